@@ -131,6 +131,8 @@ impl Bench {
             workspace: &self.workspace,
             state: Path::new(""),
             checks: &[],
+            home: None,
+            environment: Default::default(),
             hide: vec![self.path("data")],
             limits: Limits { agent_seconds: 240, ..Limits::default() },
             tuning: Default::default(),

@@ -201,11 +201,17 @@ answered: boolean, };
 
 export type ChangeKind = "added" | "modified" | "deleted" | "renamed";
 
+export type CheckRemark = "no_tests" | "flaky" | "already_failing";
+
 export type CheckResult = { command: string, passed: boolean, duration_ms: number,
 /**
  * Whose transcript is the output.
  */
-job: JobId, };
+job: JobId,
+/**
+ * Why one that did not pass says nothing against the change.
+ */
+remark: CheckRemark | null, };
 
 export type Citation = { path: string, line: number | null, quote: string | null, };
 
@@ -244,13 +250,26 @@ preview: string | null,
 /**
  * Guessed from the project's files rather than saved in its settings.
  */
-detected: boolean, };
+detected: boolean, environment: Environment, };
 
 export type Comment = { path: string,
 /**
  * In the new file, or for a removed line in the old one.
  */
 line: number, removed: boolean, text: string, };
+
+/**
+ * How the person wants a change, or its undoing, to be committed.
+ */
+export type CommitChoices = {
+/**
+ * In place of the proposed message.
+ */
+message: string | null,
+/**
+ * Land without the commit hooks. The commit records it.
+ */
+skip_hooks: boolean, };
 
 /**
  * A git commit, in full.
@@ -302,6 +321,14 @@ excluded: Array<string>,
  * The set-up files that the person ticked.
  */
 setup_files: Array<string>,
+/**
+ * The registries whose tokens the person ticked.
+ */
+registry_tokens: Array<string>,
+/**
+ * Agents and checks get the branch's earlier commits, without what is withheld.
+ */
+history: boolean,
 /**
  * Files that look secret but are not, to be shared as they are.
  */
@@ -468,6 +495,11 @@ export type Effort = "medium" | "high" | "xhigh";
 export type Entry = { kind: EntryKind, text: string, };
 
 export type EntryKind = "message" | "tool" | "output" | "answer" | "error" | "note";
+
+/**
+ * What set-up, builders, checks and hooks have around them, besides the project's files.
+ */
+export type Environment = { variables: { [key in string]: string }, services: Array<Service>, };
 
 export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_commits" | "no_identity" | "local_edits" | "behind" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "policy_refused" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
 
@@ -840,9 +872,9 @@ export type ItemApprove = { item: ItemId,
 /**
  * Also approve the proposals that this one builds on.
  */
-with_parents: boolean, consent: ConsentChoices | null, };
+with_parents: boolean, consent: ConsentChoices | null, commit: CommitChoices | null, };
 
-export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: WorkloadSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: string, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "notice", text: string, };
+export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: WorkloadSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: string, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "trial", trial: Trial, } | { "type": "commands", commands: SuggestedCommands, } | { "type": "notice", text: string, };
 
 /**
  * Picks findings to fix or drafted tasks to keep, by their places from 0.
@@ -868,7 +900,7 @@ export type ItemRevise = { item: ItemId, note: string, comments: Array<Comment>,
  * Takes a decision back: reverts a landed proposal, returning once that is over, or brings back a
  * rejected or undone one as a new item.
  */
-export type ItemUndo = { item: ItemId, with_dependants: boolean, };
+export type ItemUndo = { item: ItemId, with_dependants: boolean, commit: CommitChoices | null, };
 
 export type JobEnd = { at: number, ok: boolean,
 /**
@@ -1454,6 +1486,12 @@ branch: string | null, commands: Commands,
 problem: Refusal | null, };
 
 /**
+ * Tries the project's set-up, commit hooks and checks on its branch, in the sandbox, and returns when they
+ * have ended. No agent takes part.
+ */
+export type ProjectTrial = { project: ProjectId, };
+
+/**
  * Refreshes the installed skills that nobody has edited, or with `check` only says what is out of date.
  */
 export type ProjectUpdate = { project: ProjectId, check: boolean, };
@@ -1489,6 +1527,18 @@ fixes: number,
  */
 checks: Array<CheckResult>, reviews: Array<Review>, flags: Array<RiskFlag>, files: Array<FileChange>,
 /**
+ * New files and folders that git ignores, which therefore do not land.
+ */
+ignored: Array<string>,
+/**
+ * The commit's message, without Nodgate's trailers.
+ */
+message: string,
+/**
+ * The person chose to land it without the commit hooks.
+ */
+hooks_skipped: boolean,
+/**
  * The proposals that must land first, in landing order.
  */
 builds_on: Array<ProposalRef>,
@@ -1520,6 +1570,11 @@ export type ProposalImage = { item: ItemId, path: string, };
  * A proposal's patch as agents may see it, with placeholders for secrets.
  */
 export type ProposalPatch = { item: ItemId, };
+
+/**
+ * Runs a proposal's checks again. It comes back as a new item, with its reviews.
+ */
+export type ProposalRecheck = { item: ItemId, };
 
 export type ProposalRef = { task: TaskId, title: string, item: ItemId, };
 
@@ -1832,7 +1887,11 @@ consent: ItemId | null,
 /**
  * The person stopped it, and can resume it.
  */
-stopped: boolean, };
+stopped: boolean,
+/**
+ * Null until it starts, and for a run that has no commands to try.
+ */
+trial: Trial | null, };
 
 export type RunView = { summary: RunSummary,
 /**
@@ -1877,6 +1936,11 @@ weighted: number, };
 export type Secret = string;
 
 export type Selection = { "type": "items", items: Array<ItemId>, } | { "type": "matching", filter: InboxFilter, };
+
+/**
+ * A server of which each job gets its own, empty one.
+ */
+export type Service = "postgres" | "redis";
 
 export type SessionEnd = { kind: StopKind, reason: string, };
 
@@ -1941,7 +2005,15 @@ released: Array<string>,
 /**
  * Ignored set-up files, such as `.env`, that checks get only if they are ticked.
  */
-setup_files: Array<string>, };
+setup_files: Array<string>, environment: Environment,
+/**
+ * The package registries for which the person has a token. Set-up gets one only if it is ticked.
+ */
+registry_tokens: Array<string>,
+/**
+ * Whether the branch's history is ticked.
+ */
+history: boolean, };
 
 export type SheetCommand = {
 /**
@@ -2100,6 +2172,19 @@ claude_command: string | null, responses_provider: ResponsesProvider | null, };
 
 export type StopKind = "vision_complete" | "stop_signal" | "max_tasks" | "consecutive_blocked" | "vision_drift" | "vision_stale" | "budget" | "strategist_failed" | "cancelled";
 
+/**
+ * Commands that an agent proposes for a project that has none that work.
+ */
+export type SuggestedCommands = {
+/**
+ * The agent's name.
+ */
+agent: string, setup: string | null, check: string,
+/**
+ * The agent's own account of them.
+ */
+reason: string, trial: Trial, };
+
 export type TaskAction = "stop" | "resume" | "cancel" | "retry" | "waive" | "note" | "mark_done";
 
 export type TaskCancel = { run: RunId, task: TaskId, };
@@ -2233,6 +2318,20 @@ export type Triage = { command: string, failed_before: boolean,
  * Lines of its output.
  */
 new: Array<string>, already_failing: Array<string>, };
+
+/**
+ * The project's commands, tried in the sandbox on the untouched branch.
+ */
+export type Trial = { running: boolean, setup: CheckResult | null, hooks: CheckResult | null, checks: Array<CheckResult>,
+/**
+ * What could not even start.
+ */
+obstacle: Failure | null, };
+
+/**
+ * Lets a run go on, although its trial found a command that cannot start.
+ */
+export type TrialSkip = { item: ItemId, };
 
 export type TurnTime = { worker: string, role: Role, task: TaskId, started_at: number, duration_ms: number, };
 
@@ -2572,6 +2671,7 @@ export interface Methods {
   "project/list": { params: ProjectList; reply: Array<Project> };
   "project/read": { params: ProjectRead; reply: ProjectStatus };
   "project/configure": { params: ProjectConfigure; reply: ProjectStatus };
+  "project/trial": { params: ProjectTrial; reply: Trial };
   "project/basics": { params: ProjectBasics; reply: Basics };
   "project/init": { params: ProjectInit; reply: Basics };
   "project/update": { params: ProjectUpdate; reply: Freshness };
@@ -2691,6 +2791,8 @@ export interface Methods {
   "item/undo": { params: ItemUndo; reply: Decision };
   "item/revise": { params: ItemRevise; reply: null };
   "inbox/approve": { params: InboxApprove; reply: BulkDecision };
+  "trial/skip": { params: TrialSkip; reply: null };
+  "proposal/recheck": { params: ProposalRecheck; reply: null };
   "proposal/diff": { params: ProposalDiff; reply: FileDiff };
   "proposal/patch": { params: ProposalPatch; reply: string };
   "proposal/image": { params: ProposalImage; reply: ImagePair };

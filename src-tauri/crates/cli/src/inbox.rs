@@ -170,6 +170,8 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         ItemBody::Consent { sheet } => Some(ConsentChoices {
             excluded: [&sheet.excluded[..], &exclude].concat(),
             setup_files: setup_file,
+            registry_tokens: Vec::new(),
+            history: sheet.history,
             released: [&sheet.released[..], &release].concat(),
             unconfined,
             remember,
@@ -185,7 +187,8 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         _ => None,
     };
     let consent_asked = matches!(detail.body, ItemBody::Consent { .. });
-    let decision = session.client.call(ItemApprove { item: item.clone(), with_parents, consent });
+    let decision =
+        session.client.call(ItemApprove { item: item.clone(), with_parents, consent, commit: None });
     let commit = decision
         .map_err(|error| match error.code {
             ErrorCode::BuildsOnOthers => error.hint(t!("Approve those first, or add --with-parents.")),

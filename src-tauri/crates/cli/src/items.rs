@@ -25,6 +25,7 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
         ItemBody::Referral { referral } => {
             text += &crate::contracts::describe_referral(&detail.item.id, referral)
         }
+        ItemBody::Trial { .. } | ItemBody::Commands { .. } => {}
         ItemBody::Fix { fix } => text += &section(&fix.title, [fix.output.clone()]),
         ItemBody::Observer { sheet } => text += &crate::workloads::describe_sheet(sheet),
         ItemBody::JobRequest { spec } => {

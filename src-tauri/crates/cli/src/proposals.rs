@@ -35,7 +35,7 @@ pub fn undo(session: &Session, item: ItemId, with_dependants: bool) -> Result<Re
         session.client.call(ItemRead { item: item.clone() })?.body,
         ItemBody::Proposal { proposal } if matches!(proposal.state, ProposalState::Landed { .. })
     );
-    let undone = session.client.call(ItemUndo { item: item.clone(), with_dependants });
+    let undone = session.client.call(ItemUndo { item: item.clone(), with_dependants, commit: None });
     let Decision { commit } = undone.map_err(|error| match error.code {
         ErrorCode::HasDependants => error.hint(t!("Undo those first, or add --with-dependants.")),
         _ => error,

@@ -122,7 +122,7 @@ pub fn ask_consent(session: &Session, item: &ItemId) -> Result<()> {
                 }
                 _ => None,
             };
-            session.client.call(ItemApprove { item, with_parents: false, consent }).map(drop)
+            session.client.call(ItemApprove { item, with_parents: false, consent, commit: None }).map(drop)
         }
         "no" | "n" => session.client.call(ItemReject { item }),
         _ => Ok(()),

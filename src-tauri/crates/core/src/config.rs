@@ -8,7 +8,7 @@ mod worker;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use nodgate_protocol::{Budget, LanguageChoice, Result, t};
+use nodgate_protocol::{Budget, LanguageChoice, Result, Service, t};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +65,12 @@ pub struct Workspace {
     pub setup: Option<String>,
     /// Serves a change for Try it, on `$PORT` or at an address that it prints. Without it one is detected.
     pub preview: Option<String>,
+    /// Variables for set-up, builders, checks and hooks.
+    pub env: BTreeMap<String, String>,
+    /// The servers that each job gets for itself: "postgres" and "redis". Without it they are detected.
+    pub services: Option<Vec<Service>>,
+    /// Ignored files and folders that may survive from one job to the next, such as a build cache.
+    pub keep: Vec<String>,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

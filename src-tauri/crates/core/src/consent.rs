@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use nodgate_protocol::{
-    Classification, ConsentChoices, Error, ErrorCode, Result, Role, SheetCommand, TaskId, Worker,
-    WorkloadSpec, t,
+    Classification, ConsentChoices, Environment, Error, ErrorCode, Result, Role, SheetCommand, TaskId,
+    Worker, WorkloadSpec, t,
 };
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,8 @@ pub struct Scope {
     /// No sandbox can start here, so commands run with the person's own rights.
     pub unconfined: bool,
     pub monitoring: Option<Monitoring>,
+    #[serde(default)]
+    pub environment: Environment,
 }
 
 /// Repeated snapshots of a workload's logs, in one conversation that is kept.
@@ -103,6 +105,7 @@ impl Scope {
     pub fn needs_no_asking(&self) -> bool {
         self.classification != Classification::Private
             && self.commands.is_empty()
+            && self.environment == Environment::default()
             && self.workers.iter().all(|worker| worker.folders.is_empty())
     }
 }
@@ -137,6 +140,7 @@ impl Grant {
         let shown = ConsentChoices {
             excluded: sheet.excluded,
             released: sheet.released,
+            history: sheet.history,
             ..ConsentChoices::default()
         };
         let mut choices = choices.unwrap_or(shown);
@@ -148,6 +152,7 @@ impl Grant {
             .hint(t!("Say yes to that as well, or refuse.")));
         }
         choices.setup_files.retain(|path| sheet.setup_files.contains(path));
+        choices.registry_tokens.retain(|registry| sheet.registry_tokens.contains(registry));
         choices
             .released
             .retain(|path| sheet.withheld.iter().any(|file| file.releasable && file.path == *path));
@@ -187,6 +192,9 @@ impl Grant {
         new.extend(self.lacks_reads(&wanted.reads));
         if wanted.ignored != granted.ignored {
             new.push(t!("What .cursorignore leaves out has changed").to_owned());
+        }
+        if wanted.environment != granted.environment {
+            new.push(t!("The project's variables or services have changed").to_owned());
         }
         if wanted.unconfined && !granted.unconfined {
             new.push(t!("Commands run outside a sandbox").to_owned());
@@ -279,6 +287,7 @@ mod tests {
             ignored: Vec::new(),
             unconfined: false,
             monitoring: None,
+            environment: Environment::default(),
         }
     }
 

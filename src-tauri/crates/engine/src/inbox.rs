@@ -88,6 +88,8 @@ impl Handle<ItemRead> for Engine {
             Body::Question(text) => ItemBody::Question { text },
             Body::Referral(referral) => ItemBody::Referral { referral },
             Body::Fix(fix) => ItemBody::Fix { fix },
+            Body::Trial(trial) => ItemBody::Trial { trial },
+            Body::Commands(commands) => ItemBody::Commands { commands },
             Body::Observer(request) => ItemBody::Observer { sheet: Box::new(request.sheet) },
             Body::JobRequest(spec) => ItemBody::JobRequest { spec },
             Body::Proposal(mut proposal) => {
@@ -221,5 +223,23 @@ impl Handle<InboxApprove> for Engine {
             }
         }
         Ok(decision)
+    }
+}
+
+impl Handle<TrialSkip> for Engine {
+    fn handle(&self, request: TrialSkip) -> Result<()> {
+        Err(Error::missing(request.item.to_string()))
+    }
+}
+
+impl Handle<ProposalRecheck> for Engine {
+    fn handle(&self, request: ProposalRecheck) -> Result<()> {
+        Err(Error::missing(request.item.to_string()))
+    }
+}
+
+impl Handle<ProjectTrial> for Engine {
+    fn handle(&self, request: ProjectTrial) -> Result<Trial> {
+        Err(Error::missing(request.project.to_string()))
     }
 }

@@ -97,6 +97,8 @@ impl Engine {
                 .filter_map(|(event, command)| Some((event, command.filter(said)?)))
                 .collect(),
             hooks_network: config.hooks.network,
+            environment: commands.environment,
+            keep: config.workspace.keep,
         };
         Ok((setup, workers))
     }

@@ -39,7 +39,7 @@ impl Engine {
 }
 
 impl Handle<ItemUndo> for Engine {
-    fn handle(&self, ItemUndo { item: id, with_dependants }: ItemUndo) -> Result<Decision> {
+    fn handle(&self, ItemUndo { item: id, with_dependants, commit }: ItemUndo) -> Result<Decision> {
         let (item, proposal) = self.proposal(&id)?;
         let undo = Input::Undo { item: id, with_dependants };
         match proposal.state {
@@ -58,7 +58,7 @@ impl Handle<ItemUndo> for Engine {
                 for change in later {
                     // Undoing one takes along what its own run built on it.
                     if matches!(self.proposal(&change.item)?.1.state, ProposalState::Landed { .. }) {
-                        self.handle(ItemUndo { item: change.item, with_dependants })?;
+                        self.handle(ItemUndo { item: change.item, with_dependants, commit: commit.clone() })?;
                     }
                 }
             }

@@ -1,7 +1,8 @@
 //! The consent sheet: what a run will really do, for the person to accept or refuse.
 
 use crate::{
-    Answers, Classification, GrantId, JobId, ProjectId, Questions, Role, TaskId, Timestamp, Usage, Worker,
+    Answers, Classification, Environment, GrantId, JobId, ProjectId, Questions, Role, TaskId, Timestamp,
+    Usage, Worker,
 };
 
 nouns! {
@@ -37,6 +38,14 @@ nouns! {
         pub released: Vec<String>,
         /// Ignored set-up files, such as `.env`, that checks get only if they are ticked.
         pub setup_files: Vec<String>,
+        #[serde(default)]
+        pub environment: Environment,
+        /// The package registries for which the person has a token. Set-up gets one only if it is ticked.
+        #[serde(default)]
+        pub registry_tokens: Vec<String>,
+        /// Whether the branch's history is ticked.
+        #[serde(default)]
+        pub history: bool,
     }
 
     pub struct SheetTask {
@@ -101,6 +110,10 @@ nouns! {
         pub excluded: Vec<String>,
         /// The set-up files that the person ticked.
         pub setup_files: Vec<String>,
+        /// The registries whose tokens the person ticked.
+        pub registry_tokens: Vec<String>,
+        /// Agents and checks get the branch's earlier commits, without what is withheld.
+        pub history: bool,
         /// Files that look secret but are not, to be shared as they are.
         pub released: Vec<String>,
         /// Yes to running commands without a sandbox.

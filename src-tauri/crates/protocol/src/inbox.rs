@@ -62,6 +62,11 @@ nouns! {
         /// `item/approve` adds the task to the plan and starts a run for it.
         Fix { fix: Fix },
         Referral { referral: Box<Referral> },
+        /// A command cannot start. `item/approve` tries again, `trial/skip` goes on anyway, and `item/reject`
+        /// cancels the run.
+        Trial { trial: Box<Trial> },
+        /// `item/approve` saves them in the project's settings, and the run goes on with them.
+        Commands { commands: Box<SuggestedCommands> },
         Notice { text: String },
     }
 

@@ -87,6 +87,9 @@ methods! {
         pub setup: Option<String>,
         pub preview: Option<String>,
     } -> ProjectStatus;
+    /// Tries the project's set-up, commit hooks and checks on its branch, in the sandbox, and returns when they
+    /// have ended. No agent takes part.
+    "project/trial" ProjectTrial { pub project: ProjectId } -> Trial;
     /// What `project/init` would write if it were told nothing.
     "project/basics" ProjectBasics { pub project: ProjectId } -> Basics;
     "project/init" ProjectInit { pub project: ProjectId, pub basics: Basics } -> Basics;
@@ -471,6 +474,7 @@ methods! {
         /// Also approve the proposals that this one builds on.
         pub with_parents: bool,
         pub consent: Option<ConsentChoices>,
+        pub commit: Option<CommitChoices>,
     } -> Decision;
     "item/reject" ItemReject { pub item: ItemId } -> ();
     "item/answer" ItemAnswer { pub item: ItemId, pub text: String } -> ();
@@ -478,12 +482,16 @@ methods! {
     "item/ack" ItemAck { pub item: ItemId } -> ();
     /// Takes a decision back: reverts a landed proposal, returning once that is over, or brings back a
     /// rejected or undone one as a new item.
-    "item/undo" ItemUndo { pub item: ItemId, pub with_dependants: bool } -> Decision;
+    "item/undo" ItemUndo { pub item: ItemId, pub with_dependants: bool, pub commit: Option<CommitChoices> } -> Decision;
     /// Sends a proposal back to its builder. The new revision passes every gate again.
     "item/revise" ItemRevise { pub item: ItemId, pub note: String, pub comments: Vec<Comment> } -> ();
     /// Approves those of `items` that automatic approval would, and returns once they have landed.
     "inbox/approve" InboxApprove { pub items: Vec<ItemId> } -> BulkDecision;
 
+    /// Lets a run go on, although its trial found a command that cannot start.
+    "trial/skip" TrialSkip { pub item: ItemId } -> ();
+    /// Runs a proposal's checks again. It comes back as a new item, with its reviews.
+    "proposal/recheck" ProposalRecheck { pub item: ItemId } -> ();
     /// One file of a proposal's patch, or with `since_viewed`, what changed in it since it was viewed.
     "proposal/diff" ProposalDiff {
         pub item: ItemId,

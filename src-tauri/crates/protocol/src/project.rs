@@ -1,6 +1,8 @@
 //! A repository and its settings.
 
-use crate::{Classification, Error, ProjectId};
+use std::collections::BTreeMap;
+
+use crate::{CheckResult, Classification, Error, Failure, ProjectId};
 
 nouns! {
     pub struct Project {
@@ -34,5 +36,43 @@ nouns! {
         pub preview: Option<String>,
         /// Guessed from the project's files rather than saved in its settings.
         pub detected: bool,
+        pub environment: Environment,
+    }
+
+    /// The project's commands, tried in the sandbox on the untouched branch.
+    #[derive(Default)]
+    pub struct Trial {
+        pub running: bool,
+        pub setup: Option<CheckResult>,
+        pub hooks: Option<CheckResult>,
+        pub checks: Vec<CheckResult>,
+        /// What could not even start.
+        pub obstacle: Option<Failure>,
+    }
+
+    /// Commands that an agent proposes for a project that has none that work.
+    pub struct SuggestedCommands {
+        /// The agent's name.
+        pub agent: String,
+        pub setup: Option<String>,
+        pub check: String,
+        /// The agent's own account of them.
+        pub reason: String,
+        pub trial: Trial,
+    }
+
+    /// What set-up, builders, checks and hooks have around them, besides the project's files.
+    #[derive(Default, Eq)]
+    #[serde(default)]
+    pub struct Environment {
+        pub variables: BTreeMap<String, String>,
+        pub services: Vec<Service>,
+    }
+
+    /// A server of which each job gets its own, empty one.
+    #[derive(Copy, Eq, PartialOrd, Ord)]
+    pub enum Service {
+        Postgres,
+        Redis,
     }
 }

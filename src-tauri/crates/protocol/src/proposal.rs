@@ -1,6 +1,6 @@
 //! A task's patch with its evidence.
 
-use crate::{CommitId, Failure, ItemId, JobId, TaskId, Timestamp, Usage};
+use crate::{CommitId, Failure, ItemId, JobId, TaskId, Timestamp, Usage, t};
 
 nouns! {
     pub struct Proposal {
@@ -23,6 +23,15 @@ nouns! {
         pub reviews: Vec<Review>,
         pub flags: Vec<RiskFlag>,
         pub files: Vec<FileChange>,
+        /// New files and folders that git ignores, which therefore do not land.
+        #[serde(default)]
+        pub ignored: Vec<String>,
+        /// The commit's message, without Nodgate's trailers.
+        #[serde(default)]
+        pub message: String,
+        /// The person chose to land it without the commit hooks.
+        #[serde(default)]
+        pub hooks_skipped: bool,
         /// The proposals that must land first, in landing order.
         pub builds_on: Vec<ProposalRef>,
         /// The landed proposals that would have to be undone with it.
@@ -79,6 +88,28 @@ nouns! {
         pub duration_ms: u64,
         /// Whose transcript is the output.
         pub job: JobId,
+        /// Why one that did not pass says nothing against the change.
+        pub remark: Option<CheckRemark>,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum CheckRemark {
+        /// It found no test to run, which reads "unchecked".
+        NoTests,
+        /// It failed, and then passed on the same files. The transcript is that of the failure.
+        Flaky,
+        /// It fails in the same way on the branch without the change.
+        AlreadyFailing,
+    }
+
+    /// How the person wants a change, or its undoing, to be committed.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct CommitChoices {
+        /// In place of the proposed message.
+        pub message: Option<String>,
+        /// Land without the commit hooks. The commit records it.
+        pub skip_hooks: bool,
     }
 
     pub struct Review {
@@ -227,5 +258,23 @@ nouns! {
         Context,
         Added,
         Removed,
+    }
+}
+
+impl CheckResult {
+    /// Whether it keeps a change from being offered. One that ran no test, or is flaky, only needs a look.
+    pub fn failed(&self) -> bool {
+        !self.passed && !matches!(self.remark, Some(CheckRemark::NoTests | CheckRemark::Flaky))
+    }
+
+    /// How it went, in a word or two.
+    pub fn outcome(&self) -> &'static str {
+        match self.remark {
+            Some(CheckRemark::NoTests) => t!("Unchecked, since it ran no test"),
+            Some(CheckRemark::Flaky) => t!("Flaky: it failed once and then passed"),
+            Some(CheckRemark::AlreadyFailing) => t!("Fails on the branch too"),
+            None if self.passed => t!("Passed"),
+            None => t!("Failed"),
+        }
     }
 }

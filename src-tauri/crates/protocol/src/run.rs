@@ -1,6 +1,6 @@
 //! One plan revision under one policy, as clients see it.
 
-use crate::{CommitId, ItemId, JobId, Message, ProjectId, Role, RunId, Sprint, TaskId, Timestamp};
+use crate::{CommitId, ItemId, JobId, Message, ProjectId, Role, RunId, Sprint, TaskId, Timestamp, Trial};
 
 nouns! {
     #[derive(Default)]
@@ -102,6 +102,8 @@ nouns! {
         pub consent: Option<ItemId>,
         /// The person stopped it, and can resume it.
         pub stopped: bool,
+        /// Null until it starts, and for a run that has no commands to try.
+        pub trial: Option<Box<Trial>>,
     }
 
     pub struct RunView {

@@ -36,6 +36,8 @@ pub enum Body {
     Question(String),
     Referral(Box<Referral>),
     Fix(Fix),
+    Trial(Box<Trial>),
+    Commands(Box<SuggestedCommands>),
     Notice(String),
 }
 
@@ -82,7 +84,12 @@ impl Step<'_> {
                     ItemKind::Notice
                 }
                 Body::Proposal(_) => ItemKind::Proposal,
-                Body::Problem(_) | Body::Question(_) | Body::Fix(_) | Body::Referral(_) => ItemKind::Question,
+                Body::Problem(_)
+                | Body::Question(_)
+                | Body::Fix(_)
+                | Body::Referral(_)
+                | Body::Trial(_)
+                | Body::Commands(_) => ItemKind::Question,
                 Body::Notice(_) => ItemKind::Notice,
             },
             r#type: r#type.to_owned(),
@@ -337,6 +344,9 @@ impl Run {
             reviews: revision.reviews.clone(),
             flags: self.flags(at),
             files: revision.snapshot.files.clone(),
+            ignored: Vec::new(),
+            message: self.subject(at),
+            hooks_skipped: false,
             builds_on: Vec::new(),
             dependants: Vec::new(),
             waiver: revision.waiver.clone(),

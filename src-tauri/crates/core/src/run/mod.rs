@@ -46,8 +46,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use nodgate_protocol::{
-    Answers, CommitId, GrantId, ItemId, JobId, ProjectId, RunId, RunOptions, RunState, TaskId, Timestamp,
-    WorkerId,
+    Answers, CommitId, Environment, GrantId, ItemId, JobId, ProjectId, RunId, RunOptions, RunState, TaskId,
+    Timestamp, WorkerId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -158,6 +158,11 @@ pub struct Setup {
     pub install: Option<String>,
     pub hooks: BTreeMap<HookEvent, String>,
     pub hooks_network: bool,
+    #[serde(default)]
+    pub environment: Environment,
+    /// The ignored paths that may survive from one job to the next.
+    #[serde(default)]
+    pub keep: Vec<String>,
 }
 
 impl Setup {

@@ -120,7 +120,7 @@ impl Run {
         allowed && !paused && !self.tasks[at].brought_back
     }
 
-    fn subject(&self, at: usize) -> String {
+    pub(super) fn subject(&self, at: usize) -> String {
         self.tasks[at].spec.plan.title.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 

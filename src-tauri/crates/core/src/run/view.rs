@@ -24,6 +24,7 @@ impl Run {
             minutes_left: self.minutes_left(),
             consent: head.consent_item.clone(),
             stopped: head.stopped,
+            trial: None,
         }
     }
 

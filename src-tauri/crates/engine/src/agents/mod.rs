@@ -34,7 +34,7 @@ use std::time::Duration;
 
 use nodgate_core::config::{Limits, WorkerConfig};
 use nodgate_core::run::Tuning;
-use nodgate_protocol::{Context, Failure, FailureCategory, Role, WorkerKind, t};
+use nodgate_protocol::{Context, Environment, Failure, FailureCategory, Role, WorkerKind, t};
 use serde_json::Value;
 
 use crate::jobs::{self, JobSpec};
@@ -62,11 +62,14 @@ pub struct Turn<'a> {
     /// The conversation to go on with.
     pub session: Option<&'a str>,
     pub workspace: &'a Path,
-    /// A folder that lasts as long as the conversation. The agent's home is in it.
+    /// A folder that lasts as long as the conversation.
     pub state: &'a Path,
+    /// The home that set-up filled. Without one, the agent's home is in `state`.
+    pub home: Option<&'a Path>,
     /// The commands that the built-in agent may run, having no shell.
     pub checks: &'a [String],
     pub hide: Vec<PathBuf>,
+    pub environment: Environment,
     pub limits: Limits,
     pub tuning: Tuning,
 }
@@ -155,7 +158,8 @@ pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
     }
 
     // The schema lies beside the agent's home, where the agent cannot put a link in its place.
-    let (home, schema_file) = (turn.state.join("home"), turn.state.join("schema.json"));
+    let schema_file = turn.state.join("schema.json");
+    let home = turn.home.map_or_else(|| turn.state.join("home"), Path::to_owned);
     let (mut argv, mut read) = (install.argv, install.read);
     if worker.kind == WorkerKind::Codex {
         sandbox::create_private(turn.state)
@@ -195,6 +199,8 @@ pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
         write: worker.allow_paths.clone(),
         cache: Some(home),
         hide: turn.hide,
+        environment: turn.environment,
+        registry_tokens: Vec::new(),
     };
     Ok(JobSpec {
         env: account.env.into_iter().chain(invocation.env).collect(),

@@ -43,6 +43,8 @@ fn turn(engine: &Engine, worker: &WorkerConfig) -> Result<WorkerTrial, Failure> 
         state: &state,
         checks: &[],
         tuning: Default::default(),
+        home: None,
+        environment: Default::default(),
         hide: vec![home.private(), home.config_file()],
         limits: Limits { agent_seconds: SECONDS, ..Limits::default() },
     })?;

@@ -3,7 +3,9 @@
 
 use nodgate_core::config::WorkerConfig;
 use nodgate_core::consent::{Filter, Grant, Monitoring, WorkerScope};
-use nodgate_protocol::{ConsentChoices, Failure, FailureCategory, GrantId, Role, SheetCommand, t};
+use nodgate_protocol::{
+    ConsentChoices, Environment, Failure, FailureCategory, GrantId, Role, SheetCommand, t,
+};
 
 use crate::fault::Fallible;
 use crate::jobs::JobSpec;
@@ -52,6 +54,10 @@ impl Permit {
 
     pub fn filter(&self) -> Filter {
         self.0.filter()
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.0.scope.environment
     }
 
     /// For a command that the person was shown and asked for just now.
@@ -113,6 +119,7 @@ impl Permit {
         if !self.0.choices.unconfined && !sandbox::enforcement().confined {
             return Err(not_covered(t!("commands outside a sandbox")));
         }
+        let confinement = Confinement { environment: self.environment().clone(), ..confinement };
         Ok(JobSpec::shell(script, confinement, std::time::Duration::from_secs(seconds)))
     }
 }

@@ -81,6 +81,7 @@ impl<'a> Needs<'a> {
                 worked().flat_map(|task| task.reads()).filter(|_| narrow),
             ),
             monitoring: None,
+            environment: setup.environment.clone(),
             ignored: site.ignored()?,
             unconfined: !commands.is_empty() && !sandbox::enforcement().confined,
             commands,
@@ -155,6 +156,9 @@ impl<'a> Needs<'a> {
             new: earlier.map(|grant| grant.lacks(&self.scope)).unwrap_or_default(),
             excluded: before.excluded,
             setup_files: setup_files(&checkout, &vault, committed, "")?,
+            history: earlier.is_some_and(|grant| grant.choices.history),
+            environment: self.scope.environment.clone(),
+            registry_tokens: sandbox::registries::with_tokens(),
         };
         Ok(ConsentRequest { sheet, scope: self.scope.clone(), tree: tree.to_string(), covered_by })
     }

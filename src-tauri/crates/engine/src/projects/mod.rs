@@ -15,7 +15,9 @@ use git2::Oid;
 use nodgate_core::config::{PROJECT_CONFIG, ProjectConfig, UserConfig, WorkerConfig};
 use nodgate_core::run::Origin;
 use nodgate_core::secrets;
-use nodgate_protocol::{CheckResult, Commands, Error, ErrorCode, Home, Identity, Lang, Project, t};
+use nodgate_protocol::{
+    CheckResult, Commands, Environment, Error, ErrorCode, Home, Identity, Lang, Project, t,
+};
 use parking_lot::Mutex;
 
 use crate::fault::Fallible;
@@ -156,6 +158,10 @@ impl Site {
             setup: said(config.workspace.setup.clone().or(guess.setup)),
             preview: said(config.workspace.preview.clone().or(guess.preview)),
             detected: guess.detected,
+            environment: Environment {
+                variables: config.workspace.env.clone(),
+                services: config.workspace.services.clone().unwrap_or_default(),
+            },
         };
         Ok((commands, config))
     }

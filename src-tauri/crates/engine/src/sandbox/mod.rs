@@ -11,6 +11,7 @@ mod errand;
 mod launch;
 mod lending;
 pub(crate) mod login;
+pub(crate) mod registries;
 mod seatbelt;
 mod toolchains;
 mod view;
@@ -19,7 +20,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use nodgate_protocol::{Context, Result, t};
+use nodgate_protocol::{Context, Environment, Result, t};
 
 pub(crate) use environment::Host;
 pub(crate) use errand::Errand;
@@ -42,6 +43,9 @@ pub struct Confinement {
     pub cache: Option<PathBuf>,
     /// Not visible even under a system or toolchain folder: the real repository, our data folder.
     pub hide: Vec<PathBuf>,
+    pub environment: Environment,
+    /// The registries whose tokens it gets. Only set-up has any.
+    pub registry_tokens: Vec<String>,
 }
 
 /// What the consent sheet says of this machine.

@@ -169,6 +169,7 @@ impl Bench<'_> {
             passed: exit.succeeded(),
             duration_ms: exit.duration_ms,
             job,
+            remark: None,
         };
         Ok(Ran { process, result })
     }

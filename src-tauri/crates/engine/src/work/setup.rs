@@ -129,7 +129,10 @@ impl Bench<'_> {
         }
         folder.distrust();
         let exit = self.process(process, || {
-            permit.command(command, command, self.confinement(folder, true), self.limits()?.check_seconds)
+            let registry_tokens = permit.choices().registry_tokens.clone();
+            let confinement =
+                crate::sandbox::Confinement { registry_tokens, ..self.confinement(folder, true) };
+            permit.command(command, command, confinement, self.limits()?.check_seconds)
         })?;
         if exit.succeeded() {
             folder.adopt_installed(&self.vault, view, &fingerprint)?;

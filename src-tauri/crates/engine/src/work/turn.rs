@@ -183,7 +183,9 @@ impl Bench<'_> {
                     .join(self.run.as_str())
                     .join(conversation),
                 checks: &turn.checks,
+                home: None,
                 hide: self.hidden(),
+                environment: if builds { permit.environment().clone() } else { Default::default() },
                 limits,
                 tuning: turn.tuning,
             })?;

@@ -100,6 +100,8 @@ impl Engine {
                 workspace: &empty,
                 state: &self.workload_folder(&workload.id, "conversation"),
                 checks: &[],
+                home: None,
+                environment: Default::default(),
                 hide: vec![
                     site.root().into(),
                     workload.spec.folder.clone().into(),

@@ -86,7 +86,8 @@ fn failure(category: FailureCategory) -> Outcome {
 }
 
 fn checked(passed: bool) -> Outcome {
-    let result = CheckResult { command: "make test".into(), passed, duration_ms: 1, job: "j".into() };
+    let result =
+        CheckResult { command: "make test".into(), passed, duration_ms: 1, job: "j".into(), remark: None };
     Outcome::Checked(Checked { results: vec![result], output: "the output".into() })
 }
 
@@ -118,6 +119,8 @@ impl World {
             install: None,
             hooks: BTreeMap::new(),
             hooks_network: false,
+            environment: Environment::default(),
+            keep: Vec::new(),
         };
         let origin = Origin {
             edits: None,

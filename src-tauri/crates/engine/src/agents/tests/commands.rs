@@ -21,6 +21,8 @@ fn command_line(build: fn(&Turn, &Setting) -> Invocation, role: Role, confined: 
         workspace: Path::new("/pool/1"),
         state: Path::new("/state"),
         checks: &[],
+        home: None,
+        environment: Default::default(),
         hide: Vec::new(),
         limits: Limits::default(),
         tuning: Default::default(),
