@@ -2,6 +2,7 @@
 
 mod chores;
 mod clone;
+mod commands;
 mod detect;
 mod ignore_file;
 mod methods;
@@ -15,11 +16,10 @@ use git2::Oid;
 use nodgate_core::config::{PROJECT_CONFIG, ProjectConfig, UserConfig, WorkerConfig};
 use nodgate_core::run::Origin;
 use nodgate_core::secrets;
-use nodgate_protocol::{
-    CheckResult, Commands, Environment, Error, ErrorCode, Home, Identity, Lang, Project, t,
-};
+use nodgate_protocol::{CheckResult, Error, ErrorCode, Home, Identity, Lang, Project, t};
 use parking_lot::Mutex;
 
+pub use self::commands::checks;
 use crate::fault::Fallible;
 use crate::git::{Checkout, Uncommitted, Vault};
 use crate::sharing::Sharing;
@@ -135,41 +135,6 @@ impl Site {
         self.own_language().unwrap_or_else(Lang::current)
     }
 
-    /// The project's commands, and the rest of its settings. A command that the settings
-    /// leave out is detected; a blank one means none.
-    pub fn commands(&self) -> Fallible<(Commands, ProjectConfig)> {
-        self.commands_under(&BTreeMap::new())
-    }
-
-    pub fn commands_under(
-        &self,
-        environment: &BTreeMap<String, String>,
-    ) -> Fallible<(Commands, ProjectConfig)> {
-        let config = self.config(environment)?;
-        let mut guess = detect::commands(self.root());
-        if config.ci.command.is_some() {
-            guess = Commands { preview: guess.preview, ..Commands::default() };
-        }
-        let said = |command: Option<String>| command.filter(|command| !command.trim().is_empty());
-        let commands = Commands {
-            check: said(config.ci.command.clone().or(guess.check)),
-            lint: said(config.ci.lint.clone()),
-            build: said(config.ci.build.clone()),
-            setup: said(config.workspace.setup.clone().or(guess.setup)),
-            preview: said(config.workspace.preview.clone().or(guess.preview)),
-            detected: guess.detected,
-            environment: Environment {
-                variables: config.workspace.env.clone(),
-                services: config.workspace.services.clone().unwrap_or_default(),
-            },
-        };
-        Ok((commands, config))
-    }
-
-    pub fn checks(&self) -> Fallible<Vec<String>> {
-        self.commands().map(|(commands, config)| checks(&commands, &config))
-    }
-
     /// The workers that are set up for this project, before any is looked for.
     pub fn configured_workers(&self, home: &Home) -> Fallible<Vec<WorkerConfig>> {
         Ok(if self.project.sample { sample::workers() } else { user_config(home)?.workers })
@@ -198,24 +163,6 @@ impl Site {
         let text = read_settings(&self.root().join(".cursorignore"))?;
         Ok(ignore_file::patterns(&text)?)
     }
-}
-
-/// What every change must pass, in order.
-pub fn checks(commands: &Commands, config: &ProjectConfig) -> Vec<String> {
-    let checks = [&commands.lint, &commands.build, &commands.check, &config.ci.architecture_check];
-    checks
-        .into_iter()
-        .flatten()
-        .filter(|command| !command.trim().is_empty())
-        .map(|command| strict(command))
-        .collect()
-}
-
-/// A shell reports only how its last line went, so a check of several lines is made to stop at a failure.
-fn strict(command: &str) -> String {
-    let command = command.trim();
-    let lenient = command.contains('\n') && !command.starts_with("set -e");
-    if lenient { format!("set -e\n{command}") } else { command.to_owned() }
 }
 
 fn identity_file(home: &Home) -> PathBuf {
