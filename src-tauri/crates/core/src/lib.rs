@@ -6,6 +6,7 @@ pub mod assignment;
 pub mod attention;
 pub mod backend;
 pub mod budget;
+pub mod check_output;
 pub mod command_line;
 pub mod config;
 pub mod consent;

@@ -1,27 +1,16 @@
 //! Telling a change's own failures from those that the branch already had. It only informs: a check that
 //! fails has failed, whoever broke it.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
-
 use nodgate_protocol::{Triage, t};
-use regex::Regex;
+
+use crate::check_output::{self, Comparison};
 
 const MOST_LINES: usize = 30;
 
-static FAILURE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)fail|error|panick|not ok|[✗✕×✖]").expect("the pattern is valid"));
-/// What differs between two runs of one failure: times, line numbers and the number of a test.
-static NOISE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[\d.]+ ?m?s\b|:\d+|not ok \d+").expect("the pattern is valid"));
-
 /// `before` is the output on the branch alone, if the check fails there too.
 pub fn compare(command: &str, output: &str, before: Option<&str>) -> Triage {
-    let essence = |line: &str| NOISE.replace_all(line.trim(), "").into_owned();
-    let known: HashSet<_> = before.unwrap_or_default().lines().map(essence).collect();
-    let failures = output.lines().filter(|line| FAILURE.is_match(line)).map(|line| line.trim().to_owned());
-    let (mut already_failing, mut new): (Vec<_>, Vec<_>) =
-        failures.partition(|line| known.contains(&essence(line)));
+    let Comparison { mut new, mut already_failing } =
+        check_output::compare(output, before.unwrap_or_default());
     already_failing.truncate(MOST_LINES);
     new.truncate(MOST_LINES);
     Triage { command: command.to_owned(), failed_before: before.is_some(), new, already_failing }
