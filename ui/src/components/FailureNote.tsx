@@ -1,5 +1,6 @@
 // Why work stopped, and the next step.
 
+import type { ReactNode } from "react";
 import type { Failure, FailureCategory } from "../api/protocol";
 import { MENDS } from "../app/chores";
 import { t, worded } from "../text/language";
@@ -22,14 +23,23 @@ const TITLES: Record<FailureCategory, string> = worded(() => ({
 interface Props {
   failure: Failure;
   title?: string;
+  /** In place of the button that mends a git obstacle. */
+  action?: ReactNode;
   /** Called once a git obstacle has been cleared with its button. */
   onMended?: () => void;
 }
 
-export function FailureNote({ failure, title = TITLES[failure.category], onMended }: Props) {
+const titleOf = ({ code, category }: Failure) =>
+  code === "already_failing" ? t("The branch was failing before this task") : TITLES[category];
+
+export function FailureNote({ failure, title = titleOf(failure), action, onMended }: Props) {
   const chore = MENDS.get(failure.code);
   return (
-    <Callout tone="bad" title={title} action={chore && <Mend chore={chore} onMended={onMended} />}>
+    <Callout
+      tone="bad"
+      title={title}
+      action={action ?? (chore && <Mend chore={chore} onMended={onMended} />)}
+    >
       <Message text={failure.message} />
       {failure.hint && <Message muted text={failure.hint} />}
     </Callout>

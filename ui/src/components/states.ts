@@ -22,6 +22,7 @@ import {
   MessageCircleQuestion,
   NotebookPen,
   ShieldQuestion,
+  SquareTerminal,
   Undo2,
   Wrench,
 } from "lucide-react";
@@ -72,6 +73,7 @@ const ASKS: Record<string, Look> = worded(() => ({
   "contract.proposed": { icon: FileCheck, tone: "warn", label: t("Contract") },
   "review.findings": { icon: MessageCircleQuestion, tone: "warn", label: t("Findings") },
   "plan.drafted": { icon: ListPlus, tone: "warn", label: t("Drafted tasks") },
+  "commands.proposed": { icon: SquareTerminal, tone: "warn", label: t("Proposed commands") },
   "fix.proposed": { icon: Wrench, tone: "warn", label: t("Proposed fix") },
 }));
 

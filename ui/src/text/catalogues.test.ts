@@ -9,7 +9,7 @@ type Node = Record<string, any>;
 
 /** Names, and what the browser calls keys and dragged files. */
 const UNTRANSLATED =
-  /^(Anthropic|Claude Code|Codex|Cursor|English|OpenAI|Mac|Ctrl |Enter|Escape|Delete|Backspace|Files|(Arrow|Page)(Up|Down|Left|Right))$/;
+  /^(Anthropic|Claude Code|Codex|Cursor|English|OpenAI|PostgreSQL|Redis|Mac|Ctrl |Enter|Escape|Delete|Backspace|Files|(Arrow|Page)(Up|Down|Left|Right))$/;
 const WORDS = /^[A-Z][a-z]|\b[a-z]{2,}[,.]? [a-z]{2,}\b[,.]? [a-z]{2,}\b/;
 const READ_ALOUD = ["aria-label", "alt", "label", "title", "description"];
 

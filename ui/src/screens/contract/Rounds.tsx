@@ -4,6 +4,7 @@ import { FileCheck, GitCompareArrows, Hammer, ListChecks, Wrench } from "lucide-
 import { useState } from "react";
 import { Button as Pressable } from "react-aria-components";
 import type { Round, TaskTrail, Trail, Triage } from "../../api/protocol";
+import { outcomeOf } from "../../components/checks";
 import { Details } from "../../components/Details";
 import { Placeholder } from "../../components/Placeholder";
 import { Row, Rows } from "../../components/Rows";
@@ -13,7 +14,8 @@ import { TASK_STATES } from "../../components/states";
 import { Transcript } from "../../components/Transcript";
 import { Well } from "../../components/Well";
 import { t, worded } from "../../text/language";
-import { Check, ReviewRow } from "../inbox/proposal/Evidence";
+import { Checks } from "../inbox/proposal/Checks";
+import { ReviewRow } from "../inbox/proposal/Evidence";
 import { FindingLine } from "../inbox/proposal/FindingLine";
 import { Agreement, ChallengeRow } from "./Agreement";
 import styles from "./Contract.module.css";
@@ -86,7 +88,7 @@ interface ScoreProps {
 
 function Score({ round: { number, scores, checks }, threshold, isShown, onPress }: ScoreProps) {
   const height = (score: number) => ({ height: `${(100 * score) / HIGHEST}%` });
-  const unscored = checks.some(({ passed }) => !passed) ? t("Check failed") : t("No score");
+  const unscored = checks.map(outcomeOf).includes("failed") ? t("Check failed") : t("No score");
   return (
     <Pressable className={styles.score} aria-pressed={isShown} onPress={() => onPress(number)}>
       <span className={styles.plot}>
@@ -144,9 +146,7 @@ function OneRound({ round, earlier }: { round: Round; earlier: Round[] }) {
           </Details>
         </Row>
       )}
-      {checks.map((check) => (
-        <Check key={check.job} check={check} />
-      ))}
+      <Checks checks={checks} />
       {triage && <Triaged triage={triage} />}
       {scores && (
         <Row icon={ListChecks} title={t("Scores")}>

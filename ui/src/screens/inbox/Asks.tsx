@@ -10,7 +10,7 @@ import { sentence } from "../../text/format";
 import { t, worded } from "../../text/language";
 import styles from "../jobs/Log.module.css";
 import { useDecision } from "./decision";
-import { discardDraft, setNote, useDraft } from "./drafts";
+import { discardRequest, setNote, useDraft } from "./drafts";
 import { Headline, ItemPane, type ItemProps } from "./ItemPane";
 
 const builders = () => ({
@@ -36,7 +36,7 @@ const WORDINGS: Record<string, ReturnType<typeof builders>> = worded(() => ({
 
 export function Question({ item, text, onDecided }: ItemProps & { text: string }) {
   const done = () => {
-    discardDraft(item.id);
+    discardRequest(item.id);
     onDecided([item.id]);
   };
   const decision = useDecision(item.id, done);

@@ -20,6 +20,7 @@ import { when } from "../../text/format";
 import { plural, t } from "../../text/language";
 import { ReferralItem } from "../contract/Referrals";
 import { JobEvent, ObserverConsent } from "../jobs/items";
+import { FailedTrial, ProposedCommands } from "../trial/items";
 import { ApproveUnflagged } from "./ApproveUnflagged";
 import { ProposedFix, Question } from "./Asks";
 import { ConsentSheet } from "./consent/ConsentSheet";
@@ -207,6 +208,10 @@ function Detail({ id, onDecided }: { id: ItemId; onDecided: (items: ItemId[]) =>
         return <ProposedFix item={item} fix={body.fix} onDecided={onDecided} />;
       case "referral":
         return <ReferralItem item={item} referral={body.referral} onDecided={onDecided} />;
+      case "trial":
+        return <FailedTrial item={item} trial={body.trial} onDecided={onDecided} />;
+      case "commands":
+        return <ProposedCommands item={item} commands={body.commands} onDecided={onDecided} />;
       case "notice":
         if (item.workload)
           return <JobEvent item={item} id={item.workload} text={body.text} onDecided={onDecided} />;

@@ -39,7 +39,7 @@ function Offer({ decided: { text, items } }: { decided: Decided }) {
       for (const item of items.toReversed()) {
         // Its own page says how the undo goes, and what to do if something is in the way.
         if (useNavigation.getState().place.screen === "inbox") go({ screen: "inbox", item });
-        await call("item/undo", { item, with_dependants: false });
+        await call("item/undo", { item, with_dependants: false, commit: null });
       }
     },
   });

@@ -35,7 +35,7 @@ function Failed({ item, failure, onDecided }: ItemProps & { failure: Failure }) 
         <Button onPress={() => go({ screen: "settings", part: "agents" })}>{t("Set up agents")}</Button>
       )}
       {steering.otherWays}
-      <Button variant="primary" {...retry}>
+      <Button variant={steering.branchAtFault ? "plain" : "primary"} {...retry}>
         {t("Try again")}
       </Button>
     </>

@@ -1,8 +1,10 @@
 // Saying yes or no to an item, and taking that back. One answer is under way at a time.
 
+import { useMutation } from "@tanstack/react-query";
 import { create } from "zustand";
 import { lastError, useCall } from "../../api/cache";
 import type { Item, ItemApprove, ItemId } from "../../api/protocol";
+import { call } from "../../api/shell";
 import { unlessMoved } from "../../app/navigation";
 
 export interface Decided {
@@ -23,6 +25,9 @@ export const awaitReturn = (awaited?: ItemId) => useLastDecision.setState({ awai
 /** A refusal needs no handling here, since it is shown as `error`. */
 export const isShown = () => {};
 
+/** Approvals to make in turn. It is called at the press, so it can read what has been typed since the last render. */
+type Approvals = () => Partial<ItemApprove>[];
+
 /**
  * Gives the props of the two buttons. The callbacks are those of the moment of the press. Those in `after`
  * always run; the others unless the person has moved on. An event can take the buttons away before the reply
@@ -33,17 +38,23 @@ export function useDecision(
   onRejected: () => void,
   after?: { yes: () => void; no: () => void },
 ) {
-  const yes = useCall("item/approve");
+  const yes = useMutation({
+    mutationFn: async (approvals: Partial<ItemApprove>[]) => {
+      for (const how of approvals)
+        await call("item/approve", { item, with_parents: false, consent: null, commit: null, ...how });
+    },
+  });
   const no = useCall("item/reject");
   const follow = (reply: Promise<unknown>, next: () => void, always?: () => void) =>
     reply.then(unlessMoved(next)).then(always, isShown);
   return {
     error: lastError(no, yes),
-    approve: (how: Partial<ItemApprove>, onSuccess: () => void) => ({
+    submittedAt: Math.max(no.submittedAt, yes.submittedAt),
+    approve: (how: Partial<ItemApprove> | Approvals, onSuccess: () => void) => ({
       isPending: yes.isPending,
       isDisabled: no.isPending,
       onPress: () =>
-        follow(yes.mutateAsync({ item, with_parents: false, consent: null, ...how }), onSuccess, after?.yes),
+        follow(yes.mutateAsync(typeof how === "function" ? how() : [how]), onSuccess, after?.yes),
     }),
     reject: {
       isPending: no.isPending,

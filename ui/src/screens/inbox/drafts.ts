@@ -3,11 +3,13 @@
 
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
-import type { Comment, Item } from "../../api/protocol";
+import type { Comment, CommitChoices, Item } from "../../api/protocol";
 
 interface Draft {
   note: string;
   comments: Comment[];
+  /** In place of the proposed commit message. */
+  message?: string;
 }
 
 /** The line that a comment is about. */
@@ -17,7 +19,9 @@ const EMPTY: Draft = { note: "", comments: [] };
 
 const useDrafts = create(persist<Record<string, Draft>>(() => ({}), { name: "drafts" }));
 
-export const draftKey = ({ project, run, task }: Item) => JSON.stringify([project, run, task]);
+export const draftKey = ({ project, run, task }: Pick<Item, "project" | "run" | "task">) =>
+  JSON.stringify([project, run, task]);
+export const undoDraftKey = ({ id }: Item) => JSON.stringify(["undo", id]);
 export const anchorKey = ({ path, line, removed }: Anchor) => `${removed ? "-" : "+"}${line} ${path}`;
 export const written = ({ comments }: Draft) => comments.filter(({ text }) => text.trim());
 
@@ -30,11 +34,20 @@ export const readDraft = (key: string) => useDrafts.getState()[key] ?? EMPTY;
 function edit(key: string, change: (draft: Draft) => Partial<Draft>) {
   const { [key]: before = EMPTY, ...others } = useDrafts.getState();
   const draft = { ...before, ...change(before) };
-  useDrafts.setState(draft.note || draft.comments.length > 0 ? { ...others, [key]: draft } : others, true);
+  const holdsTyping = draft.note || draft.comments.length > 0 || draft.message !== undefined;
+  useDrafts.setState(holdsTyping ? { ...others, [key]: draft } : others, true);
 }
 
 export const setNote = (key: string, note: string) => edit(key, () => ({ note }));
-export const discardDraft = (key: string) => edit(key, () => EMPTY);
+export const setMessage = (key: string, message?: string) => edit(key, () => ({ message }));
+/** Once the note and the comments have been sent. A commit message waits for the next version. */
+export const discardRequest = (key: string) => edit(key, () => EMPTY);
+
+export const typedMessage = (key: string) => readDraft(key).message?.trim() || null;
+export const commitChoices = (key: string, skip_hooks = false): CommitChoices => ({
+  message: typedMessage(key),
+  skip_hooks,
+});
 
 /** Null removes the comment. Without `text`, one is begun unless the line has one. */
 export function setComment(key: string, anchor: Anchor, text?: string | null) {

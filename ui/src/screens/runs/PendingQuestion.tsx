@@ -8,9 +8,11 @@ import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { t } from "../../text/language";
 
-export function PendingQuestion({ run }: { run: RunId }) {
+/** With `types`, questions of other types are passed over. */
+export function PendingQuestion({ run, types }: { run: RunId; types?: string[] }) {
   const filter = { ...EVERYTHING, origin: run, open_only: true, kind: "question" } as const;
-  const item = useInfiniteQuery(inboxPagesOf(filter, null)).data?.pages[0]?.items[0];
+  const items = useInfiniteQuery(inboxPagesOf(filter, null)).data?.pages[0]?.items;
+  const item = items?.find(({ type }) => types?.includes(type) ?? true);
   if (!item) return null;
   const action = (
     <Button onPress={() => go({ screen: "inbox", item: item.id })}>{t("See what it asks")}</Button>

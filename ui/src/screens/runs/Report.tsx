@@ -1,11 +1,13 @@
 // What a run came to. Everything here was measured or checked; nothing is an agent's word.
 
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { CircleCheck, CircleX, Clock, Coins, Download, Gauge, ListChecks, TriangleAlert } from "lucide-react";
+import { Clock, Coins, Download, Gauge, ListChecks, TriangleAlert } from "lucide-react";
 import { read } from "../../api/cache";
-import type { Report as Figures, RunId } from "../../api/protocol";
+import type { CheckResult, Report as Figures, RunId } from "../../api/protocol";
 import { call, saveAs } from "../../api/shell";
 import { Button } from "../../components/Button";
+import { CheckRow } from "../../components/CheckRow";
+import { CHECK_OUTCOMES } from "../../components/checks";
 import { Loaded, RefusedInline } from "../../components/Refused";
 import { Row, Rows } from "../../components/Rows";
 import { Page, Section } from "../../components/Screen";
@@ -122,19 +124,19 @@ function Whole({ report }: { report: Figures }) {
   );
 }
 
+function closingTitle({ passed, remark }: CheckResult): string {
+  if (remark === "already_failing") return t("Still fails as it did before this run");
+  if (remark) return CHECK_OUTCOMES[remark].label;
+  return passed ? t("Passed with everything in") : t("Failed with everything in");
+}
+
 function Facts({ report }: { report: Figures }) {
   const { closing, gates, coverage, estimate: planned, usage } = report;
   const muted = (text: string) => <span className="muted">{text}</span>;
   return (
     <Rows>
-      {closing?.map(({ job, command, passed }) => (
-        <Row
-          key={`${job} ${command}`}
-          icon={passed ? CircleCheck : CircleX}
-          tone={passed ? "good" : "bad"}
-          title={passed ? t("Passed with everything in") : t("Failed with everything in")}
-          detail={<code className="muted">{command}</code>}
-        />
+      {closing?.map((check) => (
+        <CheckRow key={`${check.job} ${check.command}`} check={check} look={{ label: closingTitle(check) }} />
       )) ?? <Row icon={TriangleAlert} tone="warn" title={t("No check has run with everything in")} />}
       {gates.map(({ name, passed, failed }) => (
         <Row

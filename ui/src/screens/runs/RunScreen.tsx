@@ -22,6 +22,7 @@ import { plural, t, worded } from "../../text/language";
 import { Rounds } from "../contract/Rounds";
 import { ShipButton } from "../ship/ShipButton";
 import { Shipping, useShipment } from "../ship/Shipping";
+import { RunTrial, TrialStatus } from "../trial/RunTrial";
 import { Graph } from "./Graph";
 import { PendingQuestion } from "./PendingQuestion";
 import { Receipts } from "./Receipts";
@@ -37,6 +38,8 @@ const VIEWS = worded(() => ({
   receipts: t("What was shared"),
   report: t("Report"),
 }));
+
+const TRIAL_QUESTIONS = ["trial.failed", "commands.proposed"];
 
 export function RunScreen({ run, task, report }: { run: RunId; task?: TaskId; report?: boolean }) {
   return (
@@ -54,11 +57,11 @@ interface Props {
 }
 
 function Run({ run: { summary, tasks, warnings }, selected, report }: Props) {
-  const [view, setView] = useState<keyof typeof VIEWS | "rounds">(report ? "report" : "graph");
+  const [view, setView] = useState<keyof typeof VIEWS | "rounds" | "trial">(report ? "report" : "graph");
   const [confirming, setConfirming] = useState(false);
   const [stop, resume, cancel] = [useCall("run/stop"), useCall("run/resume"), useCall("run/cancel")];
   const error = lastError(stop, resume, cancel);
-  const run = summary.id;
+  const { id: run, trial } = summary;
   const trail = useQuery(read("trail/read", { run })).data;
   const landed = tasks.some(({ commit }) => commit);
   const shippable = useShipment(summary.project, run).data === null && landed && summary.ended_at !== null;
@@ -67,6 +70,7 @@ function Run({ run: { summary, tasks, warnings }, selected, report }: Props) {
 
   const task = view === "graph" || view === "timeline" ? tasks.find(({ id }) => id === selected) : undefined;
   const proposed = tasks.filter(({ state, item }) => state === "proposed" && item);
+  const views = { ...VIEWS, ...(trail && { rounds: t("Rounds") }), ...(trial && { trial: t("Trial") }) };
   const View = view === "graph" ? Graph : Timeline;
 
   const title = (
@@ -131,7 +135,7 @@ function Run({ run: { summary, tasks, warnings }, selected, report }: Props) {
             {trail.ending.reason}
           </Callout>
         )}
-        {trail && <PendingQuestion run={run} />}
+        <PendingQuestion run={run} types={trail ? undefined : TRIAL_QUESTIONS} />
         {summary.consent && (
           <Callout
             tone="warn"
@@ -147,15 +151,18 @@ function Run({ run: { summary, tasks, warnings }, selected, report }: Props) {
           <div className={styles.views}>
             <Segments
               label={t("Show as")}
-              choices={(trail ? { ...VIEWS, rounds: t("Rounds") } : VIEWS) as Record<typeof view, string>}
+              choices={views as Record<typeof view, string>}
               value={view}
               onChange={setView}
             />
+            {trial && !task && <TrialStatus trial={trial} />}
           </div>
           {view === "receipts" ? (
             <Receipts run={run} />
           ) : view === "rounds" ? (
             trail && <Rounds trail={trail} />
+          ) : view === "trial" && trial ? (
+            <RunTrial trial={trial} branch={summary.branch} />
           ) : view === "report" ? (
             <Report run={run} />
           ) : (

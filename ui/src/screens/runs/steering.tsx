@@ -33,6 +33,8 @@ export function useSteering(run: RunSummary | undefined, task: TaskView | undefi
   const retry = (worker: WorkerId | null = null) =>
     steer.mutate({ action: "retry", worker }, { onSuccess: onMoved });
   const close = () => setAsking(undefined);
+  // Another attempt would meet the same failure, so the waiver comes first.
+  const branchAtFault = can("waive") && task?.failure?.code === "already_failing";
 
   const usual = (
     <>
@@ -83,7 +85,11 @@ export function useSteering(run: RunSummary | undefined, task: TaskView | undefi
           </PopupMenu>
         </MenuTrigger>
       )}
-      {can("waive") && <Button onPress={() => setAsking("waive")}>{t("Let it through…")}</Button>}
+      {can("waive") && (
+        <Button variant={branchAtFault ? "primary" : "plain"} onPress={() => setAsking("waive")}>
+          {t("Let it through…")}
+        </Button>
+      )}
       {can("mark_done") && (
         <Button isPending={busy("finish")} onPress={() => setAsking("finish")}>
           {t("Mark done")}
@@ -102,10 +108,16 @@ export function useSteering(run: RunSummary | undefined, task: TaskView | undefi
           )}
         </Confirm>
       )}
-      {asking === "waive" && <Waive target={target} onClose={close} />}
+      {asking === "waive" && (
+        <Waive
+          target={target}
+          usual={branchAtFault ? t("The check fails without this change too") : ""}
+          onClose={close}
+        />
+      )}
     </>
   );
-  return { usual, otherWays, retry, error: steer.error };
+  return { usual, otherWays, retry, branchAtFault, error: steer.error };
 }
 
 interface BuildersProps {
@@ -162,8 +174,8 @@ function Note({ target, onClose }: AskingProps) {
   );
 }
 
-function Waive({ target, onClose }: AskingProps) {
-  const [reason, setReason] = useState("");
+function Waive({ target, usual, onClose }: AskingProps & { usual: string }) {
+  const [reason, setReason] = useState(usual);
   const waive = useCall("task/waive", onClose);
   const show = ({ tasks }: RunView) =>
     go({ screen: "inbox", item: tasks.find(({ id }) => id === target.task)?.item ?? undefined });

@@ -6,11 +6,15 @@ import { Form } from "react-aria-components";
 import { cache, read, useCall } from "../../api/cache";
 import type { ProjectConfigure, ProjectId, ProjectStatus } from "../../api/protocol";
 import { Button } from "../../components/Button";
+import { EnvironmentRows, isBare } from "../../components/EnvironmentRows";
 import { TextField } from "../../components/Fields";
 import { RefusedInline } from "../../components/Refused";
+import { Rows } from "../../components/Rows";
 import { Section } from "../../components/Screen";
 import { t, worded } from "../../text/language";
+import { isShown } from "../inbox/decision";
 import styles from "./Commands.module.css";
+import { CommandsTrial } from "./CommandsTrial";
 
 type Name = Exclude<keyof ProjectConfigure, "project">;
 
@@ -56,18 +60,35 @@ function Fields({
   // Only what was typed is held here, so a field that was not touched follows the file.
   const [typed, setTyped] = useState<Partial<Record<Name, string>>>({});
   const shown = (name: Name) => typed[name] ?? commands[name] ?? "";
-  const unsaved = commands.detected || NAMES.some((name) => shown(name) !== (commands[name] ?? ""));
+  const edited = NAMES.some((name) => shown(name) !== (commands[name] ?? ""));
+  const unsaved = commands.detected || edited;
 
   const save = useCall("project/configure", (status) => {
     cache.setQueryData(read("project/read", { project: project.id }).queryKey, status);
     setTyped({});
-    onDone?.();
   });
+  const trial = useCall("project/trial");
+  const store = () => {
+    const said = NAMES.map((name) => [name, shown(name).trim() || null]);
+    return save.mutateAsync({
+      project: project.id,
+      ...(Object.fromEntries(said) as Record<Name, string | null>),
+    });
+  };
   const submit = (event: { preventDefault: () => void }) => {
     event.preventDefault();
-    if (!unsaved) return onDone?.();
-    const said = NAMES.map((name) => [name, shown(name).trim() || null]);
-    save.mutate({ project: project.id, ...(Object.fromEntries(said) as Record<Name, string | null>) });
+    if (unsaved) store().then(() => onDone?.(), isShown);
+    else onDone?.();
+  };
+  const tryOut = () => {
+    const start = () => trial.mutate({ project: project.id });
+    if (edited) store().then(start, isShown);
+    else start();
+  };
+  const type = (name: Name, text: string) => {
+    setTyped({ ...typed, [name]: text });
+    // Its results were those of other commands.
+    trial.reset();
   };
 
   return (
@@ -84,13 +105,22 @@ function Fields({
             placeholder={t("None")}
             description={FIELDS[name][1]}
             value={shown(name)}
-            onChange={(text) => setTyped({ ...typed, [name]: text })}
+            onChange={(text) => type(name, text)}
           />
         ))}
+        {!isBare(commands.environment) && (
+          <Rows>
+            <EnvironmentRows environment={commands.environment} />
+          </Rows>
+        )}
+        <CommandsTrial trial={trial} />
         {save.error && <RefusedInline error={save.error} />}
         <div className={styles.actions}>
           <Button type="submit" variant="primary" isDisabled={!unsaved && !onDone} isPending={save.isPending}>
             {onDone ? (unsaved ? t("Save and continue") : t("Continue")) : t("Save")}
+          </Button>
+          <Button isPending={trial.isPending} onPress={tryOut}>
+            {edited ? t("Save and try these commands") : t("Try these commands")}
           </Button>
           <span className="muted small" role="status">
             {unsaved

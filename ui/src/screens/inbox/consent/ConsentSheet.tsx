@@ -15,6 +15,7 @@ import { plural, t, worded } from "../../../text/language";
 import { useDecision } from "../decision";
 import { Headline, ItemPane, type ItemProps } from "../ItemPane";
 import { Attached } from "./Attached";
+import { Extras } from "./Extras";
 import { Prompts } from "./Prompts";
 import { OpeningQuestions } from "./Questions";
 import { useSelection } from "./selection";
@@ -146,6 +147,9 @@ function OpenSheet({ item, sheet, onDecided }: Props) {
         <Recipients recipients={sheet.recipients} cost={sheet.cost} />
         <Section title={t("What they may read")} aside={<output className="muted">{total}</output>}>
           <FileTree label={t("Files to share")} listings={listings} ticks={ticks} />
+          <Checkbox isSelected={choices.history} onChange={(history) => choose({ history })}>
+            {t("Share this branch's earlier commits, searched for secrets")}
+          </Checkbox>
         </Section>
         <Prompts
           item={item.id}
@@ -159,20 +163,7 @@ function OpenSheet({ item, sheet, onDecided }: Props) {
           released={choices.released}
           onRelease={(path, on) => include("released", path, on)}
         />
-        {sheet.setup_files.length > 0 && (
-          <Section title={t("Set-up files for the checks")}>
-            <p className="muted">{t("Tick any that your checks need. Agents never receive them.")}</p>
-            {sheet.setup_files.map((path) => (
-              <Checkbox
-                key={path}
-                isSelected={choices.setup_files.includes(path)}
-                onChange={(on) => include("setup_files", path, on)}
-              >
-                {path}
-              </Checkbox>
-            ))}
-          </Section>
-        )}
+        <Extras sheet={sheet} choices={choices} include={include} />
         <Powers sheet={sheet} />
         <Risks risks={sheet.risks} />
         <Enforcement sheet={sheet} />

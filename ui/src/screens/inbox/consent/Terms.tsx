@@ -14,6 +14,7 @@ import {
 import { useState } from "react";
 import type { Recipient, Sheet, Withheld } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
+import { EnvironmentRows } from "../../../components/EnvironmentRows";
 import { Confirm } from "../../../components/Overlay";
 import { Row, Rows } from "../../../components/Rows";
 import { Section } from "../../../components/Screen";
@@ -133,7 +134,7 @@ export function Risks({ risks }: { risks: string[] }) {
   );
 }
 
-export function Powers({ sheet: { writes, commands } }: { sheet: Sheet }) {
+export function Powers({ sheet: { writes, commands, environment } }: { sheet: Sheet }) {
   return (
     <Section title={t("What may be changed and run")}>
       <Rows>
@@ -154,6 +155,7 @@ export function Powers({ sheet: { writes, commands } }: { sheet: Sheet }) {
             <code className="prose">{command}</code>
           </Row>
         ))}
+        <EnvironmentRows environment={environment} />
       </Rows>
     </Section>
   );

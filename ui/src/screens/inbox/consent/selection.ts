@@ -18,14 +18,19 @@ export function useChoices(item: ItemId, shown: Partial<ConsentChoices> = {}) {
     excluded: [],
     released: [],
     setup_files: [],
+    registry_tokens: [],
+    history: false,
     unconfined: false,
     remember: false,
     answers: { priority: null, sequential: false, skipped_spikes: [], left_out: [] },
     ...shown,
     ...chosen,
   };
-  const include = (list: "excluded" | "released" | "setup_files", path: string, on: boolean) =>
-    choose({ [list]: [...choices[list].filter((other) => other !== path), ...(on ? [path] : [])] });
+  const include = (
+    list: "excluded" | "released" | "setup_files" | "registry_tokens",
+    path: string,
+    on: boolean,
+  ) => choose({ [list]: [...choices[list].filter((other) => other !== path), ...(on ? [path] : [])] });
   return { choices, choose, include };
 }
 
@@ -33,6 +38,7 @@ export function useSelection(item: ItemId, sheet: Sheet) {
   const { choices, choose, include } = useChoices(item, {
     excluded: sheet.excluded,
     released: sheet.released,
+    history: sheet.history,
   });
   const { excluded } = choices;
 

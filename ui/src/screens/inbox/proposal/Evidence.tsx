@@ -5,25 +5,26 @@ import {
   CircleHelp,
   CircleX,
   Coins,
+  EyeOff,
   Layers,
   ShieldOff,
   Target,
   TriangleAlert,
 } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import type { CheckResult, Lens, Proposal, Review, RiskFlag, Usage, Verdict } from "../../../api/protocol";
+import type { ReactNode } from "react";
+import type { Item, Lens, Proposal, Review, RiskFlag, Usage, Verdict } from "../../../api/protocol";
 import { go } from "../../../app/navigation";
-import { Button } from "../../../components/Button";
 import { Details } from "../../../components/Details";
 import { Message } from "../../../components/Message";
 import { Row, Rows } from "../../../components/Rows";
 import { type Look, Tag } from "../../../components/Status";
 import { TextLink } from "../../../components/TextLink";
-import { Transcript } from "../../../components/Transcript";
-import { PathWell, Well } from "../../../components/Well";
-import { costOf, dateAndTime, duration, taskNumber } from "../../../text/format";
+import { PathWell } from "../../../components/Well";
+import { costOf, dateAndTime, list, taskNumber } from "../../../text/format";
 import { plural, t, worded } from "../../../text/language";
 import type { Spot } from "../diff/Changes";
+import { Checks } from "./Checks";
+import { CommitMessage } from "./CommitMessage";
 import { FindingLine } from "./FindingLine";
 
 const VERDICTS: Record<Verdict, Omit<Look, "label"> & { title: (review: string) => string }> = {
@@ -49,7 +50,13 @@ type Linker = (text: string, path: string | null, line?: number) => ReactNode;
 /** More paths than this go behind a click. */
 const PATHS_IN_LINE = 3;
 
-export function Evidence({ proposal, onShow }: { proposal: Proposal; onShow: (spot: Spot) => void }) {
+interface Props {
+  item: Item;
+  proposal: Proposal;
+  onShow: (spot: Spot) => void;
+}
+
+export function Evidence({ item, proposal, onShow }: Props) {
   const { checks, reviews, flags, done_when, done_evidence, builds_on, fixes, files, waiver, usage } =
     proposal;
   /** Leads to a place in the diff, if the change has that place. */
@@ -85,9 +92,12 @@ export function Evidence({ proposal, onShow }: { proposal: Proposal; onShow: (sp
           <p className="muted">{t("No check command ran, so nothing has tested this change.")}</p>
         </Row>
       )}
-      {checks.map((check) => (
-        <Check key={check.job} check={check} />
-      ))}
+      {proposal.hooks_skipped && (
+        <Row icon={ShieldOff} tone="warn" title={t("Landed without your commit hooks")}>
+          <p className="muted">{t("You chose that, and the commit records it.")}</p>
+        </Row>
+      )}
+      <Checks checks={checks} undecided={proposal.state.type === "open" ? item.id : undefined} />
       {reviews.length === 0 && <Row icon={TriangleAlert} tone="warn" title={t("Not reviewed")} />}
       {reviews.map((review) => (
         <ReviewRow key={review.lens} review={review} fixes={fixes} link={link} />
@@ -95,6 +105,7 @@ export function Evidence({ proposal, onShow }: { proposal: Proposal; onShow: (sp
       {flags.map((flag) => (
         <Flag key={flag.message} flag={flag} link={link} />
       ))}
+      {proposal.ignored.length > 0 && <Ignored paths={proposal.ignored} />}
       {done_when && (
         <Row icon={Target} title={t("Done when:")} detail={<span className="prose">{done_when}</span>}>
           {done_evidence && (
@@ -119,35 +130,9 @@ export function Evidence({ proposal, onShow }: { proposal: Proposal; onShow: (sp
           ))}
         </Row>
       )}
+      {proposal.message && files.length > 0 && <CommitMessage item={item} proposal={proposal} />}
       {usage && <Cost usage={usage} />}
     </Rows>
-  );
-}
-
-export function Check({ check: { command, passed, duration_ms, job } }: { check: CheckResult }) {
-  const [open, setOpen] = useState(false);
-  return (
-    <Row
-      icon={passed ? CircleCheck : CircleX}
-      tone={passed ? "good" : "bad"}
-      title={passed ? t("Checks passed") : t("Checks failed")}
-      detail={
-        <span className="muted">
-          <code>{command}</code>, {duration(duration_ms)}
-        </span>
-      }
-      aside={
-        <Button variant="quiet" aria-expanded={open} onPress={() => setOpen(!open)}>
-          {open ? t("Hide output") : t("Show output")}
-        </Button>
-      }
-    >
-      {open && (
-        <Well>
-          <Transcript job={job} label={t("Output of {command}", { command })} />
-        </Well>
-      )}
-    </Row>
   );
 }
 
@@ -184,6 +169,27 @@ export function ReviewRow({ review, fixes, link }: { review: Review; fixes: numb
 
 function Cost({ usage }: { usage: Usage }) {
   return <Row icon={Coins} title={t("Cost")} detail={<span className="muted">{costOf(usage)}</span>} />;
+}
+
+function Ignored({ paths }: { paths: string[] }) {
+  const inLine = paths.length <= PATHS_IN_LINE;
+  return (
+    <Row
+      icon={EyeOff}
+      tone="warn"
+      title={t("Not part of the change")}
+      detail={inLine && <span className="muted">{list(paths)}</span>}
+    >
+      <p className="muted">
+        {t("The builder made these, but the project tells git to ignore them, so they do not land.")}
+      </p>
+      {!inLine && (
+        <Details label={plural(paths.length, "{count} file", "{count} files")}>
+          <PathWell label={t("Not part of the change")} paths={paths} />
+        </Details>
+      )}
+    </Row>
+  );
 }
 
 function Flag({ flag: { message, paths }, link }: { flag: RiskFlag; link: Linker }) {

@@ -51,7 +51,7 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
               </p>
             )}
           </Headline>
-          <Evidence proposal={proposal} onShow={setSpot} />
+          <Evidence item={item} proposal={proposal} onShow={setSpot} />
           {item.run && task?.item === item.id && <Verification run={item.run} task={task} />}
           {proposal.report !== null && (
             <section aria-label={t("Report")} className={styles.report}>

@@ -6,20 +6,22 @@ import { useCall } from "../../../api/cache";
 import type { Item, Proposal } from "../../../api/protocol";
 import { go, goToRun, unlessMoved } from "../../../app/navigation";
 import { Button } from "../../../components/Button";
-import { FailureNote } from "../../../components/FailureNote";
 import { FormDialog } from "../../../components/Overlay";
 import { ListWell } from "../../../components/Well";
 import { taskNumber } from "../../../text/format";
 import { plural, t } from "../../../text/language";
 import { useRunOptions } from "../../runs/RunOptions";
 import { announce, awaitReturn, useLastDecision } from "../decision";
+import { commitChoices, setMessage, undoDraftKey } from "../drafts";
 import { useOrigin } from "../ItemPane";
+import { Obstacle } from "./Obstacle";
 
 export function useAfterwards(item: Item, { state, dependants }: Proposal) {
   const { task } = useOrigin(item);
   const { decided, awaited } = useLastDecision();
-  const [confirming, setConfirming] = useState(false);
-  const undo = useCall("item/undo");
+  const [confirming, setConfirming] = useState<{ skipHooks: boolean }>();
+  const draft = undoDraftKey(item);
+  const undo = useCall("item/undo", () => setMessage(draft, undefined));
   const ack = useCall("item/ack");
   const options = useRunOptions(item.project);
   const follow = unlessMoved(goToRun);
@@ -27,9 +29,9 @@ export function useAfterwards(item: Item, { state, dependants }: Proposal) {
     ack.mutate({ item: item.id });
     follow(summary);
   });
-  const takeBack = () =>
+  const takeBack = (skipHooks = false) =>
     undo.mutate(
-      { item: item.id, with_dependants: dependants.length > 0 },
+      { item: item.id, with_dependants: dependants.length > 0, commit: commitChoices(draft, skipHooks) },
       { onSuccess: () => (state.type === "landed" ? announce() : awaitReturn(item.id)) },
     );
   // While the last decision is on offer, the key is its own.
@@ -80,14 +82,24 @@ export function useAfterwards(item: Item, { state, dependants }: Proposal) {
   if (state.type === "landed" || state.type === "undoing") {
     const undoing = undo.isPending || state.type === "undoing";
     const obstacle = state.type === "landed" && !undoing && state.obstacle;
-    const press = () => (dependants.length > 0 ? setConfirming(true) : takeBack());
+    const start = (skipHooks: boolean) =>
+      dependants.length > 0 ? setConfirming({ skipHooks }) : takeBack(skipHooks);
+    const press = () => start(false);
     const confirm = () => {
-      setConfirming(false);
-      takeBack();
+      setConfirming(undefined);
+      takeBack(confirming?.skipHooks);
     };
     return {
       error: obstacle && undo.error?.message === obstacle.message ? null : undo.error,
-      notice: obstacle && <FailureNote title={t("It was not undone")} failure={obstacle} onMended={press} />,
+      notice: obstacle && (
+        <Obstacle
+          of="undo"
+          failure={obstacle}
+          draft={draft}
+          onRetry={press}
+          onSkipHooks={() => start(true)}
+        />
+      ),
       note: undoing ? t("Undoing…") : t("Undo takes it out again and reopens the task."),
       actions: (
         <>
@@ -99,7 +111,7 @@ export function useAfterwards(item: Item, { state, dependants }: Proposal) {
               label={t("Undo what builds on it too?")}
               submit={plural(dependants.length + 1, "Undo {count} change", "Undo {count} changes")}
               onSubmit={confirm}
-              onClose={() => setConfirming(false)}
+              onClose={() => setConfirming(undefined)}
             >
               <p className="muted">{t("These landed on top of it, and cannot stay without it.")}</p>
               <ListWell label={t("Built on it")} rows={dependants} rowKey={({ item }) => item}>
@@ -125,7 +137,7 @@ export function useAfterwards(item: Item, { state, dependants }: Proposal) {
       ? t("It is kept, and can come back for a new decision.")
       : (task.waiting ?? t("It is on its way back.")),
     actions: (
-      <Button icon={RotateCcw} isDisabled={!halted} isPending={undo.isPending} onPress={takeBack}>
+      <Button icon={RotateCcw} isDisabled={!halted} isPending={undo.isPending} onPress={() => takeBack()}>
         {t("Bring it back")}
       </Button>
     ),

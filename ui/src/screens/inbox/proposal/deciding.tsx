@@ -2,16 +2,25 @@
 
 import { useState } from "react";
 import { useCall } from "../../../api/cache";
-import type { Item, ItemId, Proposal } from "../../../api/protocol";
+import type { Item, ItemId, Proposal, ProposalRef } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
 import { Callout } from "../../../components/Callout";
-import { FailureNote } from "../../../components/FailureNote";
 import { list } from "../../../text/format";
 import { plural, t } from "../../../text/language";
 import { announce, useDecision } from "../decision";
-import { discardDraft, draftKey, readDraft, useDraft, written } from "../drafts";
+import {
+  commitChoices,
+  discardRequest,
+  draftKey,
+  readDraft,
+  setMessage,
+  setNote,
+  useDraft,
+  written,
+} from "../drafts";
 import { useOrigin } from "../ItemPane";
 import { itemsAfter } from "../order";
+import { Obstacle } from "./Obstacle";
 import { Request } from "./Request";
 import { Serving, TryIt } from "./TryIt";
 
@@ -28,6 +37,7 @@ export function useDeciding(
   const { tasks } = useOrigin(item);
   const [asking, setAsking] = useState(false);
 
+  const draftOf = ({ task }: ProposalRef) => draftKey({ ...item, task });
   const together = [...parents.map((parent) => parent.item), item.id];
   const approved =
     parents.length > 0
@@ -40,11 +50,14 @@ export function useDeciding(
       : t("Approved “{title}”.", { title });
   const onTurnedDown = () => onDecided([item.id, ...itemsAfter(proposal.task, tasks)]);
   const decision = useDecision(item.id, onTurnedDown, {
-    yes: () => announce({ text: approved, items: together }),
+    yes: () => {
+      for (const key of [draft, ...parents.map(draftOf)]) setMessage(key, undefined);
+      announce({ text: approved, items: together });
+    },
     no: () => announce({ text: t("Rejected “{title}”.", { title }), items: [item.id] }),
   });
   const revise = useCall("item/revise", () => {
-    discardDraft(draft);
+    discardRequest(draft);
     announce({
       text: t("Sent “{title}” back. Its next version will come to the Inbox.", { title }),
       items: [],
@@ -81,7 +94,20 @@ export function useDeciding(
     };
   }
 
-  const approve = decision.approve({ with_parents: parents.length > 0 }, () => onDecided(together));
+  // A change that this one builds on goes first and by itself, if the person has edited its message.
+  const approvals = (skipHooks: boolean) => () => [
+    ...parents
+      .map((parent) => ({ item: parent.item, with_parents: true, commit: commitChoices(draftOf(parent)) }))
+      .filter(({ commit }) => commit.message !== null),
+    { with_parents: parents.length > 0, commit: commitChoices(draft, skipHooks) },
+  ];
+  const approve = decision.approve(approvals(false), () => onDecided(together));
+  const withoutHooks = decision.approve(approvals(true), () => onDecided(together));
+  const tellBuilder = (words: string) => {
+    const { note } = readDraft(draft);
+    if (!note.includes(words)) setNote(draft, `${note.trimEnd()}\n\n${words}`.trimStart());
+    setAsking(true);
+  };
   const landing = approve.isPending || state.type === "landing";
   const obstacle = state.type === "open" && !landing && state.obstacle;
   const unsent = [
@@ -99,7 +125,15 @@ export function useDeciding(
     notice: (
       <>
         {obstacle && (
-          <FailureNote title={t("It did not land")} failure={obstacle} onMended={approve.onPress} />
+          <Obstacle
+            of="land"
+            failure={obstacle}
+            draft={draft}
+            proposed={proposal.message}
+            onRetry={approve.onPress}
+            onSkipHooks={withoutHooks.onPress}
+            onTellBuilder={revisable ? () => tellBuilder(obstacle.message) : undefined}
+          />
         )}
         <Stopped item={item} />
         <Serving item={item.id} />
