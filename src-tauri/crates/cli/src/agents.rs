@@ -35,15 +35,17 @@ pub enum Key {
     Remove { worker: WorkerId },
 }
 
-/// Fails if no run could start: without git, a tool that the project needs, or a ready agent.
-pub fn doctor(session: &Session) -> Result<Reply> {
+/// Fails if no run could start: without git, a tool that the project needs, or a ready agent, or with `trial`, if
+/// one of the project's commands cannot.
+pub fn doctor(session: &Session, trial: bool) -> Result<Reply> {
     let project = match session.project() {
-        Err(error) if error.code == ErrorCode::NotARepository => None,
+        Err(error) if error.code == ErrorCode::NotARepository && !trial => None,
         project => Some(project?),
     };
     let tools = session.client.call(PrerequisiteList { project: project.clone() })?;
     let workers = session.client.call(WorkerList { project: project.clone() })?;
-    let freshness = project.map(|project| session.client.call(ProjectUpdate { project, check: true }));
+    let freshness =
+        project.clone().map(|project| session.client.call(ProjectUpdate { project, check: true }));
     let stale: Vec<_> = freshness.transpose()?.iter().flat_map(crate::onboarding::stale).collect();
 
     let mut text = String::new();
@@ -75,13 +77,44 @@ pub fn doctor(session: &Session) -> Result<Reply> {
         text.extend(mend.map(|command| format!("{:11}{}\n", "", t!("Or run: nodgate {command} {id}"))));
     }
     text.extend(stale.iter().map(|line| format!("{}{line}\n", pad(t!("note"), 11))));
+    let trial = match project {
+        Some(project) => examine_commands(session, project, trial, &mut text)?,
+        None => None,
+    };
     let ready = tools.iter().all(|tool| tool.ready || !tool.required)
-        && workers.iter().any(|status| matches!(status.readiness, Readiness::Ready { .. }));
+        && workers.iter().any(|status| matches!(status.readiness, Readiness::Ready { .. }))
+        && trial.as_ref().is_none_or(|trial| trial.obstacle.is_none());
     let status = if ready { Status::Success } else { Status::Failure };
     Ok(Reply {
         status,
-        ..Reply::new(json!({"ready": ready, "tools": tools, "workers": workers, "stale": stale}), text)
+        ..Reply::new(
+            json!({"ready": ready, "tools": tools, "workers": workers, "stale": stale, "trial": trial}),
+            text,
+        )
     })
+}
+
+fn examine_commands(
+    session: &Session,
+    project: ProjectId,
+    trial: bool,
+    text: &mut String,
+) -> Result<Option<Trial>> {
+    let mut note = |words: &str| *text += &format!("{}{words}\n", pad(t!("note"), 11));
+    let status = session.client.call(ProjectRead { project: project.clone() })?;
+    if status.commands.check.is_none() && status.problem.is_none() {
+        note(t!("This project has no check, so nothing tests its changes. `nodgate init` asks for one."));
+    }
+    if !trial {
+        note(t!("`nodgate doctor --trial` tries the project's set-up, commit hooks and checks."));
+        return Ok(None);
+    }
+    if !session.json {
+        eprintln!("{}", t!("Trying the project's commands…"));
+    }
+    let trial = session.client.call(ProjectTrial { project })?;
+    *text += &crate::trial::describe(&trial);
+    Ok(Some(trial))
 }
 
 pub fn agent(session: &Session, command: Agent) -> Result<Reply> {

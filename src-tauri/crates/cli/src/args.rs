@@ -150,6 +150,7 @@ pub enum Command {
     /// Say yes to an Inbox item: give consent, land a proposal, or try again
     #[command(after_help = examples!(
         "nodgate approve r1-7",
+        r#"nodgate approve r1-7 --message "fix(cart): round the total""#,
         "nodgate approve r1-1 --exclude hr/ --remember",
         "nodgate approve --unflagged",
     ))]
@@ -162,7 +163,11 @@ pub enum Command {
         /// Also revert the changes that landed on top of it
         #[arg(long)]
         with_dependants: bool,
+        #[command(flatten)]
+        commit: Commit,
     },
+    /// Run a proposal's checks again, as when one was flaky; it comes back as a new item
+    Recheck { item: ItemId },
     /// Send a proposal back to its builder with a note and comments on lines
     #[command(after_help = examples!(
         r#"nodgate revise r1-7 "Keep the old name" --comment "src/cart.js:12: This can be negative""#,
@@ -268,7 +273,11 @@ pub enum Command {
         free: bool,
     },
     /// Say whether git, the sandbox, this project's tools and each agent are ready
-    Doctor,
+    Doctor {
+        /// Also run the project's set-up, commit hooks and checks on its branch, in the sandbox
+        #[arg(long)]
+        trial: bool,
+    },
     /// Make a report to send with a bug; it holds no keys, no paths of yours and nothing of a project
     #[command(after_help = examples!("nodgate diagnostics report.txt"))]
     Diagnostics {
@@ -396,11 +405,16 @@ pub struct Approve {
     #[arg(required_unless_present = "unflagged")]
     pub item: Option<ItemId>,
     /// Every proposal of this repository that is checked, reviewed and has no risk flag
-    #[arg(long, conflicts_with = "item")]
+    #[arg(long, conflicts_with_all = ["item", "message", "skip_hooks", "anyway"])]
     pub unflagged: bool,
     /// For a proposal: also approve those that it builds on
     #[arg(long)]
     pub with_parents: bool,
+    #[command(flatten)]
+    pub commit: Commit,
+    /// For a failed trial: go on, although a command cannot start
+    #[arg(long)]
+    pub anyway: bool,
     /// For consent: do not ask again in this project for the same or less
     #[arg(long)]
     pub remember: bool,
@@ -413,6 +427,15 @@ pub struct Approve {
     /// For consent: give the checks this uncommitted set-up file, such as .env
     #[arg(long, value_name = "PATH")]
     pub setup_file: Vec<String>,
+    /// For consent: let set-up use your token for this package registry
+    #[arg(long, value_name = "NAME")]
+    pub registry_token: Vec<String>,
+    /// For consent: share the branch's earlier commits, searched for secrets
+    #[arg(long)]
+    pub history: bool,
+    /// For consent: do not share them, although the sheet does
+    #[arg(long, conflicts_with = "history")]
+    pub no_history: bool,
     /// For consent: share this file as it is, since what looks like a secret in it is none
     #[arg(long, value_name = "PATH")]
     pub release: Vec<String>,
@@ -428,6 +451,16 @@ pub struct Approve {
     /// For the opening questions: build this task without looking into it first
     #[arg(long, value_name = "TASK")]
     pub skip_spike: Vec<TaskId>,
+}
+
+#[derive(Args)]
+pub struct Commit {
+    /// For a proposal: the commit's message, in place of the proposed one
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = crate::proposals::message)]
+    pub message: Option<String>,
+    /// For a proposal: do not run the commit hooks; the commit records that
+    #[arg(long)]
+    pub skip_hooks: bool,
 }
 
 #[derive(Subcommand)]

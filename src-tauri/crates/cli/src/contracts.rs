@@ -297,9 +297,7 @@ pub fn trail(session: &Session, run: Option<RunId>) -> Result<Reply> {
         text += &t!("\n== {task}, round {number} ==\n", number = round.number);
         text.extend(round.blueprint.iter().map(|own| describe_blueprint(own, round.challenge.as_ref())));
         text += &section(t!("Started to fix"), round.fixes.iter().map(finding));
-        let checks = round.checks.iter().map(|check| {
-            format!("{}: {}", if check.passed { t!("Passed") } else { t!("Failed") }, check.command)
-        });
+        let checks = round.checks.iter().map(|check| format!("{}: {}", check.outcome(), check.command));
         text += &section(t!("Checks"), checks.chain(round.triage.iter().map(triage::describe)));
         for review in &round.reviews {
             let verdict = format!("{} ({}). {}", review.verdict.word(), review.reviewer, review.summary);

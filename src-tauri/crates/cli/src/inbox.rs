@@ -149,9 +149,14 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
     let Approve {
         item,
         with_parents,
+        commit,
+        anyway,
         remember,
         exclude,
         setup_file,
+        registry_token,
+        history,
+        no_history,
         release,
         unconfined,
         only,
@@ -166,12 +171,16 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         return proposals::approve_unflagged(session, session.client.call(open)?.items);
     };
     let detail = session.client.call(ItemRead { item: item.clone() })?;
+    let commit = proposals::commit_choices(commit, &item, detail.item.kind == ItemKind::Proposal)?;
+    if anyway {
+        return go_on_anyway(session, detail);
+    }
     let consent = match &detail.body {
         ItemBody::Consent { sheet } => Some(ConsentChoices {
             excluded: [&sheet.excluded[..], &exclude].concat(),
             setup_files: setup_file,
-            registry_tokens: Vec::new(),
-            history: sheet.history,
+            registry_tokens: offered_tokens(sheet, registry_token)?,
+            history: history || (sheet.history && !no_history),
             released: [&sheet.released[..], &release].concat(),
             unconfined,
             remember,
@@ -187,11 +196,11 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         _ => None,
     };
     let consent_asked = matches!(detail.body, ItemBody::Consent { .. });
-    let decision =
-        session.client.call(ItemApprove { item: item.clone(), with_parents, consent, commit: None });
+    let decision = session.client.call(ItemApprove { item: item.clone(), with_parents, consent, commit });
     let commit = decision
         .map_err(|error| match error.code {
             ErrorCode::BuildsOnOthers => error.hint(t!("Approve those first, or add --with-parents.")),
+            ErrorCode::NotLanded => proposals::explain(session, &item, error),
             ErrorCode::BadUsage if consent_asked => {
                 error.hint(t!("Add --unconfined to say yes to that, or reject it."))
             }
@@ -209,10 +218,31 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         None if matches!(detail.body, ItemBody::JobRequest { .. }) => {
             session.client.call(ItemRead { item: item.clone() })?.item.line
         }
+        None if matches!(detail.body, ItemBody::Commands { .. }) => {
+            t!("Saved in the project's settings. Follow the run with `nodgate wait {origin}`.")
+        }
         None if run.is_none() => t!("Allowed. See its notes with `nodgate async-task events {origin}`."),
         None => t!("The run goes on. Follow it with `nodgate wait {origin}`."),
     };
     Ok(Reply::new(json!({"item": item, "run": run, "commit": commit}), text))
+}
+
+fn offered_tokens(sheet: &Sheet, named: Vec<String>) -> Result<Vec<String>> {
+    match named.iter().find(|name| !sheet.registry_tokens.contains(name)) {
+        Some(name) => Err(Error::new(ErrorCode::BadUsage, t!("The sheet offers no token for {name}."))
+            .hint(t!("`nodgate show` lists those that it offers."))),
+        None => Ok(named),
+    }
+}
+
+fn go_on_anyway(session: &Session, ItemDetail { item, body }: ItemDetail) -> Result<Reply> {
+    if !matches!(body, ItemBody::Trial { .. }) {
+        let error = Error::new(ErrorCode::BadUsage, t!("{id} is not a failed trial.", id = item.id));
+        return Err(error.hint(t!("Leave out --anyway.")));
+    }
+    session.client.call(TrialSkip { item: item.id.clone() })?;
+    let text = t!("The run goes on. Follow it with `nodgate wait {origin}`.", origin = item.origin());
+    Ok(Reply::new(json!({"item": item.id, "run": item.run, "commit": null}), text))
 }
 
 pub fn answer(session: &Session, item: ItemId, text: String) -> Result<Reply> {

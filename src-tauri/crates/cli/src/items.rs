@@ -5,8 +5,8 @@ use nodgate_core::words::{count, list};
 use nodgate_protocol::methods::{ConsentPrompts, ItemRead, ProposalDiff};
 use nodgate_protocol::*;
 
-use crate::Session;
 use crate::reply::{Reply, pad};
+use crate::{Session, proposals, runs, trial};
 
 /// Past this many files, a proposal's files are listed without their diffs.
 const MOST_DIFFS: usize = 200;
@@ -25,7 +25,8 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
         ItemBody::Referral { referral } => {
             text += &crate::contracts::describe_referral(&detail.item.id, referral)
         }
-        ItemBody::Trial { .. } | ItemBody::Commands { .. } => {}
+        ItemBody::Trial { trial } => text += &trial::describe_failed(&detail.item, trial),
+        ItemBody::Commands { commands } => text += &trial::describe_suggestion(&detail.item, commands),
         ItemBody::Fix { fix } => text += &section(&fix.title, [fix.output.clone()]),
         ItemBody::Observer { sheet } => text += &crate::workloads::describe_sheet(sheet),
         ItemBody::JobRequest { spec } => {
@@ -36,7 +37,7 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
             );
         }
         ItemBody::Proposal { proposal } => {
-            text += &describe_proposal(proposal);
+            text += &describe_proposal(&detail.item.id, proposal);
             if proposal.state == ProposalState::Built {
                 text += &t!(
                     "\nEvaluate it with `nodgate run --only evaluate --contract {task}`.\n",
@@ -58,7 +59,12 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
                 text += &format!("\n{}\n{}", file.path, describe_diff(&diff));
             }
         }
-        ItemBody::Problem { failure } => text += failure.hint.as_deref().unwrap_or_default(),
+        ItemBody::Problem { failure } => {
+            text += failure.hint.as_deref().unwrap_or_default();
+            if let Item { open: true, run: Some(run), task: Some(task), .. } = &detail.item {
+                text.extend(runs::waiver_hint(run, task, failure).map(|hint| format!("\n{hint}")));
+            }
+        }
         ItemBody::Notice { text: whole } => text += whole.strip_prefix(&detail.item.line).unwrap_or_default(),
     }
     Ok(Reply::new(detail, text))
@@ -139,6 +145,11 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
             "The prompts for task {tasks} (read them with `nodgate show {item} --prompts TASK`), and check output",
             tasks = list(&sheet.tasks.iter().map(|task| &task.id).collect::<Vec<_>>())
         ),
+        if sheet.history {
+            t!("The branch's earlier commits, searched for secrets, unless you give --no-history").to_owned()
+        } else {
+            t!("Only with --history: the branch's earlier commits, searched for secrets").to_owned()
+        },
     ];
     let attached = sheet
         .tasks
@@ -157,6 +168,11 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
             t!("{command} ({purpose}; no network)")
         }
     });
+    let Environment { variables, services } = &sheet.environment;
+    let services = services.iter().map(|service| match service {
+        Service::Postgres => "PostgreSQL".to_owned(),
+        Service::Redis => "Redis".to_owned(),
+    });
     [
         section(t!("New since you last agreed"), sheet.new.clone()),
         section(t!("Who receives it"), recipients),
@@ -168,6 +184,12 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
         ),
         section(t!("What they may change"), sheet.writes.clone()),
         section(t!("What will run"), commands),
+        section(t!("Servers of which each job gets an empty one"), services),
+        section(
+            t!("Variables for set-up, builders, checks and hooks"),
+            variables.iter().map(|(name, value)| format!("{name}={value}")),
+        ),
+        section(t!("Your tokens that set-up gets only with --registry-token"), sheet.registry_tokens.clone()),
         section(t!("Set-up files that checks get only with --setup-file"), sheet.setup_files.clone()),
         section(t!("What it may cost"), sheet.cost.clone()),
         section(t!("What could be exposed"), sheet.risks.clone()),
@@ -177,16 +199,16 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
     .concat()
 }
 
-fn describe_proposal(proposal: &Proposal) -> String {
-    let checks = proposal.checks.iter().map(|check| {
-        let result = if check.passed { t!("Passed") } else { t!("Failed") };
-        t!(
-            "{result}: {command}, {seconds:.1} s (nodgate log {job})",
-            command = check.command,
-            seconds = check.duration_ms as f64 / 1000.0,
-            job = check.job
-        )
+fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
+    let checks = proposal.checks.iter().map(|check| trial::check_line(check.outcome(), check));
+    let flaky = proposal.checks.iter().any(|check| check.remark == Some(CheckRemark::Flaky));
+    let recheck = (flaky && matches!(proposal.state, ProposalState::Open { .. }))
+        .then(|| t!("Run them again with `nodgate recheck {item}`."));
+    let obstacle = proposals::obstacle(&proposal.state).into_iter().flat_map(|(failure, command)| {
+        [failure.message.clone()].into_iter().chain(proposals::ways_past(failure, command, item))
     });
+    let skipped =
+        proposal.hooks_skipped.then(|| t!("You chose to skip them, and the commit records it.").to_owned());
     let unchecked = proposal.checks.is_empty().then(|| t!("Unchecked: no check was run on it").to_owned());
     let reviews = proposal.reviews.iter().flat_map(|review| {
         let marks = [(review.same_provider, t!(" (same provider)")), (review.advisory, t!(" (advisory)"))];
@@ -209,6 +231,7 @@ fn describe_proposal(proposal: &Proposal) -> String {
         format!("{}  {}  +{} -{}", pad(file.kind.word(), 8), file.path, file.added, file.removed)
     });
     [
+        section(t!("What was in the way"), obstacle),
         section(&t!("What changed, says {builder}", builder = proposal.builder), [proposal.summary.clone()]),
         section(t!("Report"), proposal.report.clone()),
         section(
@@ -217,7 +240,8 @@ fn describe_proposal(proposal: &Proposal) -> String {
                 [waiver.overruled.clone(), t!("Your reason: {reason}", reason = waiver.reason)]
             }),
         ),
-        section(t!("Checks"), checks.chain(unchecked)),
+        section(t!("Checks"), checks.chain(unchecked).chain(recheck)),
+        section(t!("Commit hooks"), skipped),
         section(t!("Review"), reviews),
         section(
             t!("Look closely"),
@@ -235,6 +259,8 @@ fn describe_proposal(proposal: &Proposal) -> String {
         section(t!("Cost"), proposal.usage.map(describe_usage)),
         section(t!("Landed on top of it"), proposal.dependants.iter().map(reference)),
         section(t!("Builds on"), proposal.builds_on.iter().map(reference)),
+        section(t!("Commit message"), proposal.message.lines().map(str::to_owned)),
+        section(t!("New files that git ignores, which do not land"), proposal.ignored.clone()),
         section(t!("Files"), files),
     ]
     .concat()

@@ -23,6 +23,7 @@ mod proposals;
 mod reply;
 mod runs;
 mod ship;
+mod trial;
 mod upkeep;
 mod usage;
 mod workloads;
@@ -133,7 +134,10 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Show { item, prompts: Some(task) } => items::prompts(&session()?, item, task),
         Command::Approve(approve) => inbox::approve(&session()?, approve),
         Command::Reject { item } => inbox::reject(&session()?, item),
-        Command::Undo { item, with_dependants } => proposals::undo(&session()?, item, with_dependants),
+        Command::Undo { item, with_dependants, commit } => {
+            proposals::undo(&session()?, item, with_dependants, commit)
+        }
+        Command::Recheck { item } => proposals::recheck(&session()?, item),
         Command::Revise { item, note, comment } => proposals::revise(&session()?, item, note, comment),
         Command::Answer { item, text } => inbox::answer(&session()?, item, text),
         Command::Save { item, file } => proposals::save(&session()?, item, &file),
@@ -155,7 +159,7 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Update { check } => onboarding::update(&session()?, check),
         Command::Git(chore) => upkeep::git(&session()?, chore),
         Command::Disk { free } => upkeep::disk(&session()?, free),
-        Command::Doctor => agents::doctor(&session()?),
+        Command::Doctor { trial } => agents::doctor(&session()?, trial),
         Command::Diagnostics { file } => diagnostics::execute(&session()?, file),
         Command::Agent(command) => agents::agent(&session()?, command),
         Command::Key(command) => agents::key(&session()?, command),

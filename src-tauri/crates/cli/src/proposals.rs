@@ -8,6 +8,7 @@ use nodgate_protocol::*;
 use serde_json::json;
 
 use crate::Session;
+use crate::args::Commit;
 use crate::reply::{Reply, Status};
 
 /// Reads `PATH:LINE: TEXT`.
@@ -20,6 +21,60 @@ pub fn comment(text: &str) -> Result<Comment, String> {
     text.match_indices(':').find_map(at).ok_or_else(|| t!("write it as PATH:LINE: TEXT").to_owned())
 }
 
+pub fn message(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err(t!("a commit needs a message")) } else { Ok(text.to_owned()) }
+}
+
+/// `commits` is whether deciding this item makes a commit, without which the flags are a mistake.
+pub fn commit_choices(flags: Commit, item: &ItemId, commits: bool) -> Result<Option<CommitChoices>> {
+    let Commit { message, skip_hooks } = flags;
+    if message.is_none() && !skip_hooks {
+        return Ok(None);
+    }
+    if !commits {
+        let error = Error::new(ErrorCode::BadUsage, t!("Nothing would be committed for {item}."));
+        return Err(error.hint(t!("Leave out --message and --skip-hooks.")));
+    }
+    Ok(Some(CommitChoices { message, skip_hooks }))
+}
+
+/// The flags that lead past an obstacle, for `approve` or `undo`.
+pub fn ways_past(obstacle: &Failure, command: &str, item: &ItemId) -> Option<String> {
+    match obstacle.code.as_str() {
+        "hook_failed" => Some(t!(
+            "Give another message with `nodgate {command} {item} --message TEXT`, or add --skip-hooks, which the commit records."
+        )),
+        "flaky" => Some(t!("`nodgate {command} {item}` runs the checks again.")),
+        _ => None,
+    }
+}
+
+/// Why the last approval or undo did not happen, and the command that it was.
+pub fn obstacle(state: &ProposalState) -> Option<(&Failure, &'static str)> {
+    match state {
+        ProposalState::Open { obstacle } => Some((obstacle.as_ref()?, "approve")),
+        ProposalState::Landed { obstacle, .. } => Some((obstacle.as_ref()?, "undo")),
+        _ => None,
+    }
+}
+
+/// Adds the ways past its obstacle to the refusal of a landing.
+pub fn explain(session: &Session, item: &ItemId, error: Error) -> Error {
+    let Ok(ItemDetail { body: ItemBody::Proposal { proposal }, .. }) =
+        session.client.call(ItemRead { item: item.clone() })
+    else {
+        return error;
+    };
+    let ways = obstacle(&proposal.state).and_then(|(failure, command)| ways_past(failure, command, item));
+    let hint: Vec<_> = error.hint.iter().cloned().chain(ways).collect();
+    if hint.is_empty() { error } else { error.hint(hint.join("\n")) }
+}
+
+pub fn recheck(session: &Session, item: ItemId) -> Result<Reply> {
+    session.client.call(ProposalRecheck { item: item.clone() })?;
+    Ok(Reply::new(json!({"item": item}), t!("The checks run again. The change will come back to the Inbox.")))
+}
+
 pub fn revise(
     session: &Session,
     item: ItemId,
@@ -30,14 +85,16 @@ pub fn revise(
     Ok(Reply::new(json!({"item": item}), t!("Sent back. The new version will come to the Inbox.")))
 }
 
-pub fn undo(session: &Session, item: ItemId, with_dependants: bool) -> Result<Reply> {
+pub fn undo(session: &Session, item: ItemId, with_dependants: bool, commit: Commit) -> Result<Reply> {
     let landed = matches!(
         session.client.call(ItemRead { item: item.clone() })?.body,
         ItemBody::Proposal { proposal } if matches!(proposal.state, ProposalState::Landed { .. })
     );
-    let undone = session.client.call(ItemUndo { item: item.clone(), with_dependants, commit: None });
+    let commit = commit_choices(commit, &item, landed)?;
+    let undone = session.client.call(ItemUndo { item: item.clone(), with_dependants, commit });
     let Decision { commit } = undone.map_err(|error| match error.code {
         ErrorCode::HasDependants => error.hint(t!("Undo those first, or add --with-dependants.")),
+        ErrorCode::NotLanded => explain(session, &item, error),
         _ => error,
     })?;
     let text = match &commit {

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::args::{Start, Steered, Work};
 use crate::progress::Progress;
 use crate::reply::{Reply, Status, pad, printable};
-use crate::{Session, items};
+use crate::{Session, items, trial};
 
 pub fn work(session: &Session, mut work: Work) -> Result<Reply> {
     // A path is taken from where the person stands; anything else is for the daemon to look up.
@@ -117,8 +117,14 @@ pub fn ask_consent(session: &Session, item: &ItemId) -> Result<()> {
                     if !matches!(answer()?.as_str(), "yes" | "y") {
                         return Ok(());
                     }
-                    let (excluded, released) = (sheet.excluded, sheet.released);
-                    Some(ConsentChoices { excluded, released, unconfined: true, ..ConsentChoices::default() })
+                    let Sheet { excluded, released, history, .. } = *sheet;
+                    Some(ConsentChoices {
+                        excluded,
+                        released,
+                        history,
+                        unconfined: true,
+                        ..ConsentChoices::default()
+                    })
                 }
                 _ => None,
             };
@@ -160,7 +166,7 @@ fn follow(session: &Session, run: &RunId, progress: &Progress, mut seq: i64) -> 
 }
 
 fn describe(view: &RunView) -> Reply {
-    let RunSummary { id, state, done, consent, .. } = &view.summary;
+    let RunSummary { id, state, done, consent, trial, .. } = &view.summary;
     let mut text = standing(&view.summary) + "\n";
     let width = view.tasks.iter().map(|task| task.id.as_str().chars().count()).max().unwrap_or(0);
     for task in &view.tasks {
@@ -175,6 +181,8 @@ fn describe(view: &RunView) -> Reply {
         let detail = detail.map(|detail| format!(" ({})", detail.trim_end())).unwrap_or_default();
         let about = format!("{}{detail}", task.title).replace('\n', " ");
         text += &format!("  {:width$}  {}  {about}\n", task.id, pad(task.state.word(), 9));
+        let waiver = task.failure.as_ref().and_then(|failure| waiver_hint(id, &task.id, failure));
+        text.extend(waiver.map(|hint| format!("  {:width$}  {hint}\n", "")));
     }
     text += &match (state, consent) {
         (RunState::Waiting, Some(item)) => t!("Read `nodgate show {item}`, then approve or reject it."),
@@ -196,8 +204,14 @@ fn describe(view: &RunView) -> Reply {
         _ if *done > 0 => t!("`nodgate report {id}` has the full report."),
         _ => String::new(),
     };
-    let json = json!({"run": id, "state": state, "consent": consent, "tasks": view.tasks});
+    let json = json!({"run": id, "state": state, "consent": consent, "trial": trial, "tasks": view.tasks});
     Reply::new(json, text.trim_end())
+}
+
+/// For a task that only the branch's own failure blocks.
+pub fn waiver_hint(run: &RunId, task: &TaskId, failure: &Failure) -> Option<String> {
+    (failure.code == "already_failing")
+        .then(|| t!("Let it through with `nodgate waive {run} {task} REASON`."))
 }
 
 fn standing(RunSummary { id, state, done, total, .. }: &RunSummary) -> String {
@@ -222,7 +236,12 @@ pub fn named_or_latest(session: &Session, run: Option<RunId>) -> Result<Option<R
 
 pub fn status(session: &Session, run: Option<RunId>) -> Result<Reply> {
     Ok(match named_or_latest(session, run)? {
-        Some(run) => crate::contracts::annotate(session, describe(&session.client.call(RunRead { run })?))?,
+        Some(run) => {
+            let view = session.client.call(RunRead { run })?;
+            let mut reply = crate::contracts::annotate(session, describe(&view))?;
+            reply.text.extend(view.summary.trial.map(|tried| format!("\n{}", trial::describe(&tried))));
+            reply
+        }
         None => Reply::new(
             json!({"run": null, "state": null, "tasks": []}),
             t!("No runs yet. Start one with `nodgate work`."),
