@@ -38,7 +38,9 @@ export function FailedTrial({ item, trial, onDecided }: ItemProps & { trial: Tri
           <p className="muted">
             {item.open
               ? t("The project's commands were tried on its branch as it is. The run waits for you.")
-              : sentence(item.line)}{" "}
+              : sentence(item.line)}
+          </p>
+          <p>
             <TextLink onPress={() => go({ screen: "settings", part: "project" }, item.project)}>
               {t("Change the commands in Settings")}
             </TextLink>
@@ -60,7 +62,7 @@ export function ProposedCommands({ item, commands, onDecided }: ItemProps & { co
     <>
       <Button {...decision.reject}>{t("No")}</Button>
       <Button variant="primary" {...decision.approve({}, done)}>
-        {t("Use these")}
+        {t("Use these|commands")}
       </Button>
     </>
   );

@@ -16,6 +16,8 @@ export function CommitMessage({ item, proposal: { message, state } }: { item: It
   const typed = useDraft(draft, (draft) => (undecided && draft.message?.trim() ? draft.message : undefined));
   const [editing, setEditing] = useState(false);
   const editable = state.type === "open";
+  // Otherwise the field would come back, and take the keyboard, when a landing fails.
+  if (editing && !editable) setEditing(false);
   const toggle = (
     <Button
       variant="quiet"
@@ -33,7 +35,7 @@ export function CommitMessage({ item, proposal: { message, state } }: { item: It
       detail={typed !== undefined && <Tag>{t("Edited by you")}</Tag>}
       aside={editable && toggle}
     >
-      {editable && editing ? (
+      {editing ? (
         <MessageField draft={draft} proposed={message} />
       ) : (
         <p className="prose">{typed ?? message}</p>
