@@ -12,6 +12,7 @@ pub mod config;
 pub mod consent;
 pub mod contract;
 pub mod coverage;
+pub mod detect;
 pub mod forge;
 pub mod graph;
 pub mod names;

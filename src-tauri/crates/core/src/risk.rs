@@ -89,11 +89,19 @@ pub fn is_generated(path: &str, opening: &str) -> bool {
 
 /// Whether a file says what the project depends on.
 pub fn is_manifest(path: &str) -> bool {
-    const FILES: &str = "package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock Cargo.toml Cargo.lock \
-                         go.mod go.sum pyproject.toml poetry.lock uv.lock Pipfile setup.py Gemfile Gemfile.lock \
-                         composer.json pom.xml build.gradle build.gradle.kts";
+    const FILES: &str = "package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml \
+                         yarn.lock bun.lock bun.lockb Cargo.toml Cargo.lock go.mod go.sum go.work go.work.sum \
+                         pyproject.toml poetry.lock uv.lock pdm.lock Pipfile Pipfile.lock setup.py setup.cfg \
+                         Gemfile Gemfile.lock composer.json composer.lock pom.xml build.gradle build.gradle.kts \
+                         settings.gradle settings.gradle.kts gradle.lockfile libs.versions.toml \
+                         gradle-wrapper.properties maven-wrapper.properties Directory.Packages.props \
+                         Directory.Build.props packages.lock.json packages.config global.json";
+    const ENDINGS: &str = ".gemspec .csproj .fsproj .vbproj .sln .slnx";
     let name = name(path);
-    FILES.split(' ').any(|file| file == name) || (name.starts_with("requirements") && name.ends_with(".txt"))
+    let is_among_requirements = path.rsplit('/').take(2).any(|part| part.contains("requirements"));
+    FILES.split(' ').any(|file| file == name)
+        || ENDINGS.split(' ').any(|ending| name.ends_with(ending))
+        || (is_among_requirements && (name.ends_with(".txt") || name.ends_with(".in")))
 }
 
 #[cfg(test)]
@@ -114,6 +122,9 @@ mod tests {
             (".cursorignore", Modified, 1, vec![SettingsChanged]),
             ("web/vitest.config.ts", Added, 0, vec![SettingsChanged]),
             ("web/package.json", Modified, 0, vec![DependenciesChanged]),
+            ("requirements/base.txt", Modified, 0, vec![DependenciesChanged]),
+            ("docs/requirements/intro.md", Modified, 0, vec![]),
+            ("src/Shop/Shop.csproj", Modified, 0, vec![DependenciesChanged]),
             ("src/auth/session.rs", Modified, 1, vec![SecuritySensitive]),
         ] {
             let file = FileChange {

@@ -79,12 +79,15 @@ impl Handle<ProjectInit> for Engine {
     fn handle(&self, ProjectInit { project, basics }: ProjectInit) -> Result<Basics> {
         let (site, usual) = (self.site(&project)?, self.handle(ProjectBasics { project: project.clone() })?);
         let guess = Some(site.commands()?.0).filter(|commands| commands.detected).unwrap_or_default();
+        let keeps_guessed_check = basics.check.is_none() || basics.check == guess.check;
         let values = [
             ("project", "name", basics.name.or(usual.name)),
             ("project", "description", basics.description),
             ("project", "lang", basics.lang.or(usual.lang)),
             ("ci", "command", basics.check.or(guess.check)),
-            // Nothing is guessed once there is a check, so this would otherwise be lost.
+            // Nothing is guessed once there is a check, so these would otherwise be lost.
+            ("ci", "lint", guess.lint.filter(|_| keeps_guessed_check)),
+            ("ci", "build", guess.build.filter(|_| keeps_guessed_check)),
             ("workspace", "setup", guess.setup),
             ("workflow", "mode", basics.mode.or(usual.mode)),
             ("workflow", "profile", basics.profile.or(usual.profile)),

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use nodgate_core::config::ProjectConfig;
 use nodgate_protocol::{Commands, Environment};
 
-use super::{Site, detect};
+use super::Site;
+use super::detect::{self, Wanted};
 use crate::fault::Fallible;
 
 impl Site {
@@ -20,28 +21,48 @@ impl Site {
         environment: &BTreeMap<String, String>,
     ) -> Fallible<(Commands, ProjectConfig)> {
         let config = self.config(environment)?;
-        let mut guess = detect::commands(self.root());
-        if config.ci.command.is_some() {
-            guess = Commands { preview: guess.preview, ..Commands::default() };
-        }
-        let said = |command: Option<String>| command.filter(|command| !command.trim().is_empty());
-        let commands = Commands {
-            check: said(config.ci.command.clone().or(guess.check)),
-            lint: said(config.ci.lint.clone()),
-            build: said(config.ci.build.clone()),
-            setup: said(config.workspace.setup.clone().or(guess.setup)),
-            preview: said(config.workspace.preview.clone().or(guess.preview)),
-            detected: guess.detected,
-            environment: Environment {
-                variables: config.workspace.env.clone(),
-                services: config.workspace.services.clone().unwrap_or_default(),
-            },
-        };
-        Ok((commands, config))
+        let guess = detect::commands(self.root(), wanted(&config));
+        Ok((overridden(guess, &config), config))
+    }
+
+    /// Whether the project holds a program, yet has no check: none in its settings, not even a blank one, and
+    /// none that could be detected.
+    pub fn lacks_check(&self) -> Fallible<bool> {
+        let (commands, config) = self.commands()?;
+        Ok(config.ci.command.is_none() && commands.check.is_none() && detect::has_source_code(self.root()))
     }
 
     pub fn checks(&self) -> Fallible<Vec<String>> {
         self.commands().map(|(commands, config)| checks(&commands, &config))
+    }
+}
+
+/// Once the settings name the check, the other gates and the set-up are not guessed.
+fn wanted(config: &ProjectConfig) -> Wanted {
+    match (&config.ci.command, &config.workspace.preview) {
+        (None, _) => Wanted::Everything,
+        (Some(_), None) => Wanted::PreviewAndEnvironment,
+        (Some(_), Some(_)) => Wanted::Environment,
+    }
+}
+
+fn overridden(guess: Commands, config: &ProjectConfig) -> Commands {
+    let choose = |setting: &Option<String>, guess: Option<String>| {
+        setting.clone().or(guess).filter(|command| !command.trim().is_empty())
+    };
+    let mut variables = guess.environment.variables;
+    variables.extend(config.workspace.env.clone());
+    Commands {
+        check: choose(&config.ci.command, guess.check),
+        lint: choose(&config.ci.lint, guess.lint),
+        build: choose(&config.ci.build, guess.build),
+        setup: choose(&config.workspace.setup, guess.setup),
+        preview: choose(&config.workspace.preview, guess.preview),
+        detected: guess.detected,
+        environment: Environment {
+            variables,
+            services: config.workspace.services.clone().unwrap_or(guess.environment.services),
+        },
     }
 }
 
@@ -61,4 +82,39 @@ fn strict(command: &str) -> String {
     let command = command.trim();
     let lenient = command.contains('\n') && !command.starts_with("set -e");
     if lenient { format!("set -e\n{command}") } else { command.to_owned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use nodgate_protocol::Service;
+
+    use super::*;
+
+    #[test]
+    fn settings_replace_guesses_one_by_one_and_a_blank_one_means_none() {
+        let variables =
+            |pairs: [(&str, &str); 2]| pairs.map(|(name, value)| (name.into(), value.into())).into();
+        let guess = Commands {
+            check: Some("npm test".into()),
+            lint: Some("npm run lint".into()),
+            build: Some("npm run build".into()),
+            environment: Environment {
+                variables: variables([("PGUSER", "ci"), ("TZ", "UTC")]),
+                services: vec![Service::Postgres],
+            },
+            ..Commands::default()
+        };
+        let settings =
+            "[ci]\nlint = ''\nbuild = 'make'\n[workspace]\nservices = ['redis']\nenv = { PGUSER = 'me' }";
+        let expected = Commands {
+            check: Some("npm test".into()),
+            build: Some("make".into()),
+            environment: Environment {
+                variables: variables([("PGUSER", "me"), ("TZ", "UTC")]),
+                services: vec![Service::Redis],
+            },
+            ..Commands::default()
+        };
+        assert_eq!(overridden(guess, &ProjectConfig::parse(settings).unwrap()), expected);
+    }
 }
