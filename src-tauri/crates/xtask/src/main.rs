@@ -5,6 +5,7 @@ mod cross;
 mod deb;
 mod graphs;
 mod package;
+mod replay;
 mod score;
 mod setup;
 mod shell;
@@ -37,6 +38,11 @@ enum Task {
     Trial(trial::Way),
     /// Measure Nodgate against its baselines, on a release build
     Bench(bench::Options),
+    /// Replay a repository's last commits through Nodgate, with its detected set-up and real checks
+    Replay(replay::Options),
+    /// The agent that `replay` gives to Nodgate
+    #[command(hide = true)]
+    ReplayWorker { spool: std::path::PathBuf },
     /// Compare how a folder of plans is read with the readings in its expected.json
     Score { folder: std::path::PathBuf },
     /// Compare how a folder of task graphs is assigned with c4harness's results in its expected.json
@@ -52,6 +58,8 @@ fn main() -> Result<()> {
         Task::Cross(options) => cross::try_all(&options),
         Task::Trial(way) => trial::run_sample(&way),
         Task::Bench(options) => bench::run(&options),
+        Task::Replay(options) => replay::run(&options),
+        Task::ReplayWorker { spool } => replay::worker::act(&spool),
         Task::Score { folder } => score::run(&folder),
         Task::Graphs { folder } => graphs::compare(&folder),
     }

@@ -1,5 +1,6 @@
 //! The programs that tasks run, each started at the top of the workspace.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -30,6 +31,18 @@ pub fn cargo(arguments: &[&str]) -> Command {
         command.env_remove(name);
     }
     command.args(arguments).current_dir(root());
+    command
+}
+
+/// A program that is to see the person's variables, without those that `cargo run` added for this workspace.
+pub fn outside_cargo(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    let added = ["CARGO_PKG_", "CARGO_MANIFEST_", "RUSTUP_TOOLCHAIN", "RUST_RECURSION_COUNT"];
+    for (name, _) in std::env::vars_os() {
+        if name == "CARGO" || added.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
     command
 }
 
