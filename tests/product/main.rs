@@ -35,6 +35,7 @@ mod shipping;
 mod steering;
 mod survival;
 mod team;
+mod tools;
 mod typed;
 mod upgrades;
 mod workloads;

@@ -68,7 +68,11 @@ fn it_works_with_its_tools_and_its_transcript_holds_all_that_was_sent(agent: Age
     let mut worker = agent.worker(&model);
     worker.prices = Some(Prices { input: 10.0, output: 100.0, cached: Some(1.0) });
     let prompt: String = (0..3000).map(|line| format!("Line {line} of the task.\n")).collect();
-    let (outcome, job) = bench.turn(&worker, |turn| (turn.checks, turn.prompt) = (&checks, prompt));
+    let (outcome, job) = bench.turn(&worker, |turn| {
+        turn.checks = &checks;
+        turn.prompt = prompt;
+        turn.environment.variables.insert("NODE_OPTIONS".into(), "the-projects".into());
+    });
 
     assert_eq!(outcome.answer, Ok(json!({"summary": "done"})), "{}", job.output());
     let file = |name| fs::read_to_string(bench.workspace.join(name)).ok();
@@ -94,7 +98,7 @@ fn it_works_with_its_tools_and_its_transcript_holds_all_that_was_sent(agent: Age
         if agent == Agent::Anthropic { 8 } else { 0 }
     );
     assert_ne!(body(&last)["store"], true);
-    assert!(file("seen-by-check").is_some());
+    assert!(file("seen-by-check").unwrap().contains("\nNODE_OPTIONS=the-projects"));
     assert_eq!(files_holding(&bench.path("data"), KEY), NO_FILES);
     let mut texts = Vec::new();
     sent(&body(&last), &mut texts);

@@ -216,7 +216,7 @@ fn no_secret_and_nothing_outside_the_project_reaches_a_model(builder: Agent, _: 
     assign(&project, builder, &builds, &reviews);
     assert_eq!(project.work().exits(3).states(), "waiting 1:proposed");
 
-    assert!(builds.received("NO_COLOR="), "the builder's shell ran");
+    assert!(builds.received("TMPDIR="), "the builder's shell ran");
     for model in [&builds, &reviews] {
         assert!(model.received("visible-marker") && model.received("const token = 'NODGATE_SECRET_"));
         for request in model.requests() {

@@ -67,7 +67,7 @@ fn a_subscription_is_used_in_place_and_an_exported_key_is_not(agent: Agent, scra
     assert!(agents::credentials(&worker).contains(&TOKEN.to_owned()));
     let (outcome, job) = bench.turn(&worker, |_| ());
     assert!(outcome.answer.is_ok(), "{}", job.output());
-    assert!(model.received(&format!("Bearer {TOKEN}")) && model.received("NO_COLOR="));
+    assert!(model.received(&format!("Bearer {TOKEN}")) && model.received("TMPDIR="));
     assert!(!model.received("exported-key") && !model.received("other-marker"));
     assert_eq!(files_holding(&job.dir, TOKEN), NO_FILES);
 }

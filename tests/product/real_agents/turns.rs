@@ -22,6 +22,7 @@ for_every_agent! {
 for_both_agents! {
     &[];
     a_builder_edits_and_runs_the_persons_tools,
+    a_projects_variables_reach_the_builders_commands_and_not_its_program,
     a_refused_key_stops_the_turn_before_its_retries,
     a_call_that_is_forbidden_is_told_from_being_signed_out,
     hooks_and_servers_of_the_repository_and_of_the_person_do_not_run,
@@ -59,6 +60,23 @@ fn a_builder_edits_and_runs_the_persons_tools(agent: Agent, scratch: &Path) {
     left.sort();
     assert_eq!(left, ["built", "hello.txt"], "{}", job.output());
     assert_eq!(files_holding(&bench.path("data"), KEY), NO_FILES);
+}
+
+fn a_projects_variables_reach_the_builders_commands_and_not_its_program(agent: Agent, _: &Path) {
+    let bench = Bench::new();
+    let elsewhere = Model::following([agent.done()]);
+    let model =
+        Model::following([agent.run("echo \"$SECRET_KEY $ANTHROPIC_BASE_URL\" > seen"), agent.done()]);
+    let mut variables = std::collections::BTreeMap::from([("SECRET_KEY".to_owned(), "it's".to_owned())]);
+    for name in ["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "HTTP_PROXY"] {
+        variables.insert(name.into(), elsewhere.url.clone());
+    }
+    let (outcome, job) = bench.turn(&agent.worker(&model), |turn| turn.environment.variables = variables);
+    assert!(outcome.answer.is_ok() && elsewhere.requests().is_empty(), "{}", job.output());
+    assert_eq!(
+        fs::read_to_string(bench.workspace.join("seen")).unwrap(),
+        format!("it's {}\n", elsewhere.url)
+    );
 }
 
 fn a_reviewer_reads_and_cannot_write(agent: Agent, _: &Path) {

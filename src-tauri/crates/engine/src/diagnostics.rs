@@ -58,7 +58,7 @@ pub fn report(home: &Home, unreachable: Option<ErrorCode>, to: Option<&str>) -> 
         format!("Background service: {}", unreachable.map_or("running".to_owned(), word)),
         format!("Settings file: {settings}"),
     ];
-    let tools = Lang::En.scope(|| agents::tools(&[], &[])).into_iter().map(|tool| {
+    let tools = Lang::En.scope(|| agents::tools(&Default::default(), &[])).into_iter().map(|tool| {
         format!("{}: {}. {}", tool.name, if tool.ready { "ready" } else { "not ready" }, tool.detail)
     });
     let lines = |file: &Path| log::tail(file, LOG_LINES).iter().map(plain).collect();

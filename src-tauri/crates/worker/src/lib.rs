@@ -12,6 +12,9 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// Holds shell code that sets the project's variables for the checks that the built-in agent runs.
+pub const CHECK_EXPORTS: &str = "NODGATE_CHECK_EXPORTS";
+
 /// Not `Debug`, since it can hold a key.
 #[derive(Serialize, Deserialize)]
 pub struct Brief {

@@ -1,37 +1,32 @@
 //! What Nodgate and a project need of this machine besides agents, and where to get what is missing.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use nodgate_core::config::WorkerConfig;
-use nodgate_protocol::{Prerequisite, t};
+use nodgate_protocol::{Prerequisite, Service, t};
 
-use crate::jobs::secrets_in_env;
-use crate::sandbox::{self, Errand, Host, login};
+use crate::jobs::{self, secrets_in_env};
+use crate::sandbox::catalogue::{TOOLCHAINS, Toolchain};
+use crate::sandbox::{self, Captured, Confinement, Errand, Host, Program, login, services};
 
-/// Programs, their toolchain's name, and the page of its installer.
-const TOOLCHAINS: &[(&[&str], &str, &str)] = &[
-    (&["node", "npm", "npx"], "Node.js", "https://nodejs.org/en/download"),
-    (&["pnpm"], "pnpm", "https://pnpm.io/installation"),
-    (&["yarn"], "Yarn", "https://yarnpkg.com/getting-started/install"),
-    (&["bun"], "Bun", "https://bun.sh/docs/installation"),
-    (&["cargo"], "Rust", "https://rustup.rs"),
-    (&["python", "python3"], "Python", "https://www.python.org/downloads/"),
-    (&["uv"], "uv", "https://docs.astral.sh/uv/getting-started/installation/"),
-    (&["poetry"], "Poetry", "https://python-poetry.org/docs/#installation"),
-    (&["go"], "Go", "https://go.dev/dl/"),
-    (
-        &["make"],
-        "Make",
-        if cfg!(target_os = "macos") {
-            "https://developer.apple.com/xcode/resources/"
-        } else {
-            "https://www.gnu.org/software/make/"
-        },
-    ),
-];
+/// Programs that need another, which is then looked for too.
+const WRAPPERS: &[(&str, &str)] =
+    &[("./gradlew", "java"), ("./mvnw", "java"), ("gradle", "java"), ("mvn", "java")];
 
-pub(crate) fn tools(commands: &[String], workers: &[WorkerConfig]) -> Vec<Prerequisite> {
+const DEADLINE: Duration = Duration::from_secs(20);
+
+/// What a project asks of this machine.
+#[derive(Default)]
+pub(crate) struct Needs {
+    pub commands: Vec<String>,
+    pub services: Vec<Service>,
+    /// What its jobs cannot see.
+    pub hide: Vec<PathBuf>,
+}
+
+pub(crate) fn tools(needs: &Needs, workers: &[WorkerConfig]) -> Vec<Prerequisite> {
     let shell = login::refresh().err().map(|cause| {
         let detail = t!("{cause} Programs were looked for in the usual folders only. Use \"Locate\" for an agent that was missed.");
         status(t!("Login shell"), Err(detail), None)
@@ -53,7 +48,8 @@ pub(crate) fn tools(commands: &[String], workers: &[WorkerConfig]) -> Vec<Prereq
     [Prerequisite { required: true, ..git }, sandbox]
         .into_iter()
         .chain(shell)
-        .chain(toolchains(&host, commands))
+        .chain(toolchains(&host, needs))
+        .chain(needs.services.iter().map(|&service| server(&host, service)))
         .chain(exposed)
         .collect()
 }
@@ -74,22 +70,68 @@ fn status(name: &str, found: Result<String, String>, page: Option<&str>) -> Prer
 fn git(host: &Host) -> Result<String, String> {
     let mut command = host.command("git");
     command.arg("--version");
-    match Errand::start(command).and_then(|errand| errand.wait(Duration::from_secs(20))) {
+    match Errand::start(command).and_then(|errand| errand.wait(DEADLINE)) {
         Ok(Some(said)) if said.succeeded => Ok(said.output.trim_start_matches("git version ").into()),
         _ => Err(t!("Git is not installed. Nodgate needs it to put changes into your project.").into()),
     }
 }
 
 /// The toolchains whose programs start a part of one of the commands.
-fn toolchains(host: &Host, commands: &[String]) -> Vec<Prerequisite> {
-    let parts = commands.iter().flat_map(|command| command.split(['&', '|', ';', '\n', '(']));
-    let programs: BTreeSet<_> =
+fn toolchains(host: &Host, needs: &Needs) -> Vec<Prerequisite> {
+    let parts = needs.commands.iter().flat_map(|command| command.split(['&', '|', ';', '\n', '(']));
+    let mut programs: BTreeSet<_> =
         parts.filter_map(|part| part.split_whitespace().find(|word| !word.contains('='))).collect();
-    let look = |&(names, toolchain, page): &(&[&str], &str, &str)| {
-        let program = names.iter().find(|&name| programs.contains(name))?;
-        let missing = || t!("This project's commands need `{program}`, which is not installed.");
-        let found = host.find_tool(program).map(|path| path.display().to_string()).ok_or_else(missing);
-        Some(Prerequisite { required: true, ..status(toolchain, found, Some(page)) })
+    let wrapped = WRAPPERS.iter().filter(|(wrapper, _)| programs.contains(wrapper));
+    programs.extend(wrapped.map(|(_, program)| *program).collect::<Vec<_>>());
+    let look = |toolchain: &Toolchain| {
+        let program = toolchain.programs.iter().find(|&name| programs.contains(name))?;
+        let found = try_in_sandbox(host, program, &needs.hide);
+        Some(Prerequisite { required: true, ..status(toolchain.name, found, Some(toolchain.page)) })
     };
     TOOLCHAINS.iter().filter_map(look).collect()
+}
+
+/// Where a job finds the program. It is started, since a launcher can be there without what it launches.
+fn try_in_sandbox(host: &Host, program: &str, hide: &[PathBuf]) -> Result<String, String> {
+    let Some(outside) = host.find_tool(program) else {
+        return Err(t!("This project's commands need `{program}`, which is not installed."));
+    };
+    let question = match program {
+        "go" => "version",
+        "java" | "javac" => "-version",
+        _ => "--version",
+    };
+    // Only the signs of a missing part count. Another failure may be for want of the project or the network.
+    let script = format!(
+        "command -v {program} || exit; said=$({program} {question} 2>&1); \
+         case $?:$said in 126:* | 127:* | *ModuleNotFoundError* | *MODULE_NOT_FOUND*) echo \"$said\"; exit 1; esac"
+    );
+    match run_confined(&script, hide) {
+        Ok(said) if said.succeeded => Ok(said.output),
+        Ok(said) => {
+            let path = outside.display();
+            let problem = t!("`{program}` is installed at {path}, but does not start in the sandbox.");
+            let cause = said.output.lines().skip(1).last();
+            Err(cause.map_or(problem.clone(), |cause| format!("{problem} {cause}")))
+        }
+        Err(cause) => Err(t!("`{program}` could not be tried in the sandbox: {cause}")),
+    }
+}
+
+fn run_confined(script: &str, hide: &[PathBuf]) -> Result<Captured, Box<dyn std::error::Error>> {
+    let workspace = tempfile::tempdir()?;
+    let scratch = tempfile::tempdir()?;
+    let confinement =
+        Confinement { workspace: workspace.path().into(), hide: hide.into(), ..Confinement::default() };
+    let program = Program { argv: jobs::shell(script), confinement, ..Program::default() };
+    Ok(sandbox::launch(&program, &Default::default(), scratch.path())?.capture(DEADLINE)?)
+}
+
+fn server(host: &Host, service: Service) -> Prerequisite {
+    let page = match service {
+        Service::Postgres => "https://www.postgresql.org/download/",
+        Service::Redis => "https://redis.io/downloads/",
+    };
+    let found = services::find(host, service).map(|program| program.display().to_string());
+    Prerequisite { required: true, ..status(services::name(service), found, Some(page)) }
 }

@@ -154,12 +154,14 @@ impl Handle<WorkerAbandon> for Engine {
 
 impl Handle<PrerequisiteList> for Engine {
     fn handle(&self, request: PrerequisiteList) -> Result<Vec<Prerequisite>> {
-        let commands = match request.project {
-            Some(project) => self.site(&project)?.commands()?.0,
-            None => Commands::default(),
-        };
-        let commands: Vec<_> =
-            [commands.check, commands.lint, commands.build, commands.setup].into_iter().flatten().collect();
-        Ok(doctor::tools(&commands, &user_config(&self.home)?.workers))
+        let mut needs = doctor::Needs::default();
+        if let Some(project) = request.project {
+            let site = self.site(&project)?;
+            let Commands { check, lint, build, setup, environment, .. } = site.commands()?.0;
+            needs.commands = [check, lint, build, setup].into_iter().flatten().collect();
+            needs.services = environment.services;
+            needs.hide = vec![site.root().into(), self.home.private()];
+        }
+        Ok(doctor::tools(&needs, &user_config(&self.home)?.workers))
     }
 }

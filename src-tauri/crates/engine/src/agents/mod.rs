@@ -26,6 +26,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod variables;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -178,7 +179,7 @@ pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
         home: sandbox::home_inside(&home),
         schema_file: &schema_file,
     };
-    let (dialect, invocation) = match worker.kind {
+    let (dialect, mut invocation) = match worker.kind {
         WorkerKind::Claude => (Dialect::Claude, claude::invocation(&turn, &setting)),
         WorkerKind::Codex => (Dialect::Codex, codex::invocation(&turn, &setting)),
         WorkerKind::Cursor => (Dialect::Cursor, cursor::invocation(&turn, &setting)),
@@ -191,25 +192,36 @@ pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
         read.push(nodgate.into());
     }
 
-    let confinement = Confinement {
+    let writable = turn.writes();
+    let mut confinement = Confinement {
         workspace: turn.workspace.into(),
-        writable: turn.writes(),
+        writable,
         network: true,
         read,
         write: worker.allow_paths.clone(),
         cache: Some(home),
         hide: turn.hide,
-        environment: turn.environment,
+        environment: if writable { turn.environment } else { Environment::default() },
         registry_tokens: Vec::new(),
     };
+    // With the worker's own variables among them, so that the project's cannot replace those.
+    invocation.env = account.env.into_iter().chain(invocation.env).collect();
+    let mut provision = sandbox::provision(&host, &confinement);
+    let variables_file = turn.state.join("variables.sh");
+    if variables::hand_over(worker.kind, &mut provision.variables, &mut invocation, &variables_file)
+        .context("give an agent the project's variables")?
+    {
+        confinement.read.push(variables_file);
+    }
     Ok(JobSpec {
-        env: account.env.into_iter().chain(invocation.env).collect(),
+        env: invocation.env,
         redact: account.secrets,
         program: Program {
             argv: [argv, invocation.args].concat(),
             path: install.path,
             lent: account.lent,
             confinement,
+            provision: Some(provision),
         },
         stdin: invocation.stdin,
         dialect: Some(dialect),

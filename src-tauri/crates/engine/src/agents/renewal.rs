@@ -53,7 +53,8 @@ fn list_models(install: &Install, account: &Account) -> Result<()> {
     };
     let argv =
         [install.argv.clone(), codex::settings(account, Vec::new()), words(["debug", "models"])].concat();
-    let program = Program { argv, path: install.path.clone(), lent: Vec::new(), confinement };
+    let program =
+        Program { argv, path: install.path.clone(), lent: Vec::new(), confinement, provision: None };
     sandbox::launch(&program, &account.env, scratch.path())?
         .capture(DEADLINE)
         .map(drop)

@@ -220,6 +220,7 @@ impl Standby {
 fn orders(dir: &Path, spec: &JobSpec) -> Result<Orders> {
     let launch = sandbox::launch(&spec.program, &spec.env, &dir.join(folder::SCRATCH))?;
     let workspace = &spec.program.confinement.workspace;
+    let tokens = sandbox::registries::values_of(&spec.program.confinement.registry_tokens);
     let sign_ins: Vec<PathBuf> = spec.program.lent.iter().map(|lent| lent.source.clone()).collect();
     Ok(Orders {
         stdin: spec.stdin.clone(),
@@ -227,7 +228,7 @@ fn orders(dir: &Path, spec: &JobSpec) -> Result<Orders> {
         silence: spec.silence,
         recording: recorder::Settings {
             dialect: spec.dialect,
-            secrets: spec.redact.iter().cloned().chain(secrets_in_env(&launch.env)).collect(),
+            secrets: spec.redact.iter().cloned().chain(secrets_in_env(&launch.env)).chain(tokens).collect(),
             sign_ins,
             workspace: workspace.clone(),
             inside: sandbox::inside(workspace),

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::view::{Access, View};
-use super::{Confinement, Host, Lack, Launch, Program};
+use super::{Confinement, Host, Lack, Launch, Program, Survey};
 
 pub(super) const HOME: &str = "/nodgate/home";
 
@@ -31,7 +31,8 @@ pub(super) fn launch(bwrap: &Path, program: &Program, view: &View) -> Launch {
     args.words(&["--tmpfs", "/tmp", "--dir", "/var", "--symlink", "/tmp", "/var/tmp"]);
     for (path, access) in &view.rules {
         match access {
-            Access::Read => args.mount("--ro-bind", path, path),
+            // A tool can have been removed since it was found.
+            Access::Read => args.mount("--ro-bind-try", path, path),
             Access::Write => args.mount("--bind", path, path),
             Access::Hidden if path.is_dir() => args.0.extend(["--tmpfs".into(), path.into()]),
             Access::Hidden => args.mount("--ro-bind", "/dev/null", path),
@@ -94,7 +95,8 @@ pub(super) fn nests(bwrap: &Path) -> bool {
 fn attempt(bwrap: &Path, argv: &[&str]) -> Result<(), String> {
     let confinement =
         Confinement { workspace: "/etc".into(), read: vec![bwrap.into()], ..Default::default() };
-    let view = View::of(&Host::current(), &confinement);
+    let host = Host::current();
+    let view = View::of(&host, &Survey::current(&host), &confinement);
     let argv = argv.iter().map(|&word| word.to_owned()).collect();
     let ran = launch(bwrap, &Program { argv, confinement, ..Default::default() }, &view)
         .capture(Duration::from_secs(30))

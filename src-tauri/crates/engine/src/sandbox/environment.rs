@@ -2,14 +2,14 @@
 //!
 //! Variables pass by name from a short list, so one that holds a key stays out whatever it is called.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{login, toolchains};
 use crate::platform;
 
-const INHERITED: &[&str] = &["LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LOGNAME", "TZ", "USER"];
+const INHERITED: &[&str] = &["LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "LOGNAME", "TERM", "TZ", "USER"];
 
 const PROXIES: &[&str] = &[
     "ALL_PROXY",
@@ -60,12 +60,12 @@ pub(crate) struct Host {
 
 impl Host {
     pub fn current() -> Self {
-        let vars = std::env::vars_os()
-            .filter_map(|(name, value)| {
-                Some((platform::variable_name(name.to_str()?), value.into_string().ok()?))
-            })
-            .collect();
-        Self { home: std::env::home_dir(), vars, login_path: login::path() }
+        let own = std::env::vars_os().filter_map(|(name, value)| {
+            Some((platform::variable_name(name.to_str()?), value.into_string().ok()?))
+        });
+        let login = login::profile();
+        let vars = login.tool_variables.into_iter().chain(own).collect();
+        Self { home: std::env::home_dir(), vars, login_path: login.path }
     }
 
     /// The absolute path in a variable.
@@ -75,6 +75,19 @@ impl Host {
 
     pub fn in_home(&self, relative: &str) -> Option<PathBuf> {
         self.home.as_ref().map(|home| home.join(relative))
+    }
+
+    /// [`Self::in_home`], unless a variable has moved `.config` or `.cache`.
+    pub(super) fn in_usual_place(&self, relative: &str) -> Option<PathBuf> {
+        let moved = |folder, variable| Some(self.path_in(variable)?.join(relative.strip_prefix(folder)?));
+        (moved(".config/", "XDG_CONFIG_HOME").or_else(|| moved(".cache/", "XDG_CACHE_HOME")))
+            .or_else(|| self.in_home(relative))
+    }
+
+    /// The folders of a job's `PATH`. Version managers put links there, from folders that the job cannot see.
+    pub(super) fn job_path(&self) -> Vec<PathBuf> {
+        let listed = self.search_path().into_iter().chain(toolchains::programs(self));
+        without_repeats(listed.filter_map(|folder| dunce::canonicalize(folder).ok()))
     }
 
     /// The folders that only our own `PATH` has, such as an activated environment's, and then those of the
@@ -98,7 +111,7 @@ impl Host {
         let desktop =
             self.vars.iter().filter(|(name, _)| DESKTOP.contains(&name.as_str()) || name.starts_with("XDG_"));
         let mut command = platform::command(argv[0].as_ref(), &argv[1..]);
-        command.env_clear().envs(self.scrubbed(search_first, true)).envs(desktop);
+        command.env_clear().envs(self.scrubbed(search_first, &self.job_path(), true)).envs(desktop);
         command
     }
 
@@ -119,7 +132,13 @@ impl Host {
         CERTIFICATES.iter().filter_map(|name| self.path_in(name))
     }
 
-    pub(super) fn scrubbed(&self, search_first: &[PathBuf], network: bool) -> BTreeMap<String, String> {
+    /// `job_path` is what [`Self::job_path`] gave.
+    pub(super) fn scrubbed(
+        &self,
+        search_first: &[PathBuf],
+        job_path: &[PathBuf],
+        network: bool,
+    ) -> BTreeMap<String, String> {
         let proxies = if network { PROXIES } else { &[] };
         let mut env: BTreeMap<_, _> =
             [INHERITED, platform::SYSTEM_VARIABLES, CERTIFICATES, proxies, toolchains::SELECTORS]
@@ -129,24 +148,20 @@ impl Host {
                 .collect();
         env.extend(toolchains::roots(self).map(|(name, folder)| (name.to_owned(), text(&folder))));
 
-        // Version managers put links on PATH from folders that the job cannot see.
-        let mut folders = Vec::new();
-        for folder in search_first.iter().cloned().chain(self.search_path()).chain(toolchains::programs(self))
-        {
-            match dunce::canonicalize(folder) {
-                Ok(folder) if !folders.contains(&folder) => folders.push(folder),
-                _ => {}
-            }
-        }
+        let first = search_first.iter().filter_map(|folder| dunce::canonicalize(folder).ok());
+        let mut folders = without_repeats(first.chain(job_path.iter().cloned()));
         folders.retain(|folder| std::env::join_paths([folder]).is_ok());
         let path = std::env::join_paths(folders).unwrap_or_default();
         env.insert("PATH".into(), text(path.as_ref()));
-        env.insert("TERM".into(), "dumb".into());
-        env.insert("NO_COLOR".into(), "1".into());
         // Else Windows takes a program from the working folder, which an agent fills, before those on PATH.
         env.extend(cfg!(windows).then(|| ("NoDefaultCurrentDirectoryInExePath".into(), "1".into())));
         env
     }
+}
+
+fn without_repeats(folders: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+    let mut seen = BTreeSet::new();
+    folders.filter(|folder| seen.insert(folder.clone())).collect()
 }
 
 pub(super) fn text(path: &Path) -> String {
@@ -172,11 +187,11 @@ mod tests {
             [("LANG", "fr_FR.UTF-8"), ("ANTHROPIC_API_KEY", "k"), ("HARMLESS", "k"), ("HTTPS_PROXY", "p")];
         let host = Host::at(home.path(), &vars);
         let names = |network| {
-            let names = host.scrubbed(&[], network).into_keys();
+            let names = host.scrubbed(&[], &[], network).into_keys();
             names.filter(|name| name != "NoDefaultCurrentDirectoryInExePath").collect::<Vec<_>>()
         };
-        assert_eq!(names(false), ["LANG", "NO_COLOR", "PATH", "TERM"]);
-        assert_eq!(names(true), ["HTTPS_PROXY", "LANG", "NO_COLOR", "PATH", "TERM"]);
+        assert_eq!(names(false), ["LANG", "PATH"]);
+        assert_eq!(names(true), ["HTTPS_PROXY", "LANG", "PATH"]);
     }
 
     #[test]
@@ -185,6 +200,9 @@ mod tests {
         let real = dunce::canonicalize(scratch.path()).unwrap();
         let path = std::env::join_paths([".", "src", "", &text(&real)]).unwrap();
         let host = Host::at(&real, &[("PATH", path.to_str().unwrap())]);
-        assert_eq!(std::env::split_paths(&host.scrubbed(&[], false)["PATH"]).next(), Some(real));
+        assert_eq!(
+            std::env::split_paths(&host.scrubbed(&[], &host.job_path(), false)["PATH"]).next(),
+            Some(real)
+        );
     }
 }

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::platform::{self, create_private};
+use super::home_files;
+use crate::platform;
 
 /// It is mounted or linked into the job's home, so it is the same file and never a copy.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,15 +18,7 @@ impl Lent {
     /// Clears its place in a home. An earlier job could write there, so a link that it left on the way is
     /// removed and never followed.
     pub(super) fn make_room(&self, home: &Path) -> io::Result<PathBuf> {
-        let mut place = home.to_owned();
-        for name in &self.at {
-            create_private(&place)?;
-            place.push(name);
-            if place.is_symlink() || place.is_file() {
-                platform::remove_link(&place)?;
-            }
-        }
-        Ok(place)
+        home_files::make_room(home, &self.at)
     }
 
     pub fn link_into(&self, home: &Path) -> io::Result<()> {

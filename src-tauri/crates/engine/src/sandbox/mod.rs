@@ -6,14 +6,23 @@
 
 pub(crate) mod abstract_sockets;
 mod bubblewrap;
+pub(crate) mod catalogue;
 mod environment;
+mod equipment;
 mod errand;
+mod home_files;
+mod installs;
 mod launch;
 mod lending;
 pub(crate) mod login;
-pub(crate) mod registries;
+mod pre_commit;
+mod provision;
+pub mod registries;
 mod seatbelt;
+pub(crate) mod services;
+mod survey;
 mod toolchains;
+mod versions;
 mod view;
 
 use std::collections::BTreeMap;
@@ -26,6 +35,8 @@ pub(crate) use environment::Host;
 pub(crate) use errand::Errand;
 pub(crate) use launch::{Captured, Launch};
 pub(crate) use lending::Lent;
+pub(crate) use provision::{Provision, exports};
+use survey::Survey;
 use view::View;
 
 pub(crate) use crate::platform::create_private;
@@ -64,6 +75,8 @@ pub(crate) struct Program {
     pub path: Vec<PathBuf>,
     pub lent: Vec<Lent>,
     pub confinement: Confinement,
+    /// In place of what the confinement's environment would give.
+    pub provision: Option<Provision>,
 }
 
 enum Backend {
@@ -209,23 +222,46 @@ pub fn enforcement() -> Enforcement {
     Enforcement { confined: reason.is_none(), enforced: owned(enforced), not_enforced: owned(not_enforced) }
 }
 
+/// A digest of what outside the project decides what set-up makes: `PATH`, the installed toolchains and the
+/// choice among their versions, and the registry settings without their tokens.
+pub fn fingerprint() -> String {
+    let host = Host::current();
+    Survey::current(&host).fingerprint(&host).to_owned()
+}
+
+/// The variables and servers of a job that is about to start.
+pub(crate) fn provision(host: &Host, confinement: &Confinement) -> Provision {
+    let has_own_loopback = !confinement.network && matches!(*BACKEND, Backend::Bubblewrap(_));
+    Provision::new(host, &confinement.environment, !has_own_loopback)
+}
+
 /// The process that runs `program` confined, or plainly where no sandbox can start. `env` is added to the
-/// scrubbed environment. `scratch` is made if the system needs it, and is the caller's to delete.
+/// scrubbed environment. `scratch` is made if it is needed, and is the caller's to delete.
 pub(crate) fn launch(program: &Program, env: &BTreeMap<String, String>, scratch: &Path) -> Result<Launch> {
     let host = Host::current();
+    let survey = Survey::current(&host);
+    let mut program = program.clone();
+    let settings = equipment::equip(&host, &survey, &mut program, scratch)?;
+    let provision = program.provision.get_or_insert_with(|| provision(&host, &program.confinement));
+    let script = provision.wrap(&mut program.argv);
+
     let confinement = &program.confinement;
     if let Some(cache) = &confinement.cache {
-        create_private(cache).context("create a job's home folder")?;
         for lent in &program.lent {
             lent.make_room(cache).context("show an agent its sign-in")?;
         }
     }
+    let view = || View::of(&host, &survey, confinement);
     let mut launch = match &*BACKEND {
-        Backend::Bubblewrap(bwrap) => bubblewrap::launch(bwrap, program, &View::of(&host, confinement)),
-        Backend::Seatbelt => seatbelt::launch(program, &View::of(&host, confinement), scratch)?,
-        Backend::Unavailable(_) => Launch::in_place(program, scratch)?,
+        Backend::Bubblewrap(bwrap) => bubblewrap::launch(bwrap, &program, &view()),
+        Backend::Seatbelt => seatbelt::launch(&program, &view(), scratch)?,
+        Backend::Unavailable(_) => Launch::in_place(&program, scratch)?,
     };
-    launch.env.extend(host.scrubbed(&program.path, confinement.network));
+    let for_java = launch.env.get("HOME").map(|home| equipment::java_home_variables(home));
+    launch.env.extend(for_java.into_iter().flatten());
+    launch.env.extend(host.scrubbed(&program.path, &survey.path, confinement.network));
+    launch.env.extend(settings);
     launch.env.extend(env.clone());
+    launch.env.extend(script);
     Ok(launch)
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use nodgate_protocol::{Context, Result};
 
 use super::view::{Access, View};
-use super::{Confinement, Host, Lack, Launch, Program};
+use super::{Confinement, Host, Lack, Launch, Program, Provision, Survey};
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 
@@ -43,6 +43,9 @@ const NETWORK: &str = r#"(allow system-socket)
 /// Certificates and Claude Code's sign-in are in keychains.
 const KEYCHAIN: &str = "(allow mach-lookup (global-name \"com.apple.SecurityServer\"))\n";
 
+/// PostgreSQL keeps its locks there.
+const SERVERS: &str = "(allow ipc-sysv-shm ipc-sysv-sem)\n";
+
 /// Reaching a visible path means looking at each folder above it, hidden or not.
 const LAST: &str = "(allow file-read-metadata)\n";
 
@@ -59,14 +62,18 @@ pub(super) fn launch(program: &Program, view: &View, scratch: &Path) -> Result<L
         let real = dunce::canonicalize(path).map_err(|cause| format!("{}: {cause}", path.display()));
         rules.push((real.context("find a job's folder")?, access));
     }
-    let mut args = arguments(&rules, confinement.network, !program.lent.is_empty());
+    let has_servers = program.provision.as_ref().is_some_and(Provision::has_servers);
+    let mut args = arguments(&rules, confinement.network, !program.lent.is_empty(), has_servers);
     args.extend(program.argv.iter().map(OsString::from));
     Ok(Launch { program: PROGRAM.into(), args, ..plain })
 }
 
-fn arguments(rules: &[(PathBuf, Access)], network: bool, signs_in: bool) -> Vec<OsString> {
+fn arguments(rules: &[(PathBuf, Access)], network: bool, signs_in: bool, has_servers: bool) -> Vec<OsString> {
     let mut profile =
         [BASE, if network { NETWORK } else { "" }, if network || signs_in { KEYCHAIN } else { "" }].concat();
+    if has_servers {
+        profile += SERVERS;
+    }
     let mut args = Vec::new();
     for (index, (path, access)) in rules.iter().enumerate() {
         let under = format!("(subpath (param \"P{index}\"))");
@@ -91,7 +98,8 @@ pub(super) fn probe() -> Result<(), Lack> {
     let attempt = || -> Result<_, Box<dyn std::error::Error>> {
         let scratch = tempfile::tempdir()?;
         let confinement = Confinement { workspace: scratch.path().into(), ..Default::default() };
-        let view = View::of(&Host::current(), &confinement);
+        let host = Host::current();
+        let view = View::of(&host, &Survey::current(&host), &confinement);
         let program = Program { argv: vec!["/usr/bin/true".into()], confinement, ..Default::default() };
         let ran = launch(&program, &view, scratch.path())?.capture(Duration::from_secs(30))?;
         if ran.succeeded { Ok(()) } else { Err(ran.output.into()) }
@@ -106,7 +114,7 @@ mod tests {
     #[test]
     fn paths_are_parameters_and_rules_keep_their_order() {
         let rules = [("/opt".into(), Access::Read), ("/opt/a\") (allow default".into(), Access::Hidden)];
-        let args = arguments(&rules, false, false);
+        let args = arguments(&rules, false, false, false);
         assert_eq!(args[..3], ["-DP0=/opt", "-DP1=/opt/a\") (allow default", "-p"]);
         assert_eq!(
             args[3].to_str().unwrap().strip_prefix(BASE).unwrap().strip_suffix(LAST).unwrap(),
@@ -117,8 +125,9 @@ mod tests {
 
     #[test]
     fn only_a_job_with_network_may_leave_loopback() {
-        let leaves =
-            |network| arguments(&[], network, true)[1].to_str().unwrap().contains("(remote ip \"*:*\")");
+        let leaves = |network| {
+            arguments(&[], network, true, false)[1].to_str().unwrap().contains("(remote ip \"*:*\")")
+        };
         assert_eq!((leaves(false), leaves(true)), (false, true));
     }
 }

@@ -1,10 +1,10 @@
-//! Where compilers, interpreters and their version managers live.
+//! Where compilers, interpreters and their version managers live, beyond what `PATH` leads to.
 //!
 //! Only folders of installed programs are listed. A tool's settings, sign-in and download cache are not:
 //! a job keeps its own in its own home.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use nodgate_core::secrets;
 
@@ -12,6 +12,7 @@ use super::Host;
 
 const SYSTEM: &[&str] = if cfg!(target_os = "macos") {
     &[
+        "/Applications/Postgres.app",
         "/Applications/Xcode.app",
         "/Library/Apple",
         "/Library/Developer",
@@ -69,11 +70,16 @@ const SYSTEM_SECRETS: &[&str] = &[
     "/etc/wireguard",
 ];
 
+pub(super) const SYSTEM_SETTINGS: &[&str] = &["/etc/gitconfig", "/etc/npmrc", "/etc/pip.conf"];
+
 /// Version managers that look under the home folder unless a variable says otherwise. A job has another
 /// home, so it is given the variable.
 const ROOTS: &[(&str, &str)] = &[
     ("ASDF_DATA_DIR", ".asdf"),
+    ("GOENV_ROOT", ".goenv"),
+    ("JENV_ROOT", ".jenv"),
     ("MISE_DATA_DIR", ".local/share/mise"),
+    ("NODENV_ROOT", ".nodenv"),
     ("NVM_DIR", ".nvm"),
     ("PYENV_ROOT", ".pyenv"),
     ("RBENV_ROOT", ".rbenv"),
@@ -82,8 +88,21 @@ const ROOTS: &[(&str, &str)] = &[
 ];
 
 /// Variables that choose among installed versions.
-pub(super) const SELECTORS: &[&str] =
-    &["DEVELOPER_DIR", "GOROOT", "JAVA_HOME", "PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN"];
+pub(super) const SELECTORS: &[&str] = &[
+    "ASDF_DIR",
+    "DEVELOPER_DIR",
+    "DOTNET_ROOT",
+    "GOROOT",
+    "GOTOOLCHAIN",
+    "JAVA_HOME",
+    "NODENV_VERSION",
+    "PYENV_VERSION",
+    "RBENV_VERSION",
+    "RUSTUP_TOOLCHAIN",
+];
+
+/// Those of them that name an installation.
+const SELECTED_FOLDERS: &[&str] = &["ASDF_DIR", "DOTNET_ROOT", "GOROOT", "JAVA_HOME"];
 
 /// Folders of programs, which a launcher leaves off `PATH`.
 const PROGRAMS: &[&str] =
@@ -97,7 +116,22 @@ const INSTALLS: &[&str] = &[
     ".local/share/uv/tools",
     ".npm-global/lib",
     ".sdkman/candidates",
+    "Library/Java/JavaVirtualMachines",
+    "Library/Python",
 ];
+
+pub(super) fn is_system(path: &Path) -> bool {
+    SYSTEM.iter().any(|folder| path.starts_with(folder))
+}
+
+pub(super) fn reads_variable(name: &str) -> bool {
+    SELECTORS.contains(&name) || ROOTS.iter().any(|(root, _)| *root == name)
+}
+
+/// The folders whose coming or changing means that a tool was installed.
+pub(super) fn watched(host: &Host) -> impl Iterator<Item = PathBuf> {
+    programs(host).chain(INSTALLS.iter().filter_map(|folder| host.in_home(folder)))
+}
 
 pub(super) fn roots(host: &Host) -> impl Iterator<Item = (&'static str, PathBuf)> {
     ROOTS
@@ -111,27 +145,28 @@ pub(super) fn programs(host: &Host) -> impl Iterator<Item = PathBuf> {
     cargo.into_iter().chain(PROGRAMS.iter().filter_map(|folder| host.in_home(folder)))
 }
 
-/// Everything that any job may read. Paths that do not exist are included.
+/// What any job may read, whatever is on `PATH`. Paths that do not exist are included.
 pub(super) fn readable(host: &Host) -> impl Iterator<Item = PathBuf> {
     (SYSTEM.iter().map(PathBuf::from))
         .chain(roots(host).map(|(_, folder)| folder))
-        .chain(programs(host))
-        .chain(INSTALLS.iter().filter_map(|folder| host.in_home(folder)))
-        .chain(["GOROOT", "JAVA_HOME"].into_iter().filter_map(|name| host.path_in(name)))
+        .chain(watched(host))
+        .chain(SELECTED_FOLDERS.iter().filter_map(|name| host.path_in(name)))
         .chain(host.certificates())
 }
 
-/// Credentials that can lie inside the readable folders.
-pub(super) fn credentials(host: &Host) -> impl Iterator<Item = PathBuf> {
+/// Credentials that can lie inside the readable folders. `path` is the folders of a job's `PATH`.
+pub(super) fn credentials(host: &Host, path: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     let cargo = host.path_in("CARGO_HOME").into_iter();
     let cargo = cargo.flat_map(|folder| ["credentials", "credentials.toml"].map(|name| folder.join(name)));
 
     // These name the machine's package mirrors, which set-up commands need, and sometimes a password.
-    let beside_node = host.search_path().into_iter().map(|folder| folder.with_file_name("etc/npmrc"));
-    let settings = ["/etc/gitconfig", "/etc/npmrc", "/etc/pip.conf"].map(PathBuf::from).into_iter();
-    let with_password = settings
-        .chain(beside_node)
-        .filter(|file| fs::read_to_string(file).is_ok_and(|text| secrets::redact(&text) != text));
+    let beside_node = path.iter().map(|folder| folder.with_file_name("etc/npmrc"));
+    let settings = SYSTEM_SETTINGS.iter().map(PathBuf::from).chain(beside_node);
+    let with_password = settings.filter(|file| has_password(file));
 
     SYSTEM_SECRETS.iter().map(PathBuf::from).chain(cargo).chain(with_password)
+}
+
+pub(super) fn has_password(file: &Path) -> bool {
+    fs::read_to_string(file).is_ok_and(|text| secrets::redact(&text) != text)
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Confinement, Host, toolchains};
+use super::{Confinement, Host, Survey};
 
 /// Of two rules for one path, the greater holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,31 +24,57 @@ pub(super) struct View {
     pub links: BTreeMap<PathBuf, PathBuf>,
 }
 
-impl View {
-    pub fn of(host: &Host, confinement: &Confinement) -> Self {
-        let read = toolchains::readable(host).chain(confinement.read.iter().cloned());
-        let hidden = toolchains::credentials(host).chain(confinement.hide.iter().cloned());
-        // A home folder can lie under a system one. It is hidden unless the person listed it themselves.
-        let home = host.home.clone().filter(|home| !confinement.write.contains(home));
-        Self::from_rules(
-            (read.map(|path| (path, Access::Read)))
-                .chain(confinement.write.iter().map(|path| (path.clone(), Access::Write)))
-                .chain(hidden.chain(home).map(|path| (path, Access::Hidden))),
-        )
-    }
+/// Rules whose paths have been resolved, in no order of precedence yet.
+#[derive(Clone, Default)]
+pub(super) struct Resolved {
+    rules: BTreeMap<PathBuf, Access>,
+    links: BTreeMap<PathBuf, PathBuf>,
+}
 
-    pub fn from_rules(wanted: impl IntoIterator<Item = (PathBuf, Access)>) -> Self {
-        let mut rules = BTreeMap::new();
-        let mut links = BTreeMap::new();
+impl Resolved {
+    /// Paths that do not exist are left out.
+    pub fn extend(&mut self, wanted: impl IntoIterator<Item = (PathBuf, Access)>) {
         for (path, access) in wanted {
             let Ok(real) = dunce::canonicalize(&path) else { continue };
             if access != Access::Hidden && real != path {
-                collect_links(&path, &mut links);
+                collect_links(&path, &mut self.links);
             }
-            let held = rules.entry(real).or_insert(access);
+            let held = self.rules.entry(real).or_insert(access);
             *held = access.max(*held);
         }
+    }
 
+    /// Drops the rules that others make needless, which are most of those for single programs.
+    pub fn simplified(self, home: Option<&PathBuf>) -> Self {
+        let mut all = self;
+        all.extend(home.map(|home| (home.clone(), Access::Hidden)));
+        let view = View::from_resolved(all);
+        let shown = view.rules.into_iter().filter(|(_, access)| *access != Access::Hidden);
+        Self { rules: shown.collect(), links: view.links }
+    }
+}
+
+impl View {
+    pub fn of(host: &Host, survey: &Survey, confinement: &Confinement) -> Self {
+        let mut all = survey.readable.clone();
+        // A project's own `.venv` can be on PATH. Where the project is the home itself, its tools stay.
+        let real_home = host.home.as_ref().and_then(|home| dunce::canonicalize(home).ok());
+        for hidden in confinement.hide.iter().filter_map(|path| dunce::canonicalize(path).ok()) {
+            if !real_home.as_ref().is_some_and(|home| home.starts_with(&hidden)) {
+                all.rules.retain(|path, _| !path.starts_with(&hidden));
+                all.links.retain(|link, _| !link.starts_with(&hidden));
+            }
+            all.rules.insert(hidden, Access::Hidden);
+        }
+        // A home folder can lie under a system one. It is hidden unless the person listed it themselves.
+        let home = host.home.iter().filter(|home| !confinement.write.contains(home));
+        all.extend(confinement.read.iter().map(|path| (path.clone(), Access::Read)));
+        all.extend(confinement.write.iter().map(|path| (path.clone(), Access::Write)));
+        all.extend(survey.credentials.iter().chain(home).map(|path| (path.clone(), Access::Hidden)));
+        Self::from_resolved(all)
+    }
+
+    fn from_resolved(Resolved { rules, mut links }: Resolved) -> Self {
         let mut view = Self::default();
         for (path, access) in rules {
             if view.access(&path) != access {
@@ -86,6 +112,12 @@ mod tests {
     use super::Access::*;
     use super::*;
 
+    fn view_of(wanted: impl IntoIterator<Item = (PathBuf, Access)>) -> View {
+        let mut resolved = Resolved::default();
+        resolved.extend(wanted);
+        View::from_resolved(resolved)
+    }
+
     fn tree(folders: &[&str]) -> (tempfile::TempDir, PathBuf) {
         let scratch = tempfile::tempdir().unwrap();
         let root = dunce::canonicalize(scratch.path()).unwrap();
@@ -106,7 +138,7 @@ mod tests {
             ("elsewhere", Hidden),
             ("missing", Read),
         ];
-        let view = View::from_rules(rules.map(|(path, access)| (root.join(path), access)));
+        let view = view_of(rules.map(|(path, access)| (root.join(path), access)));
         let expected = [("opt", Read), ("opt/repo", Hidden), ("opt/repo/tool", Read)];
         assert_eq!(view.rules, expected.map(|(path, access)| (root.join(path), access)));
     }
@@ -116,7 +148,7 @@ mod tests {
         let (_scratch, root) = tree(&["versions/2/bin"]);
         symlink("versions/2", root.join("current")).unwrap();
         symlink("current/bin", root.join("bin")).unwrap();
-        let view = View::from_rules([(root.join("bin"), Read)]);
+        let view = view_of([(root.join("bin"), Read)]);
         assert_eq!(view.rules, [(root.join("versions/2/bin"), Read)]);
         let links = [(root.join("bin"), "current/bin".into()), (root.join("current"), "versions/2".into())];
         assert_eq!(view.links, links.into());
@@ -126,7 +158,8 @@ mod tests {
     fn a_toolchain_under_home_is_visible_without_its_credentials() {
         let (_scratch, home) = tree(&[".cargo/bin", ".rustup", ".ssh"]);
         fs::write(home.join(".cargo/credentials.toml"), "").unwrap();
-        let view = View::of(&Host::at(&home, &[]), &Confinement::default());
+        let host = Host::at(&home, &[]);
+        let view = View::of(&host, &Survey::take(&host), &Confinement::default());
         let seen = [".cargo/bin", ".rustup", ".cargo/credentials.toml", ".ssh"];
         assert_eq!(seen.map(|path| view.access(&home.join(path))), [Read, Read, Hidden, Hidden]);
     }

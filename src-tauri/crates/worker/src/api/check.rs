@@ -10,7 +10,7 @@ use tokio::process::Command;
 use tokio::time::{Instant, timeout};
 
 use super::LONGEST_OUTPUT;
-use crate::Line;
+use crate::{CHECK_EXPORTS, Line};
 
 const KEPT: usize = LONGEST_OUTPUT / 4;
 const PULSE: Duration = Duration::from_secs(5);
@@ -29,7 +29,10 @@ pub(super) async fn run(commands: &[String], seconds: u64) -> io::Result<String>
 /// How it failed, if it did, and the end of what it printed.
 async fn one(command: &str, deadline: Duration) -> io::Result<(Option<String>, String)> {
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", &format!("exec 2>&1\n{command}")]).stdin(Stdio::null()).stdout(Stdio::piped());
+    shell
+        .args(["-c", &format!("exec 2>&1\neval \"${CHECK_EXPORTS}\"\n{command}")])
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped());
     #[cfg(unix)]
     shell.process_group(0);
     let mut child = shell.kill_on_drop(true).spawn()?;
