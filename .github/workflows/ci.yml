@@ -42,6 +42,8 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: cargo xtask lint
       - run: cargo xtask test
+      - if: runner.os == 'Linux'
+        run: cargo xtask test-stacks
 
   package:
     if: github.event_name != 'pull_request'

@@ -9,6 +9,7 @@ mod replay;
 mod score;
 mod setup;
 mod shell;
+mod stacks;
 mod trial;
 
 use anyhow::Result;
@@ -25,8 +26,10 @@ const PROGRAM: [&str; 2] = ["--bin", "nodgate"];
 enum Task {
     /// Open the app; with no display, run the sample in the terminal
     Run,
-    /// Run every test
+    /// Run every test but those of test-stacks
     Test,
+    /// Run small projects on the real pnpm, uv, Poetry, cargo, hook runners and database servers
+    TestStacks { filter: Vec<String> },
     /// Run rustfmt, clippy, Biome and tsc
     Lint,
     /// Build this system's installer
@@ -53,6 +56,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Run => open(),
         Task::Test => test(),
+        Task::TestStacks { filter } => stacks::test(&filter),
         Task::Lint => lint(),
         Task::Package(options) => package::build(&options),
         Task::Cross(options) => cross::try_all(&options),
@@ -96,6 +100,6 @@ fn lint() -> Result<()> {
     for script in ["lint", "typecheck"] {
         run(&mut npm("ui", &["run", script]))?;
     }
-    let everything = ["--workspace", "--all-targets", "--all-features"];
+    let everything = ["--workspace", "--all-targets", "--test=stacks", "--all-features"];
     run(cargo(&["clippy"]).args(everything).args(["--", "--deny", "warnings"]))
 }

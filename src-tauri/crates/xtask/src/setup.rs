@@ -14,6 +14,7 @@ pub enum Purpose {
     Installer,
     Tests,
     Cross,
+    Stacks,
 }
 
 /// Debian's and Ubuntu's names. Each purpose also needs those of the purposes before it.
@@ -30,6 +31,9 @@ const PACKAGES: [(Purpose, &str); 5] = [
     (Purpose::Cross, "gcc-mingw-w64-x86-64 wine wine64"),
 ];
 
+/// What `tests/stacks` needs besides the window's packages.
+const STACK_PACKAGES: &str = "git-lfs postgresql python3-venv redis-server";
+
 const OLDEST_NODE: (u32, u32) = (20, 19);
 
 pub fn prepare(purpose: Purpose) -> Result<()> {
@@ -41,14 +45,17 @@ pub fn prepare(purpose: Purpose) -> Result<()> {
         node_modules("ui")?;
     }
     // The real agents are tested in a network namespace.
-    if purpose >= Purpose::Tests && cfg!(target_os = "linux") {
+    if matches!(purpose, Purpose::Tests | Purpose::Cross) && cfg!(target_os = "linux") {
         node_modules("tests/agents")?;
     }
     Ok(())
 }
 
 fn system_packages(purpose: Purpose) -> Result<()> {
-    let needed = PACKAGES.iter().filter(|group| group.0 <= purpose).flat_map(|group| group.1.split(' '));
+    let is_stacks = purpose == Purpose::Stacks;
+    let last = if is_stacks { Purpose::Window } else { purpose };
+    let groups = PACKAGES.iter().filter(|group| group.0 <= last).map(|group| group.1);
+    let needed = groups.chain(is_stacks.then_some(STACK_PACKAGES)).flat_map(|group| group.split(' '));
     let Ok(known) =
         output(Command::new("dpkg-query").args(["--show", "--showformat=${db:Status-Status} ${Package}\n"]))
     else {
