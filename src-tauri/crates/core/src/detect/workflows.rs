@@ -15,8 +15,9 @@ const MOST_FILES: usize = 50;
 const OTHER_PURPOSES: [&str; 9] =
     ["e2e", "deploy", "publish", "release", "autofix", "benchmark", "downstream", "codeql", "pages"];
 
+/// An expression is read as one word: `$` and the name that it starts with.
 static EXPRESSION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\{\{.*?\}\}").expect("the pattern is valid"));
+    LazyLock::new(|| Regex::new(r"\$\{\{\s*([A-Za-z0-9_.-]*).*?\}\}").expect("the pattern is valid"));
 
 #[derive(Default)]
 pub struct Workflows {
@@ -73,7 +74,7 @@ impl Job {
         for step in steps(job).filter(|step| blocks(step)) {
             let mut folder =
                 descend("", step["working-directory"].as_str().or(default_folder).unwrap_or_default());
-            let script = EXPRESSION.replace_all(step["run"].as_str().unwrap_or_default(), "$$EXPRESSION");
+            let script = EXPRESSION.replace_all(step["run"].as_str().unwrap_or_default(), "$$$1");
             for call in shell::calls(&script) {
                 match call.words.as_slice() {
                     [cd, path] if cd == "cd" => folder = descend(&folder, path),
@@ -92,6 +93,11 @@ impl Job {
 
     pub fn calls_in(&self, folder: &Folder) -> Vec<&Call> {
         self.calls.iter().filter(|(path, _)| *path == folder.path).map(|(_, call)| call).collect()
+    }
+
+    /// The last, and usually newest, of the values that a word such as `${{ matrix.driver }}` takes.
+    pub fn matrix_value(&self, word: &str) -> Option<&str> {
+        strings(&self.definition["strategy"]["matrix"][word.strip_prefix("$matrix.")?]).pop()
     }
 
     pub fn mentions(&self, word: &str) -> bool {

@@ -1,5 +1,7 @@
 //! The members of an npm, pnpm, Yarn or Bun workspace.
 
+use std::collections::HashSet;
+
 use super::scripts::Package;
 use crate::detect::files::{self, Folder, strings};
 use crate::detect::parts::is_side_folder;
@@ -32,20 +34,28 @@ pub fn members<'a>(root: &Package<'a>) -> Vec<Package<'a>> {
     let mut waiting: Vec<_> = folders.iter().filter_map(Package::read).collect();
     waiting.retain(|member| !patterns.contains(&format!("!{}", path(root, member))));
 
-    let mut ordered = Vec::new();
-    while !waiting.is_empty() {
-        let is_ready = |member: &Package| !waiting.iter().any(|other| depends_on(member, other));
-        // In a cycle, any order is as good as another.
-        let next = waiting.iter().position(is_ready).unwrap_or(0);
-        ordered.push(waiting.remove(next));
-    }
-    ordered
+    in_dependency_order(waiting)
 }
 
-fn depends_on(member: &Package, other: &Package) -> bool {
-    let mut names =
-        ["dependencies", "devDependencies"].iter().flat_map(|key| files::members(&member.manifest[key]));
-    names.any(|(name, _)| other.manifest["name"] == name)
+fn in_dependency_order(mut waiting: Vec<Package>) -> Vec<Package> {
+    let mut ordered = Vec::new();
+    loop {
+        let names = waiting.iter().filter_map(|member| member.manifest["name"].as_str());
+        let names: HashSet<_> = names.map(str::to_owned).collect();
+        let before = ordered.len();
+        ordered
+            .extend(waiting.extract_if(.., |member| !dependencies(member).any(|name| names.contains(name))));
+        if ordered.len() == before {
+            // What is left depends on a cycle, where any order is as good as another.
+            ordered.append(&mut waiting);
+            return ordered;
+        }
+    }
+}
+
+fn dependencies<'m>(member: &'m Package) -> impl Iterator<Item = &'m str> {
+    let tables = ["dependencies", "devDependencies"].map(|key| &member.manifest[key]);
+    tables.into_iter().flat_map(files::members).map(|(name, _)| name)
 }
 
 /// The folders that a pattern names. `**` is followed for two levels.

@@ -17,7 +17,8 @@ pub struct Installation {
 }
 
 impl Installation {
-    pub fn plan(folder: &Folder, declared: &Declared, in_ci: &[&Call], needs_pytest: bool) -> Self {
+    /// `wanted` are packages that the tests need, whether or not the project declares them.
+    pub fn plan(folder: &Folder, declared: &Declared, in_ci: &[&Call], wanted: &[String]) -> Self {
         let tools = &declared.pyproject["tool"];
         let (mut installation, add) = if folder.has("uv.lock") || !tools["uv"]["workspace"].is_null() {
             (uv(declared), "uv pip install")
@@ -33,21 +34,23 @@ impl Installation {
                 if folder.has("Pipfile.lock") { "sync --dev" } else { "install --dev --skip-lock" };
             (with_lock(folder, "pipenv", arguments, "Pipfile"), "pipenv run pip install")
         } else {
-            return pip(folder, declared, in_ci, needs_pytest);
+            return pip(folder, declared, in_ci, wanted);
         };
-        if needs_pytest && !installation.has_pytest() {
-            installation.commands.push(format!("{add} pytest"));
+        let lacking = installation.lacking(wanted);
+        if !lacking.is_empty() {
+            installation.commands.push(format!("{add} {}", shell::quote_all(lacking)));
         }
         installation
     }
 
     pub fn has(&self, package: &str) -> bool {
-        mentions(&self.installed, package)
+        let installed = self.installed.to_lowercase();
+        // pytest's plugins bring it with them.
+        mentions(&installed, package) || package == "pytest" && installed.contains("pytest-")
     }
 
-    /// Its plugins bring it with them.
-    fn has_pytest(&self) -> bool {
-        self.installed.contains("pytest")
+    fn lacking<'a>(&self, wanted: &'a [String]) -> Vec<&'a str> {
+        wanted.iter().map(String::as_str).filter(|package| !self.has(package)).collect()
     }
 }
 
@@ -114,7 +117,7 @@ fn with_lock(folder: &Folder, tool: &str, arguments: &str, listing: &str) -> Ins
     }
 }
 
-fn pip(folder: &Folder, declared: &Declared, in_ci: &[&Call], needs_pytest: bool) -> Installation {
+fn pip(folder: &Folder, declared: &Declared, in_ci: &[&Call], wanted: &[String]) -> Installation {
     let is_package = is_package(folder, declared, in_ci);
     // Only a recent pip reads dependency groups, so their members are named.
     let mut named: Vec<_> = declared.groups.iter().flat_map(|name| declared.group(name)).collect();
@@ -125,13 +128,11 @@ fn pip(folder: &Folder, declared: &Declared, in_ci: &[&Call], needs_pytest: bool
     installed.extend(named.iter().chain(&declared.dependencies()).map(|line| (*line).to_owned()));
     let mut installation =
         Installation { commands: Vec::new(), python: PYTHON.to_owned(), installed: installed.join("\n") };
-    if !installation.has_pytest() {
+    if !installation.has("pytest") {
         named.extend(declared.tox_requirements.iter().map(String::as_str));
-        named.extend(pytest_plugins(in_ci));
-        if needs_pytest && !named.iter().any(|name| name.starts_with("pytest")) {
-            named.push("pytest");
-        }
+        installation.installed += &format!("\n{}", declared.tox_requirements.join("\n"));
     }
+    named.extend(installation.lacking(wanted));
 
     let mut arguments = options("-r", &declared.requirement_files);
     if is_package {
@@ -170,14 +171,4 @@ fn is_package(folder: &Folder, declared: &Declared, in_ci: &[&Call]) -> bool {
     declared.setuptools.contains("setup(")
         || (!project.is_null() || declared.setuptools.contains("[metadata]"))
             && (is_built || in_ci.iter().any(installs_itself))
-}
-
-/// pytest and its plugins, where only CI's `pip install` names them.
-fn pytest_plugins<'a>(in_ci: &[&'a Call]) -> Vec<&'a str> {
-    let installs = in_ci.iter().filter(|call| call.has("install") && call.is_literal());
-    let mut names: Vec<_> = installs.flat_map(|call| &call.words).map(String::as_str).collect();
-    names.retain(|name| name.starts_with("pytest") && !name.contains("github-actions"));
-    names.sort_unstable();
-    names.dedup();
-    names
 }

@@ -1,5 +1,6 @@
 //! Python: an environment for the project, and the runner that its tests are written for.
 
+mod ci_packages;
 mod declared;
 mod install;
 mod runner;
@@ -29,7 +30,11 @@ pub fn guess(folder: &Folder, workflows: &Workflows) -> Option<Guess> {
     if runner.is_none() && !folder.has_any(&MANIFESTS) && !folder.has("app.py") {
         return None;
     }
-    let installation = Installation::plan(folder, &declared, &in_ci, runner == Some(Runner::Pytest));
+    let mut wanted = ci_packages::find(folder, workflows);
+    if runner == Some(Runner::Pytest) && !wanted.iter().any(|package| package == "pytest") {
+        wanted.push("pytest".to_owned());
+    }
+    let installation = Installation::plan(folder, &declared, &in_ci, &wanted);
     let python = |arguments: String| format!("{} {arguments}", installation.python);
     Some(Guess {
         lint: linters(&in_ci, &installation).into_iter().map(python).collect(),

@@ -109,3 +109,14 @@ fn a_linter_is_a_gate_where_ci_runs_it_and_the_project_installs_it() {
         ],
     );
 }
+
+#[test]
+fn what_only_the_test_job_installs_is_installed_too() {
+    let install = "pip install -U pip codecov ${{ matrix.driver }} Django==${{ matrix.django }} --only-binary numpy attrs";
+    let ci = workflow(&[install, "pytest"])
+        + "    strategy: {matrix: {driver: [psycopg2, psycopg], django: ['5.2']}}";
+    check(
+        &[("requirements.txt", "attrs==25"), PLAIN_TEST, (WORKFLOW, &ci)],
+        &[&pip("-r requirements.txt django psycopg pytest"), PYTEST],
+    );
+}
