@@ -7,6 +7,7 @@ use crate::detect::shell::Call;
 
 const FOR_TESTS: [&str; 3] = ["test", "tests", "testing"];
 const FOR_DEVELOPMENT: [&str; 4] = ["dev", "develop", "development", "local"];
+const FOR_DOCS: [&str; 2] = ["doc", "docs"];
 /// Groups and files that include each other are followed this far.
 const DEEPEST: usize = 3;
 const MOST_INCLUDES: usize = 10;
@@ -50,6 +51,7 @@ impl Declared {
         let pick = |mut all: Vec<String>, wanted: &[&str], everything: &str| {
             let takes_all = in_ci.iter().any(|call| call.has(everything));
             all.retain(|name| takes_all || is_for(name, purpose) || wanted.contains(&name.as_str()));
+            all.retain(|name| !is_for(name, &FOR_DOCS));
             all.sort();
             all.dedup();
             all
@@ -68,7 +70,7 @@ impl Declared {
             .map(|path| path.trim().trim_start_matches("{toxinidir}/").trim_start_matches("./"))
             .collect();
         files.retain(|path| is_base(path) || is_for(path, purpose));
-        for path in named.into_iter().filter(|path| folder.has(path) && !is_for(path, &["doc", "docs"])) {
+        for path in named.into_iter().filter(|path| folder.has(path) && !is_for(path, &FOR_DOCS)) {
             if !files.iter().any(|file| file == path) {
                 files.push(path.to_owned());
             }

@@ -46,9 +46,8 @@ fn applications_get_their_requirements_and_a_preview() {
 
 #[test]
 fn pip_installs_a_package_with_what_its_tests_need() {
-    let extras =
-        "[build-system]\n[project.optional-dependencies]\ntest = ['pytest']\ndev = ['ipython']\nyaml = []";
-    let ci = workflow(&["pip install -e '.[yaml]'", "python -m pytest -m 'not network'"]);
+    let extras = "[build-system]\n[project.optional-dependencies]\ntest = ['pytest']\ndev = ['ipython']\nyaml = []\ndocs = []";
+    let ci = workflow(&["pip install -e '.[yaml,docs]'", "python -m pytest -m 'not network'"]);
     check(
         &[("pyproject.toml", extras), PLAIN_TEST, (WORKFLOW, &ci)],
         &[&pip("-e '.[test,yaml]'"), &format!("{PYTEST} -m 'not network'")],
