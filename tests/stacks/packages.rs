@@ -22,7 +22,7 @@ const PYTHON_FILES: [(&str, &str); 3] = [
 fn python_changes(tests: &str) -> Changes<'_> {
     Changes {
         good: "sed -i 's/a + b/b + a/' add.py",
-        bad: "sed -i 's/a + b/a - b/' add.py",
+        bad: "sed -i 's/ + / - /' add.py",
         complaint: "test_adds_up",
         tests,
     }
@@ -40,7 +40,7 @@ fn pnpm() {
     stack.commit();
     stack.lands_only_the_good_change(Changes {
         good: "sed -i 's/a + b/b + a/' add.js",
-        bad: "sed -i 's/a + b/a - b/' add.js",
+        bad: "sed -i 's/ + / - /' add.js",
         complaint: "adds up",
         tests: "pnpm test",
     });
@@ -101,7 +101,7 @@ fn cargo() {
     stack.commit();
     stack.lands_only_the_good_change(Changes {
         good: "sed -i 's/a + b/b + a/' src/lib.rs",
-        bad: "sed -i 's/a + b/a - b/' src/lib.rs",
+        bad: "sed -i 's/ + / - /' src/lib.rs",
         complaint: "adds_up",
         tests: "cargo test --offline",
     });

@@ -29,7 +29,7 @@ pub struct Changes<'a> {
 impl Stack {
     /// A project of these files and no settings for Nodgate.
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let mut project = Project::new("1");
+        let mut project = Project::new("1 2");
         project.git("rm --quiet .agents/config.toml");
         let usual = std::env::var_os("PATH").unwrap();
         let tools = [installed("node/node_modules/.bin"), installed("bin")];
@@ -60,49 +60,52 @@ impl Stack {
         self.run("git add --all && git commit --quiet --message 'chore: start'");
     }
 
-    /// The bad change must not land. Then the good one must, and its builder's own test run must pass.
+    /// The good change must land, and its builder's own test run must pass. Then the bad one must not land.
     #[track_caller]
     pub fn lands_only_the_good_change(&self, changes: Changes) {
         let project = &self.project;
-        project.builder(&format!("{}\necho bad > bad.txt", changes.bad));
-        let run = self.work_and_approve();
-        assert!(!project.repo.join("bad.txt").exists(), "the bad change landed");
-        let told = self.everything_told();
-        assert!(told.contains(changes.complaint), "nobody was told of {:?}: {told}", changes.complaint);
-        project.plain(&format!("cancel {run}"));
-
-        let tests =
-            format!("if ({}) > \"$SIGNALS/tests\" 2>&1; then touch \"$SIGNALS/passed\"; fi", changes.tests);
-        project.builder(&format!("{}\necho good > good.txt\n{tests}", changes.good));
-        self.work_and_approve();
-        let output = fs::read_to_string(project.signals.join("tests")).unwrap_or_default();
-        assert!(project.signals.join("passed").exists(), "the builder could not run the tests: {output}");
+        let Changes { good, bad, complaint, tests } = changes;
+        project.builder(&format!(
+            "{good}\necho good > good.txt\nif ({tests}) > \"$SIGNALS/tests\" 2>&1; then touch \"$SIGNALS/passed\"; fi"
+        ));
+        self.work_and_approve("1");
         assert!(
             project.repo.join("good.txt").exists(),
             "the good change did not land: {}",
-            self.everything_told()
+            self.told_of("1")
         );
+        let output = fs::read_to_string(project.signals.join("tests")).unwrap();
+        assert!(project.signals.join("passed").exists(), "the builder could not run the tests: {output}");
         assert_eq!(project.git("status --porcelain -- . :!Plans.md"), "");
+
+        project.builder(&format!("{bad}\necho bad > bad.txt"));
+        self.work_and_approve("2");
+        assert!(!project.repo.join("bad.txt").exists(), "the bad change landed");
+        let told = self.told_of("2");
+        assert!(told.contains(complaint), "nobody was told of {complaint:?}: {told}");
     }
 
-    /// Returns the run's id.
-    fn work_and_approve(&self) -> String {
-        let run = self.project.work();
-        let id = run.json["run"].as_str().unwrap_or_else(|| panic!("{:#}", run.json)).to_owned();
-        if run.states().ends_with("1:proposed") {
-            self.project.approve("1");
-            self.project.nodgate(&format!("wait {id}"));
+    fn work_and_approve(&self, task: &str) {
+        let run = self.project.nodgate(&format!("work {task} --external-policy allow"));
+        if run.states().contains(&format!("{task}:proposed")) {
+            self.project.approve(task);
+            self.project.nodgate(&format!("wait {}", run.json["run"].as_str().unwrap()));
         }
-        id
     }
 
-    /// The open items of the Inbox, and the builder's prompt for its second try.
-    fn everything_told(&self) -> String {
+    /// The open items of the Inbox, and the builder's prompt for its second try at the task.
+    fn told_of(&self, task: &str) -> String {
         let shown = |item: &serde_json::Value| {
             self.project.nodgate(&format!("show {}", item["id"].as_str().unwrap()))
         };
-        let items: String =
-            self.project.open_decisions().iter().map(|item| format!("{:#}", shown(item).json)).collect();
-        items + &fs::read_to_string(self.project.signals.join("prompt-builder-1-2")).unwrap_or_default()
+        let items: String = self
+            .project
+            .open_decisions()
+            .iter()
+            .map(|item| format!("{}\n", shown(item).json["body"]))
+            .collect();
+        items
+            + &fs::read_to_string(self.project.signals.join(format!("prompt-builder-{task}-2")))
+                .unwrap_or_default()
     }
 }

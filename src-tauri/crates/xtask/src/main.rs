@@ -100,6 +100,9 @@ fn lint() -> Result<()> {
     for script in ["lint", "typecheck"] {
         run(&mut npm("ui", &["run", script]))?;
     }
-    let everything = ["--workspace", "--all-targets", "--test=stacks", "--all-features"];
-    run(cargo(&["clippy"]).args(everything).args(["--", "--deny", "warnings"]))
+    // "All targets" are only those that a plain `cargo test` builds.
+    for targets in ["--all-targets", "--test=stacks"] {
+        run(&mut cargo(&["clippy", "--workspace", targets, "--all-features", "--", "--deny", "warnings"]))?;
+    }
+    Ok(())
 }

@@ -30,9 +30,11 @@ const INSTALLATION_MARKS: &[&str] = &[
 
 /// What is shown of any other folder that has a `bin`.
 const PREFIX_PARTS: &[&str] = &[
+    ".tools",
     "bin",
     "boot",
     "conf/logging",
+    "global",
     "include",
     "jre",
     "lib",

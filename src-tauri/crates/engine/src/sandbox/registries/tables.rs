@@ -79,7 +79,7 @@ fn toml(text: &str, wanted: &[&str], tool: &str, gate: &mut Gate) -> Option<Stri
 }
 
 /// The parts at these paths, which are one or two names deep.
-fn select(all: &Value, wanted: &[&str]) -> Value {
+pub(super) fn select(all: &Value, wanted: &[&str]) -> Value {
     let mut selected = Value::Object(Map::new());
     for path in wanted {
         if let Some(part) = all.pointer(&format!("/{path}")) {
@@ -90,24 +90,28 @@ fn select(all: &Value, wanted: &[&str]) -> Value {
 }
 
 /// `name` is what the value is called in its table. An empty table is left out.
-fn filter(value: Value, tool: &str, name: &str, gate: &mut Gate) -> Option<Value> {
+pub(super) fn filter(value: Value, tool: &str, name: &str, gate: &mut Gate) -> Option<Value> {
     match value {
         Value::String(text) => gate.value(&text).map(Value::String),
         Value::Array(items) => {
             Some(items.into_iter().filter_map(|item| filter(item, tool, name, gate)).collect())
         }
         Value::Object(table) => {
-            let host = table.get("url").and_then(Value::as_str).and_then(host_of);
-            let registry = host.unwrap_or_else(|| format!("{name} ({tool})"));
+            let address = ["url", "npmRegistryServer"].iter().find_map(|key| table.get(*key)?.as_str());
+            let registry = host_of(address.unwrap_or(name)).unwrap_or_else(|| match name {
+                "" => tool.into(),
+                _ => format!("{name} ({tool})"),
+            });
             let mut kept = Map::new();
             for (key, value) in table {
                 let value = match (&*key, value) {
                     ("username", user) => gate.is_ticked(&registry).then_some(user),
                     // These name a private key, or hold whole headers.
                     ("client-cert" | "options", _) => None,
-                    (_, Value::String(token)) if is_secret_name(&key) => {
+                    (_, Value::String(token)) if is_secret_name(&key) || key == "npmAuthIdent" => {
                         gate.token(&registry, &braced(token)).map(Value::String)
                     }
+                    (_, Value::Number(_)) if is_secret_name(&key) => None,
                     (_, value) => filter(value, tool, &key, gate),
                 };
                 kept.extend(value.map(|value| (key, value)));

@@ -1,9 +1,9 @@
 //! Settings files in YAML: Yarn's, conda's, Bundler's and RubyGems's.
-//!
-//! These tools write plain blocks, so the files are read by indentation. A credential in any other style takes
-//! its whole line with it.
 
-use super::gate::{Gate, host_of, unquoted};
+use std::collections::BTreeMap;
+
+use super::gate::{Gate, host_of};
+use super::tables;
 
 const YARN_SETTINGS: &[&str] = &[
     "caFilePath",
@@ -23,80 +23,9 @@ const YARN_SETTINGS: &[&str] = &[
 const CONDA_SETTINGS: &[&str] =
     &["channel_alias", "channel_priority", "channels", "custom_channels", "default_channels", "ssl_verify"];
 
-/// A line and the lines under it.
-struct Block<'a> {
-    line: &'a str,
-    children: Vec<Block<'a>>,
-}
-
-impl<'a> Block<'a> {
-    /// What comes before the value, as it is written, and the value.
-    fn parts(&self) -> (&'a str, &'a str) {
-        let line = self.line.split(" #").next().unwrap_or_default().trim_end();
-        let value_at = match line.trim_start().strip_prefix("- ") {
-            Some(item) => line.len() - item.len(),
-            None => line.find(": ").map_or(line.len(), |colon| colon + 2),
-        };
-        line.split_at(value_at)
-    }
-
-    fn key(&self) -> &'a str {
-        unquoted(self.parts().0.trim().trim_end_matches(':'))
-    }
-
-    fn value(&self) -> &'a str {
-        unquoted(self.parts().1)
-    }
-
-    /// The line with another value, in the quotes that it had.
-    fn with(&self, value: &str) -> String {
-        let (start, written) = self.parts();
-        format!("{start}{}\n", written.replacen(self.value(), value, 1))
-    }
-}
-
-fn parse(text: &str) -> Vec<Block<'_>> {
-    let is_content = |line: &&str| !matches!(line.trim(), "" | "---") && !line.trim_start().starts_with('#');
-    nest(&text.lines().filter(is_content).collect::<Vec<_>>())
-}
-
-fn nest<'a>(mut lines: &[&'a str]) -> Vec<Block<'a>> {
-    // A list's items may stand at the depth of their key.
-    let depth = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
-    let mut blocks = Vec::new();
-    while let [line, rest @ ..] = lines {
-        let under = rest.iter().take_while(|next| depth(next) > depth(line)).count();
-        blocks.push(Block { line, children: nest(&rest[..under]) });
-        lines = &rest[under..];
-    }
-    blocks
-}
-
-/// `registry` is the one that credentials at this depth are for, unless a setting among them names another.
-fn filter(blocks: &[Block], registry: &str, gate: &mut Gate) -> String {
-    let server = blocks.iter().find(|block| block.key() == "npmRegistryServer");
-    let registry = &server.and_then(|block| host_of(block.value())).unwrap_or_else(|| registry.into());
-    let mut copy = String::new();
-    for block in blocks {
-        if matches!(block.key(), "npmAuthToken" | "npmAuthIdent") {
-            let token = block.children.is_empty().then(|| gate.token(registry, block.value())).flatten();
-            copy.extend(token.map(|token| block.with(&token)));
-        } else if block.line.contains("npmAuth") {
-            continue;
-        } else if block.children.is_empty() {
-            copy.extend(gate.value(block.value()).map(|value| block.with(&value)));
-        } else {
-            let inner = filter(&block.children, &host_of(block.key()).unwrap_or(registry.clone()), gate);
-            copy.extend((!inner.is_empty()).then(|| block.with(block.value()) + &inner));
-        }
-    }
-    copy
-}
-
 fn only(text: &str, wanted: &[&str], tool: &str, gate: &mut Gate) -> Option<String> {
-    let mut blocks = parse(text);
-    blocks.retain(|block| wanted.contains(&block.key()));
-    Some(filter(&blocks, tool, gate))
+    let settings = tables::select(&serde_yaml_ng::from_str(text).ok()?, wanted);
+    serde_yaml_ng::to_string(&tables::filter(settings, tool, "", gate)?).ok()
 }
 
 pub(super) fn yarn(text: &str, gate: &mut Gate) -> Option<String> {
@@ -113,13 +42,14 @@ pub(super) fn rubygems(text: &str, gate: &mut Gate) -> Option<String> {
 
 pub(super) fn bundler(text: &str, gate: &mut Gate) -> Option<String> {
     let mut copy = String::new();
-    for block in parse(text) {
-        let kept = if is_bundler_setting(block.key()) {
-            gate.value(block.value())
+    for (key, value) in serde_yaml_ng::from_str::<BTreeMap<String, String>>(text).ok()? {
+        let kept = if is_bundler_setting(&key) {
+            gate.value(&value)
         } else {
-            bundler_host(block.key()).and_then(|host| gate.token(&host, block.value()))
+            bundler_host(&key).and_then(|host| gate.token(&host, &value))
         };
-        copy.extend(kept.map(|value| block.with(&value)));
+        // Bundler has a reader of its own, which knows this one form.
+        copy.extend(kept.map(|value| format!("{key}: \"{value}\"\n")));
     }
     (!copy.is_empty()).then(|| format!("---\n{copy}"))
 }

@@ -81,6 +81,8 @@ pub(super) fn start(program: &Path, shares_network: bool, variables: &mut Variab
         variables.entry(name.into()).or_insert_with(|| value.clone());
     }
     variables.insert("PGHOST".into(), LOOPBACK.into());
+    // Go's driver insists on TLS unless it is told otherwise.
+    variables.insert("PGSSLMODE".into(), "disable".into());
     variables.insert("PGPORT".into(), port.clone());
 
     let asks_for_password = shares_network && !sends_none && !has_addresses_without_password;
