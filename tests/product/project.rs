@@ -16,7 +16,8 @@ use tempfile::TempDir;
 
 use crate::job::write;
 
-/// The builder's code runs first; unless it exits, a full report follows, with `$REPORT` as its findings. Likewise an approval.
+/// The builder's code runs first; unless it exits, a full report follows, with `$REPORT` as its findings
+/// and `$MESSAGE` as its commit message. Likewise an approval.
 const WORKER: &str = r#"
 cat > "$SIGNALS/prompt-$NODGATE_ROLE-$NODGATE_TASK-$NODGATE_ROUND"
 echo "$NODGATE_ROLE $NODGATE_TASK $NODGATE_ROUND" >> "$SIGNALS/calls"
@@ -30,7 +31,7 @@ for rule in dry-violation-none plans-cc-markers-untouched all-declared-symbols-c
   dod-items-verified-with-evidence no-existing-test-regression; do
   rules="$rules${rules:+,}{\"rule\": \"$rule\", \"verified\": true, \"evidence\": \"The tests pass.\"}"
 done
-echo "{\"schema_version\": \"worker-report.v1\", \"status\": \"completed\", \"summary\": \"Built.\", \"report\": \"$REPORT\", \"self_review\": [$rules]}"
+echo "{\"schema_version\": \"worker-report.v1\", \"status\": \"completed\", \"summary\": \"Built.\", \"report\": \"$REPORT\", ${MESSAGE:+\"commit_message\": \"$MESSAGE\", }\"self_review\": [$rules]}"
 "#;
 
 /// A time zone in which the tests start at about noon, so that no day's budget starts afresh under one.
