@@ -77,11 +77,10 @@ impl Host {
         self.home.as_ref().map(|home| home.join(relative))
     }
 
-    /// [`Self::in_home`], unless a variable has moved `.config` or `.cache`.
+    /// [`Self::in_home`], unless a variable has moved `.config`.
     pub(super) fn in_usual_place(&self, relative: &str) -> Option<PathBuf> {
-        let moved = |folder, variable| Some(self.path_in(variable)?.join(relative.strip_prefix(folder)?));
-        (moved(".config/", "XDG_CONFIG_HOME").or_else(|| moved(".cache/", "XDG_CACHE_HOME")))
-            .or_else(|| self.in_home(relative))
+        let moved = self.path_in("XDG_CONFIG_HOME").zip(relative.strip_prefix(".config/"));
+        moved.map(|(settings, rest)| settings.join(rest)).or_else(|| self.in_home(relative))
     }
 
     /// The folders of a job's `PATH`. Version managers put links there, from folders that the job cannot see.

@@ -8,7 +8,7 @@ use nodgate_protocol::{Context, Result};
 use super::environment::text;
 use super::registries::Settings;
 use super::survey::Survey;
-use super::{Host, Program, create_private, pre_commit};
+use super::{Host, Program, create_private};
 
 const PLACING: &str = "give a job your tools' settings";
 
@@ -21,17 +21,13 @@ pub(super) fn equip(
 ) -> Result<BTreeMap<String, String>> {
     let mut variables = survey.variables.clone();
     let confinement = &mut program.confinement;
-    let hooks =
-        if confinement.writable { pre_commit::cached(host, &confinement.workspace) } else { Vec::new() };
     let has_tokens = !confinement.registry_tokens.is_empty();
-    if confinement.cache.is_none() && (has_tokens || !survey.files.is_empty() || !hooks.is_empty()) {
+    if confinement.cache.is_none() && (has_tokens || !survey.files.is_empty()) {
         confinement.cache = Some(scratch.join("home"));
     }
     let Some(home) = &confinement.cache else { return Ok(variables) };
     create_private(home).context("create a job's home folder")?;
     survey.files.place(home).context(PLACING)?;
-    pre_commit::write_index(home, &hooks).map_err(|cause| cause.to_string()).context(PLACING)?;
-    confinement.read.extend(hooks.into_iter().map(|repository| repository.folder));
 
     if has_tokens {
         let signed_in = Settings::read(host, &confinement.registry_tokens);

@@ -72,7 +72,7 @@ impl HomeFiles {
     }
 }
 
-pub(super) fn write(home: &Path, place: &Path, content: &[u8]) -> io::Result<()> {
+fn write(home: &Path, place: &Path, content: &[u8]) -> io::Result<()> {
     let file = make_room(home, place)?;
     if file.is_dir() {
         fs::remove_dir_all(&file)?;

@@ -15,7 +15,6 @@ mod installs;
 mod launch;
 mod lending;
 pub(crate) mod login;
-mod pre_commit;
 mod provision;
 pub mod registries;
 mod seatbelt;
