@@ -132,6 +132,7 @@ impl Bench {
             state: Path::new(""),
             checks: &[],
             home: None,
+            read: Vec::new(),
             environment: Default::default(),
             hide: vec![self.path("data")],
             limits: Limits { agent_seconds: 240, ..Limits::default() },

@@ -31,6 +31,9 @@ pub struct Scope {
     pub monitoring: Option<Monitoring>,
     #[serde(default)]
     pub environment: Environment,
+    /// The other repositories whose files lie among the project's.
+    #[serde(default)]
+    pub submodules: BTreeSet<String>,
 }
 
 /// Repeated snapshots of a workload's logs, in one conversation that is kept.
@@ -66,7 +69,7 @@ pub struct WorkerScope {
     pub folders: BTreeSet<PathBuf>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Grant {
     pub scope: Scope,
     pub choices: ConsentChoices,
@@ -193,6 +196,8 @@ impl Grant {
         if wanted.ignored != granted.ignored {
             new.push(t!("What .cursorignore leaves out has changed").to_owned());
         }
+        let submodules = wanted.submodules.difference(&granted.submodules);
+        new.extend(submodules.map(|path| t!("The files of the submodule {path}")));
         if wanted.environment != granted.environment {
             new.push(t!("The project's variables or services have changed").to_owned());
         }
@@ -256,6 +261,13 @@ impl Grant {
             .chain(commands)
             .chain(excluded)
             .chain(released)
+            .chain(self.choices.history.then(|| t!("Shares the branch's earlier commits").to_owned()))
+            .chain(
+                self.choices
+                    .registry_tokens
+                    .iter()
+                    .map(|registry| t!("Set-up may use your token for {registry}")),
+            )
             .collect()
     }
 }
@@ -288,6 +300,7 @@ mod tests {
             unconfined: false,
             monitoring: None,
             environment: Environment::default(),
+            submodules: BTreeSet::new(),
         }
     }
 

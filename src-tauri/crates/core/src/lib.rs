@@ -8,6 +8,7 @@ pub mod backend;
 pub mod budget;
 pub mod check_output;
 pub mod command_line;
+pub mod commit_message;
 pub mod config;
 pub mod consent;
 pub mod contract;

@@ -50,7 +50,8 @@ impl Engine {
 
     /// The new run asks for consent like any other.
     pub(crate) fn accept_fix(&self, item: &Item, run: &RunId, fix: &Fix) -> Result<()> {
-        let approve = Input::Approve { item: item.id.clone(), with_parents: false };
+        let approve =
+            Input::Approve { item: item.id.clone(), with_parents: false, commit: Default::default() };
         let _one_at_a_time = self.revising.lock();
         if !self.item(&item.id)?.0.open {
             // The run says why it is too late.

@@ -33,6 +33,8 @@ impl Engine {
     pub(crate) fn decide(&self, run: &RunId, input: Input) -> Fallible<()> {
         if self.run(run, |run| run.head.grant.is_none())? {
             self.refresh(run)?;
+        } else {
+            self.follow_settings(run)?;
         }
         self.apply(run, input)
     }
@@ -106,7 +108,11 @@ impl Handle<ItemRead> for Engine {
 impl Handle<ItemApprove> for Engine {
     fn handle(&self, request: ItemApprove) -> Result<Decision> {
         let (item, body) = self.item(&request.item)?;
-        let approve = Input::Approve { item: request.item, with_parents: request.with_parents };
+        let approve = Input::Approve {
+            item: request.item,
+            with_parents: request.with_parents,
+            commit: request.commit.unwrap_or_default(),
+        };
         match body {
             Body::Observer(asked) => {
                 self.decide_observer(&item, Some(asked.scope), request.consent.unwrap_or_default().excluded)?
@@ -141,7 +147,8 @@ impl Handle<ItemApprove> for Engine {
             }
             Body::Referral(referral) => self.approve_referral(item, *referral)?,
             Body::Fix(fix) => self.accept_fix(&item, item.of_run()?, &fix)?,
-            Body::Problem(_) if item.open => {
+            Body::Commands(commands) => self.use_commands(&item, &commands)?,
+            Body::Problem(_) | Body::Trial(_) if item.open => {
                 self.reopen(item.of_run()?, item.task.as_ref(), None, approve)?
             }
             _ => self.apply(item.of_run()?, approve)?,
@@ -161,6 +168,9 @@ impl Handle<ItemReject> for Engine {
             return Ok(self.decide_observer(&item, None, Vec::new())?);
         }
         self.apply(item.of_run()?, Input::Reject { item: request.item })?;
+        if matches!(self.item(&item.id)?.1, Body::Commands(_)) {
+            self.site(&item.project)?.refuse_suggestions()?;
+        }
         Ok(self.wait(|ledger| Ok(ledger.run(item.of_run()?)?.markers_written().then_some(())))?)
     }
 }
@@ -203,6 +213,7 @@ impl Handle<InboxApprove> for Engine {
             items.iter().filter(|item| offered(item)).flat_map(|item| item.run.as_ref()).collect();
         let mut approved = std::collections::HashSet::new();
         for run in runs {
+            self.follow_settings(run)?;
             // A run that is stopped, or waits for consent, lands nothing; its proposals are left.
             let _ = self.commit(run, |ledger| {
                 let output =
@@ -226,20 +237,9 @@ impl Handle<InboxApprove> for Engine {
     }
 }
 
-impl Handle<TrialSkip> for Engine {
-    fn handle(&self, request: TrialSkip) -> Result<()> {
-        Err(Error::missing(request.item.to_string()))
-    }
-}
-
 impl Handle<ProposalRecheck> for Engine {
-    fn handle(&self, request: ProposalRecheck) -> Result<()> {
-        Err(Error::missing(request.item.to_string()))
-    }
-}
-
-impl Handle<ProjectTrial> for Engine {
-    fn handle(&self, request: ProjectTrial) -> Result<Trial> {
-        Err(Error::missing(request.project.to_string()))
+    fn handle(&self, ProposalRecheck { item }: ProposalRecheck) -> Result<()> {
+        let run = self.proposal(&item)?.0.of_run()?.clone();
+        Ok(self.decide(&run, Input::Recheck { item })?)
     }
 }

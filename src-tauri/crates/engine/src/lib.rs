@@ -41,6 +41,7 @@ mod starting;
 mod steering;
 mod store;
 mod tools;
+mod trials;
 mod undo;
 pub mod upgrade;
 mod usage;

@@ -50,6 +50,7 @@ impl Engine {
         let site = self.site(&item.project)?;
         let vault = site.vault(&site.checkout()?)?;
         let (before, after) = vault.patch(&proposal.revision)?;
+        let (before, after) = (vault.readable(before)?, vault.readable(after)?);
         Ok(Opened { item, proposal, site, vault, before, after })
     }
 
@@ -74,7 +75,7 @@ impl Engine {
         for file in &mut proposal.files {
             if let Some(revision) = seen.get(&file.path) {
                 let version = |tree| tree::find(&vault, tree, &file.path);
-                let same = version(vault.patch(revision)?.1)? == version(after)?;
+                let same = version(vault.readable(vault.patch(revision)?.1)?)? == version(after)?;
                 file.viewed = if same { Viewed::Yes } else { Viewed::Changed };
             }
         }
@@ -103,7 +104,7 @@ impl Handle<ProposalDiff> for Engine {
                 let file = FileChange { from: None, ..file.clone() };
                 diff::lines(
                     &opened.vault,
-                    opened.vault.patch(&revision)?.1,
+                    opened.vault.readable(opened.vault.patch(&revision)?.1)?,
                     opened.after,
                     &file,
                     request.page,

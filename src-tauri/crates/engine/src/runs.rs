@@ -12,9 +12,10 @@ use nodgate_protocol::*;
 
 use crate::consent::Needs;
 use crate::fault::Fallible;
+use crate::git::Hooks;
 use crate::projects::{self, Site};
 use crate::store::{events, runs};
-use crate::{Engine, agents, plans};
+use crate::{Engine, agents, plans, work};
 
 pub fn read_tasks(site: &Site, origin: &Origin, policy: &Policy) -> Result<Vec<TaskSpec>> {
     let path = origin.plan().ok_or_else(|| Error::missing(t!("There is no plan file for this run.")))?;
@@ -74,12 +75,18 @@ impl Engine {
                     ..error
                 })?;
 
+        let checkout = site.checkout()?;
+        let commit_hooks = Hooks::of(&checkout, &site.reread_git(&checkout)?.config)?;
+        let commit_hooks = commit_hooks.filter(|_| !options.no_commit && policy.builds && policy.offers);
+        // Taken first, so that an edit made while they are read is found later.
+        let settings = site.settings_stamp()?;
         // A run that only reviews runs nothing.
         let (commands, config) =
             if policy.builds { crate::contracts::commands(site, policy)? } else { Default::default() };
         let said = |command: &String| !command.trim().is_empty();
         let mut checks = projects::checks(&commands, &config);
         checks.extend(self.pre_ship_hook(origin, &config)?);
+        let wants_suggestion = policy.builds && checks.is_empty() && site.wants_suggestion()?;
         let hooks = [
             (HookEvent::RunStart, config.hooks.run_start),
             (HookEvent::TaskStart, config.hooks.task_start),
@@ -91,7 +98,11 @@ impl Engine {
             paces,
             checks,
             check_network: config.ci.network,
-            install: commands.setup,
+            install: work::with_hooks_installed(commands.setup, commit_hooks.as_ref(), site.root()),
+            commit_hooks: commit_hooks.is_some(),
+            convention: checkout.convention(&origin.branch),
+            wants_suggestion,
+            settings,
             hooks: hooks
                 .into_iter()
                 .filter_map(|(event, command)| Some((event, command.filter(said)?)))
@@ -107,6 +118,13 @@ impl Engine {
     /// needs more than was granted, it asks. While either file is unreadable, the last reading stands.
     pub(crate) fn refresh(&self, run: &RunId) -> Fallible<()> {
         self.refresh_with(run, None)
+    }
+
+    /// Refreshes a run if the project's settings are no longer those that it has read.
+    pub(crate) fn follow_settings(&self, run: &RunId) -> Fallible<()> {
+        let (project, read) =
+            self.run(run, |run| (run.head.origin.project.clone(), run.head.setup.settings.clone()))?;
+        if self.site(&project)?.settings_stamp()? == read { Ok(()) } else { self.refresh(run) }
     }
 
     /// `builder` joins the team, even where the run names another.

@@ -154,7 +154,7 @@ impl Engine {
             brief: work.account,
             ..Assigned::default()
         };
-        let snapshot = site.vault(&checkout)?.freeze(work.before, work.after, Vec::new())?;
+        let snapshot = site.vault(&checkout)?.freeze(work.before, work.after)?;
         Ok((TaskSpec { plan, given: Some(snapshot), ..TaskSpec::default() }, work.place))
     }
 

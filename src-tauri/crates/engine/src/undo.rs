@@ -41,7 +41,7 @@ impl Engine {
 impl Handle<ItemUndo> for Engine {
     fn handle(&self, ItemUndo { item: id, with_dependants, commit }: ItemUndo) -> Result<Decision> {
         let (item, proposal) = self.proposal(&id)?;
-        let undo = Input::Undo { item: id, with_dependants };
+        let undo = Input::Undo { item: id, with_dependants, commit: commit.clone().unwrap_or_default() };
         match proposal.state {
             ProposalState::Rejected | ProposalState::Undone { .. } => {
                 self.reopen(item.of_run()?, item.task.as_ref(), None, undo)?;
@@ -58,7 +58,9 @@ impl Handle<ItemUndo> for Engine {
                 for change in later {
                     // Undoing one takes along what its own run built on it.
                     if matches!(self.proposal(&change.item)?.1.state, ProposalState::Landed { .. }) {
-                        self.handle(ItemUndo { item: change.item, with_dependants, commit: commit.clone() })?;
+                        // The message that was given is for the change that was named.
+                        let commit = commit.clone().map(|own| CommitChoices { message: None, ..own });
+                        self.handle(ItemUndo { item: change.item, with_dependants, commit })?;
                     }
                 }
             }

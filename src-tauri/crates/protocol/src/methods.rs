@@ -490,6 +490,8 @@ methods! {
 
     /// Lets a run go on, although its trial found a command that cannot start.
     "trial/skip" TrialSkip { pub item: ItemId } -> ();
+    /// Has an agent look for commands that work. They are tried, and then come as an item of their own.
+    "trial/suggest" TrialSuggest { pub item: ItemId } -> ();
     /// Runs a proposal's checks again. It comes back as a new item, with its reviews.
     "proposal/recheck" ProposalRecheck { pub item: ItemId } -> ();
     /// One file of a proposal's patch, or with `since_viewed`, what changed in it since it was viewed.

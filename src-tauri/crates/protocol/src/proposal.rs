@@ -267,6 +267,11 @@ impl CheckResult {
         !self.passed && !matches!(self.remark, Some(CheckRemark::NoTests | CheckRemark::Flaky))
     }
 
+    /// Whether it failed in a way that the branch alone does not.
+    pub fn is_against_change(&self) -> bool {
+        !self.passed && self.remark.is_none()
+    }
+
     /// How it went, in a word or two.
     pub fn outcome(&self) -> &'static str {
         match self.remark {

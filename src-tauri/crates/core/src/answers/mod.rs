@@ -70,6 +70,7 @@ pub struct Account {
     pub done_evidence: Option<String>,
     /// The findings of a task that asks for an answer rather than a change.
     pub report: Option<String>,
+    pub commit_message: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -145,6 +146,7 @@ pub fn report(answer: &Value) -> Result<Report, Failure> {
                     summary: summary.ok_or_else(|| malformed(t!("it has no summary")))?,
                     done_evidence: done.and_then(|entry| text(&entry["evidence"])),
                     report: text(&answer["report"]),
+                    commit_message: text(&answer["commit_message"]),
                 },
                 unproven: SELF_REVIEW_RULES.iter().map(|rule| rule.0).filter(|rule| !proven(rule)).collect(),
             })

@@ -7,8 +7,17 @@ use super::{SCORES, SELF_REVIEW_RULES};
 
 /// `schema` for an agent that checks its own answer against it: it need not fill in what does not apply.
 pub fn lenient(schema: &Value) -> Value {
-    const OPTIONAL: [&str; 8] =
-        ["tasks", "ask", "question", "report", "summary", "memory_updates", "location", "suggestion"];
+    const OPTIONAL: [&str; 9] = [
+        "commit_message",
+        "tasks",
+        "ask",
+        "question",
+        "report",
+        "summary",
+        "memory_updates",
+        "location",
+        "suggestion",
+    ];
     let Some(fields) = schema.as_object() else { return schema.clone() };
     let field = |(name, value): (&String, &Value)| match (name.as_str(), value.as_array()) {
         ("additionalProperties", _) => None,
@@ -44,6 +53,7 @@ pub fn of(role: Role) -> Value {
             "ask": string,
             "question": string,
             "summary": string,
+            "commit_message": string,
             "report": string,
             "self_review": list(&object(json!({
                 "rule": one_of(&SELF_REVIEW_RULES.map(|rule| rule.0)),

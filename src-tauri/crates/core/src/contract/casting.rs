@@ -23,7 +23,7 @@ fn part(purpose: &Purpose) -> Part {
         Purpose::Judge { pass } if pass.lens == Lens::Alignment => Part::AlignmentEvaluator,
         Purpose::Judge { pass } if pass.role == Role::Evaluator => Part::Evaluator,
         Purpose::Judge { .. } | Purpose::Challenge => Part::Reviewer,
-        Purpose::Advise { .. } => Part::Advisor,
+        Purpose::Advise { .. } | Purpose::SuggestCommands { .. } => Part::Advisor,
         Purpose::Choose { .. } => Part::Strategist,
         Purpose::Reflect { .. } => Part::Reflector,
     }
@@ -37,6 +37,7 @@ fn lens(purpose: &Purpose) -> Option<Lens> {
 pub fn name(purpose: &Purpose) -> &'static str {
     match (lens(purpose), part(purpose)) {
         _ if *purpose == Purpose::Challenge => "challenger",
+        _ if matches!(purpose, Purpose::SuggestCommands { .. }) => "commands",
         (Some(Lens::Adversarial), _) => "adversarial",
         (Some(Lens::CrossModel), _) => "cross_model",
         (_, Part::AlignmentEvaluator) => "alignment_evaluator",

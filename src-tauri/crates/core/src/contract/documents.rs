@@ -87,7 +87,7 @@ fn agreement(round: &Round, blueprint: &Blueprint, done: bool) -> [(&'static str
 
 fn evaluation(round: &Round) -> Option<[(&'static str, &'static str, String); 2]> {
     let reviews: Vec<_> = round.reviews.iter().filter(|review| review.lens != Lens::Alignment).collect();
-    let failed = round.checks.iter().find(|check| !check.passed);
+    let failed = round.checks.iter().find(|check| check.failed());
     let verdict = match (failed, reviews.iter().find(|review| review.lens == Lens::Primary)) {
         (Some(_), _) => "CI_FAIL",
         (_, primary) => match primary?.verdict {

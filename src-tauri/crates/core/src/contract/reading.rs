@@ -169,6 +169,7 @@ pub fn schema(turn: &Turn) -> Value {
             usual["gaps"] = list(&object(gap));
             usual
         }
+        Purpose::SuggestCommands { .. } => json!({"setup": string, "check": string, "reason": string}),
         Purpose::Choose { .. } => {
             json!({"vision_complete": boolean, "requirement": string, "reason": string})
         }

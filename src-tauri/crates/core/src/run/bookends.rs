@@ -33,7 +33,7 @@ impl Run {
     }
 
     pub(super) fn failed_closing(&self) -> bool {
-        self.head.bookends.closing.iter().flatten().any(|check| !check.passed)
+        self.head.bookends.closing.iter().flatten().any(CheckResult::failed)
     }
 
     fn last_landed(&self) -> Option<usize> {
@@ -76,7 +76,9 @@ impl Step<'_> {
             return false;
         };
         let (Ok(check), task) = (self.run.check(at), &self.run.tasks[at]) else { return false };
-        let passed = task.revision.as_ref().filter(|own| own.checks.iter().all(|check| check.passed));
+        let passed = task.revision.as_ref().filter(|own| {
+            own.checks_version == head.checks_version && !own.checks.iter().any(CheckResult::failed)
+        });
         let ran_all = passed.is_some_and(|own| {
             commands.iter().all(|command| own.checks.iter().any(|check| check.command == *command))
         });
@@ -119,9 +121,9 @@ impl Step<'_> {
                 let last = self.run.last_landed().and_then(|at| self.run.tasks[at].revision.as_ref());
                 self.run.head.bookends.closing = last.map(|revision| revision.checks.clone());
             }
-            Outcome::Checked(Checked { results, output }) => {
+            Outcome::Checked(Checked { results, output, .. }) => {
                 let failed =
-                    results.iter().find(|result| !result.passed).map(|result| result.command.clone());
+                    results.iter().find(|result| result.failed()).map(|result| result.command.clone());
                 self.run.head.bookends.closing = Some(results);
                 if let Some(command) = failed {
                     self.offer_fix(command, output);

@@ -15,6 +15,8 @@ enum Subject {
     Worker(WorkerId),
     Fix,
     Budget,
+    Trial,
+    Commands,
 }
 
 impl Step<'_> {
@@ -30,6 +32,8 @@ impl Step<'_> {
         is(&run.head.consent_item)
             .then_some(Subject::Consent)
             .or(is(&run.head.bookends.fix).then_some(Subject::Fix))
+            .or(is(&run.head.trial.item).then_some(Subject::Trial))
+            .or(is(&run.head.suggestion.item).then_some(Subject::Commands))
             .or((run.budget_item() == Some(item)).then_some(Subject::Budget))
             .or_else(|| run.tasks.iter().enumerate().find_map(of_task))
             .or_else(|| {
@@ -54,9 +58,10 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn approve(&mut self, item: &ItemId, with_parents: bool) -> Result<()> {
+    pub(super) fn approve(&mut self, item: &ItemId, with_parents: bool, commit: CommitChoices) -> Result<()> {
         match self.subject(item)? {
-            Subject::Consent => return Err(stale()),
+            Subject::Consent | Subject::Commands => return Err(stale()),
+            Subject::Trial => self.reset_trial(t!("Tried again")),
             Subject::Fix => self.close_fix(t!("Added")),
             Subject::Question(at) if self.run.tasks[at].awaits_answer() => self.answer(at, ""),
             Subject::Budget => self.allow_overrun(),
@@ -67,6 +72,7 @@ impl Step<'_> {
             }
             Subject::Proposal(at) => {
                 self.ensure_can_land()?;
+                let commit = checked_choices(commit)?;
                 let mut queue = self.run.must_land_first(at);
                 queue.retain(|&parent| self.run.awaits_decision(parent));
                 if !queue.is_empty() && !with_parents {
@@ -78,7 +84,14 @@ impl Step<'_> {
                     )));
                 }
                 queue.extend([at].into_iter().filter(|&at| self.run.awaits_decision(at)));
-                queue.into_iter().for_each(|at| self.queue_landing(at));
+                for approved in queue {
+                    let choices = &mut self.edit(approved).commit_choices;
+                    choices.skip_hooks = commit.skip_hooks;
+                    if approved == at && commit.message.is_some() {
+                        choices.message.clone_from(&commit.message);
+                    }
+                    self.queue_landing(approved);
+                }
             }
         }
         Ok(())
@@ -90,6 +103,8 @@ impl Step<'_> {
                 self.close_consent(t!("Not allowed"));
                 self.cancel()?;
             }
+            Subject::Trial => self.cancel()?,
+            Subject::Commands => self.close_suggestion(t!("Not used")),
             Subject::Budget => {
                 self.close_budget(t!("Not allowed"));
                 self.cancel()?;
@@ -148,6 +163,23 @@ impl Step<'_> {
         Ok(())
     }
 
+    pub(super) fn recheck(&mut self, item: &ItemId) -> Result<()> {
+        self.ensure_not_cancelled()?;
+        let at = match self.subject(item)? {
+            Subject::Proposal(at) if self.run.awaits_decision(at) => at,
+            _ => return Err(stale()),
+        };
+        if self.run.check_commands(at).is_empty() {
+            let error = Error::new(ErrorCode::NothingToDo, t!("The project has no check to run."));
+            return Err(error.hint(t!("Give it one in Settings.")));
+        }
+        let reason = t!("Its checks are run again.");
+        self.halt(at, Phase::Checking(None), reason);
+        self.unsettle_descendants(at, |task| t!("It builds on task {task}, which is being checked again."));
+        self.edit(at).revision.iter_mut().for_each(|revision| revision.waiver = None);
+        Ok(())
+    }
+
     fn ensure_can_land(&self) -> Result<()> {
         let (why, hint) = match () {
             () if self.run.head.stopped => {
@@ -201,7 +233,12 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(super) fn undo(&mut self, item: &ItemId, with_dependants: bool) -> Result<()> {
+    pub(super) fn undo(
+        &mut self,
+        item: &ItemId,
+        with_dependants: bool,
+        choices: CommitChoices,
+    ) -> Result<()> {
         let at = self.run.tasks.iter().position(|task| task.item.as_ref() == Some(item));
         let at =
             at.filter(|&at| !self.run.tasks[at].is_done() || self.run.has_landed(at)).ok_or_else(stale)?;
@@ -227,6 +264,8 @@ impl Step<'_> {
                     return Err(Error::new(ErrorCode::HasDependants, message)
                         .hint(t!("Undo them together, or the later ones first.")));
                 }
+                let choices = checked_choices(choices)?;
+                self.edit(at).undo_choices = choices;
                 self.enqueue(at, Phase::Undoing { commit, job: None }, ProposalState::Undoing);
             }
             _ => {
@@ -236,6 +275,17 @@ impl Step<'_> {
         }
         Ok(())
     }
+}
+
+/// A message reads the same however its lines were ended.
+fn checked_choices(mut choices: CommitChoices) -> Result<CommitChoices> {
+    choices.message =
+        choices.message.map(|text| text.lines().collect::<Vec<_>>().join("\n").trim().to_owned());
+    if choices.message.as_ref().is_some_and(String::is_empty) {
+        let error = Error::new(ErrorCode::BadUsage, t!("A commit needs a message."));
+        return Err(error.hint(t!("Write one, or keep the one that was proposed.")));
+    }
+    Ok(choices)
 }
 
 pub(super) fn stale() -> Error {

@@ -24,11 +24,6 @@ pub(super) enum Errand {
         to: usize,
         question: String,
     },
-    /// This check failed with this output, and is tried on the branch alone.
-    Baseline {
-        command: String,
-        output: String,
-    },
     /// A question for the person. The task gives up its slot meanwhile.
     Person,
 }
@@ -36,7 +31,7 @@ pub(super) enum Errand {
 impl Errand {
     /// It follows a finished revision, and is void once the task leaves its phase.
     pub(super) fn is_gate(&self) -> bool {
-        matches!(self, Self::Hook(HookEvent::TeammateIdle | HookEvent::TaskComplete) | Self::Baseline { .. })
+        matches!(self, Self::Hook(HookEvent::TeammateIdle | HookEvent::TaskComplete))
     }
 }
 
@@ -95,7 +90,6 @@ impl Step<'_> {
                 self.edit(at).phase = Phase::Pending;
                 return Ok(None);
             }
-            Errand::Baseline { command, .. } => return self.start_baseline(at, command).map(Some),
             Errand::Spike => (at, Purpose::Spike),
             Errand::Advice(consult) => (at, Purpose::Advise { question: consult.question }),
             Errand::Teammate { to, question } => {
@@ -114,9 +108,6 @@ impl Step<'_> {
 
     pub(super) fn errand_over(&mut self, at: usize, job: &JobId, errand: Errand, outcome: Outcome) {
         let answer = match (outcome, &errand) {
-            (outcome, Errand::Baseline { command, output }) => {
-                return self.baseline_over(at, command.clone(), output.clone(), outcome);
-            }
             (Outcome::Hooked { code, output }, &Errand::Hook(event)) => {
                 return self.hooked(at, job, event, code, output);
             }

@@ -229,7 +229,9 @@ impl Step<'_> {
             return self.deliver_build(at);
         }
         self.record_success(at);
-        self.edit(at).phase = Phase::Proposed { obstacle: None };
+        let task = self.edit(at);
+        task.phase = Phase::Proposed { obstacle: None };
+        task.commit_choices.skip_hooks = false;
         let state = ProposalState::Open { obstacle: None };
         match self.run.proposal(at, state.clone()).filter(|_| self.run.is_public(at)) {
             Some(proposal) => {
@@ -344,9 +346,9 @@ impl Run {
             reviews: revision.reviews.clone(),
             flags: self.flags(at),
             files: revision.snapshot.files.clone(),
-            ignored: Vec::new(),
-            message: self.subject(at),
-            hooks_skipped: false,
+            ignored: revision.snapshot.ignored.clone(),
+            message: self.proposed_message(at),
+            hooks_skipped: task.commit_choices.skip_hooks && self.head.setup.commit_hooks,
             builds_on: Vec::new(),
             dependants: Vec::new(),
             waiver: revision.waiver.clone(),

@@ -36,6 +36,7 @@ pub enum Work {
         check: Check,
         passed: Option<CommitId>,
     },
+    Trial(TrialJob),
     Hook(Hook),
     Mark(Mark),
     Sleep {
@@ -49,6 +50,7 @@ impl Work {
         match self {
             Self::Turn(turn) => Some(&turn.grant),
             Self::Hook(hook) => Some(&hook.grant),
+            Self::Trial(trial) => Some(&trial.suite.grant),
             Self::Check(check)
             | Self::Examine { check, .. }
             | Self::Rehearse { check, .. }
@@ -86,6 +88,15 @@ pub struct Turn {
     /// The commands that its work must pass, or has passed.
     pub checks: Vec<String>,
     pub install: Option<String>,
+    /// Its builder starts even if that fails.
+    #[serde(default)]
+    pub setup_may_fail: bool,
+    /// New files of `revision`'s builder that git ignores.
+    #[serde(default)]
+    pub ignored: Vec<String>,
+    /// How the project words its commit messages, as a sentence.
+    #[serde(default)]
+    pub convention: String,
     pub self_review: bool,
     /// It has the short deadline of a reviewer that another can stand in for.
     pub hurry: bool,
@@ -135,6 +146,10 @@ pub enum Purpose {
     Advise {
         question: String,
     },
+    /// Proposes the project's set-up and check. `failure` is what came of those that were tried.
+    SuggestCommands {
+        failure: Option<String>,
+    },
     /// Speaks for its task to the builder of another.
     Answer {
         from: TaskId,
@@ -149,7 +164,7 @@ impl Purpose {
             Self::Challenge => Role::Reviewer,
             Self::Spike | Self::Build | Self::Answer { .. } => Role::Builder,
             Self::Judge { pass } => pass.role,
-            Self::Advise { .. } => Role::Advisor,
+            Self::Advise { .. } | Self::SuggestCommands { .. } => Role::Advisor,
         }
     }
 }
@@ -228,6 +243,32 @@ pub struct Check {
     pub install: Option<String>,
 }
 
+impl Check {
+    pub fn suite(&self) -> Suite {
+        let Self { grant, commands, network, install, .. } = self.clone();
+        Suite { grant, commands, network, install }
+    }
+}
+
+/// Commands to run on a tree, and the set-up that they need.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Suite {
+    pub grant: GrantId,
+    pub commands: Vec<String>,
+    pub network: bool,
+    pub install: Option<String>,
+}
+
+/// Tries commands on the branch as it is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TrialJob {
+    pub suite: Suite,
+    /// The message to try the commit hooks with, if there are any.
+    pub hook_message: Option<String>,
+    /// An agent proposed them, so they see no more than it did.
+    pub suggested: bool,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Land {
     /// Run again if the tree that would land is not the one that passed.
@@ -236,6 +277,16 @@ pub struct Land {
     /// For an undo, the revisions to take back, in order. Otherwise the check's revision lands.
     pub revert: Vec<CommitId>,
     pub passed: Option<Passed>,
+    #[serde(default)]
+    pub checks_version: u32,
+    /// The checks have changed since the revision passed them, so even its own tree is checked.
+    #[serde(default)]
+    pub recheck: bool,
+    /// It was approved as one that passed, so it does not land as one that ran no test.
+    #[serde(default)]
+    pub verified: bool,
+    #[serde(default)]
+    pub skip_hooks: bool,
 }
 
 /// A tree that passed the checks in a rehearsal.
@@ -272,6 +323,7 @@ pub enum Outcome {
         checked: Checked,
     },
     Rehearsed(Passed),
+    Tried(Box<Trial>),
     /// A hook that was ended has no exit code.
     Hooked {
         code: Option<i32>,
@@ -301,12 +353,17 @@ pub struct Snapshot {
     pub files: Vec<FileChange>,
     /// Changes that were left out because they are not allowed, each as a sentence.
     pub refused: Vec<String>,
+    /// New files that were left out because git ignores them.
+    #[serde(default)]
+    pub ignored: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Checked {
-    /// Up to and including the first that failed.
+    /// Up to and including the first whose failure is the change's.
     pub results: Vec<CheckResult>,
-    /// What an agent may read of the failure.
+    /// What an agent may read of that failure.
     pub output: String,
+    /// Likewise of another failure of the same command on the branch, if it has one.
+    pub on_branch: Option<String>,
 }

@@ -2,6 +2,7 @@
 
 use nodgate_protocol::*;
 
+use super::baseline::already_failing;
 use super::results::retry_hint;
 use super::step::Step;
 use super::task::{Feedback, Hold, Phase};
@@ -58,8 +59,8 @@ impl Step<'_> {
         self.end_job(at, job, landed, if landed { t!("Landed") } else { t!("Did not land") });
         match outcome {
             Outcome::Landed { commit, checks } => {
-                if let Some(revision) = self.edit(at).revision.as_mut().filter(|_| !checks.is_empty()) {
-                    revision.checks = checks;
+                if !checks.is_empty() {
+                    self.keep_checks(at, checks);
                 }
                 let parts = if self.run.is_root(at) { self.run.unlanded_ancestors(at) } else { Vec::new() };
                 for done in parts.into_iter().chain([at]) {
@@ -80,11 +81,7 @@ impl Step<'_> {
                 self.show_proposal(at, ProposalState::Landed { commit, obstacle: None });
             }
             Outcome::Conflict { paths, .. } => self.rework(at, clash(&paths), Feedback::note(clash(&paths))),
-            Outcome::Checked(Checked { results, output }) => {
-                let command = results.last().map(|result| result.command.clone()).unwrap_or_default();
-                let reason = t!("Together with newer changes on the branch, it fails the check: {command}");
-                self.rework(at, reason, Feedback::Check { command, output });
-            }
+            Outcome::Checked(checked) => self.failed_final_check(at, checked),
             Outcome::Rewritten(_) if self.run.tasks[at].spent.conflicts >= CONFLICTS => {
                 let message =
                     t!("A commit hook changes the files every time, so no checked version can land.");
@@ -112,9 +109,41 @@ impl Step<'_> {
             | Outcome::Replayed { .. }
             | Outcome::Examined { .. }
             | Outcome::Rehearsed(_)
+            | Outcome::Tried(_)
             | Outcome::Hooked { .. }
             | Outcome::Over => {}
         }
+    }
+
+    /// The tree that would have landed did not pass. Only a failure of the change's own costs it its approval.
+    fn failed_final_check(&mut self, at: usize, Checked { results, output, .. }: Checked) {
+        let command_of = |wanted: fn(&CheckResult) -> bool| {
+            results.iter().find(|result| wanted(result)).map(|result| result.command.clone())
+        };
+        if let Some(command) = command_of(CheckResult::is_against_change) {
+            let reason = t!("Together with newer changes on the branch, it fails the check: {command}");
+            return self.rework(at, reason, Feedback::Check { command, output });
+        }
+        let old = command_of(CheckResult::failed);
+        let flaky = command_of(|result| result.remark == Some(CheckRemark::Flaky));
+        // Those of a flaky run are shown, and do not stand for a pass at the next approval.
+        let version = self.run.tasks[at].revision.as_ref().map_or(0, |revision| revision.checks_version);
+        self.keep_checks(at, results);
+        self.edit(at).revision.iter_mut().for_each(|revision| revision.checks_version = version);
+        if let Some(command) = old {
+            self.unsettle_descendants(at, |task| t!("It builds on task {task}, which did not land."));
+            return self.block(at, already_failing(&command));
+        }
+        let failure = match flaky {
+            Some(command) => flaky_check(&command),
+            None => Failure::new(
+                FailureCategory::Environment,
+                "no_tests",
+                t!("With the branch as it is now, its checks run no test."),
+            )
+            .hint(t!("Approve it again to land it unchecked.")),
+        };
+        self.obstruct(at, failure);
     }
 
     /// The proposal is kept and offered again, and so are those that were to land on top of it.
@@ -149,6 +178,9 @@ impl Step<'_> {
                 "conflict",
                 t!("It cannot be undone: {paths} changed since.", paths = words::list(&paths)),
             ),
+            Outcome::Checked(Checked { results, .. }) if !results.iter().any(CheckResult::failed) => {
+                results.iter().find(|result| !result.passed).map(|result| flaky_check(&result.command))
+            }
             Outcome::Checked(_) => {
                 obstacle("check_failed", t!("It cannot be undone: without it, the checks fail.").to_owned())
             }
@@ -185,6 +217,12 @@ impl Step<'_> {
         self.edit(at).feedback =
             vec![Feedback::note("This landed, and the person undid it and asks for another try.")];
     }
+}
+
+fn flaky_check(command: &str) -> Failure {
+    let message = t!("This check is flaky: it failed once and then passed on the same files: {command}");
+    Failure::new(FailureCategory::Environment, "flaky", message)
+        .hint(t!("Try again, which runs the checks again."))
 }
 
 fn clash(paths: &[String]) -> String {

@@ -33,12 +33,14 @@ mod schedule;
 mod spending;
 mod steering;
 mod step;
+mod suggestion;
 mod task;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod track_record;
 mod trail;
-mod trials;
+mod trial;
 mod turns;
 mod view;
 
@@ -62,7 +64,8 @@ pub use self::steering::Steer;
 pub use self::step::{Consent, Input, Output, step};
 pub use self::task::{Built, Feedback, Task, TaskSpec};
 pub use self::terms::{Crew, MISSING_CONTEXT};
-pub use self::trials::Tried;
+pub use self::track_record::Tried;
+use crate::commit_message::Convention;
 use crate::policy::Policy;
 use crate::team::Team;
 
@@ -95,6 +98,13 @@ pub struct Head {
     /// What reviewers warned every builder of. They end with the run.
     lessons: Vec<String>,
     bookends: bookends::Bookends,
+    #[serde(default)]
+    trial: trial::TrialState,
+    #[serde(default)]
+    suggestion: suggestion::Suggestion,
+    /// How often the checks have changed since the run began. A pass counts only under the present ones.
+    #[serde(default)]
+    pub checks_version: u32,
     cancelled: bool,
     stopped: bool,
     /// It has ended at least once, so it takes on no new task when one of its own is retried or undone.
@@ -138,6 +148,20 @@ pub enum Source {
 }
 
 impl Origin {
+    /// With the default options.
+    pub fn new(project: ProjectId, source: Source, branch: String) -> Self {
+        Self {
+            project,
+            source,
+            branch,
+            backend: None,
+            warnings: Vec::new(),
+            crew: Crew::default(),
+            edits: None,
+            options: RunOptions::default(),
+        }
+    }
+
     pub fn plan(&self) -> Option<&str> {
         match &self.source {
             Source::Plan(path) => Some(path),
@@ -163,9 +187,28 @@ pub struct Setup {
     /// The ignored paths that may survive from one job to the next.
     #[serde(default)]
     pub keep: Vec<String>,
+    /// The person has commit hooks that this run's commits go through.
+    #[serde(default)]
+    pub commit_hooks: bool,
+    #[serde(default)]
+    pub convention: Convention,
+    /// The project has no check, and an agent should propose one.
+    #[serde(default)]
+    pub wants_suggestion: bool,
+    /// Stands for the text of the project's settings files.
+    #[serde(default)]
+    pub settings: String,
 }
 
 impl Setup {
+    /// Whether a tree gets the same verdict under both.
+    fn checks_alike(&self, other: &Self) -> bool {
+        self.checks == other.checks
+            && self.check_network == other.check_network
+            && self.install == other.install
+            && self.environment == other.environment
+    }
+
     /// The checks as one line, if there are any.
     fn check(&self) -> Option<String> {
         (!self.checks.is_empty()).then(|| self.checks.join(" && "))
@@ -200,6 +243,9 @@ impl Run {
             answers: None,
             lessons: Vec::new(),
             bookends: bookends::Bookends::default(),
+            trial: trial::TrialState::default(),
+            suggestion: suggestion::Suggestion::default(),
+            checks_version: 0,
             cancelled: false,
             stopped: false,
             has_been_over: false,

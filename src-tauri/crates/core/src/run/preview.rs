@@ -52,6 +52,7 @@ impl Run {
         let aside = [
             (builds && policy.consults > 0, Purpose::Advise { question: question() }),
             (builds && self.tasks.len() > 1, Purpose::Answer { from: "[…]".into(), question: question() }),
+            (builds && self.head.setup.wants_suggestion, Purpose::SuggestCommands { failure: None }),
         ];
         before
             .into_iter()
@@ -75,6 +76,7 @@ impl Purpose {
             Self::Judge { pass } if pass.lens == Lens::Primary => t!("Reviewing it"),
             Self::Judge { pass } => crate::contract::documents::pass_name(pass.lens),
             Self::Advise { .. } => t!("Advising its builder, if asked"),
+            Self::SuggestCommands { .. } => t!("Finding out how to check the project"),
             Self::Answer { .. } => t!("Answering another builder, if asked"),
         }
     }

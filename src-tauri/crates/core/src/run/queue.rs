@@ -5,8 +5,8 @@
 use nodgate_protocol::*;
 
 use super::step::Step;
-use super::task::{Phase, Stage};
-use super::{Land, Parent, Run, Work};
+use super::task::{Phase, Revision, Stage};
+use super::{Check, Land, Parent, Run, Work};
 use crate::words;
 
 /// How many trees are checked at once.
@@ -31,7 +31,9 @@ impl Step<'_> {
             Phase::Landing(Stage::Queued | Stage::Rehearsed(_)) => {}
             _ => return,
         }
-        self.edit(at).phase = Phase::Proposed { obstacle: obstacle.clone() };
+        let task = self.edit(at);
+        task.phase = Phase::Proposed { obstacle: obstacle.clone() };
+        task.commit_choices.skip_hooks = false;
         self.show_proposal(at, ProposalState::Open { obstacle });
     }
 
@@ -53,15 +55,24 @@ impl Step<'_> {
                 (Phase::Undoing { commit, job: None }, true) => {
                     let undone = self.run.undone_with(at).into_iter().chain([at]);
                     let revert = undone.filter_map(|undone| self.run.revision(undone)).collect();
-                    let land = Land { check, message: self.run.undo_message(at), revert, passed: None };
+                    let land = Land {
+                        revert,
+                        ..self.run.land(check, self.run.undo_message(at), &task.undo_choices)
+                    };
                     let job = Some(self.start_for(at, Work::Land(land), JobKind::Landing, None));
                     return self.edit(at).phase = Phase::Undoing { commit, job };
                 }
                 (Phase::Undoing { .. }, _) => return,
                 (Phase::Landing(stage @ (Stage::Queued | Stage::Rehearsed(_))), true) => {
                     let passed = if let Stage::Rehearsed(passed) = stage { passed } else { None };
-                    let land =
-                        Land { check, message: self.run.commit_message(at), revert: Vec::new(), passed };
+                    let revision = task.revision.as_ref();
+                    let land = Land {
+                        passed,
+                        recheck: revision
+                            .is_some_and(|own| own.checks_version != self.run.head.checks_version),
+                        verified: revision.is_some_and(Revision::is_verified),
+                        ..self.run.land(check, self.run.commit_message(at), &task.commit_choices)
+                    };
                     let job = self.start_for(at, Work::Land(land), JobKind::Landing, None);
                     self.edit(at).phase = Phase::Landing(Stage::Landing(job));
                 }
@@ -103,7 +114,7 @@ impl Run {
                 let reviewed = revision.reviews.iter().all(|review| {
                     review.verdict == Verdict::Pass || (review.advisory && review.verdict == Verdict::Fail)
                 });
-                reviewed && !revision.checks.is_empty() && revision.waiver.is_none()
+                reviewed && revision.is_verified() && revision.waiver.is_none()
             })
             && self
                 .must_land_first(at)
@@ -120,13 +131,36 @@ impl Run {
         allowed && !paused && !self.tasks[at].brought_back
     }
 
-    pub(super) fn subject(&self, at: usize) -> String {
-        self.tasks[at].spec.plan.title.split_whitespace().collect::<Vec<_>>().join(" ")
+    /// `message` ends in its trailers.
+    fn land(&self, check: Check, mut message: String, choices: &CommitChoices) -> Land {
+        if choices.skip_hooks {
+            message += "Nodgate-Hooks: skipped\n";
+        }
+        Land {
+            check,
+            message,
+            revert: Vec::new(),
+            passed: None,
+            checks_version: self.head.checks_version,
+            recheck: false,
+            verified: false,
+            skip_hooks: choices.skip_hooks,
+        }
+    }
+
+    /// The commit's message without its trailers: the person's, or else the builder's.
+    pub(super) fn proposed_message(&self, at: usize) -> String {
+        let task = &self.tasks[at];
+        task.commit_choices.message.clone().unwrap_or_else(|| {
+            let account = task.revision.as_ref().map(|revision| &revision.account);
+            let written = account.and_then(|account| account.commit_message.as_deref());
+            let summary = account.map_or("", |account| &account.summary);
+            self.head.setup.convention.message(written, &task.spec.plan.title, summary)
+        })
     }
 
     fn commit_message(&self, at: usize) -> String {
         let task = &self.tasks[at];
-        let summary = task.revision.as_ref().map_or("", |revision| &revision.account.summary);
         let waiver = task.revision.as_ref().and_then(|revision| revision.waiver.as_ref());
         let waived = waiver.map(|waiver| format!("Nodgate-Waived: {}\n", waiver.reason.replace('\n', " ")));
         let co_author = task.builder.as_ref().map(|seat| {
@@ -136,8 +170,8 @@ impl Run {
             )
         });
         format!(
-            "{}\n\n{summary}\n\nNodgate-Task: {}\n{}{}",
-            self.subject(at),
+            "{}\n\nNodgate-Task: {}\n{}{}",
+            self.proposed_message(at),
             task.id(),
             waived.unwrap_or_default(),
             co_author.unwrap_or_default()
@@ -149,10 +183,12 @@ impl Run {
             [at].into_iter().chain(self.undone_with(at)).map(|undone| &self.tasks[undone]).collect();
         let commits: Vec<_> = undone.iter().filter_map(|task| task.commit()).collect();
         let trailers: String = undone.iter().map(|task| format!("Nodgate-Undone: {}\n", task.id())).collect();
-        format!(
-            "Revert \"{}\"\n\nThis reverts {}.\n\n{trailers}",
-            self.subject(at),
-            Lang::En.scope(|| words::list(&commits))
-        )
+        let message = self.tasks[at].undo_choices.message.clone().unwrap_or_else(|| {
+            let subject =
+                format!("Revert \"{}\"", self.proposed_message(at).lines().next().unwrap_or_default());
+            let body = format!("This reverts {}.", Lang::En.scope(|| words::list(&commits)));
+            self.head.setup.convention.message(None, &subject, &body)
+        });
+        format!("{message}\n\n{trailers}")
     }
 }

@@ -8,6 +8,7 @@ use super::step::Step;
 use super::task::{Feedback, Phase, Revision, Stage};
 use super::{Checked, HookEvent, Outcome, Snapshot};
 use crate::answers::{self, Account, Report};
+use crate::words;
 
 pub(super) fn retry_hint() -> &'static str {
     t!("Read its transcript, change the task if need be, and try again.")
@@ -20,6 +21,12 @@ impl Step<'_> {
         }
         if self.run.head.bookends.job.take_if(|own| own == job).is_some() {
             return self.bookend_over(outcome);
+        }
+        if self.run.head.trial.job.take_if(|own| own == job).is_some() {
+            return self.trial_over(outcome);
+        }
+        if self.run.head.suggestion.job.take_if(|own| own == job).is_some() {
+            return self.suggestion_over(outcome);
         }
         if self.marked(job, &outcome) {
             return;
@@ -74,6 +81,7 @@ impl Step<'_> {
             Outcome::Answered { .. }
             | Outcome::Landed { .. }
             | Outcome::Rehearsed(_)
+            | Outcome::Tried(_)
             | Outcome::Rewritten(_)
             | Outcome::Hooked { .. }
             | Outcome::Over => {}
@@ -81,7 +89,7 @@ impl Step<'_> {
     }
 
     /// The gates that need no command, cheapest first.
-    fn built(&mut self, at: usize, job: &JobId, answer: &Value, snapshot: Snapshot) {
+    fn built(&mut self, at: usize, job: &JobId, answer: &Value, mut snapshot: Snapshot) {
         let report = answers::report(answer);
         let account = match &report {
             Ok(Report::Completed { account, .. }) if self.run.tasks[at].spec.report_only => Account {
@@ -94,7 +102,10 @@ impl Step<'_> {
         let (refused, empty) =
             (snapshot.refused.clone(), snapshot.files.is_empty() && account.report.is_none());
         // Whatever the report says, the next turn goes on from this work.
-        self.edit(at).revision = Some(Revision::new(snapshot, account));
+        let task = self.edit(at);
+        snapshot.recall_ignored(task.revision.as_ref());
+        task.revision = Some(Revision::new(snapshot, account));
+        task.commit_choices = CommitChoices::default();
 
         let gave_up = if let Ok(Report::GaveUp(reason)) = &report { Some(reason.as_str()) } else { None };
         if self.take_claims(at, job, answer, gave_up) {
@@ -126,11 +137,14 @@ impl Step<'_> {
             return self.turn_down(at, "out_of_scope", &refused.join(" "), notes.collect());
         }
         if empty {
-            return self.failed(
-                at,
-                job,
-                Failure::new(FailureCategory::Worker, "no_change", t!("It changed nothing.")),
-            );
+            let ignored = self.run.tasks[at].revision.iter().flat_map(|revision| &revision.snapshot.ignored);
+            let message = match Vec::from_iter(ignored).as_slice() {
+                [] => t!("It changed nothing.").to_owned(),
+                paths => {
+                    t!("It changed nothing but files that git ignores: {paths}.", paths = words::list(paths))
+                }
+            };
+            return self.failed(at, job, Failure::new(FailureCategory::Worker, "no_change", message));
         }
         if let Some(allowed) = self.run.head.policy.self_review_returns
             && !unproven.is_empty()
@@ -152,7 +166,8 @@ impl Step<'_> {
         self.enter_gates(at);
     }
 
-    pub(super) fn replayed(&mut self, at: usize, snapshot: Snapshot, same: bool) {
+    pub(super) fn replayed(&mut self, at: usize, mut snapshot: Snapshot, same: bool) {
+        snapshot.recall_ignored(self.run.tasks[at].revision.as_ref());
         let (mut account, reviews) = self
             .edit(at)
             .revision
@@ -191,6 +206,7 @@ impl Step<'_> {
         let unchanged =
             self.run.tasks[at].revision.as_ref().is_some_and(|revision| revision.snapshot.files.is_empty());
         if unchanged || self.run.check_commands(at).is_empty() {
+            self.keep_checks(at, Vec::new());
             self.review(at);
         } else {
             self.edit(at).phase = Phase::Checking(None);
@@ -198,16 +214,30 @@ impl Step<'_> {
     }
 
     fn checked(&mut self, at: usize, job: &JobId, checked: Checked) {
-        let failed =
-            checked.results.iter().find(|result| !result.passed).map(|result| result.command.clone());
         self.record(at, |round| round.checks.clone_from(&checked.results));
-        if let Some(revision) = &mut self.edit(at).revision {
-            revision.checks = checked.results;
-        }
-        self.end_job(at, job, failed.is_none(), if failed.is_none() { t!("Passed") } else { t!("Failed") });
-        match failed {
+        self.keep_checks(at, checked.results.clone());
+        let worst = checked
+            .results
+            .iter()
+            .max_by_key(|result| (result.is_against_change(), result.failed(), !result.passed));
+        self.end_job(
+            at,
+            job,
+            !worst.is_some_and(CheckResult::failed),
+            worst.map_or(t!("Passed"), CheckResult::outcome),
+        );
+        match worst.filter(|result| result.is_against_change()) {
             None => self.review(at),
-            Some(command) => self.check_failed(at, command, checked.output),
+            Some(failed) => self.check_failed(at, failed.command.clone(), checked),
+        }
+    }
+
+    /// They are the results of the checks as they are now.
+    pub(super) fn keep_checks(&mut self, at: usize, results: Vec<CheckResult>) {
+        let version = self.run.head.checks_version;
+        if let Some(revision) = &mut self.edit(at).revision {
+            revision.checks = results;
+            revision.checks_version = version;
         }
     }
 
@@ -234,5 +264,16 @@ impl Step<'_> {
         if let Some(failure) = self.weigh_setback(at, last_try) {
             self.block(at, failure);
         }
+    }
+}
+
+impl Snapshot {
+    /// What an earlier round lost to the ignore rules is still missing, unless this one has it.
+    fn recall_ignored(&mut self, earlier: Option<&Revision>) {
+        self.ignored.extend(earlier.iter().flat_map(|earlier| earlier.snapshot.ignored.clone()));
+        let files = &self.files;
+        self.ignored.retain(|path| !files.iter().any(|file| crate::consent::within(&file.path, path)));
+        self.ignored.sort();
+        self.ignored.dedup();
     }
 }

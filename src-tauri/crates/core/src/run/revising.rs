@@ -5,12 +5,14 @@ use std::collections::HashSet;
 use nodgate_protocol::t;
 
 use super::step::{Consent, Step};
-use super::task::{Phase, Task};
+use super::task::{Phase, Stage, Task};
 use super::{ROOT, Setup, TaskSpec};
 
 impl Step<'_> {
     pub(super) fn revise(&mut self, mut specs: Vec<TaskSpec>, setup: Setup, consent: Consent) {
-        self.run.head.setup = setup;
+        if !std::mem::replace(&mut self.run.head.setup, setup).checks_alike(&self.run.head.setup) {
+            self.checks_changed();
+        }
         self.run.head.narrow(&mut specs);
         let listed: HashSet<_> = specs.iter().map(|spec| spec.plan.id.clone()).collect();
         let parts: Vec<_> =
@@ -37,6 +39,23 @@ impl Step<'_> {
             }
             Consent::Ask(request) => self.ask_consent(*request),
             Consent::Asked => {}
+        }
+    }
+
+    /// Checks that are under way start again. What has passed the old ones is checked again before it lands.
+    fn checks_changed(&mut self) {
+        self.run.head.checks_version += 1;
+        self.commands_changed();
+        for at in 0..self.run.tasks.len() {
+            match self.run.tasks[at].phase.clone() {
+                Phase::Checking(Some(_)) => self.halt(at, Phase::Checking(None), ""),
+                Phase::Landing(Stage::Rehearsing(job)) => {
+                    self.out.kill.push(job);
+                    self.edit(at).phase = Phase::Landing(Stage::Queued);
+                }
+                Phase::Landing(Stage::Rehearsed(_)) => self.edit(at).phase = Phase::Landing(Stage::Queued),
+                _ => {}
+            }
         }
     }
 

@@ -33,6 +33,8 @@ impl Step<'_> {
                 self.edit(at).hold = hold;
             }
         }
+        self.advance_trial();
+        self.advance_suggestion();
         self.advance_queue();
         self.set_timer();
         self.conclude();
@@ -164,16 +166,18 @@ impl Step<'_> {
         let run = &*self.run;
         let busy = run.head.timer.is_some()
             || run.head.bookends.job.is_some()
+            || run.head.trial.job.is_some()
+            || run.head.suggestion.job.is_some()
             || run.tasks.iter().any(|task| task.running_jobs().next().is_some());
         let needs_person = run.head.consent_item.is_some()
-            || run
-                .tasks
-                .iter()
-                .any(|task| task.is_with_agents() || matches!(task.hold, Some(Hold::Stopped | Hold::Answer)))
+            || run.tasks.iter().any(|task| {
+                task.is_with_agents() || matches!(task.hold, Some(Hold::Stopped | Hold::Answer | Hold::Trial))
+            })
             || (0..run.tasks.len()).any(|at| run.awaits_decision(at));
         let over = !busy && (run.head.cancelled || !needs_person);
         if over {
             self.close_budget(t!("The run is over"));
+            self.close_trial(t!("The run is over"));
         }
         let closing = over && self.close_run();
         let marking = self.mark(over && !closing);
@@ -257,6 +261,9 @@ impl Run {
         self.ensure_going(at)?;
         if self.is_opening() {
             return Err(Hold::Opening);
+        }
+        if !task.has_started() {
+            self.ensure_tried()?;
         }
         let policy = &self.head.policy;
         let rival = |&&other: &&usize| task.spec.overlaps(&self.tasks[other].spec);

@@ -149,8 +149,7 @@ impl Step<'_> {
         task.spent =
             Spent { refusals: if other.is_some() { 0 } else { task.spent.refusals }, ..Spent::default() };
         (task.released, task.stopped) = (true, false);
-        // The branch may have been mended meanwhile.
-        (task.setbacks, task.last_failure, task.course.baselines) = Default::default();
+        (task.setbacks, task.last_failure) = Default::default();
         task.errands
             .retain(|errand| !matches!(errand, Errand::Advice(consult) if consult.then_block.is_some()));
         if other.is_some() {
@@ -202,6 +201,7 @@ impl Step<'_> {
         }
         (self.run.head.cancelled, self.run.head.stopped) = (true, false);
         self.close_consent(t!("The run was cancelled"));
+        self.close_trial(t!("The run was cancelled"));
         (0..self.run.tasks.len()).for_each(|at| self.close_question(at, t!("The run was cancelled")));
         self.unqueue_all();
         Ok(())

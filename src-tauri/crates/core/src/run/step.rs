@@ -27,6 +27,28 @@ pub enum Input {
     Approve {
         item: ItemId,
         with_parents: bool,
+        commit: CommitChoices,
+    },
+    /// Runs a proposal's checks again.
+    Recheck {
+        item: ItemId,
+    },
+    /// The commands of the trial in `job` have all started.
+    TrialStarted {
+        job: JobId,
+    },
+    /// Goes on although the trial in `item` failed.
+    SkipTrial {
+        item: ItemId,
+    },
+    /// Has an agent propose commands in place of those of the trial in `item`.
+    SuggestCommands {
+        item: ItemId,
+    },
+    /// The person accepted the commands in `item`, and `grant` is the run's with them.
+    UseCommands {
+        item: ItemId,
+        grant: Option<GrantId>,
     },
     Reject {
         item: ItemId,
@@ -58,6 +80,7 @@ pub enum Input {
     Undo {
         item: ItemId,
         with_dependants: bool,
+        commit: CommitChoices,
     },
     Steer {
         task: TaskId,
@@ -112,11 +135,16 @@ pub fn step(run: &mut Run, input: Input, now: Timestamp) -> Result<Output> {
         Input::Answer { item, text } => step.answer_item(&item, &text)?,
         Input::Rule { item, ruling } => step.rule(&item, ruling)?,
         Input::Broke { command, output } => step.offer_fix(command, output),
-        Input::Approve { item, with_parents } => step.approve(&item, with_parents)?,
+        Input::Approve { item, with_parents, commit } => step.approve(&item, with_parents, commit)?,
+        Input::Recheck { item } => step.recheck(&item)?,
+        Input::TrialStarted { job } => step.trial_started(&job),
+        Input::SkipTrial { item } => step.skip_trial(&item)?,
+        Input::SuggestCommands { item } => step.suggest_commands(&item)?,
+        Input::UseCommands { item, grant } => step.use_commands(&item, grant)?,
         Input::Reject { item } => step.reject(&item)?,
         Input::ApproveClear { items } => step.approve_clear(&items)?,
         Input::AskForChanges { item, note, comments } => step.ask_for_changes(&item, note, comments)?,
-        Input::Undo { item, with_dependants } => step.undo(&item, with_dependants)?,
+        Input::Undo { item, with_dependants, commit } => step.undo(&item, with_dependants, commit)?,
         Input::Steer { task, steer } => step.steer(&task, steer)?,
         Input::Context { task, packs } => step.add_context(&task, packs)?,
         Input::Stop => step.stop(true)?,

@@ -91,6 +91,11 @@ pub struct Task {
     /// The open item that asks what to do about it.
     pub(super) question: Option<ItemId>,
     pub(super) marked: Marker,
+    /// How the person wants its revision committed, and its undoing.
+    #[serde(default)]
+    pub(super) commit_choices: CommitChoices,
+    #[serde(default)]
+    pub(super) undo_choices: CommitChoices,
 }
 
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
@@ -146,6 +151,8 @@ pub(super) enum Hold {
     Consent,
     /// The run's opening hook.
     Opening,
+    /// The run's trial.
+    Trial,
     Stopped,
     /// The plan says that it must not start unasked.
     Plan,
@@ -193,17 +200,25 @@ pub(super) struct Revision {
     pub snapshot: Snapshot,
     pub account: Account,
     pub checks: Vec<CheckResult>,
+    /// The version of the run's checks that those are.
+    #[serde(default)]
+    pub checks_version: u32,
     pub reviews: Vec<Review>,
     pub waiver: Option<Waiver>,
 }
 
 impl Revision {
     pub fn new(snapshot: Snapshot, account: Account) -> Self {
-        Self { snapshot, account, checks: Vec::new(), reviews: Vec::new(), waiver: None }
+        Self { snapshot, account, checks: Vec::new(), checks_version: 0, reviews: Vec::new(), waiver: None }
     }
 
     pub fn checks_waived(&self) -> bool {
-        self.waiver.is_some() && (self.checks.is_empty() || self.checks.iter().any(|check| !check.passed))
+        self.waiver.is_some() && (self.checks.is_empty() || self.checks.iter().any(CheckResult::failed))
+    }
+
+    /// Whether checks ran on it, and each passed outright.
+    pub fn is_verified(&self) -> bool {
+        !self.checks.is_empty() && self.checks.iter().all(|check| check.passed)
     }
 }
 

@@ -250,12 +250,12 @@ impl Step<'_> {
         let causes: Vec<_> = failed.map(|mark| mark.cause.clone()).collect();
         self.end_job(at, job, causes.is_empty(), if causes.is_empty() { t!("Passed") } else { t!("Failed") });
         let command =
-            checked.results.iter().find(|result| !result.passed).map(|result| result.command.clone());
+            checked.results.iter().find(|result| result.failed()).map(|result| result.command.clone());
         let feedback =
             Vec::from_iter(command.map(|command| Feedback::Check { command, output: checked.output }));
         let task = self.edit(at);
         task.dossier.proofs = marks.into_iter().map(|mark| mark.proof).collect();
-        task.revision.iter_mut().for_each(|revision| revision.checks.clone_from(&checked.results));
+        self.keep_checks(at, checked.results);
 
         let absent = causes
             .iter()

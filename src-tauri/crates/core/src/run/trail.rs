@@ -21,8 +21,6 @@ pub(super) struct Course {
     /// The findings that the person chose not to have fixed.
     pub left: Vec<Finding>,
     pub fix_rounds: u32,
-    /// For each check that has run on the branch alone, its output if it failed.
-    pub baselines: BTreeMap<String, Option<String>>,
     pub helm: Helm,
     pub rounds: Vec<Round>,
     pub log: Log,

@@ -22,6 +22,7 @@ impl Step<'_> {
     ) -> Result<(JobId, WorkerId), Hold> {
         let (grant, role) = (self.run.grant()?, purpose.role());
         self.run.ensure_within_budget()?;
+        self.run.ensure_tried()?;
         let (seat, has_fallback) = self.run.choose(about, &purpose, failed, self.now)?;
         let (worker, name) = (seat.worker.id.clone(), seat.worker.name.clone());
         if self.run.tasks[at].jobs.iter().all(|job| job.worker.is_none()) {
@@ -101,6 +102,9 @@ impl Run {
             session: task.session.clone().filter(|_| builds),
             checks,
             install: head.setup.install.clone().filter(|_| builds && task.spec.reads().is_empty()),
+            setup_may_fail: self.setup_may_fail(),
+            ignored: task.revision.iter().flat_map(|revision| revision.snapshot.ignored.clone()).collect(),
+            convention: head.setup.convention.describe(),
             self_review: head.policy.self_review_returns.is_some() && !task.spec.report_only,
             hurry: false,
             tuning: Tuning {
@@ -126,7 +130,9 @@ impl Run {
         };
         match purpose {
             Purpose::Judge { pass } => cast(team.judges(pass, builder)),
-            Purpose::Advise { .. } => cast(team.candidates(Role::Advisor, builder)),
+            Purpose::Advise { .. } | Purpose::SuggestCommands { .. } => {
+                cast(team.candidates(Role::Advisor, builder))
+            }
             Purpose::Plan | Purpose::Choose { .. } | Purpose::Reflect { .. } => {
                 cast(team.candidates(Role::Planner, None))
             }

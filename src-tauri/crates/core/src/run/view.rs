@@ -24,7 +24,7 @@ impl Run {
             minutes_left: self.minutes_left(),
             consent: head.consent_item.clone(),
             stopped: head.stopped,
-            trial: None,
+            trial: self.trial(),
         }
     }
 
@@ -102,6 +102,7 @@ impl Run {
         Some(match hold {
             Hold::Consent => t!("Waits for your consent").to_owned(),
             Hold::Opening => t!("Waits for the run_start hook").to_owned(),
+            Hold::Trial => self.trial_hold(),
             Hold::Answer => t!("Waits for your answer; see the Inbox").to_owned(),
             Hold::Stopped => t!("Stopped; it goes on when you resume it").to_owned(),
             Hold::Plan => task.spec.plan.held.clone()?,

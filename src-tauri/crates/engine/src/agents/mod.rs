@@ -69,6 +69,8 @@ pub struct Turn<'a> {
     pub home: Option<&'a Path>,
     /// The commands that the built-in agent may run, having no shell.
     pub checks: &'a [String],
+    /// What the workspace borrows from outside itself.
+    pub read: Vec<PathBuf>,
     pub hide: Vec<PathBuf>,
     pub environment: Environment,
     pub limits: Limits,
@@ -161,7 +163,7 @@ pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
     // The schema lies beside the agent's home, where the agent cannot put a link in its place.
     let schema_file = turn.state.join("schema.json");
     let home = turn.home.map_or_else(|| turn.state.join("home"), Path::to_owned);
-    let (mut argv, mut read) = (install.argv, install.read);
+    let (mut argv, mut read) = (install.argv, [install.read, turn.read.clone()].concat());
     if worker.kind == WorkerKind::Codex {
         sandbox::create_private(turn.state)
             .and_then(|()| fs::write(&schema_file, portable(turn.schema).to_string()))

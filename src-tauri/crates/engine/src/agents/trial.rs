@@ -44,6 +44,7 @@ fn turn(engine: &Engine, worker: &WorkerConfig) -> Result<WorkerTrial, Failure> 
         checks: &[],
         tuning: Default::default(),
         home: None,
+        read: Vec::new(),
         environment: Default::default(),
         hide: vec![home.private(), home.config_file()],
         limits: Limits { agent_seconds: SECONDS, ..Limits::default() },

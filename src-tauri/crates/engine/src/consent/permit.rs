@@ -2,13 +2,16 @@
 //! grant that is in the database and has not been revoked.
 
 use nodgate_core::config::WorkerConfig;
-use nodgate_core::consent::{Filter, Grant, Monitoring, WorkerScope};
+use nodgate_core::consent::{Filter, Grant, Monitoring, Scope, WorkerScope};
+use nodgate_core::run::Suite;
 use nodgate_protocol::{
     ConsentChoices, Environment, Failure, FailureCategory, GrantId, Role, SheetCommand, t,
 };
 
 use crate::fault::Fallible;
+use crate::git::Hooks;
 use crate::jobs::JobSpec;
+use crate::projects::Site;
 use crate::sandbox::{self, Confinement};
 use crate::store::grants;
 use crate::{Engine, agents, records};
@@ -67,6 +70,31 @@ impl Permit {
         self
     }
 
+    /// For trying the commands that an agent proposes.
+    pub fn for_suggestion(mut self, suite: &Suite) -> Self {
+        self.0.choices.registry_tokens.clear();
+        suite.install.iter().chain(&suite.commands).fold(self, |permit, command| permit.with_command(command))
+    }
+
+    /// For a trial that the person asks for, of the commands that they see in Settings. No agent takes part.
+    /// What they ticked for the project, if they had that remembered, holds here too.
+    pub fn for_trial(
+        engine: &Engine,
+        site: &Site,
+        suite: &Suite,
+        hooks: Option<&Hooks>,
+        environment: Environment,
+    ) -> Fallible<Self> {
+        let remembered =
+            engine.db(|db| grants::available(db, &site.project.id, &"".into()))?.into_iter().next();
+        let mut grant = remembered.map(|(_, grant)| grant).unwrap_or_default();
+        grant.scope = Scope { ignored: site.ignored()?, environment, ..Scope::default() };
+        grant.choices.unconfined = true;
+        let hooks = hooks.map(Hooks::listed);
+        let commands = suite.install.iter().chain(&suite.commands).chain(&hooks);
+        Ok(commands.fold(Self(grant), |permit, command| permit.with_command(command)))
+    }
+
     /// The only files and folders that agents get. Empty means all.
     pub fn reads(&self) -> &[String] {
         &self.0.scope.reads
@@ -83,7 +111,8 @@ impl Permit {
     /// Tells apart the grants whose workspaces must not be shared.
     pub fn reach(&self) -> Fallible<String> {
         let folders: Vec<_> = self.0.scope.workers.iter().flat_map(|worker| &worker.folders).collect();
-        records::digest(&(self.filter(), folders, &self.0.scope.attachments, self.reads()))
+        let files = records::digest(&(self.filter(), folders, &self.0.scope.attachments, self.reads()))?;
+        if self.choices().history { records::digest(&(files, "history")) } else { Ok(files) }
     }
 
     /// The settings are read afresh for each turn, so the worker is compared with what was granted.

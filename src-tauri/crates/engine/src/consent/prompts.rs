@@ -25,7 +25,9 @@ impl Engine {
         let attachments = Vec::from_iter(asked.scope.attachments.clone());
         // Looking runs nothing, so it needs no yes to commands.
         asked.sheet.unconfined = false;
-        let filter = super::accept(&site, asked, request.choices)?.filter();
+        let grant = super::accept(&site, asked, request.choices)?;
+        let filter = grant.filter();
+        let history = grant.choices.history;
 
         let prompt = |(turn, recipients): (Turn, _)| {
             let sources = Sources {
@@ -44,6 +46,8 @@ impl Engine {
                 folder: Path::new(t!("[Its private folder]")),
                 attachments: &attachments,
                 clashed: &[],
+                setup_failure: None,
+                history,
             };
             let mut surroundings = Surroundings::of(&turn, sources)?;
             if matches!(turn.purpose, Purpose::Judge { .. } | Purpose::Advise { .. }) {

@@ -60,7 +60,10 @@ impl<'a> Needs<'a> {
             && policy.builds
             && policy.offers
             && tasks.iter().any(|task| !task.report_only);
-        let hooks = Hooks::of(&site.checkout()?)?.filter(|_| commits).map(|hooks| hooks.listed());
+        let checkout = site.checkout()?;
+        let vault = site.vault(&checkout)?;
+        let hooks =
+            Hooks::of(&checkout, &vault.source.config)?.filter(|_| commits).map(|hooks| hooks.listed());
         let mut commands: Vec<_> =
             setup.install.iter().map(command(t!("Installs what the project needs"), true)).collect();
         commands.extend(checks.map(command(t!("Checks each change"), setup.check_network)));
@@ -73,6 +76,8 @@ impl<'a> Needs<'a> {
         let in_team = |config: &WorkerConfig| {
             Some(scope_of(config, &setup.team.get(&config.id.as_str().into())?.roles))
         };
+        let tip = checkout.tip(&origin.branch)?;
+        checkout.fetch_missing_files(&vault.source, tip)?;
         let scope = Scope {
             tasks: tasks.iter().filter(|task| !task.picked).map(|task| task.plan.id.clone()).collect(),
             workers: workers.iter().filter_map(in_team).collect::<Fallible<_>>()?,
@@ -82,6 +87,7 @@ impl<'a> Needs<'a> {
             ),
             monitoring: None,
             environment: setup.environment.clone(),
+            submodules: vault.fetched_submodules(vault.tree_of(tip)?)?,
             ignored: site.ignored()?,
             unconfined: !commands.is_empty() && !sandbox::enforcement().confined,
             commands,
@@ -109,7 +115,7 @@ impl<'a> Needs<'a> {
             None => self.site.ground(&checkout, &vault, self.origin)?,
         };
         let (tree, _) = attach(&checkout, &vault, committed, &self.scope.attachments)?;
-        let tree = tree::only(&vault, tree, &self.scope.reads)?;
+        let tree = tree::only(&vault, vault.readable(tree)?, &self.scope.reads)?;
         let view = self.site.sharing().view(&vault, tree, &self.scope.filter())?;
         let before = earlier.map(Grant::filter).unwrap_or_default();
         let suspected = &self.site.sharing().view(&vault, tree, &before)?.withheld;
@@ -232,7 +238,7 @@ pub fn attach<'a>(
     let mut added = Vec::new();
     for path in attachments {
         let file = checkout.root().join(path);
-        let plain = path.split('/').all(|name| tree::plain_name(name.as_bytes()).is_some())
+        let plain = tree::is_plain(path)
             && dunce::canonicalize(&file).is_ok_and(|real| real == file && real.is_file());
         if plain && secrets::secret_file(path).is_none() && tree::find(vault, tree, path)?.is_none() {
             added.push((

@@ -1,14 +1,17 @@
 //! The person's own repository. Nothing here stashes, resets or overwrites an edit of theirs, changes
 //! their git settings, or runs one of their hooks.
 
+use std::cell::OnceCell;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use git2::{AttrCheckFlags, Oid, Repository, RepositoryState, Signature};
+use git2::{Oid, Repository, RepositoryState, Signature};
 use nodgate_core::words;
 use nodgate_protocol::{Error, ErrorCode, Identity, t};
 
+use super::GitConfig;
 use super::program::Git;
 use super::tree::{self, Change};
 use crate::fault::{Fallible, Fault};
@@ -23,6 +26,7 @@ pub struct Checkout {
     pub(super) identity: Option<Identity>,
     /// How long a signing program may take.
     pub patience: Duration,
+    config: OnceCell<Arc<GitConfig>>,
 }
 
 impl Deref for Checkout {
@@ -89,12 +93,19 @@ impl Checkout {
                 cause = cause.message()
             )),
         })?;
+        if repo.config()?.get_string("extensions.objectformat").is_ok_and(|format| format != "sha1") {
+            return Err(not_ready(
+                t!("{name} is a SHA-256 repository, which Nodgate cannot work in yet."),
+                t!("Work in a copy of the project that is an ordinary git repository."),
+            ));
+        }
         let root = repo.workdir().ok_or_else(|| refuse(t!("{name} is a git repository without files.")))?;
         Ok(Self {
             root: dunce::canonicalize(root)?,
             repo,
             identity: None,
             patience: Duration::from_secs(120),
+            config: OnceCell::new(),
         })
     }
 
@@ -104,6 +115,15 @@ impl Checkout {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The person's git settings, which are read when they are first needed.
+    pub fn settings(&self) -> Fallible<&Arc<GitConfig>> {
+        if let Some(config) = self.config.get() {
+            return Ok(config);
+        }
+        let config = GitConfig::read(&self.root)?;
+        Ok(self.config.get_or_init(|| Arc::new(config)))
     }
 
     pub fn objects(&self) -> PathBuf {
@@ -219,7 +239,7 @@ impl Checkout {
         let (tree, parents) = (tree.to_string(), parents.iter().map(Oid::to_string).collect::<Vec<_>>());
         let mut arguments = vec!["commit-tree", &tree];
         arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
-        let signs = self.config()?.get_bool("commit.gpgsign").unwrap_or(false);
+        let signs = self.settings()?.is_true("commit.gpgsign");
         arguments.extend(signs.then_some("-S"));
         // Asking git first costs a process, which is only worth it if there is a stand-in to offer.
         let identity = if self.identity.is_some() { self.committer()? } else { None };
@@ -254,12 +274,6 @@ impl Checkout {
     /// Stores `content` as git would store it at `path`.
     pub fn store(&self, path: &str, content: &[u8]) -> Fallible<Oid> {
         self.git(&["hash-object", "-w", &format!("--path={path}"), "--stdin"]).input(content)?.id()
-    }
-
-    /// Whether git keeps something else in place of the file at `path`: a pointer, or its encryption.
-    pub fn keeps_elsewhere(&self, path: &str) -> bool {
-        let filter = self.get_attr(Path::new(path), "filter", AttrCheckFlags::FILE_THEN_INDEX);
-        filter.ok().flatten().is_some_and(|filter| filter == "lfs" || filter.contains("crypt"))
     }
 
     pub fn stage(&self, path: &str, entry: tree::Entry) -> Fallible<()> {

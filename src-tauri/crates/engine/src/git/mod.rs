@@ -1,22 +1,35 @@
-//! Git. libgit2 reads, diffs and merges in Nodgate's own [`Vault`]; the git program does whatever
-//! touches the person's [`Checkout`], so that their filters, identity and signing apply.
+//! Git. libgit2 reads, diffs and merges in Nodgate's own [`Vault`]. The git program does whatever touches the
+//! person's [`Checkout`], and applies their attributes, filters, ignore rules, merge drivers and settings.
 
+mod ancestry;
+mod attributes;
 mod checkout;
 mod chores;
+pub mod config;
 pub mod diff;
 mod existing;
+mod filters;
 pub mod hooks;
+mod ignore;
+mod partial;
 mod program;
+mod scratch;
 mod shipping;
+mod source;
 pub mod tracking;
 pub mod tree;
 mod uncommitted;
 mod vault;
 
-pub use checkout::{Checkout, local_edits};
-pub use existing::Place;
-pub use hooks::Hooks;
-pub use program::Git;
-pub use shipping::Trunk;
-pub use uncommitted::Uncommitted;
-pub use vault::{Conflict, Vault};
+pub use self::ancestry::Ancestry;
+pub use self::checkout::{Checkout, local_edits};
+pub use self::config::GitConfig;
+pub use self::existing::Place;
+pub use self::filters::Edits;
+pub use self::hooks::Hooks;
+pub use self::ignore::{IGNORE_FILE, Untracked};
+pub use self::program::Git;
+pub use self::shipping::Trunk;
+pub use self::source::{ATTRIBUTES, Source};
+pub use self::uncommitted::Uncommitted;
+pub use self::vault::{Conflict, Vault};

@@ -1,7 +1,7 @@
 //! Running the git program. It never prompts, takes every path literally, and runs none of the person's
 //! hooks unless it is told to.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
@@ -23,6 +23,7 @@ pub struct Git {
     command: Command,
     arguments: Vec<OsString>,
     hooks: bool,
+    allows_no: bool,
     deadline: Option<Duration>,
 }
 
@@ -38,7 +39,7 @@ impl Git {
         }
         command.env("GIT_TERMINAL_PROMPT", "0").current_dir(folder).stdin(Stdio::null());
         let arguments = arguments.iter().map(Into::into).collect();
-        Self { name: "Git", command, arguments, hooks: false, deadline: None }
+        Self { name: "Git", command, arguments, hooks: false, allows_no: false, deadline: None }
     }
 
     /// GitHub's program, run in the same way.
@@ -68,6 +69,26 @@ impl Git {
         file.rewind()?;
         self.command.stdin(file);
         Ok(self)
+    }
+
+    /// The input of a command that was given `-z --stdin`.
+    pub fn paths(self, paths: &[impl AsRef<str>]) -> Fallible<Self> {
+        self.input(paths.iter().flat_map(|path| [path.as_ref(), "\0"]).collect::<String>().as_bytes())
+    }
+
+    pub fn variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn setting(mut self, key: &str, value: &str) -> Self {
+        self.command.args(["-c", &format!("{key}={value}")]);
+        self
+    }
+
+    /// For a command whose exit code 1 is an answer, such as "none" or "it conflicts".
+    pub fn allow_no(self) -> Self {
+        Self { allows_no: true, ..self }
     }
 
     /// Uses this file in place of the person's index.
@@ -112,7 +133,7 @@ impl Git {
         Ok(records.map(|record| String::from_utf8_lossy(record).into_owned()).collect())
     }
 
-    fn output(mut self) -> Fallible<Vec<u8>> {
+    pub fn output(mut self) -> Fallible<Vec<u8>> {
         if !self.hooks {
             self.command.args(["-c", &format!("core.hooksPath={}", platform::NOWHERE)]);
         }
@@ -123,10 +144,9 @@ impl Git {
             let message = t!("The git program could not be started: {cause}.");
             Error::new(ErrorCode::RepositoryNotReady, message).hint(t!("Install git, then try again."))
         })?;
-        if status
-            .ok_or_else(|| refused(t!("{program} got no answer in time.", program = self.name)))?
-            .success()
-        {
+        let status =
+            status.ok_or_else(|| refused(t!("{program} got no answer in time.", program = self.name)))?;
+        if status.success() || (self.allows_no && status.code() == Some(1)) {
             return contents(&mut output);
         }
         let said = [contents(&mut errors)?, contents(&mut output)?].concat();

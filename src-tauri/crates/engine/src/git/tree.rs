@@ -38,10 +38,33 @@ impl Entry {
     pub fn tree(self) -> Option<Oid> {
         (self.mode == FOLDER).then_some(self.id)
     }
+
+    pub fn is_file(self) -> bool {
+        matches!(self.mode, FILE | PROGRAM)
+    }
 }
 
 pub fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+}
+
+/// The folder that `path` lies in, where "" is the top.
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The folders that `path` lies in, from the top.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    [""].into_iter().chain(path.match_indices('/').map(|(end, _)| &path[..end]))
+}
+
+/// Whether each name on the way can be a file in a workspace.
+pub fn is_plain(path: &str) -> bool {
+    path.split('/').all(|name| plain_name(name.as_bytes()).is_some())
 }
 
 /// A name that can be a file in a workspace. A repository can hold others, such as `..` and `.git`.
@@ -80,7 +103,7 @@ pub fn find(repo: &Repository, tree: Oid, path: &str) -> Fallible<Option<Entry>>
 
 /// The content of the ordinary file at `path`, if there is one.
 pub fn read(repo: &Repository, tree: Oid, path: &str) -> Fallible<Option<Vec<u8>>> {
-    let entry = find(repo, tree, path)?.filter(|entry| matches!(entry.mode, FILE | PROGRAM));
+    let entry = find(repo, tree, path)?.filter(|entry| entry.is_file());
     entry.map(|entry| Ok(repo.find_blob(entry.id)?.content().into())).transpose()
 }
 
@@ -151,8 +174,8 @@ pub fn only(repo: &Repository, tree: Oid, paths: &[String]) -> Fallible<Oid> {
 
 /// The merged tree, or the paths that conflict.
 pub fn merge(repo: &Repository, base: Oid, ours: Oid, theirs: Oid) -> Fallible<Result<Oid, Vec<String>>> {
-    if let Some(merged) = merge_disjoint(repo, [base, ours, theirs].map(|id| Some(Entry::folder(id))))? {
-        return Ok(Ok(merged.map_or_else(|| write(repo, &Entries::new()), |entry| Ok(entry.id))?));
+    if let Some(merged) = merge_whole_files(repo, base, ours, theirs)? {
+        return Ok(Ok(merged));
     }
     // Both sides changed one file. libgit2 merges lines and follows renames, but reads the whole tree.
     let mut index =
@@ -172,6 +195,14 @@ pub fn merge(repo: &Repository, base: Oid, ours: Oid, theirs: Oid) -> Fallible<R
 }
 
 /// `None` where the two sides changed the same file in different ways.
+pub fn merge_whole_files(repo: &Repository, base: Oid, ours: Oid, theirs: Oid) -> Fallible<Option<Oid>> {
+    match merge_disjoint(repo, [base, ours, theirs].map(|id| Some(Entry::folder(id))))? {
+        Some(Some(merged)) => Ok(Some(merged.id)),
+        Some(None) => write(repo, &Entries::new()).map(Some),
+        None => Ok(None),
+    }
+}
+
 fn merge_disjoint(repo: &Repository, sides: [Option<Entry>; 3]) -> Fallible<Option<Option<Entry>>> {
     let [base, ours, theirs] = sides;
     if base == theirs || ours == theirs {

@@ -3,16 +3,26 @@
 
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::Arc;
 
 use git2::{Oid, Repository, Signature, Time};
 use nodgate_core::run::{Parent, Snapshot};
 use nodgate_protocol::{CommitId, TaskId};
+use parking_lot::Mutex;
 
+use super::attributes::Attributes;
 use super::tree::{self, SUBMODULE};
-use super::{Checkout, diff};
+use super::{Checkout, Source, diff};
 use crate::fault::Fallible;
+use crate::records;
 
-pub struct Vault(Repository);
+pub struct Vault {
+    repo: Repository,
+    pub source: Arc<Source>,
+}
+
+/// Held while one of a vault's own small files is rewritten.
+pub(super) static WRITING: Mutex<()> = Mutex::new(());
 
 /// A patch that does not apply: that parent's, or else the task's own.
 #[derive(Debug)]
@@ -25,12 +35,12 @@ impl Deref for Vault {
     type Target = Repository;
 
     fn deref(&self) -> &Repository {
-        &self.0
+        &self.repo
     }
 }
 
 impl Vault {
-    pub fn open(path: &Path, checkout: &Checkout) -> Fallible<Self> {
+    pub fn open(path: &Path, checkout: &Checkout, source: Arc<Source>) -> Fallible<Self> {
         if !path.exists() {
             let parent = path.parent().unwrap_or(path);
             std::fs::create_dir_all(parent)?;
@@ -45,7 +55,62 @@ impl Vault {
             std::fs::rename(draft.path(), path)
                 .or_else(|cause| if path.exists() { Ok(()) } else { Err(cause) })?;
         }
-        Ok(Self(Repository::open_bare(path)?))
+        Ok(Self { repo: Repository::open_bare(path)?, source })
+    }
+
+    /// Borrows the objects of one more repository, such as a submodule.
+    pub(super) fn borrow_objects(&self, checkout: &Checkout) -> Fallible<()> {
+        let objects = checkout.objects().to_string_lossy().into_owned();
+        let list = self.path().join("objects/info/alternates");
+        let _alone = WRITING.lock();
+        let borrowed = std::fs::read_to_string(&list)?;
+        if !borrowed.lines().any(|line| line == objects) {
+            records::replace(&list, format!("{borrowed}{objects}\n").as_bytes(), records::Kind::Durable)?;
+        }
+        Ok(self.odb()?.add_disk_alternate(&objects)?)
+    }
+
+    pub fn attributes(&self, tree: Oid) -> Fallible<Attributes<'_>> {
+        Attributes::of(self, &self.source, tree)
+    }
+
+    /// The merged tree, or the paths that conflict. The merge drivers are those that `ours` names.
+    pub fn merge(&self, base: Oid, ours: Oid, theirs: Oid) -> Fallible<Result<Oid, Vec<String>>> {
+        if let Some(merged) = tree::merge_whole_files(self, base, ours, theirs)? {
+            return Ok(Ok(merged));
+        }
+        let attributes = self.attributes(ours)?;
+        let config = &self.source.config;
+        let has_rules = attributes.mentions(&["merge"])
+            || config.get("merge.default").is_some()
+            || config.is_true("merge.renormalize");
+        if !has_rules {
+            return tree::merge(self, base, ours, theirs);
+        }
+        let base = self.plain_commit(base, None)?;
+        let ours = self.plain_commit(ours, Some(base))?.to_string();
+        let theirs = self.plain_commit(theirs, Some(base))?.to_string();
+        let scratch = attributes.scratch()?;
+        let merge = scratch.git(&[
+            "merge-tree",
+            "--write-tree",
+            "--name-only",
+            "--no-messages",
+            "-z",
+            &ours,
+            &theirs,
+        ]);
+        let mut paths =
+            merge.variable("GIT_OBJECT_DIRECTORY", self.path().join("objects")).allow_no().records()?;
+        let merged = paths.drain(..paths.len().min(1)).collect::<String>().parse()?;
+        Ok(if paths.is_empty() { Ok(merged) } else { Err(paths) })
+    }
+
+    /// A commit that says nothing, so that the same tree and parent always give the same one.
+    pub fn plain_commit(&self, tree: Oid, parent: Option<Oid>) -> Fallible<Oid> {
+        let nodgate = Signature::new("Nodgate", "nodgate@localhost", &Time::new(0, 0))?;
+        let parent = parent.map(|parent| self.find_commit(parent)).transpose()?;
+        Ok(self.commit(None, &nodgate, &nodgate, "", &self.find_tree(tree)?, &Vec::from_iter(&parent))?)
     }
 
     pub fn tree_of(&self, commit: Oid) -> Fallible<Oid> {
@@ -61,14 +126,14 @@ impl Vault {
     /// `onto` with a revision's patch, or the paths that conflict.
     pub fn apply(&self, revision: &CommitId, onto: Oid) -> Fallible<Result<Oid, Vec<String>>> {
         let (before, after) = self.patch(revision)?;
-        tree::merge(self, before, onto, after)
+        self.merge(before, onto, after)
     }
 
     /// `onto` without these revisions' patches, or the paths that conflict.
     pub fn revert(&self, revisions: &[CommitId], mut onto: Oid) -> Fallible<Result<Oid, Vec<String>>> {
         for revision in revisions {
             let (before, after) = self.patch(revision)?;
-            match tree::merge(self, after, onto, before)? {
+            match self.merge(after, onto, before)? {
                 Ok(merged) => onto = merged,
                 conflict => return Ok(conflict),
             }
@@ -88,13 +153,13 @@ impl Vault {
     }
 
     /// Freezes the patch from `base` to `tree`. The same patch always gets the same id.
-    pub fn freeze(&self, base: Oid, tree: Oid, refused: Vec<String>) -> Fallible<Snapshot> {
-        let nodgate = Signature::new("Nodgate", "nodgate@localhost", &Time::new(0, 0))?;
-        let commit = |tree, parents: &[&git2::Commit]| -> Fallible<Oid> {
-            Ok(self.commit(None, &nodgate, &nodgate, "", &self.find_tree(tree)?, parents)?)
-        };
-        let commit = commit(tree, &[&self.find_commit(commit(base, &[])?)?])?;
-        Ok(Snapshot { commit: commit.to_string().into(), files: diff::files(self, base, tree)?, refused })
+    pub fn freeze(&self, base: Oid, tree: Oid) -> Fallible<Snapshot> {
+        Ok(Snapshot {
+            commit: self.plain_commit(tree, Some(self.plain_commit(base, None)?))?.to_string().into(),
+            files: diff::files(self, self.readable(base)?, self.readable(tree)?)?,
+            refused: Vec::new(),
+            ignored: Vec::new(),
+        })
     }
 
     /// Gives the person's repository the objects of `tree` that it lacks, children before parents.

@@ -87,8 +87,7 @@ impl<'a> Ground<'a> {
     fn weigh(&self, task: &TaskSpec) -> Fallible<(u64, Vec<String>)> {
         let reads = task.reads();
         let all = attach(&self.site.checkout()?, &self.vault, self.tree, &task.plan.attachments)?.0;
-        let given = tree::only(&self.vault, all, reads)?;
-        let bytes = self.site.sharing().view(&self.vault, given, &Default::default())?.bytes;
+        let bytes = self.site.view(&self.vault, all, &Default::default(), reads)?.bytes;
         let tokens = (bytes + task.plan.brief.len() as u64).div_ceil(4);
         let wasteful = (tokens < OVERHEAD_TOKENS).then(|| {
             t!("Delegating this would cost more than it saves: it is about {tokens} tokens to read, and wording the task and checking its report take about {OVERHEAD_TOKENS}.")

@@ -9,7 +9,7 @@ mod tests;
 mod system;
 
 pub(crate) use system::files::{
-    create_entry, create_private, creation_mode, entry_mode, identity, link_file, link_target,
+    copy_link, create_entry, create_private, creation_mode, entry_mode, identity, link_file, link_target,
     make_removable, remove_link, replace,
 };
 pub(crate) use system::processes::{

@@ -14,29 +14,34 @@ use std::sync::{Arc, OnceLock};
 
 use git2::Oid;
 use nodgate_core::config::{PROJECT_CONFIG, ProjectConfig, UserConfig, WorkerConfig};
+use nodgate_core::consent::Filter;
 use nodgate_core::run::Origin;
 use nodgate_core::secrets;
-use nodgate_protocol::{CheckResult, Error, ErrorCode, Home, Identity, Lang, Project, t};
+use nodgate_protocol::{Error, ErrorCode, Home, Identity, Lang, Project, RunId, t};
 use parking_lot::Mutex;
 
 pub use self::commands::checks;
 use crate::fault::Fallible;
-use crate::git::{Checkout, Uncommitted, Vault};
-use crate::sharing::Sharing;
+use crate::git::{Ancestry, Checkout, Source, Uncommitted, Vault, tree};
+use crate::sharing::{Sharing, View};
+use crate::work::Verdicts;
 use crate::{agents, records, sample};
+
+const IGNORE_FILE: &str = ".cursorignore";
+const RUNS_REMEMBERED: usize = 200;
 
 /// What the jobs of one project share.
 pub struct Site {
     pub project: Project,
     /// Held while the branch, the index or the person's files are being changed.
     pub landing: Arc<Mutex<()>>,
-    /// Held while a folder is got ready ahead of a check.
-    pub preparing: Mutex<()>,
-    /// The results of checks that passed, by run, tree and commands.
-    pub passed: Mutex<HashMap<String, Vec<CheckResult>>>,
+    pub verdicts: Verdicts,
     home: Home,
     folder: PathBuf,
     sharing: OnceLock<Sharing>,
+    source: Mutex<Option<Arc<Source>>>,
+    /// By run, and by what its jobs may see.
+    ancestries: Mutex<HashMap<(RunId, String), Arc<Ancestry>>>,
 }
 
 impl Site {
@@ -47,11 +52,12 @@ impl Site {
         Self {
             project,
             landing,
-            preparing: Mutex::default(),
-            passed: Mutex::default(),
+            verdicts: Verdicts::default(),
             home: home.clone(),
             folder,
             sharing: OnceLock::new(),
+            source: Mutex::default(),
+            ancestries: Mutex::default(),
         }
     }
 
@@ -73,7 +79,9 @@ impl Site {
 
     /// The tree that a run's tasks start from and land on.
     pub fn ground(&self, checkout: &Checkout, vault: &Vault, origin: &Origin) -> Fallible<Oid> {
-        let committed = vault.tree_of(checkout.tip(&origin.branch)?)?;
+        let tip = checkout.tip(&origin.branch)?;
+        checkout.fetch_missing_files(&vault.source, tip)?;
+        let committed = vault.tree_of(tip)?;
         if !origin.options.no_commit {
             return Ok(committed);
         }
@@ -107,7 +115,79 @@ impl Site {
     }
 
     pub fn vault(&self, checkout: &Checkout) -> Fallible<Vault> {
-        Vault::open(&self.folder.join("vault"), checkout)
+        Vault::open(&self.folder.join("vault"), checkout, self.source(checkout)?)
+    }
+
+    /// The person's git settings and rules, as they were last read.
+    pub fn source(&self, checkout: &Checkout) -> Fallible<Arc<Source>> {
+        let known = self.source.lock().clone();
+        known.map_or_else(|| self.reread_git(checkout), Ok)
+    }
+
+    pub fn reread_git(&self, checkout: &Checkout) -> Fallible<Arc<Source>> {
+        let read = Source::read(checkout)?;
+        let mut source = self.source.lock();
+        source.take_if(|known| !known.has_same_rules(&read));
+        Ok(source.get_or_insert_with(|| Arc::new(read)).clone())
+    }
+
+    /// It is worked out once, so that all of a run's copies tell the same.
+    pub fn ancestry(
+        &self,
+        run: &RunId,
+        reach: &str,
+        find: impl FnOnce() -> Fallible<Ancestry>,
+    ) -> Fallible<Arc<Ancestry>> {
+        let key = (run.clone(), reach.to_owned());
+        let mut known = self.ancestries.lock();
+        if let Some(ancestry) = known.get(&key) {
+            return Ok(ancestry.clone());
+        }
+        if known.len() >= RUNS_REMEMBERED {
+            known.clear();
+        }
+        Ok(known.entry(key).or_insert(Arc::new(find()?)).clone())
+    }
+
+    /// What agents get of a stored tree. With any `reads`, that is only those files and folders.
+    pub fn view(&self, vault: &Vault, stored: Oid, filter: &Filter, reads: &[String]) -> Fallible<Arc<View>> {
+        self.sharing().view(vault, tree::only(vault, vault.readable(stored)?, reads)?, filter)
+    }
+
+    /// A settings file of the project's. A sparse checkout may have left it out, and it still applies.
+    fn read_own(&self, path: &str) -> Fallible<String> {
+        let file = self.root().join(path);
+        let known = self.source.lock().clone();
+        let is_sparse = |source: &Source| source.config.is_true("core.sparsecheckout");
+        if file.exists() || known.is_some_and(|source| !is_sparse(&source)) {
+            return read_settings(&file);
+        }
+        let Ok(checkout) = self.checkout() else { return Ok(String::new()) };
+        let source = self.source(&checkout)?;
+        let Some(head) = checkout.refname_to_id("HEAD").ok().filter(|_| is_sparse(&source)) else {
+            return Ok(String::new());
+        };
+        checkout.fetch_missing_files(&source, head)?;
+        let text = tree::read(&checkout, checkout.find_commit(head)?.tree_id(), path)?;
+        Ok(String::from_utf8_lossy(&text.unwrap_or_default()).into_owned())
+    }
+
+    /// Stands for the settings that a run follows while it goes on.
+    pub fn settings_stamp(&self) -> Fallible<String> {
+        records::digest(&(self.read_own(PROJECT_CONFIG)?, self.read_own(IGNORE_FILE)?))
+    }
+
+    fn refusal_of_suggestions(&self) -> PathBuf {
+        self.folder.join("no-suggestions.json")
+    }
+
+    /// Whether an agent should propose a check: the project has none, and the person has not said no to one.
+    pub fn wants_suggestion(&self) -> Fallible<bool> {
+        Ok(!self.refusal_of_suggestions().exists() && self.lacks_check()?)
+    }
+
+    pub fn refuse_suggestions(&self) -> Fallible<()> {
+        records::save(&self.refusal_of_suggestions(), &true)
     }
 
     pub fn sharing(&self) -> &Sharing {
@@ -118,7 +198,7 @@ impl Site {
     pub fn config(&self, environment: &BTreeMap<String, String>) -> Fallible<ProjectConfig> {
         let shared = std::env::home_dir().filter(|_| !self.project.sample);
         let shared = shared.map(|home| read_settings(&home.join(".harness/config.toml"))).transpose()?;
-        let (shared, own) = (shared.unwrap_or_default(), read_settings(&self.root().join(PROJECT_CONFIG))?);
+        let (shared, own) = (shared.unwrap_or_default(), self.read_own(PROJECT_CONFIG)?);
         Ok(ProjectConfig::layered(
             &[("~/.harness/config.toml", &shared), (PROJECT_CONFIG, &own)],
             environment,
@@ -160,7 +240,7 @@ impl Site {
 
     /// The lines of `.cursorignore`. One that cannot be read is an error, since to go on would share what it lists.
     pub fn ignored(&self) -> Fallible<Vec<String>> {
-        let text = read_settings(&self.root().join(".cursorignore"))?;
+        let text = self.read_own(IGNORE_FILE)?;
         Ok(ignore_file::patterns(&text)?)
     }
 }

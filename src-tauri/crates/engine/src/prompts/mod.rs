@@ -17,7 +17,8 @@ use serde_json::Value;
 pub use self::observer::{Snapshot, observer};
 pub use self::surroundings::{Sources, Surroundings};
 
-const TEMPLATES: [(&str, &str); 16] = [
+const TEMPLATES: [(&str, &str); 17] = [
+    ("commands", include_str!("commands.md")),
     ("observer", include_str!("observer.md")),
     ("terms", include_str!("terms.md")),
     ("feedback", include_str!("feedback.md")),
@@ -52,6 +53,7 @@ pub fn render(turn: &Turn, surroundings: &Surroundings) -> Result<String> {
         Purpose::Choose { .. } => "strategist",
         Purpose::Reflect { .. } => "reflector",
         Purpose::Spike => "spike",
+        Purpose::SuggestCommands { .. } => "commands",
         Purpose::Answer { .. } => "answer",
         Purpose::Advise { .. } => "advisor",
         Purpose::Judge { .. } => "judge",
@@ -155,6 +157,9 @@ mod tests {
             lessons: vec!["Prices need a currency.".into()],
             teammates: vec![Teammate { task: "2.2".into(), title: "Add opening hours".into() }],
             hurry: false,
+            setup_may_fail: false,
+            ignored: vec!["site/lib/menu.js".into()],
+            convention: nodgate_core::commit_message::Convention::default().describe(),
             tuning: Default::default(),
             briefing: Default::default(),
             round: 2,
@@ -200,6 +205,8 @@ mod tests {
             vision: Some("A bakery's site.".into()),
             patch: (role != Role::Builder).then(|| "+<li>Rye</li>".into()),
             clashed: Vec::new(),
+            setup_failure: None,
+            history: false,
             lang: None,
         };
         render(&turn, &here).unwrap()

@@ -32,6 +32,8 @@ pub struct Surroundings {
     pub vision: Option<String>,
     pub patch: Option<String>,
     pub clashed: Vec<String>,
+    pub setup_failure: Option<String>,
+    pub history: bool,
     /// The language that the project's settings name.
     pub lang: Option<Lang>,
 }
@@ -50,19 +52,35 @@ pub struct Sources<'a> {
     pub attachments: &'a [String],
     /// Earlier edits to these files no longer applied.
     pub clashed: &'a [String],
+    /// What set-up said, if it failed.
+    pub setup_failure: Option<String>,
+    /// The copy has the branch's earlier commits.
+    pub history: bool,
 }
 
 impl Surroundings {
     pub fn of(turn: &Turn, sources: Sources) -> Fallible<Self> {
-        let Sources { site, vault, origin, filter, base, view, folder, attachments, clashed } = sources;
+        let Sources {
+            site,
+            vault,
+            origin,
+            filter,
+            base,
+            view,
+            folder,
+            attachments,
+            clashed,
+            setup_failure,
+            history,
+        } = sources;
         let builds = turn.purpose == Purpose::Build;
-        let shared = |tree: Oid| Ok::<_, Fault>(site.sharing().view(vault, tree, filter)?.tree);
+        let shared = |tree: Oid| Ok::<_, Fault>(site.view(vault, tree, filter, turn.task.reads())?.tree);
         let patch = turn.revision.as_ref().filter(|_| !builds || !clashed.is_empty()).map(|revision| {
             let (before, after) = vault.patch(revision)?;
             diff::text(vault, shared(if builds { before } else { base })?, shared(after)?, LONGEST_DIFF)
         });
         // A judge reads the guidance as it was before the patch, which could have rewritten it.
-        let guided_by = if builds { view } else { shared(tree::only(vault, base, turn.task.reads())?)? };
+        let guided_by = if builds { view } else { shared(base)? };
         let read = |path: &str| -> Fallible<Option<String>> {
             let from = if attachments.iter().any(|own| own == path) { view } else { guided_by };
             let text = tree::read(vault, from, path)?;
@@ -92,6 +110,8 @@ impl Surroundings {
             vision: of_contract(VISION)?,
             patch: patch.transpose()?,
             clashed: clashed.into(),
+            setup_failure,
+            history,
         })
     }
 }

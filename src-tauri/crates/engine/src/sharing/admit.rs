@@ -14,6 +14,7 @@ use super::scans::LARGEST_FILE;
 use super::{View, leads_outside};
 use crate::fault::Fallible;
 use crate::git::tree::{self, Entry, LINK};
+use crate::git::{ATTRIBUTES, Edits, Vault};
 use crate::workspace::{Edit, content};
 
 const MOST_REFUSALS: usize = 20;
@@ -24,45 +25,74 @@ pub struct Limits<'a> {
     /// Files that no agent changes: the plan, the project's settings, attachments.
     pub protected: &'a [String],
     pub filter: &'a Filter,
-    /// Whether git keeps a pointer or an encryption in place of a file.
-    pub kept_elsewhere: &'a dyn Fn(&str) -> bool,
     /// The agent's own keys, which look like nothing in particular.
     pub credentials: &'a [String],
 }
 
 impl View {
-    /// The full tree with `edits` from the workspace at `root`, and a sentence for each that was refused.
+    /// The `stored` tree with `edits` from the workspace at `root`, as git would store them, and a sentence for
+    /// each that was refused.
     pub fn admit(
         &self,
-        repo: &Repository,
-        full: Oid,
+        vault: &Vault,
+        stored: Oid,
         root: &Path,
         edits: &[Edit],
         limits: &Limits,
     ) -> Fallible<(Oid, Vec<String>)> {
+        let before = vault.attributes(stored)?;
+        let rules = super::rules(limits.filter);
+        let mut refused = Vec::new();
+        let mut allowed = Vec::new();
+        let mut new_attributes = Edits::new();
+        for edit in edits {
+            let path = &edit.path;
+            if let Some(reason) = self.forbids(edit, limits) {
+                refused.push(reason);
+            } else if rules.matched_path_or_any_parents(path, false).is_ignore() {
+                // No reviewer would see such a file.
+                refused.push(t!("{path} is listed in .cursorignore."));
+            } else if before.is_in_submodule(path) {
+                refused.push(t!("{path} belongs to another repository, a submodule."));
+            } else {
+                let written =
+                    edit.file.map_or(Ok(Vec::new()), |file| content(&root.join(path), file.mode))?;
+                if tree::name(path) == ATTRIBUTES {
+                    let id = vault.blob(
+                        &secrets::redact(&String::from_utf8_lossy(&written)).into_owned().into_bytes(),
+                    )?;
+                    new_attributes.push((path.clone(), edit.file.map(|file| Entry { id, mode: file.mode })));
+                }
+                allowed.push((edit, written));
+            }
+        }
+
+        let attributes = vault.attributes(vault.edit(stored, &new_attributes)?)?;
+        let files = allowed.iter_mut().filter(|(edit, _)| edit.file.is_some_and(|file| file.mode != LINK));
+        attributes.normalise(
+            stored,
+            &mut files.map(|(edit, written)| (edit.path.as_str(), written)).collect::<Vec<_>>(),
+        )?;
+        let mut accepted =
+            self.restore_secrets(vault, vault.readable(stored)?, &allowed, limits, &mut refused)?;
+        refused.extend(attributes.apply_filters(stored, &mut accepted)?);
+        refused.truncate(MOST_REFUSALS);
+        Ok((vault.edit(stored, &accepted)?, refused))
+    }
+
+    /// The files with their secrets from the tree `full`. Those that add or spread a secret are `refused`.
+    fn restore_secrets(
+        &self,
+        repo: &Repository,
+        full: Oid,
+        files: &[(&Edit, Vec<u8>)],
+        limits: &Limits,
+        refused: &mut Vec<String>,
+    ) -> Fallible<Edits> {
         let mut hidden = HashMap::new();
         // How many more times each secret may appear. One may move between files, but not spread.
         let mut spare = HashMap::<Vec<u8>, usize>::new();
-        let mut refused = Vec::new();
-        let git = root.join(".git");
-        // An agent's own sandbox may leave an empty one, as a place to mount on.
-        if git.read_dir().map_or_else(
-            |_| git.metadata().is_ok_and(|file| file.len() > 0),
-            |mut files| files.next().is_some(),
-        ) {
-            refused.push(t!(".git is not to be made or changed.").to_owned());
-        }
-        let mut allowed = Vec::new();
-        let rules = super::rules(limits.filter);
-        for edit in edits {
-            // No reviewer would see such a file.
-            let unseen = rules.matched_path_or_any_parents(&edit.path, false).is_ignore();
-            let listed = || t!("{path} is listed in .cursorignore.", path = edit.path);
-            if let Some(reason) = self.forbids(edit, limits).or_else(|| unseen.then(listed)) {
-                refused.push(reason);
-                continue;
-            }
-            allowed.push(edit);
+        for (edit, _) in files {
             let masked = self.withheld.iter().any(|file| file.masked && file.path == edit.path);
             if masked || limits.filter.false_alarms.contains_key(&edit.path) {
                 let original = tree::read(repo, full, &edit.path)?.unwrap_or_default();
@@ -75,14 +105,13 @@ impl View {
         }
 
         let mut accepted = Vec::new();
-        for edit in allowed {
+        for (edit, written) in files {
             let Some(file) = edit.file else {
-                accepted.push((edit.path.as_str(), None));
+                accepted.push((edit.path.clone(), None));
                 continue;
             };
-            let written = content(&root.join(&edit.path), file.mode)?;
             let mut strays = false;
-            let restored = secrets::restore(&written, |placeholder| {
+            let restored = secrets::restore(written, |placeholder| {
                 let secret = hidden.get(placeholder).map(Vec::as_slice);
                 strays |= secret.is_none();
                 secret
@@ -94,7 +123,7 @@ impl View {
             let holds = |key: &String| memchr::memmem::find(&restored, key.as_bytes()).is_some();
             // A secret that was put back where it no longer looks like one would be shown to the next agent.
             let exposed = hidden.iter().any(|(placeholder, secret)| {
-                memchr::memmem::find(&written, placeholder).is_some()
+                memchr::memmem::find(written, placeholder).is_some()
                     && !found.iter().any(|range| restored[range.clone()] == *secret)
             });
             let path = &edit.path;
@@ -110,17 +139,16 @@ impl View {
                 )
             } else {
                 accepted
-                    .push((edit.path.as_str(), Some(Entry { id: repo.blob(&restored)?, mode: file.mode })));
+                    .push((edit.path.clone(), Some(Entry { id: repo.blob(&restored)?, mode: file.mode })));
                 continue;
             };
             refused.push(reason);
         }
-        refused.truncate(MOST_REFUSALS);
-        Ok((tree::edit(repo, full, accepted)?, refused))
+        Ok(accepted)
     }
 
     /// What rules an edit out by its path and size alone.
-    fn forbids(&self, edit: &Edit, limits: &Limits) -> Option<String> {
+    pub(super) fn forbids(&self, edit: &Edit, limits: &Limits) -> Option<String> {
         let path = &edit.path;
         let touches = |other: &String| may_be_within(&edit.path, other) || may_be_within(other, &edit.path);
         let withheld = self.withheld.iter().filter(|file| !file.masked).map(|file| &file.path);
@@ -135,8 +163,6 @@ impl View {
             && !limits.filter.false_alarms.contains_key(&edit.path)
         {
             Some(t!("{path} is the kind of file that holds secrets."))
-        } else if edit.file.is_some() && (limits.kept_elsewhere)(&edit.path) {
-            Some(t!("{path} is kept in Git LFS or encrypted, so only the person can add or change it."))
         } else if edit.file.is_some_and(|file| file.size > LARGEST_FILE) {
             Some(t!("{path} is larger than 100 MB."))
         } else {

@@ -155,7 +155,7 @@ impl Sharing {
             return withhold(t!("It is listed in .cursorignore"), Why::Rule);
         }
         match entry.mode {
-            SUBMODULE => return withhold(t!("It is another repository"), Why::Rule),
+            SUBMODULE => return Ok(Some(entry)),
             LINK if leads_outside(&path, repo.find_blob(entry.id)?.content()) => {
                 return withhold(t!("It is a link that leads out of the project"), Why::Rule);
             }
@@ -164,7 +164,8 @@ impl Sharing {
                 view.files += inner.files;
                 view.bytes += inner.bytes;
                 view.withheld.extend_from_slice(&inner.withheld);
-                return Ok((inner.files > 0).then_some(Entry::folder(inner.tree)));
+                let is_empty = inner.files == 0 && repo.find_tree(inner.tree)?.is_empty();
+                return Ok((!is_empty).then_some(Entry::folder(inner.tree)));
             }
             _ => {}
         }

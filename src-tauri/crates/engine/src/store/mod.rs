@@ -30,7 +30,7 @@ use crate::fault::Fallible;
 
 /// How long a result that must not be lost waits before it is offered again.
 pub const RETRY: Duration = Duration::from_secs(2);
-const MIGRATIONS: &[M] = &[M::up(include_str!("0001.sql"))];
+const MIGRATIONS: &[M] = &[M::up(include_str!("0001.sql")), M::up(include_str!("0002.sql"))];
 
 pub fn open(file: &Path) -> Fallible<Connection> {
     let unreadable = |cause: &dyn std::fmt::Display| {

@@ -1,64 +1,98 @@
-//! Running the project's commands on a tree.
-//!
-//! Checks get the full tree, in folders that no agent works in. Code that an agent wrote can print
-//! whatever it can read, so when that tree holds withheld content its output is for the person alone,
-//! and the agent gets the output of a second run on its own view.
+//! The verdict on a tree. A failure counts against a change only if it is not the branch's own and it repeats.
+
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use git2::Oid;
-use nodgate_core::run::{Check, Checked, Outcome};
-use nodgate_protocol::{CheckResult, CommitId, Failure, FailureCategory, t};
+use nodgate_core::check_output;
+use nodgate_core::run::{Check, Checked, Outcome, Suite};
+use nodgate_protocol::{CheckRemark, CheckResult, CommitId, Failure};
+use parking_lot::Mutex;
 
-use super::cores::Core;
-use super::{Bench, MAIN, interrupted, transcript};
+use super::commands::{Progress, Ran};
+use super::copies::Copies;
+use super::{Bench, MAIN, interrupted};
 use crate::consent::Permit;
 use crate::fault::Fallible;
-use crate::git::tree;
-use crate::jobs::{self, Exit};
+use crate::jobs::Ending;
 use crate::records;
-use crate::workspace::Lease;
 
 const FEEDBACK_BYTES: usize = 12 << 10;
-/// How many passed trees of a project are kept in mind.
+/// How many trees of a project are kept in mind.
 const REMEMBERED: usize = 1000;
 const OUTPUT_WITHHELD: &str = "It passes on the files that you have, and fails on the full project, whose output cannot be shown to you.";
 
-/// A command that has run.
-pub(super) struct Ran {
-    pub process: String,
-    pub result: CheckResult,
+/// What one project's checks have found, by run, tree and commands.
+#[derive(Default)]
+pub struct Verdicts {
+    passed: Mutex<HashMap<String, Vec<CheckResult>>>,
+    /// Each is locked while its commands run.
+    baselines: Mutex<HashMap<String, Arc<Mutex<Option<Baseline>>>>>,
 }
 
-/// A tree as a check gets it.
-pub(super) struct Subject {
-    pub full: Oid,
-    pub view: Oid,
-    /// The part of the view that agents get.
-    shown: Oid,
-    /// The person's uncommitted set-up files that join it.
-    pub extras: Vec<String>,
-}
+/// Every command on a tree without the change, whether or not an earlier one failed.
+type Baseline = Arc<Vec<Ran>>;
 
-impl Subject {
-    pub fn is_private(&self) -> bool {
-        self.full != self.shown || !self.extras.is_empty()
+impl Verdicts {
+    fn remember(&self, key: String, results: &[CheckResult]) {
+        if results.iter().all(|result| result.passed) {
+            let mut passed = self.passed.lock();
+            if passed.len() >= REMEMBERED {
+                passed.clear();
+            }
+            passed.insert(key, results.into());
+        }
     }
+
+    fn baseline(&self, key: &str) -> Arc<Mutex<Option<Baseline>>> {
+        let mut baselines = self.baselines.lock();
+        if baselines.len() >= REMEMBERED / 10 {
+            baselines.retain(|_, baseline| baseline.is_locked());
+        }
+        baselines.entry(key.to_owned()).or_default().clone()
+    }
+}
+
+/// Goes past the failures that the branch has too, and marks them.
+struct Against(Option<Baseline>);
+
+impl Progress for Against {
+    fn goes_past(&self, failed: &mut Ran) -> bool {
+        let is_same = |before: &Ran| {
+            before.result.failed()
+                && before.result.command == failed.result.command
+                && before.ending == failed.ending
+                && check_output::same_failure(&failed.output, &before.output)
+        };
+        let is_old = self.0.iter().any(|baseline| baseline.iter().any(is_same));
+        if is_old {
+            failed.result.remark = Some(CheckRemark::AlreadyFailing);
+        }
+        is_old
+    }
+}
+
+/// Goes past every failure.
+pub(super) struct Regardless<'a>(pub &'a dyn Fn());
+
+impl Progress for Regardless<'_> {
+    fn launched(&self) {
+        self.0();
+    }
+
+    fn goes_past(&self, _: &mut Ran) -> bool {
+        true
+    }
+}
+
+fn results(ran: &[Ran]) -> Vec<CheckResult> {
+    ran.iter().map(|ran| ran.result.clone()).collect()
 }
 
 impl Bench<'_> {
-    pub(super) fn subject(&self, permit: &Permit, full: Oid) -> Fallible<(Subject, Lease)> {
-        let view = self.site.sharing().view(&self.vault, full, &permit.filter())?.tree;
-        let shown = tree::only(&self.vault, view, permit.reads())?;
-        let subject = Subject { full, view, shown, extras: permit.choices().setup_files.clone() };
-        let (kind, reach) = if subject.is_private() {
-            ("private", records::digest(&subject.extras)?)
-        } else {
-            ("check", permit.reach()?)
-        };
-        Ok((subject, self.lease(kind, &reach)?))
-    }
-
     pub(super) fn check_revision(&self, check: &Check) -> Result<Outcome, Failure> {
-        self.check(check, self.vault.patch(&check.revision)?.1, MAIN).map(Outcome::Checked)
+        let (before, after) = self.vault.patch(&check.revision)?;
+        self.check(&check.suite(), after, Some(before), MAIN).map(Outcome::Checked)
     }
 
     pub(super) fn verify(&self, check: &Check, passed: Option<&CommitId>) -> Result<Outcome, Failure> {
@@ -66,111 +100,140 @@ impl Bench<'_> {
         if passed.map(|commit| self.vault.tree_of(commit.as_str().parse()?)).transpose()? == Some(ground) {
             return Ok(Outcome::Over);
         }
-        self.check(check, ground, &format!("check-{ground}")).map(Outcome::Checked)
+        self.check(&check.suite(), ground, None, &format!("check-{ground}")).map(Outcome::Checked)
     }
 
-    /// `name` is the first command's process, and the stem of the others'.
-    pub(super) fn check(&self, check: &Check, tree: Oid, name: &str) -> Result<Checked, Failure> {
-        let permit = Permit::obtain(self.engine, &check.grant)?;
-        // The person can change a set-up file at any time, so a result that rests on one is not kept.
-        let key =
-            records::digest(&(self.run, tree.to_string(), &check.commands, &check.install, check.network))?;
-        let key = permit.choices().setup_files.is_empty().then_some(key);
-        if let Some(results) = key.as_ref().and_then(|key| self.site.passed.lock().get(key).cloned()) {
-            return Ok(Checked { results, output: String::new() });
+    /// `base` is the tree without the change. `name` is the first command's process, and the stem of the others'.
+    pub(super) fn check(
+        &self,
+        suite: &Suite,
+        tree: Oid,
+        base: Option<Oid>,
+        name: &str,
+    ) -> Result<Checked, Failure> {
+        let permit = Permit::obtain(self.engine, &suite.grant)?;
+        let key = self.verdict_key(&permit, suite, tree)?;
+        if let Some(results) = self.site.verdicts.passed.lock().get(&key).cloned() {
+            return Ok(Checked { results, output: String::new(), on_branch: None });
         }
-        let _core = Core::take(self.switch).ok_or_else(interrupted)?;
-        let (subject, mut folder) = self.subject(&permit, tree)?;
-        let ran = self.run_commands(&permit, check, &subject, &mut folder, name)?;
-        drop(folder);
-
-        let failed =
-            |ran: &[Ran]| ran.last().filter(|last| !last.result.passed).map(|last| self.path(&last.process));
-        let mut readable = failed(&ran);
-        if readable.is_some() && subject.is_private() {
-            let shown = subject.shown;
-            let shared = Subject { full: shown, view: shown, shown, extras: Vec::new() };
-            // A part of a project cannot be set up.
-            let check =
-                &Check { install: check.install.clone().filter(|_| shown == subject.view), ..check.clone() };
-            let mut folder = self.lease("check", &permit.reach()?)?;
-            readable = failed(&self.run_commands(
-                &permit,
-                check,
-                &shared,
-                &mut folder,
-                &format!("{name}-shared"),
-            )?);
-        }
-        let output = match (failed(&ran), readable) {
-            (None, _) => String::new(),
-            (Some(_), Some(process)) => jobs::tail(&process, FEEDBACK_BYTES)?,
-            (Some(_), None) => OUTPUT_WITHHELD.to_owned(),
-        };
-        let results: Vec<_> = ran.into_iter().map(|ran| ran.result).collect();
-        if let Some(key) = key.filter(|_| results.iter().all(|result| result.passed)) {
-            let mut passed = self.site.passed.lock();
-            if passed.len() >= REMEMBERED {
-                passed.clear();
+        self.switch.await_processes();
+        let copies = self.copies(&permit, &[], None)?;
+        let subject = copies.subject(tree)?;
+        let mut against = Against(None);
+        let mut failed_once = HashMap::new();
+        let mut ran = copies.run_suite(suite, &subject, name, &against)?;
+        while let Some(last) = ran.last_mut().filter(|last| last.result.failed()) {
+            if let Some(base) = base.filter(|_| against.0.is_none()) {
+                against.0 = Some(copies.baseline(suite, base, &format!("{name}-branch"))?);
             }
-            passed.insert(key, results.clone());
+            let command = last.result.command.clone();
+            let is_settled = if against.goes_past(last) {
+                suite.commands.last() == Some(&command) || !suite.commands.contains(&command)
+            } else {
+                matches!(last.ending, Ending::TimedOut)
+            };
+            if is_settled || failed_once.insert(command, last.result.clone()).is_some() {
+                break;
+            }
+            ran =
+                copies.run_suite(suite, &subject, &format!("{name}-again{}", failed_once.len()), &against)?;
         }
-        Ok(Checked { results, output })
+        for ran in ran.iter_mut().filter(|ran| ran.result.passed) {
+            if let Some(failed) = failed_once.remove(&ran.result.command) {
+                ran.result = CheckResult { remark: Some(CheckRemark::Flaky), ..failed };
+            }
+        }
+
+        let results = results(&ran);
+        self.site.verdicts.remember(key, &results);
+        let Some(failed) = ran.last().filter(|last| last.result.is_against_change()) else {
+            return Ok(Checked { results, output: String::new(), on_branch: None });
+        };
+        let mut before = against.0.iter().flat_map(|baseline| baseline.iter());
+        let before = before.find(|ran| ran.result.failed() && ran.result.command == failed.result.command);
+        if subject.is_private {
+            let output = self.shared_output(&permit, suite, tree, &failed.result.command, name)?;
+            return Ok(Checked { results, output, on_branch: before.map(|_| String::new()) });
+        }
+        let on_branch = match (before, base) {
+            (Some(before), Some(base)) if !copies.subject(base)?.is_private => Some(before.output.clone()),
+            _ => before.map(|_| String::new()),
+        };
+        Ok(Checked { results, output: feedback(failed), on_branch })
     }
 
-    /// Stops at the first command that fails.
-    fn run_commands(
+    /// What the `failed` command prints on the files that agents have.
+    fn shared_output(
         &self,
         permit: &Permit,
-        check: &Check,
-        subject: &Subject,
-        folder: &mut Lease,
+        suite: &Suite,
+        tree: Oid,
+        failed: &str,
         name: &str,
-    ) -> Result<Vec<Ran>, Failure> {
-        let mut ran = Vec::new();
-        for (index, command) in check.commands.iter().enumerate() {
-            let process = if index == 0 { name.to_owned() } else { format!("{name}-{index}") };
-            if !self.has_started(&process)
-                && let Some(failed) = self.furnish(permit, check, subject, folder, &process)?
-            {
-                ran.push(failed);
-                break;
-            }
-            let exit = self.process(&process, || {
-                permit.command(
-                    command,
-                    command,
-                    self.confinement(folder, check.network),
-                    self.limits()?.check_seconds,
-                )
-            });
-            self.remove_extras(subject, folder)?;
-            let exit = exit?;
-            ran.push(self.ran(process, command, &exit)?);
-            if !exit.succeeded() {
-                break;
-            }
-        }
-        Ok(ran)
+    ) -> Result<String, Failure> {
+        let copies = self.copies(permit, permit.reads(), None)?;
+        let needed = suite.commands.iter().position(|command| command == failed).map_or(1, |last| last + 1);
+        let suite = Suite {
+            commands: suite.commands[..needed].into(),
+            // A part of a project cannot be set up.
+            install: suite.install.clone().filter(|_| permit.reads().is_empty()),
+            ..suite.clone()
+        };
+        let subject = copies.shared_subject(tree)?;
+        let ran = copies.run_suite(&suite, &subject, &format!("{name}-shared"), &Regardless(&|| ()))?;
+        Ok(ran.last().filter(|last| last.result.failed()).map_or(OUTPUT_WITHHELD.to_owned(), feedback))
     }
 
-    /// A command that could not be started says nothing about the patch.
-    pub(super) fn ran(&self, process: String, command: &str, exit: &Exit) -> Result<Ran, Failure> {
-        if let jobs::Ending::NotStarted(reason) = &exit.ending {
-            return Err(Failure::new(
-                FailureCategory::Environment,
-                "not_started",
-                t!("{command} could not start. {reason}"),
-            ));
-        }
-        let job = transcript::id(self.job, &process);
-        let result = CheckResult {
-            command: command.to_owned(),
-            passed: exit.succeeded(),
-            duration_ms: exit.duration_ms,
-            job,
-            remark: None,
-        };
-        Ok(Ran { process, result })
+    /// The person can change a set-up file at any time, so a result that rests on one serves a single job.
+    fn verdict_key(&self, permit: &Permit, suite: &Suite, tree: Oid) -> Fallible<String> {
+        let job = Some(self.job).filter(|_| !permit.choices().setup_files.is_empty());
+        let Suite { commands, install, network, .. } = suite;
+        records::digest(&(self.run, job, tree.to_string(), commands, install, network, permit.environment()))
     }
+}
+
+impl Copies<'_> {
+    /// How the checks go on `base`. They run at most once for all the run's tasks.
+    fn baseline(&self, suite: &Suite, base: Oid, name: &str) -> Result<Baseline, Failure> {
+        let verdicts = &self.bench.site.verdicts;
+        let key = self.bench.verdict_key(self.permit, suite, base)?;
+        if verdicts.passed.lock().contains_key(&key) {
+            return Ok(Baseline::default());
+        }
+        self.with_baseline(&key, |known| match known {
+            Some(baseline) => Ok(baseline.clone()),
+            None => Ok(self.run_suite(suite, &self.subject(base)?, name, &Regardless(&|| ()))?.into()),
+        })
+    }
+
+    /// The same, run afresh. `launched` is called as each command starts.
+    pub(super) fn try_suite(
+        &self,
+        suite: &Suite,
+        base: Oid,
+        launched: &dyn Fn(),
+    ) -> Result<Baseline, Failure> {
+        let key = self.bench.verdict_key(self.permit, suite, base)?;
+        self.with_baseline(&key, |_| {
+            Ok(self.run_suite(suite, &self.subject(base)?, MAIN, &Regardless(launched))?.into())
+        })
+    }
+
+    fn with_baseline(
+        &self,
+        key: &str,
+        find: impl FnOnce(Option<&Baseline>) -> Result<Baseline, Failure>,
+    ) -> Result<Baseline, Failure> {
+        let verdicts = &self.bench.site.verdicts;
+        let baseline = verdicts.baseline(key);
+        let mut known = self.bench.switch.lock(&baseline).ok_or_else(interrupted)?;
+        let found = find(known.as_ref())?;
+        verdicts.remember(key.to_owned(), &results(&found));
+        Ok(known.insert(found).clone())
+    }
+}
+
+fn feedback(failed: &Ran) -> String {
+    let output = &failed.output;
+    output[output.ceil_char_boundary(output.len().saturating_sub(FEEDBACK_BYTES))..].to_owned()
 }

@@ -63,11 +63,8 @@ impl Bench<'_> {
         let (before, after) = self.vault.patch(&check.revision)?;
         let open = |id| -> Fallible<Tree> {
             let granted = exam.attachments.iter().filter(|path| permit.covers_attachment(path));
-            let id = self
-                .site
-                .sharing()
-                .view(&self.vault, attach(&self.checkout, &self.vault, id, granted)?.0, &permit.filter())?
-                .tree;
+            let attached = attach(&self.checkout, &self.vault, id, granted)?.0;
+            let id = self.site.view(&self.vault, attached, &permit.filter(), &[])?.tree;
             Ok(Tree { repo: &self.vault, id, paths: OnceCell::new(), fault: RefCell::default() })
         };
         let (old, new) = (open(before)?, open(after)?);
@@ -76,14 +73,11 @@ impl Bench<'_> {
             return Err(fault.into());
         }
         if check.commands.is_empty() || marks.iter().any(|mark| mark.proof.verdict == Verdict::Fail) {
-            return Ok(Outcome::Examined {
-                marks,
-                checked: Checked { results: Vec::new(), output: String::new() },
-            });
+            return Ok(Outcome::Examined { marks, checked: Checked::default() });
         }
 
-        let checked = self.check(check, after, MAIN)?;
-        let stopped_at = checked.results.last().filter(|last| !last.passed);
+        let checked = self.check(&check.suite(), after, None, MAIN)?;
+        let stopped_at = checked.results.last().filter(|last| last.failed());
         if let Some(setup) = stopped_at.filter(|last| !check.commands.contains(&last.command)) {
             let cause = if exam.changed.is_empty() { Cause::Environment } else { Cause::Circumstance };
             let detail = t!("The set-up command failed: {command}", command = setup.command);
@@ -94,21 +88,22 @@ impl Bench<'_> {
             let commands = exam.terms.commands_of(template, &exam.checks);
             let ran = |command: &&String| checked.results.iter().find(|result| result.command == **command);
             let results: Vec<_> = commands.iter().filter_map(ran).collect();
-            let (verdict, detail, cause) = match results.iter().find(|result| !result.passed) {
-                Some(failed) => self.rule_on_failure(failed, exam),
-                None if commands.is_empty() => continue,
-                None if results.len() < commands.len() => {
-                    (Verdict::Inconclusive, t!("{template} was not reached."), Cause::Circumstance)
-                }
-                None => (
-                    Verdict::Pass,
-                    t!(
-                        "This succeeded: {commands}",
-                        commands = commands.iter().map(|own| own.as_str()).collect::<Vec<_>>().join(", ")
+            let (verdict, detail, cause) =
+                match results.iter().filter(|result| !result.passed).max_by_key(|result| result.failed()) {
+                    Some(failed) => self.rule_on_failure(failed, exam),
+                    None if commands.is_empty() => continue,
+                    None if results.len() < commands.len() => {
+                        (Verdict::Inconclusive, t!("{template} was not reached."), Cause::Circumstance)
+                    }
+                    None => (
+                        Verdict::Pass,
+                        t!(
+                            "This succeeded: {commands}",
+                            commands = commands.iter().map(|own| own.as_str()).collect::<Vec<_>>().join(", ")
+                        ),
+                        Cause::Worker,
                     ),
-                    Cause::Worker,
-                ),
-            };
+                };
             marks.push(Mark { proof: Proof { check: template.to_string(), verdict, detail }, cause });
         }
         Ok(Outcome::Examined { marks, checked })
@@ -123,6 +118,9 @@ impl Bench<'_> {
         };
         let command = &failed.command;
         match ending {
+            _ if !failed.failed() => {
+                (Verdict::Inconclusive, format!("{}: {command}", failed.outcome()), Cause::Circumstance)
+            }
             Some(Ending::TimedOut | Ending::Silent) => {
                 (Verdict::Inconclusive, t!("This ran out of time: {command}"), Cause::Circumstance)
             }

@@ -12,16 +12,15 @@ const OUTPUT_BYTES: usize = 4000;
 impl Bench<'_> {
     pub(super) fn hook(&self, hook: &Hook) -> Result<Outcome, Failure> {
         let permit = Permit::obtain(self.engine, &hook.grant)?;
-        let mut folder = self.lease("check", &permit.reach()?)?;
+        let copies = self.copies(&permit, permit.reads(), None)?;
+        let mut folder = copies.lease("check")?;
         let exit = self.process(MAIN, || {
             let tree = hook
                 .revision
                 .as_ref()
                 .map_or_else(|| self.ground(), |revision| Ok(self.vault.patch(revision)?.1))?;
-            let view = self.site.sharing().view(&self.vault, tree, &permit.filter())?.tree;
-            let view = crate::git::tree::only(&self.vault, view, permit.reads())?;
             // A patch that breaks the set-up is for the checks to turn down.
-            self.install(&permit, &mut folder, view, hook.install.as_deref(), "setup")?;
+            copies.provide(hook.install.as_deref(), copies.shared(tree)?, &mut folder)?;
             let confinement = self.confinement(&folder, hook.network);
             let mut spec =
                 permit.command(&hook.command, &hook.command, confinement, self.limits()?.check_seconds)?;

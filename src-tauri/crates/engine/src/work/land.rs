@@ -6,16 +6,16 @@
 
 use git2::Oid;
 use nodgate_core::run::{Check, Land, Outcome, Parent, Passed};
-use nodgate_protocol::{CheckResult, Failure, FailureCategory, t};
+use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, t};
 use serde::{Deserialize, Serialize};
 
-use super::Bench;
+use super::commit_hooks::Draft;
+use super::{Bench, interrupted};
 use crate::consent::Permit;
 use crate::fault::Fallible;
 use crate::git::tree::{self, Change};
-use crate::git::{Hooks, hooks, local_edits};
-use crate::sharing::Limits;
-use crate::{crash, jobs, records, workspace};
+use crate::git::{Hooks, local_edits};
+use crate::{crash, jobs, records};
 
 /// How often the branch may move under one landing.
 const RACES: u32 = 5;
@@ -45,6 +45,7 @@ impl Bench<'_> {
         let (branch, no_commit) = (&self.origin.branch, self.origin.options.no_commit);
         for _ in 0..RACES {
             let tip = self.checkout.tip(branch)?;
+            self.checkout.fetch_missing_files(&self.vault.source, tip)?;
             let onto = if no_commit { self.ground()? } else { self.vault.tree_of(tip)? };
             let merged = match land.revert.as_slice() {
                 [] => self.vault.apply(&land.check.revision, onto)?,
@@ -58,11 +59,14 @@ impl Bench<'_> {
                 Err(paths) => return Ok(Outcome::Conflict { parent: None, paths }),
             };
             let changes = tree::changes(&self.vault, Some(onto), Some(merged))?;
+            let own = self.vault.patch(&land.check.revision)?;
+            let made_as = if land.revert.is_empty() { own.1 } else { own.0 };
+            let merged = self.filtered_anew(made_as, merged, &changes)?;
             let rehearsed = land.passed.as_ref().filter(|passed| passed.tree == merged.to_string());
-            let unchecked = rehearsed.is_none()
-                && merged != self.vault.patch(&land.check.revision)?.1
-                && !land.check.commands.is_empty();
-            let hooks = Hooks::of(&self.checkout)?.filter(|_| !no_commit);
+            let unchecked =
+                rehearsed.is_none() && (merged != own.1 || land.recheck) && !land.check.commands.is_empty();
+            let hooks = Hooks::of(&self.checkout, &self.vault.source.config)?;
+            let hooks = hooks.filter(|_| !no_commit && !land.skip_hooks);
             if (unchecked || hooks.is_some()) && !no_commit {
                 // Asked again at the end; asking now saves the person a wait.
                 self.ensure_clear(tip, &changes)?;
@@ -70,26 +74,31 @@ impl Bench<'_> {
 
             let mut checks = rehearsed.map(|passed| passed.checks.clone()).unwrap_or_default();
             if unchecked {
-                let checked = self.check(&land.check, merged, &format!("check-{merged}"))?;
-                if checked.results.iter().any(|result| !result.passed) {
+                let checked =
+                    self.check(&land.check.suite(), merged, Some(onto), &format!("check-{merged}"))?;
+                let is_known =
+                    |result: &CheckResult| result.remark == Some(CheckRemark::NoTests) && !land.verified;
+                if !checked.results.iter().all(|result| result.passed || is_known(result)) {
                     return Ok(Outcome::Checked(checked));
                 }
                 checks = checked.results;
             }
             if no_commit {
+                self.ensure_checks_current(land)?;
                 if self.write_uncommitted(onto, merged)? {
                     return Ok(Outcome::Landed { commit: None, checks });
                 }
                 continue;
             }
-            let message = match hooks.map(|hooks| self.run_hooks(&hooks, land, tip, merged)).transpose()? {
+            let message = match hooks.map(|hooks| self.run_hooks(&hooks, land, onto, merged)).transpose()? {
                 Some(Hooked::Rewritten(tree)) => {
-                    return Ok(Outcome::Rewritten(self.vault.freeze(onto, tree, Vec::new())?));
+                    return Ok(Outcome::Rewritten(self.vault.freeze(onto, tree)?));
                 }
                 Some(Hooked::Message(message)) => message,
                 None => land.message.clone(),
             };
 
+            self.ensure_checks_current(land)?;
             let _landing = self.site.landing.lock();
             self.ensure_clear(tip, &changes)?;
             self.vault.export(merged, &self.checkout)?;
@@ -117,13 +126,33 @@ impl Bench<'_> {
         let Some(merged) = merged.filter(|merged| ![onto, own].contains(merged)) else {
             return Ok(Outcome::Over);
         };
-        let checks = self.check(check, merged, &format!("check-{merged}"))?.results;
+        let checks = self.check(&check.suite(), merged, Some(onto), &format!("check-{merged}"))?.results;
         let passed = checks.iter().all(|result| result.passed);
         Ok(if passed {
             Outcome::Rehearsed(Passed { tree: merged.to_string(), checks })
         } else {
             Outcome::Over
         })
+    }
+
+    /// The branch may have put a path under a filter since the patch was made, as the tree `made_as`.
+    fn filtered_anew(&self, made_as: Oid, merged: Oid, changes: &[Change]) -> Result<Oid, Failure> {
+        let attributes = self.vault.attributes(merged)?;
+        let mut plain = attributes.refiltered(&self.vault.attributes(made_as)?, changes)?;
+        let without = tree::edit(&self.vault, merged, plain.iter().map(|edit| (edit.0.as_str(), None)))?;
+        match attributes.apply_filters(without, &mut plain)?.pop() {
+            Some(reason) => {
+                Err(obstacle("filter_failed", reason, t!("Set the filter up, then approve again.")))
+            }
+            None => Ok(self.vault.edit(merged, &plain)?),
+        }
+    }
+
+    /// A landing starts again if the person has changed the checks meanwhile.
+    fn ensure_checks_current(&self, land: &Land) -> Result<(), Failure> {
+        self.engine.follow_settings(self.run)?;
+        let is_current = self.engine.run(self.run, |run| run.head.checks_version == land.checks_version)?;
+        if is_current { Ok(()) } else { Err(interrupted()) }
     }
 
     /// Returns `false`, and writes nothing, if the ground is no longer `onto`.
@@ -165,66 +194,25 @@ impl Bench<'_> {
         local_edits(&checkout.overlap(tip, changes)?)
     }
 
-    fn run_hooks(&self, hooks: &Hooks, land: &Land, tip: Oid, merged: Oid) -> Result<Hooked, Failure> {
+    fn run_hooks(&self, hooks: &Hooks, land: &Land, onto: Oid, merged: Oid) -> Result<Hooked, Failure> {
         let permit = Permit::obtain(self.engine, &land.check.grant)?;
-        let (subject, mut folder) = self.subject(&permit, merged)?;
-        let (process, root) = (format!("hooks-{tip}"), folder.root());
-        // What a hook did under the last daemon is in a folder that may since have been used again.
-        if self.has_started(&process) {
-            return Err(super::interrupted());
-        }
-        let exit = self.process(&process, || {
-            let mut confinement = self.confinement(&folder, land.check.network);
-            if let Some(failed) = self.furnish(&permit, &land.check, &subject, &mut folder, &process)? {
-                return Err(self.setup_failure(&failed)?);
-            }
-            let repositories = (&self.checkout, &self.vault);
-            confinement.read =
-                hooks.stage(&root, repositories, (&self.origin.branch, tip), merged, &land.message)?;
-            let mut spec = permit.command(
-                &hooks.listed(),
-                &hooks.script(),
-                confinement,
-                self.limits()?.check_seconds,
-            )?;
-            spec.env.insert("HOOKS".to_owned(), hooks.inside().to_owned());
-            Ok(spec)
-        })?;
-
-        // Only edits to the tree's own files count, as when a hook formats them. A hook can run an agent's
-        // code, so they are held to an agent's limits.
-        let mut edits = Vec::new();
-        for edit in folder.edits(&self.vault, workspace::Survey::of(&self.vault, merged)?)? {
-            if edit.file.is_some() && tree::find(&self.vault, merged, &edit.path)?.is_some() {
-                edits.push(edit);
-            }
-        }
-        let limits = Limits {
-            writes: &[],
-            protected: &self.protected(),
-            filter: &permit.filter(),
-            kept_elsewhere: &|path| self.checkout.keeps_elsewhere(path),
-            credentials: &[],
+        let draft = Draft { onto, tree: merged, message: &land.message };
+        let process = format!("hooks-{onto}");
+        let copies = self.copies(&permit, &[], None)?;
+        let hooked = match copies.run_hooks(hooks, &land.check.suite(), &draft, &process, &|| ())? {
+            Ok(hooked) => hooked,
+            Err(failed) => return Err(self.setup_failure(&failed)?),
         };
-        let view = self.site.sharing().view(&self.vault, merged, limits.filter)?;
-        let (rewritten, _) = view.admit(&self.vault, merged, &root, &edits, &limits)?;
-        let message = hooks::message(&root);
-        self.remove_extras(&subject, &mut folder)?;
-
-        if rewritten != merged {
-            return Ok(Hooked::Rewritten(rewritten));
+        if hooked.tree != merged {
+            return Ok(Hooked::Rewritten(hooked.tree));
         }
-        if !exit.succeeded() {
-            let output = jobs::tail(&self.path(&process), HOOK_ERROR_BYTES)?;
-            let message = t!("One of your commit hooks ({hooks}) refused it.", hooks = hooks.listed())
-                + "\n"
-                + output.trim();
-            return Err(obstacle(
-                "hook_failed",
-                message,
-                t!("The change is kept. Deal with what the hook says, then approve again."),
-            ));
+        if hooked.ran.result.passed {
+            return Ok(Hooked::Message(hooked.message));
         }
-        Ok(Hooked::Message(message.unwrap_or_else(|| land.message.clone())))
+        let output = jobs::tail(&self.path(&process), HOOK_ERROR_BYTES)?;
+        let message = t!("One of your commit hooks ({hooks}) refused it.", hooks = hooks.listed());
+        let hint =
+            t!("The change is kept. Edit its commit message, ask for changes, or land it without hooks.");
+        Err(obstacle("hook_failed", format!("{message}\n{}", output.trim()), hint))
     }
 }

@@ -50,7 +50,9 @@ impl Bench<'_> {
             return Ok(());
         }
         let tree = tree::edit(checkout, onto, [(path, Some(marked))])?;
-        let commit = checkout.commit_tree(tree, &[tip], &format!("Mark finished tasks in {path}\n"))?;
+        let subject = format!("Mark finished tasks in {path}");
+        let message = self.engine.run(self.run, |run| run.head.setup.convention.subject(&subject))? + "\n";
+        let commit = checkout.commit_tree(tree, &[tip], &message)?;
         // Staged first: a crash in between leaves a state from which this runs again to the same end.
         checkout.stage(path, marked)?;
         crash::point(format_args!("markers-staged"));

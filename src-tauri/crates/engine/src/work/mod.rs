@@ -5,16 +5,21 @@
 //! start; otherwise it waits for that process, or reads how it ended.
 
 mod check;
+mod commands;
+mod commit_hooks;
+mod copies;
 mod cores;
 mod examine;
 mod hook;
 mod land;
 mod mark;
+mod pre_commit;
 pub mod preview;
 mod room;
 mod setup;
 mod spending;
 mod transcript;
+mod trial;
 mod turn;
 
 use std::cell::RefCell;
@@ -27,8 +32,10 @@ use git2::Oid;
 use nodgate_core::config::Limits;
 use nodgate_core::run::{Input, Job, Origin, Outcome, Work};
 use nodgate_protocol::{Failure, FailureCategory, Home, JobId, RunId, Timestamp, t};
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
+pub use self::check::Verdicts;
+pub use self::pre_commit::with_hooks_installed;
 use crate::fault::{Fallible, Fault};
 use crate::git::{Checkout, Conflict, Vault};
 use crate::jobs::{self, Ending, Exit, JobSpec, JobState};
@@ -41,6 +48,8 @@ use crate::{Engine, crash, sandbox};
 const MAIN: &str = "main";
 /// A sleep looks at the wall clock this often, since a timer stands still while the machine sleeps.
 const CLOCK_CHECK: Duration = Duration::from_secs(60);
+/// A job that waits for another's lock looks this often at whether it has been stopped.
+const STOP_CHECK: Duration = Duration::from_millis(200);
 
 pub fn folder(home: &Home, job: &JobId) -> PathBuf {
     home.private().join("jobs").join(job.as_str())
@@ -78,6 +87,19 @@ impl Switch {
         }
     }
 
+    /// Waits for whatever the last daemon left running for this job.
+    fn await_processes(&self) {
+        for process in self.processes().filter(|process| jobs::state(process) == JobState::Running) {
+            jobs::wait(&process).ok();
+        }
+    }
+
+    /// For a lock that another job can hold for long. `None` if this job is stopped while it waits.
+    fn lock<'l, T>(&self, lock: &'l Mutex<T>) -> Option<MutexGuard<'l, T>> {
+        std::iter::repeat_with(|| lock.try_lock_for(STOP_CHECK))
+            .find(|held| held.is_some() || self.is_off())?
+    }
+
     fn is_off(&self) -> bool {
         *self.off.lock()
     }
@@ -106,8 +128,9 @@ pub fn perform(engine: &Engine, run: &RunId, job: &Job, switch: &Switch) {
         Work::Check(check) => bench()?.check_revision(check),
         Work::Examine { check, exam } => bench()?.examine(check, exam),
         Work::Rehearse { check, ahead } => bench()?.rehearse(check, ahead),
-        Work::Land(land) => bench()?.land(land),
+        Work::Land(land) => bench()?.with_git_reread()?.land(land),
         Work::Verify { check, passed } => bench()?.verify(check, passed.as_ref()),
+        Work::Trial(trial) => bench()?.trial_of_run(trial),
         Work::Hook(hook) => bench()?.hook(hook),
         Work::Mark(mark) => Ok(bench()?.mark(mark).map(|()| Outcome::Over)?),
         Work::Sleep { until } => {
@@ -134,6 +157,9 @@ pub fn perform(engine: &Engine, run: &RunId, job: &Job, switch: &Switch) {
         && let Err(fault) = engine.refresh(run)
     {
         tracing::warn!(%run, error = %fault.0, "could not ask for consent again");
+    }
+    if needs_room && let Err(fault) = engine.follow_settings(run) {
+        tracing::warn!(%run, error = %fault.0, "could not follow the project's settings");
     }
     if let Err(fault) = engine.heed_stop_file(run) {
         tracing::warn!(%run, error = %fault.0, "could not heed the stop file");
@@ -163,6 +189,7 @@ fn kind(work: &Work) -> &'static str {
         Work::Land(land) if land.revert.is_empty() => "landing",
         Work::Land(_) => "undo",
         Work::Verify { .. } => "verification",
+        Work::Trial(_) => "trial",
         Work::Hook(_) => "hook",
         Work::Mark(mark) if mark.commit => "marker-commit",
         Work::Mark(_) => "markers",
@@ -179,6 +206,8 @@ struct Bench<'a> {
     /// Folders that the job is done with.
     returned: &'a RefCell<Vec<Lease>>,
     origin: Origin,
+    /// The paths that may survive from one job to the next.
+    keep: Vec<String>,
     site: Arc<Site>,
     checkout: Checkout,
     vault: Vault,
@@ -202,14 +231,33 @@ impl<'a> Bench<'a> {
         switch: &'a Switch,
         returned: &'a RefCell<Vec<Lease>>,
     ) -> Fallible<Self> {
-        let origin = engine.run(run, |run| run.head.origin.clone())?;
+        let (origin, keep) = engine.run(run, |run| (run.head.origin.clone(), run.head.setup.keep.clone()))?;
+        Self::with(engine, run, job, switch, returned, origin, keep)
+    }
+
+    /// For a job that need not belong to a stored run.
+    fn with(
+        engine: &'a Engine,
+        run: &'a RunId,
+        job: &'a JobId,
+        switch: &'a Switch,
+        returned: &'a RefCell<Vec<Lease>>,
+        origin: Origin,
+        keep: Vec<String>,
+    ) -> Fallible<Self> {
         let site = engine.site(&origin.project)?;
         let mut checkout = site.checkout()?;
         if let Ok(config) = projects::user_config(&engine.home) {
             checkout.patience = checkout.patience.min(Duration::from_secs(config.limits.check_seconds));
         }
         let vault = site.vault(&checkout)?;
-        Ok(Self { engine, run, job, switch, returned, origin, site, checkout, vault })
+        Ok(Self { engine, run, job, switch, returned, origin, keep, site, checkout, vault })
+    }
+
+    /// The person may have mended their git settings since the run read them.
+    fn with_git_reread(mut self) -> Fallible<Self> {
+        self.vault.source = self.site.reread_git(&self.checkout)?;
+        Ok(self)
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -224,10 +272,9 @@ impl<'a> Bench<'a> {
         Ok(projects::user_config(&self.engine.home)?.limits)
     }
 
-    /// `kind` and `reach` say what the folder may come to hold.
-    fn lease(&self, kind: &str, reach: &str) -> Fallible<Lease> {
-        let pool = format!("{}-{kind}-{reach:.12}", self.site.project.id);
-        self.engine.pools.lease(&pool, self.job, &self.checkout.commondir().join("info/exclude"))
+    /// `kind` and `reach` say what its folders may come to hold.
+    fn pool(&self, kind: &str, reach: &str) -> String {
+        format!("{}-{kind}-{reach:.12}", self.site.project.id)
     }
 
     /// What no job may see, wherever it lies.
@@ -237,8 +284,15 @@ impl<'a> Bench<'a> {
     }
 
     fn confinement(&self, folder: &Lease, network: bool) -> sandbox::Confinement {
-        let (workspace, cache, hide) = (folder.root(), Some(folder.cache()), self.hidden());
-        sandbox::Confinement { workspace, writable: true, network, cache, hide, ..Default::default() }
+        sandbox::Confinement {
+            workspace: folder.root(),
+            writable: true,
+            network,
+            read: folder.borrowed(),
+            cache: Some(folder.home()),
+            hide: self.hidden(),
+            ..Default::default()
+        }
     }
 
     fn has_started(&self, process: &str) -> bool {

@@ -64,10 +64,10 @@ impl Bench<'_> {
             self.engine.run(self.run, |run| (run.head.grant.clone(), run.head.setup.install.clone()))?;
         let grant = grant.ok_or_else(|| failed(t!("The run is waiting for your consent.")))?;
         let permit = Permit::obtain(self.engine, &grant)?.with_command(command);
-        let view =
-            self.site.sharing().view(&self.vault, self.vault.patch(revision)?.1, &permit.filter())?.tree;
-        let mut folder = self.lease("check", &permit.reach()?)?;
-        if let Some(failed) = self.install(&permit, &mut folder, view, install.as_deref(), "setup")? {
+        let copies = self.copies(&permit, &[], None)?;
+        let view = copies.shared(self.vault.patch(revision)?.1)?;
+        let mut folder = copies.lease("check")?;
+        if let Some(failed) = copies.provide(install.as_deref(), view, &mut folder)? {
             return Err(self.setup_failure(&failed)?);
         }
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|listener| listener.local_addr());

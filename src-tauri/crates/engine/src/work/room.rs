@@ -1,7 +1,7 @@
 //! A full disk pauses work instead of failing it.
 
 use nodgate_core::run::{Input, Outcome};
-use nodgate_protocol::RunId;
+use nodgate_protocol::{CheckResult, RunId};
 
 use super::Switch;
 use crate::{Engine, projects};
@@ -34,8 +34,9 @@ pub(super) fn could_explain(outcome: &Outcome) -> bool {
     match outcome {
         Outcome::Failed(_) => true,
         Outcome::Checked(checked) | Outcome::Examined { checked, .. } => {
-            checked.results.iter().any(|result| !result.passed)
+            checked.results.iter().any(CheckResult::failed)
         }
+        Outcome::Tried(trial) => trial.obstacle.is_some(),
         _ => false,
     }
 }

@@ -4,10 +4,11 @@
 use git2::Oid;
 use nodgate_core::config::{PROJECT_CONFIG, WorkerConfig};
 use nodgate_core::contract::casting;
-use nodgate_core::run::{Outcome, Purpose, Replay, Turn};
+use nodgate_core::run::{Outcome, Purpose, Replay, Snapshot, Turn};
 use nodgate_protocol::{Failure, FailureCategory, Receipt, t};
 use serde::{Deserialize, Serialize};
 
+use super::copies::Copies;
 use super::{Bench, MAIN, interrupted};
 use crate::consent::{AgentPermit, Permit, attach};
 use crate::fault::{Fallible, Fault};
@@ -16,7 +17,7 @@ use crate::jobs::{self, JobState};
 use crate::prompts::{self, Sources, Surroundings};
 use crate::sharing::Limits;
 use crate::store::receipts::{self, Given};
-use crate::workspace::{Lease, Survey};
+use crate::workspace::{Contents, Lease, Survey};
 use crate::{agents, records};
 
 /// Where a turn starts. It is fixed before the agent runs, since the branch can move meanwhile.
@@ -26,7 +27,7 @@ struct Start {
     base: String,
     /// `base` with the work so far.
     tree: String,
-    /// The same with the task's attachments.
+    /// The same with the task's attachments, as far as agents could read it.
     attached: String,
     attachments: Vec<String>,
     /// Earlier edits to these files no longer applied, and were dropped.
@@ -61,8 +62,12 @@ impl Bench<'_> {
                 Err(conflict) => return Ok(conflict.into()),
             },
         };
-        let mut folder = self.lease("agent", &records::digest(&(permit.reach()?, turn.task.reads()))?)?;
-        let outcome = self.converse(turn, &start, (&permit, &agent), &mut folder);
+        let given = turn.task.given.as_ref().map(|given| self.vault.patch(&given.commit)).transpose()?;
+        let copies = self.copies(&permit, turn.task.reads(), given.map(|(before, _)| before))?;
+        // A folder that is only read has nothing installed, which a builder's would have to get back.
+        let mut folder =
+            copies.lease(if turn.tuning.read_only && turn.install.is_none() { "reader" } else { "agent" })?;
+        let outcome = self.converse(turn, &start, (&copies, &agent), &mut folder);
         self.returned.borrow_mut().push(folder);
         outcome
     }
@@ -93,43 +98,62 @@ impl Bench<'_> {
         };
         let granted = turn.task.plan.attachments.iter().filter(|path| permit.covers_attachment(path));
         let (attached, attachments) = attach(&self.checkout, &self.vault, tree, granted)?;
-        let attached = tree::only(&self.vault, attached, turn.task.reads())?;
+        let attached = tree::only(&self.vault, self.vault.readable(attached)?, turn.task.reads())?;
         let [base, tree, attached] = [base, tree, attached].map(|id| id.to_string());
         Ok(Ok(Start { base, tree, attached, attachments, clashed }))
     }
 
     /// `onto` with as much of a patch as still applies.
     fn carry(&self, (before, after): (Oid, Oid), onto: Oid, clashed: &mut Vec<String>) -> Fallible<Oid> {
-        match tree::merge(&self.vault, before, onto, after)? {
+        match self.vault.merge(before, onto, after)? {
             Ok(merged) => return Ok(merged),
             Err(paths) => *clashed = paths,
         }
         let changes = tree::changes(&self.vault, Some(before), Some(after))?;
         let rest = changes.iter().filter(|change| !clashed.contains(&change.path));
         let rest = tree::edit(&self.vault, before, rest.map(|change| (change.path.as_str(), change.new)))?;
-        Ok(tree::merge(&self.vault, before, onto, rest)?.unwrap_or(onto))
+        Ok(self.vault.merge(before, onto, rest)?.unwrap_or(onto))
     }
 
     fn converse(
         &self,
         turn: &Turn,
         start: &Start,
-        (permit, agent): (&Permit, &AgentPermit),
+        (copies, agent): (&Copies, &AgentPermit),
         folder: &mut Lease,
     ) -> Result<Outcome, Failure> {
         let id = |text: &str| text.parse::<Oid>().map_err(Fault::from);
-        let (builds, filter) = (turn.purpose == Purpose::Build, &permit.filter());
+        let permit = copies.permit;
+        let builds = turn.purpose == Purpose::Build;
+        let filter = &permit.filter();
         let view = self.site.sharing().view(&self.vault, id(&start.attached)?, filter)?;
         self.require_inputs(&turn.task, view.tree)?;
+        let stored = id(&start.tree)?;
+        let files = self.form(stored, view.tree)?.files;
         // A turn that ran under the last daemon only counts if its folder is still the one that it worked in.
-        let in_place = !self.has_started(MAIN) || (folder.inherited && folder.holds_edits_of(view.tree));
+        let in_place = !self.has_started(MAIN) || (folder.inherited && folder.baseline(files).is_some());
+        let conversation =
+            records::digest(&(&turn.task.plan.id, &turn.worker, (!builds).then_some(self.job)))?;
+        let state =
+            self.engine.home.private().join("conversations").join(self.run.as_str()).join(conversation);
+        let shares_home = turn.install.is_some();
 
         let launched = self.launch(MAIN, || {
-            // Once there is a revision, it may be what broke the set-up, and the builder can mend it.
-            if let Some(failed) = self.install(permit, folder, view.tree, turn.install.as_deref(), "setup")?
-                && turn.revision.is_none()
-            {
-                return Err(self.setup_failure(&failed)?);
+            let work = copies.shared(stored)?;
+            let (install, setup_failure) =
+                match copies.install(turn.install.as_deref(), work, folder, "setup")? {
+                    Ok(install) => (install, None),
+                    // Once there is a revision, it may be what broke the set-up, and the builder can mend it.
+                    Err(failed) if turn.revision.is_some() || turn.setup_may_fail => {
+                        (None, Some(self.setup_failure(&failed)?.message))
+                    }
+                    Err(failed) => return Err(self.setup_failure(&failed)?),
+                };
+            // The commit is what the patch is measured from, and the work so far is staged.
+            let committed = copies.shared(id(&start.base)?)?.committed;
+            folder.hold(&self.vault, &Contents { files, committed, ..copies.contents(work, install) })?;
+            if shares_home {
+                folder.take_in_home(&state.join("home")).map_err(Fault::from)?;
             }
             if !turn.tuning.read_only {
                 folder.distrust();
@@ -149,8 +173,6 @@ impl Bench<'_> {
             };
             let given = Given { tree: start.attached.clone(), filter: filter.clone() };
             self.engine.db(|db| receipts::insert(db, self.run, &receipt, &given))?;
-            let conversation =
-                records::digest(&(&turn.task.plan.id, &turn.worker, (!builds).then_some(self.job)))?;
             let mut limits = self.limits()?;
             if turn.hurry {
                 limits.agent_seconds = limits.agent_seconds.min(limits.review_seconds);
@@ -165,6 +187,8 @@ impl Bench<'_> {
                 folder: &folder.root(),
                 attachments: &start.attachments,
                 clashed: &start.clashed,
+                setup_failure,
+                history: permit.choices().history,
             };
             let mut spec = agent.job(agents::Turn {
                 worker: agent.worker,
@@ -175,15 +199,10 @@ impl Bench<'_> {
                 schema: &turn.schema(),
                 session: turn.session.as_deref(),
                 workspace: &folder.root(),
-                state: &self
-                    .engine
-                    .home
-                    .private()
-                    .join("conversations")
-                    .join(self.run.as_str())
-                    .join(conversation),
+                state: &state,
                 checks: &turn.checks,
-                home: None,
+                home: shares_home.then(|| folder.home()).as_deref(),
+                read: folder.borrowed(),
                 hide: self.hidden(),
                 environment: if builds { permit.environment().clone() } else { Default::default() },
                 limits,
@@ -196,14 +215,14 @@ impl Bench<'_> {
             Ok(spec)
         });
         // What taking the patch will need is read while the agent works.
-        let survey = (builds && !turn.task.is_scratch()).then(|| {
-            self.checkout.index().ok();
-            Survey::of(&self.vault, view.tree)
-        });
-        if launched.is_ok() && !turn.tuning.read_only && jobs::state(&self.path(MAIN)) == JobState::Running {
-            self.prepare_check(permit, turn, id(&start.tree)?);
-        }
+        let baseline = folder.baseline(files).filter(|_| in_place);
+        let survey =
+            baseline.filter(|_| builds && !turn.task.is_scratch()).map(|tree| Survey::of(&self.vault, tree));
         let exit = launched.and_then(|()| self.exit(MAIN));
+        if shares_home && baseline.is_some() && self.has_started(MAIN) {
+            let install = folder.install(&copies.installs());
+            folder.give_up_home(&state.join("home"), install.as_deref()).map_err(Fault::from)?;
+        }
         self.account_for(turn, agent.worker, &folder.root())?;
         // Also for a turn that was cut short: what it read has left, and what it used is owed.
         if let JobState::Finished(exit) = jobs::state(&self.path(MAIN)) {
@@ -227,21 +246,18 @@ impl Bench<'_> {
             return Ok(Outcome::Answered { answer, session, snapshot: None });
         }
 
-        if !in_place || !folder.holds_edits_of(view.tree) {
+        if baseline.is_none() || folder.baseline(files).is_none() {
             return Err(interrupted());
         }
-        let edits = survey.map_or(Ok(Vec::new()), |survey| folder.edits(&self.vault, survey?))?;
+        let patch =
+            survey.map(|survey| folder.patch(&self.vault, survey?, stored)).transpose()?.unwrap_or_default();
         let protected = [&self.protected(), &start.attachments[..]].concat();
         let credentials = agents::credentials(agent.worker);
-        let limits = Limits {
-            writes: &turn.task.writes,
-            protected: &protected,
-            filter,
-            kept_elsewhere: &|path| self.checkout.keeps_elsewhere(path),
-            credentials: &credentials,
-        };
-        let (tree, refused) = view.admit(&self.vault, id(&start.tree)?, &folder.root(), &edits, &limits)?;
-        let snapshot = self.vault.freeze(id(&start.base)?, tree, refused)?;
+        let limits =
+            Limits { writes: &turn.task.writes, protected: &protected, filter, credentials: &credentials };
+        let (tree, refused) = view.admit(&self.vault, stored, &folder.root(), &patch.edits, &limits)?;
+        let snapshot =
+            Snapshot { refused, ignored: patch.ignored, ..self.vault.freeze(id(&start.base)?, tree)? };
         Ok(Outcome::Answered { answer, session, snapshot: Some(snapshot) })
     }
 
@@ -252,13 +268,13 @@ impl Bench<'_> {
             Err(conflict) => return Ok(conflict.into()),
         };
         let Some(revision) = &replay.revision else {
-            let snapshot = self.vault.freeze(ground, base, Vec::new())?;
+            let snapshot = self.vault.freeze(ground, base)?;
             return Ok(Outcome::Replayed { snapshot, same: false });
         };
         Ok(match self.vault.apply(revision, base)? {
             Ok(tree) => Outcome::Replayed {
                 same: diff::same(&self.vault, self.vault.patch(revision)?, (base, tree))?,
-                snapshot: self.vault.freeze(base, tree, Vec::new())?,
+                snapshot: self.vault.freeze(base, tree)?,
             },
             Err(paths) => Outcome::Conflict { parent: None, paths },
         })

@@ -101,6 +101,7 @@ impl Engine {
                 state: &self.workload_folder(&workload.id, "conversation"),
                 checks: &[],
                 home: None,
+                read: Vec::new(),
                 environment: Default::default(),
                 hide: vec![
                     site.root().into(),

@@ -12,17 +12,23 @@ use nodgate_core::names;
 
 use super::originals::Originals;
 use crate::fault::Fallible;
-use crate::git::tree::{Entries, Entry, LINK};
+use crate::git::tree::{self, Entries, Entry, LINK};
 use crate::platform;
 
 /// Fewer files than this are not worth a thread.
 const BATCH: usize = 256;
 
 /// Puts each entry at its path, in place of whatever is there.
-pub fn write_all(repo: &Repository, originals: &Originals, due: &[(PathBuf, Entry)]) -> Fallible<()> {
-    let write = |repo: &Repository, batch: &[(PathBuf, Entry)], links: bool| {
+pub fn write_all(
+    repo: &Repository,
+    originals: &Originals,
+    root: &Path,
+    due: &[(String, Entry)],
+) -> Fallible<()> {
+    let write = |repo: &Repository, batch: &[(String, Entry)], links: bool| {
         let mut batch = batch.iter().filter(|(_, entry)| (entry.mode == LINK) == links);
-        batch.try_for_each(|(file, entry)| -> Fallible<()> {
+        batch.try_for_each(|(path, entry)| -> Fallible<()> {
+            let file = &root.join(path);
             if originals.clone_to(file, *entry) {
                 return Ok(());
             }
@@ -75,6 +81,18 @@ pub fn mode(found: &Metadata, recorded: Option<Entry>) -> Option<i32> {
 /// A file's bytes, or a link's target.
 pub fn content(file: &Path, mode: i32) -> io::Result<Vec<u8>> {
     if mode == LINK { platform::link_target(file) } else { fs::read(file) }
+}
+
+/// Clears the place for a new file at `path` below `root`. A link on the way is removed, and never followed.
+pub fn make_way(root: &Path, path: &str) -> io::Result<PathBuf> {
+    for folder in tree::ancestors(path).skip(1).map(|folder| root.join(folder)) {
+        if !folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            remove(&folder)?;
+            fs::create_dir(&folder)?;
+        }
+    }
+    let place = root.join(path);
+    remove(&place).map(|()| place)
 }
 
 /// Removes whatever is at `path`, if anything is.

@@ -1,10 +1,7 @@
-//! One pooled folder: making it hold a tree, and finding what an agent changed.
+//! One pooled folder, and making it hold what a job starts from: a tree's files, what set-up made of them, a
+//! repository and a home. Nothing else that an earlier job left survives, but for the [`caches`].
 //!
-//! Moving to a new tree touches only what differs. Ignored files stay, as caches, but are noted as
-//! leftovers, so they cannot enter a later patch even if that patch stops ignoring them.
-//!
-//! Moving trusts file events to say where to look. Finding an agent's edits never does, since a write
-//! through a hard link in another folder raises none, and a missed edit would be lost.
+//! Moving to a new tree touches only what differs, and trusts file events to say where to look.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
@@ -12,114 +9,151 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use git2::{Oid, Repository};
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use nodgate_core::consent::within;
 use serde::{Deserialize, Serialize};
 
-use super::files;
-use super::originals::Originals;
-use super::survey::Survey;
+use super::index::{Index, Stat};
+use super::mirror::{Copied, Mirror};
+use super::objects::{PackSource, Store};
+use super::repository::{self, Refs};
 use super::touched::{Touched, Watch, below};
 use super::verified::Verified;
+use super::{Install, Pools, caches, files, inputs, setup};
 use crate::fault::Fallible;
 use crate::git::tree::{self, Entry, FOLDER, SUBMODULE};
+use crate::git::{Ancestry, Vault};
 use crate::{platform, records};
 
+pub(super) const FILES: &str = "files";
+pub(super) const HOME: &str = "home";
+pub(super) const STATE: &str = "state.json";
+const OBJECTS: &str = "objects";
 const VERIFIED: &str = "verified";
+const COPIED: &str = "copied";
+
+/// What a job starts from.
+pub struct Contents<'a> {
+    /// The files as they are on disk, before set-up.
+    pub files: Oid,
+    /// The trees of the repository's commit and of its index.
+    pub committed: Oid,
+    pub staged: Oid,
+    pub ancestry: &'a Ancestry,
+    pub pack: PackSource<'a>,
+    /// With any, the repository has these on top of its usual settings, and none that set-up made.
+    pub git_settings: Vec<(String, String)>,
+    pub install: Option<Arc<Install>>,
+    /// Paths that are left as an earlier job had them.
+    pub keep: &'a [String],
+}
+
+impl Contents<'_> {
+    pub(super) fn git_settings(&self, vault: &Vault) -> String {
+        let of_setup = self.install.as_ref().and_then(|install| install.record.git_settings.clone());
+        of_setup
+            .filter(|_| self.git_settings.is_empty())
+            .unwrap_or_else(|| repository::settings(&vault.source.config, self.ancestry, &self.git_settings))
+    }
+}
 
 pub struct Folder {
     pub(super) slot: PathBuf,
+    pub(super) pools: Arc<Pools>,
     pub(super) memory: Memory,
-    originals: Arc<Originals>,
-    state: State,
-    /// The person's own ignore rules, then those of each folder on the way down.
-    rules: Vec<Gitignore>,
+    pub(super) state: State,
+    /// What set-up made, which is not freed while a job has it.
+    pub(super) install: Option<Arc<Install>>,
 }
 
 /// What is known of a folder's files, which is kept between its leases.
 #[derive(Default)]
 pub(super) struct Memory {
-    verified: Verified,
-    watch: Watch,
+    pub verified: Verified,
+    pub copied: Copied,
     /// The folders that a full look found edits in. Without it, the next move looks at everything.
-    edited: Option<BTreeSet<String>>,
+    pub edited: Option<BTreeSet<String>>,
+    watch: Watch,
+    index: Index,
+    objects: Store,
 }
 
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
-struct State {
-    /// The last tree that the folder was made to hold in full.
+#[serde(default)]
+pub(super) struct State {
+    /// The last tree that the folder was made to hold, and the same with set-up's changes if it made any.
     tree: Option<String>,
-    leftovers: BTreeSet<String>,
-    /// Stands for the set-up command and the files that it reads.
-    installed_for: Option<String>,
-    /// What that command made. It stays whether or not it is ignored.
-    installed: BTreeSet<String>,
+    set_up: Option<String>,
+    /// The id of what set-up made, and its outermost paths.
+    install: Option<String>,
+    pub installed: BTreeSet<String>,
+    /// The outermost paths that hold something that is kept.
+    caches: BTreeSet<String>,
+    pub keep: Vec<String>,
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Edit {
-    pub path: String,
-    /// `None` if it was deleted.
-    pub file: Option<Written>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Written {
-    pub mode: i32,
-    pub size: u64,
+impl State {
+    fn on_disk(&self) -> Option<Oid> {
+        self.set_up.as_ref().or(self.tree.as_ref())?.parse().ok()
+    }
 }
 
 /// What one pass of [`Folder::hold`] gathers.
 #[derive(Default)]
-struct Pass {
-    /// Everything that is not in the tree was made by the set-up command.
-    adopt: bool,
-    leftovers: BTreeSet<String>,
+struct Pass<'a> {
+    installed: BTreeSet<String>,
+    keep: &'a [String],
+    caches: BTreeSet<String>,
     touched: Touched,
-    due: Vec<(PathBuf, Entry)>,
+    due: Vec<(String, Entry)>,
+    seen: Vec<(String, Stat)>,
     /// Folders that were empty. They are watched once they are filled, to spare the queue.
     filled: Vec<(PathBuf, String)>,
 }
 
 impl Folder {
-    /// `excludes` is the repository's own list of ignored files.
-    pub(super) fn open(
-        slot: PathBuf,
-        memory: Option<Memory>,
-        excludes: &Path,
-        originals: Arc<Originals>,
-    ) -> Fallible<Self> {
-        let state = records::load(&slot.join("state.json"))?.unwrap_or_default();
-        let mut own = GitignoreBuilder::new("");
-        for file in
-            ignore::gitignore::gitconfig_excludes_path().iter().map(PathBuf::as_path).chain([excludes])
-        {
-            // A list that is missing or has a bad line ignores that much less.
-            own.add(file);
-        }
+    pub(super) fn open(slot: PathBuf, memory: Option<Memory>, pools: Arc<Pools>) -> Fallible<Self> {
+        let state: State = records::load(&slot.join(STATE))?.unwrap_or_default();
         let memory = memory.unwrap_or_else(|| Memory {
             verified: Verified::load(&slot.join(VERIFIED)),
+            copied: Copied::load(&slot.join(COPIED), state.install.as_deref().unwrap_or_default()),
             ..Memory::default()
         });
-        Ok(Self { slot, memory, originals, state, rules: own.build().into_iter().collect() })
+        Ok(Self { slot, pools, memory, state, install: None })
     }
 
     pub fn root(&self) -> PathBuf {
-        self.slot.join("files")
+        self.slot.join(FILES)
     }
 
-    /// The home folder of commands that run here, where package managers keep their caches.
-    pub fn cache(&self) -> PathBuf {
-        self.slot.join("home")
+    /// The home folder of set-up, and of whatever runs on what it made.
+    pub fn home(&self) -> PathBuf {
+        self.slot.join(HOME)
     }
 
-    pub fn is_installed(&self, fingerprint: &str) -> bool {
-        self.state.installed_for.as_deref() == Some(fingerprint)
-            && self.state.installed.is_subset(&self.state.leftovers)
+    /// What its repository and its set-up borrow, which a job must be able to read and not to change.
+    pub fn borrowed(&self) -> Vec<PathBuf> {
+        let of_setup = self.install.iter().flat_map(|install| install.record.borrowed.clone());
+        of_setup.chain([self.slot.join(OBJECTS)]).collect()
     }
 
-    /// Whether `tree` is what the folder was last made to hold, so that any difference is a job's edit.
-    pub fn holds_edits_of(&self, tree: Oid) -> bool {
-        self.state.tree == Some(tree.to_string()) && self.root().is_dir()
+    /// Holds a tree's files and nothing else.
+    #[cfg(test)]
+    pub(super) fn hold_files(&mut self, repo: &Repository, tree: Oid) -> Fallible<()> {
+        self.fill(repo, tree, &mut Pass::default())?;
+        self.state.tree = Some(tree.to_string());
+        Ok(())
+    }
+
+    /// If `files` is what the folder was last made to hold, the tree against which a job's edits show.
+    pub fn baseline(&self, files: Oid) -> Option<Oid> {
+        self.state.on_disk().filter(|_| self.state.tree == Some(files.to_string()) && self.root().is_dir())
+    }
+
+    /// What set-up made in it, also for a job that began under the last daemon.
+    pub fn install(&mut self, pool: &str) -> Option<Arc<Install>> {
+        self.install =
+            self.install.take().or_else(|| self.pools.installs.with_id(pool, self.state.install.as_ref()?));
+        self.install.clone()
     }
 
     /// Call it before a process writes in a folder that patches are taken from.
@@ -127,81 +161,163 @@ impl Folder {
         self.memory.edited = None;
     }
 
-    /// Makes the folder hold `tree`. A folder that an agent left unusable is set aside for a new one.
-    pub fn hold(&mut self, repo: &Repository, tree: Oid) -> Fallible<()> {
-        self.fill(repo, tree, None).or_else(|fault| {
+    /// Drops what is known of where its files are, but not of what they hold.
+    pub(super) fn forget(&mut self) -> Fallible<()> {
+        self.distrust();
+        self.state = State::default();
+        Ok(files::remove(&self.slot.join(STATE))?)
+    }
+
+    /// A folder that an agent left unusable is set aside for a new one.
+    pub fn hold(&mut self, vault: &Vault, contents: &Contents) -> Fallible<()> {
+        self.try_hold(vault, contents).or_else(|fault| {
             tracing::warn!(slot = %self.slot.display(), error = %fault.0, "starting a workspace afresh");
             fs::create_dir_all(&self.slot)?;
             let discarded = tempfile::tempdir_in(&self.slot)?;
-            if self.root().symlink_metadata().is_ok() {
-                fs::rename(self.root(), discarded.path().join("files"))?;
+            for name in
+                [FILES, HOME].into_iter().filter(|name| self.slot.join(name).symlink_metadata().is_ok())
+            {
+                fs::rename(self.slot.join(name), discarded.path().join(name))?;
             }
-            self.state = State::default();
-            self.fill(repo, tree, None)
+            self.forget()?;
+            self.try_hold(vault, contents)
         })
     }
 
-    /// Removes everything that earlier jobs left, caches too.
-    pub fn wipe(&mut self) -> Fallible<()> {
-        self.state = State::default();
-        wipe(&self.slot)
-    }
+    fn try_hold(&mut self, vault: &Vault, contents: &Contents) -> Fallible<()> {
+        self.install.clone_from(&contents.install);
+        let install = contents.install.as_deref();
+        let mut changed = Vec::new();
+        let mut installed = BTreeSet::new();
+        if let Some(install) = install {
+            // Set-up saw a view. Where the whole project has something else, that stands.
+            let viewed = install.record.tree.parse()?;
+            for edit in install.changed()? {
+                if tree::find(vault, viewed, &edit.0)? == tree::find(vault, contents.files, &edit.0)? {
+                    changed.push(edit);
+                }
+            }
+        }
+        let tree = vault.edit(contents.files, &changed)?;
+        for (path, ..) in install.iter().flat_map(|install| install.added()) {
+            if has_room_for(vault, tree, path)? {
+                installed.insert(path.clone());
+            }
+        }
 
-    /// Keeps what a set-up command made, and undoes what it did to the tree's own files.
-    pub fn adopt_installed(&mut self, repo: &Repository, tree: Oid, fingerprint: &str) -> Fallible<()> {
-        self.fill(repo, tree, Some(fingerprint))
-    }
+        let before = self.state.clone();
+        let mut pass = Pass { installed, keep: contents.keep, ..Pass::default() };
+        self.fill(vault, tree, &mut pass)?;
+        self.state = State {
+            tree: Some(contents.files.to_string()),
+            set_up: (tree != contents.files).then(|| tree.to_string()),
+            keep: contents.keep.into(),
+            install: install.map(Install::id),
+            installed: pass.installed,
+            caches: pass.caches,
+        };
+        self.restore_installed(contents)?;
 
-    fn fill(&mut self, repo: &Repository, tree: Oid, installed_for: Option<&str>) -> Fallible<()> {
-        let (root, clock, before) = (self.root(), self.slot.join("clock"), self.state.clone());
-        fs::create_dir_all(&root)?;
-        fs::create_dir_all(self.cache())?;
-        let mut touched = self.memory.watch.take(&root);
-        match self.memory.edited.take() {
-            Some(edited) => touched.folders.extend(edited),
-            None => touched = Touched::everything(),
-        }
-        if touched.is_everything() {
-            self.memory.verified.begin_afresh();
-        }
-        self.memory.verified.tick(&clock)?;
-        self.rules.truncate(1);
-        let previous = before.tree.as_deref().map(str::parse).transpose()?;
-        let mut pass = Pass { adopt: installed_for.is_some(), touched, ..Pass::default() };
-        self.fill_folder(repo, &root, "", tree, previous, &mut pass)?;
-
-        files::write_all(repo, &self.originals, &pass.due)?;
-        let Memory { verified, watch, edited } = &mut self.memory;
-        pass.filled.iter().for_each(|(folder, path)| watch.add(folder, path));
-        verified.tick(&clock)?;
-        for (file, entry) in pass.due {
-            verified.remember(&file, &file.symlink_metadata()?, entry);
-        }
-        verified.save(&self.slot.join(VERIFIED))?;
-        *edited = Some(BTreeSet::new());
-        if let Some(fingerprint) = installed_for {
-            self.state.installed_for = Some(fingerprint.to_owned());
-            self.state.installed.retain(|path| pass.leftovers.contains(path));
-            self.state.installed.extend(pass.leftovers.difference(&before.leftovers).cloned());
-        }
-        (self.state.tree, self.state.leftovers) = (Some(tree.to_string()), pass.leftovers);
+        let refs = Refs::of(contents.ancestry, contents.committed)?;
+        let pack = (&self.pools.packs, &contents.pack);
+        let trees = [contents.committed, contents.staged];
+        self.memory.objects.hold(&self.slot.join(OBJECTS), vault, pack, &trees, &refs.objects)?;
+        self.memory.index.follow(vault, contents.staged, pass.seen)?;
+        let repository = repository::Files {
+            ancestry: contents.ancestry,
+            refs: &refs,
+            source: &vault.source,
+            settings: &contents.git_settings(vault),
+            index: &self.memory.index.file(|path| changed.iter().any(|edit| edit.0 == path)),
+            objects: &dunce::canonicalize(self.slot.join(OBJECTS))?,
+        };
+        repository::write(&self.root(), &repository)?;
         if self.state != before {
-            records::save(&self.slot.join("state.json"), &self.state)?;
+            records::save(&self.slot.join(STATE), &self.state)?;
         }
         Ok(())
     }
 
+    /// Makes the home, and whatever is no part of the tree, as set-up left them.
+    fn restore_installed(&mut self, contents: &Contents) -> Fallible<()> {
+        let root = self.root();
+        let home = self.home();
+        let mut keep: Vec<_> = contents.keep.iter().map(|path| root.join(path)).collect();
+        keep.extend(caches::build_caches().iter().map(|path| home.join(path)));
+        let outermost = self.state.caches.union(&self.state.installed).map(|path| root.join(path));
+        keep.extend(
+            outermost
+                .filter(|place| caches::is_cargo_target(place))
+                .flat_map(|place| caches::cargo_parts(&place)),
+        );
+
+        let id = self.state.install.as_deref().unwrap_or_default();
+        let is_new = !self.memory.copied.is_of(id);
+        let record = self.slot.join(COPIED);
+        let copied = if is_new { Copied::load(&record, id) } else { std::mem::take(&mut self.memory.copied) };
+        let mut mirror = Mirror::new(&copied, &keep, is_new);
+        for path in
+            self.state.caches.iter().filter(|path| !contents.keep.iter().any(|kept| within(path, kept)))
+        {
+            mirror.restore(&root.join(path), &root, None)?;
+        }
+        let install = contents.install.as_deref();
+        for (path, original, node) in install.iter().flat_map(|install| install.added()) {
+            if self.state.installed.contains(path) {
+                fs::create_dir_all(root.join(tree::parent(path)))?;
+                mirror.restore(&root.join(path), &original, Some(node))?;
+            }
+        }
+        let (original, node) = install.map(Install::home).unwrap_or_default();
+        mirror.restore(&home, &original, node)?;
+        self.memory.copied = mirror.finish(&record)?;
+        Ok(platform::create_private(&home)?)
+    }
+
+    fn fill(&mut self, repo: &Repository, tree: Oid, pass: &mut Pass) -> Fallible<()> {
+        let root = self.root();
+        let clock = self.slot.join("clock");
+        fs::create_dir_all(&root)?;
+        pass.touched = self.memory.watch.take(&root);
+        match self.memory.edited.take() {
+            Some(edited) => pass.touched.folders.extend(edited),
+            None => pass.touched = Touched::everything(),
+        }
+        let no_longer_installed = self.state.installed.difference(&pass.installed);
+        pass.touched.folders.extend(no_longer_installed.map(|path| tree::parent(path).to_owned()));
+        if pass.touched.is_everything() {
+            self.memory.verified.begin_afresh();
+        }
+        self.memory.verified.tick(&clock)?;
+        self.fill_folder(repo, &root, "", Some(tree), self.state.on_disk(), pass)?;
+
+        files::write_all(repo, &self.pools.originals, &root, &pass.due)?;
+        let Memory { verified, watch, edited, .. } = &mut self.memory;
+        pass.filled.iter().for_each(|(folder, path)| watch.add(folder, path));
+        verified.tick(&clock)?;
+        for (path, entry) in pass.due.drain(..) {
+            let file = root.join(&path);
+            let found = file.symlink_metadata()?;
+            verified.remember(&file, &found, entry);
+            pass.seen.push((path, Stat::of(&found)));
+        }
+        verified.save(&self.slot.join(VERIFIED))?;
+        *edited = Some(BTreeSet::new());
+        Ok(())
+    }
+
+    /// A submodule that was not fetched has no tree, and is an empty folder.
     fn fill_folder(
         &mut self,
         repo: &Repository,
         folder: &Path,
         path: &str,
-        tree: Oid,
+        tree: Option<Oid>,
         previous: Option<Oid>,
         pass: &mut Pass,
     ) -> Fallible<()> {
-        if previous == Some(tree) && !path.is_empty() && !pass.touched.reaches(path) {
-            pass.leftovers.extend(below(&self.state.leftovers, path).cloned());
+        if tree.is_some() && previous == tree && !path.is_empty() && !pass.touched.reaches(path) {
+            pass.caches.extend(below(&self.state.caches, path).cloned());
             return Ok(());
         }
         let mut found = listing(folder)?;
@@ -210,147 +326,70 @@ impl Folder {
         } else {
             self.memory.watch.add(folder, path);
         }
-        let wanted = files::distinct(tree::entries(repo, Some(tree))?);
-        let previous = if previous == Some(tree) { None } else { Some(tree::entries(repo, previous)?) };
+        let wanted = files::distinct(tree::entries(repo, tree)?);
+        let previous = if previous == tree { None } else { Some(tree::entries(repo, previous)?) };
         let was = |name: &str| previous.as_ref().unwrap_or(&wanted).get(name.as_bytes()).copied();
-        if was(".gitignore") != wanted.get(b".gitignore".as_slice()).copied() {
-            // What was a cache may be a stray now.
-            pass.touched.trees.insert(path.to_owned());
-        }
-        let rules = wanted.get(b".gitignore".as_slice()).filter(|entry| entry.mode == tree::FILE);
-        let rules = rules.map(|entry| repo.find_blob(entry.id)).transpose()?;
-        let depth = self.push_rules(path, rules.as_ref().map(git2::Blob::content));
 
         // Strays go first: on a file system that ignores case, one can be in a wanted file's way.
-        for (name, stray) in found.extract_if(.., |name, _| !wanted.contains_key(name.as_bytes())) {
+        for (name, _) in found.extract_if(.., |name, _| !wanted.contains_key(name.as_bytes())) {
+            let place = folder.join(&name);
             let path = tree::join(path, &name);
-            let cache =
-                pass.adopt || self.state.installed.contains(&path) || self.ignores(&path, stray.is_dir());
-            if cache && was(&name).is_none() && tree::plain_name(name.as_bytes()).is_some() {
-                pass.leftovers.insert(path);
+            let is_kept = pass.keep.iter().any(|kept| within(kept, &path) || within(&path, kept));
+            if was(&name).is_some() || tree::plain_name(name.as_bytes()).is_none() {
+                files::remove(&place)?;
+            } else if pass.installed.contains(&path) {
+                continue;
+            } else if is_kept || caches::is_cargo_target(&place) {
+                pass.caches.insert(path);
             } else {
-                files::remove(&folder.join(name))?;
+                files::remove(&place)?;
             }
         }
         for (name, &entry) in &wanted {
             let Some(name) = tree::plain_name(name) else { continue };
-            let (file, there) = (folder.join(name), found.get(name));
+            let file = folder.join(name);
+            let path = tree::join(path, name);
+            let there = found.get(name);
             if matches!(entry.mode, FOLDER | SUBMODULE) {
-                if !there.is_some_and(Metadata::is_dir) {
+                let is_there = there.is_some_and(Metadata::is_dir);
+                if !is_there {
                     files::remove(&file)?;
                     fs::create_dir(&file)?;
                 }
-                if entry.mode == FOLDER {
-                    let previous =
-                        was(name).and_then(Entry::tree).filter(|_| there.is_some_and(Metadata::is_dir));
-                    self.fill_folder(repo, &file, &tree::join(path, name), entry.id, previous, pass)?;
-                }
-            } else if !there.map_or(Ok(false), |there| self.memory.verified.holds(&file, there, entry))? {
-                pass.due.push((file, entry));
-            }
-        }
-        self.rules.truncate(depth);
-        Ok(())
-    }
-
-    /// How the folder differs from the surveyed tree, without ignored files and leftovers.
-    pub fn edits(&mut self, repo: &Repository, survey: Survey) -> Fallible<Vec<Edit>> {
-        self.memory.verified.begin_afresh();
-        self.memory.verified.tick(&self.slot.join("clock"))?;
-        self.rules.truncate(1);
-        let (root, tree, mut edits) = (self.root(), survey.tree, Vec::new());
-        let touched = survey.touched(&root, &self.state.leftovers, &mut self.memory.verified);
-        self.compare(repo, &root, "", Some(tree), &touched, &mut edits)?;
-        edits.sort_by(|a, b| a.path.cmp(&b.path));
-        let folder = |edit: &Edit| edit.path.rsplit_once('/').unwrap_or_default().0.to_owned();
-        self.memory.edited = Some(edits.iter().map(folder).collect());
-        Ok(edits)
-    }
-
-    fn compare(
-        &mut self,
-        repo: &Repository,
-        folder: &Path,
-        path: &str,
-        tree: Option<Oid>,
-        touched: &Touched,
-        edits: &mut Vec<Edit>,
-    ) -> Fallible<()> {
-        if tree.is_some() && !path.is_empty() && !touched.reaches(path) {
-            return Ok(());
-        }
-        let found = listing(folder)?;
-        let mut recorded = files::distinct(tree::entries(repo, tree)?);
-        let rules = found.get(".gitignore").filter(|rules| rules.is_file());
-        let rules = rules.map(|_| fs::read(folder.join(".gitignore"))).transpose()?;
-        let depth = self.push_rules(path, rules.as_deref());
-
-        for (name, there) in found.iter().filter(|(name, _)| tree::plain_name(name.as_bytes()).is_some()) {
-            let (file, path) = (folder.join(name), tree::join(path, name));
-            let same_kind = |entry: &Entry| matches!(entry.mode, FOLDER | SUBMODULE) == there.is_dir();
-            let entry = recorded.get(name.as_bytes()).copied().filter(same_kind);
-            if entry.is_none()
-                && (self.state.leftovers.contains(&path) || self.ignores(&path, there.is_dir()))
+                let previous = was(name).and_then(Entry::tree).filter(|_| is_there);
+                self.fill_folder(repo, &file, &path, entry.tree(), previous, pass)?;
+            } else if let Some(there) = there
+                && self.memory.verified.holds(&file, there, entry)?
             {
-                continue;
-            }
-            match files::mode(there, entry) {
-                Some(mode)
-                    if !entry
-                        .map_or(Ok(false), |entry| self.memory.verified.holds(&file, there, entry))? =>
-                {
-                    edits.push(Edit { path, file: Some(Written { mode, size: there.len() }) });
-                }
-                Some(_) => {}
-                None if there.is_dir() => {
-                    self.compare(repo, &file, &path, entry.and_then(Entry::tree), touched, edits)?
-                }
-                None => continue,
-            }
-            if entry.is_some() {
-                recorded.remove(name.as_bytes());
+                pass.seen.push((path, Stat::of(there)));
+            } else {
+                pass.due.push((path, entry));
             }
         }
-        for (name, entry) in recorded {
-            let Some(path) = tree::plain_name(&name).map(|name| tree::join(path, name)) else { continue };
-            let below = tree::changes(repo, entry.tree(), None)?;
-            edits.extend(below.iter().map(|gone| Edit { path: tree::join(&path, &gone.path), file: None }));
-            edits.extend((entry.mode != FOLDER).then_some(Edit { path, file: None }));
-        }
-        self.rules.truncate(depth);
         Ok(())
     }
+}
 
-    /// Returns how many sets of rules there were before.
-    fn push_rules(&mut self, folder: &str, text: Option<&[u8]>) -> usize {
-        let depth = self.rules.len();
-        if let Some(text) = text {
-            let mut rules = GitignoreBuilder::new(folder);
-            rules.case_insensitive(platform::IGNORES_CASE).ok();
-            for line in String::from_utf8_lossy(text).trim_start_matches('\u{feff}').lines() {
-                // Git passes over a bad pattern too.
-                rules.add_line(None, line).ok();
-            }
-            self.rules.extend(rules.build());
+/// Whether `tree` has nothing at `path`, and no file or link on the way there.
+fn has_room_for(repo: &Repository, tree: Oid, path: &str) -> Fallible<bool> {
+    for folder in tree::ancestors(path).skip(1) {
+        match tree::find(repo, tree, folder)?.map(|entry| entry.mode) {
+            None | Some(SUBMODULE) => return Ok(true),
+            Some(FOLDER) => {}
+            Some(_) => return Ok(false),
         }
-        depth
     }
-
-    fn ignores(&self, path: &str, is_folder: bool) -> bool {
-        let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-    }
+    Ok(tree::find(repo, tree, path)?.is_none())
 }
 
 /// The record goes first, so that a folder that is half gone is never taken for a ready one.
 pub(super) fn wipe(slot: &Path) -> Fallible<()> {
-    Ok(["state.json", "files", "home", "clock", VERIFIED]
-        .iter()
-        .try_for_each(|name| files::remove(&slot.join(name)))?)
+    let parts = [STATE, FILES, HOME, OBJECTS, setup::ASIDE, VERIFIED, COPIED, "clock", inputs::WITNESS];
+    Ok(parts.iter().try_for_each(|name| files::remove(&slot.join(name)))?)
 }
 
 /// A name that is not Unicode could be neither shown nor landed faithfully, so it is an error.
-fn listing(folder: &Path) -> Fallible<BTreeMap<String, Metadata>> {
+pub(super) fn listing(folder: &Path) -> Fallible<BTreeMap<String, Metadata>> {
     let mut found = BTreeMap::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;

@@ -1,14 +1,24 @@
-//! A pool of folders in which agents and checks work. They are not git worktrees: a folder holds one
-//! tree's files and no history, and is reused, so installed dependencies and build caches stay warm.
+//! A pool of folders in which agents and checks work. Each job finds in its folder what a fresh clone and the
+//! project's set-up would give, as far as it may see the project. Folders are reused only to save the writing.
 //!
 //! A folder is leased to one job through a file that names the job. After a crash that job gets the same
 //! folder again, with whatever its agent had written.
 
+mod caches;
+mod changes;
 mod files;
 mod folder;
+mod home;
+mod index;
 #[cfg(target_os = "linux")]
 mod inotify;
+mod inputs;
+mod installs;
+mod mirror;
+mod objects;
 mod originals;
+mod repository;
+mod setup;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -25,12 +35,18 @@ use std::time::Duration;
 use nodgate_protocol::JobId;
 use parking_lot::Mutex;
 
-pub use self::files::{content, remove};
-use self::folder::Memory;
+pub use self::changes::Edit;
 #[cfg(test)]
-pub use self::folder::Written;
-pub use self::folder::{Edit, Folder};
+pub use self::changes::Written;
+pub use self::files::{content, make_way, remove};
+use self::folder::Memory;
+pub use self::folder::{Contents, Folder};
+use self::installs::Installs;
+pub use self::installs::{Install, Recipe};
+pub use self::objects::PackSource;
+use self::objects::Packs;
 use self::originals::Originals;
+pub use self::setup::Finished;
 pub use self::survey::Survey;
 use crate::fault::Fallible;
 
@@ -41,7 +57,9 @@ const LEASE: &str = "lease";
 /// Every project's folders, as `<root>/<pool>/<number>`.
 pub struct Pools {
     root: PathBuf,
-    originals: Arc<Originals>,
+    originals: Originals,
+    packs: Packs,
+    pub installs: Installs,
     /// What is known about the files of folders that are not in use.
     idle: Mutex<HashMap<PathBuf, Memory>>,
     /// Folders that jobs held when the last daemon ended.
@@ -52,7 +70,6 @@ pub struct Lease {
     folder: Folder,
     /// The job held this very folder under the last daemon.
     pub inherited: bool,
-    pools: Arc<Pools>,
 }
 
 impl Pools {
@@ -71,19 +88,24 @@ impl Pools {
                 }
             }
         }
-        let originals = Arc::new(Originals::among(&root));
-        Ok(Self { root, originals, idle: Mutex::default(), inherited: Mutex::new(inherited) })
+        Ok(Self {
+            originals: Originals::among(&root),
+            packs: Packs::among(&root),
+            installs: Installs::among(&root),
+            root,
+            idle: Mutex::default(),
+            inherited: Mutex::new(inherited),
+        })
     }
 
     /// Jobs share a `pool` only if each may see whatever the others could have left behind.
-    pub fn lease(self: &Arc<Self>, pool: &str, job: &JobId, excludes: &Path) -> Fallible<Lease> {
+    pub fn lease(self: &Arc<Self>, pool: &str, job: &JobId) -> Fallible<Lease> {
         let pool = self.root.join(pool);
         let kept = self.inherited.lock().remove(&(job.clone(), pool.clone()));
         let inherited = kept.is_some();
         let slot = kept.map_or_else(|| claim(&pool, job), Ok)?;
         let memory = self.idle.lock().remove(&slot);
-        let folder = Folder::open(slot, memory, excludes, self.originals.clone())?;
-        Ok(Lease { folder, inherited, pools: self.clone() })
+        Ok(Lease { folder: Folder::open(slot, memory, self.clone())?, inherited })
     }
 
     /// The folders that no job has held for `time`.
@@ -99,7 +121,7 @@ impl Pools {
 
     /// Removes a folder's files, unless a job has taken it meanwhile.
     pub fn empty(&self, slot: &Path) -> Fallible<()> {
-        if std::fs::File::create_new(slot.join(LEASE)).is_err() {
+        if !self.installs.forget(slot) || std::fs::File::create_new(slot.join(LEASE)).is_err() {
             return Ok(());
         }
         self.idle.lock().remove(slot);
@@ -139,7 +161,8 @@ fn release(slot: &Path) {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.pools.idle.lock().insert(self.folder.slot.clone(), std::mem::take(&mut self.folder.memory));
+        let memory = std::mem::take(&mut self.folder.memory);
+        self.folder.pools.idle.lock().insert(self.folder.slot.clone(), memory);
         release(&self.folder.slot);
     }
 }

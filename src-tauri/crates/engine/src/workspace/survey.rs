@@ -3,7 +3,6 @@
 //! Only a folder whose files were all verified before, and have not changed since, is passed. Whatever is
 //! new, missing or in doubt is left for a close look.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use git2::{Oid, Repository};
@@ -38,12 +37,11 @@ impl Survey {
         Ok(Self { tree, folders })
     }
 
-    pub(super) fn touched(
-        self,
-        root: &Path,
-        leftovers: &BTreeSet<String>,
-        verified: &mut Verified,
-    ) -> Touched {
+    pub(super) fn folders(&self) -> impl Iterator<Item = (&str, &Entries)> {
+        self.folders.iter().map(|(path, entries)| (path.as_str(), entries))
+    }
+
+    pub(super) fn touched(self, root: &Path, verified: &mut Verified) -> Touched {
         // A path may lead through a link that took a folder's place. That changes the folder above, whose close
         // look then uses nothing that was found below.
         let intact = |(path, entries): &(String, Entries)| {
@@ -56,7 +54,6 @@ impl Survey {
                     Some(&entry) => {
                         keys.push(verified.known(&found.path(), &found.metadata().ok()?, entry)?)
                     }
-                    None if leftovers.contains(&tree::join(path, &name)) => continue,
                     None => return None,
                 }
                 met += 1;

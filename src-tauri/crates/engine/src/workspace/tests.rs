@@ -19,7 +19,7 @@ impl Bench {
         let home = tempfile::tempdir().unwrap();
         let repo = Repository::init_bare(home.path().join("vault")).unwrap();
         let pools = Arc::new(Pools::recover(home.path().join("pools"), &HashSet::new()).unwrap());
-        let folder = pools.lease("pool", &"job".into(), &home.path().join("exclude")).unwrap();
+        let folder = pools.lease("pool", &"job".into()).unwrap();
         Self { home, repo, folder }
     }
 
@@ -29,7 +29,7 @@ impl Bench {
         let empty = tree::write(&self.repo, &tree::Entries::new()).unwrap();
         let tree = tree::edit(&self.repo, empty, files.iter().map(|(path, content)| (*path, entry(content))))
             .unwrap();
-        self.folder.hold(&self.repo, tree).unwrap();
+        self.folder.hold_files(&self.repo, tree).unwrap();
         tree
     }
 
@@ -42,13 +42,15 @@ impl Bench {
         fs::write(self.path(path), content).unwrap();
     }
 
-    /// Deleted paths start with a minus.
+    /// Deleted paths start with a minus, and new folders end in a slash.
     fn edits(&mut self, tree: Oid) -> Vec<String> {
-        let edits = self.folder.edits(&self.repo, Survey::of(&self.repo, tree).unwrap()).unwrap();
-        edits
-            .into_iter()
-            .map(|edit| if edit.file.is_some() { edit.path } else { format!("-{}", edit.path) })
-            .collect()
+        let changes = self.folder.changes(&self.repo, Survey::of(&self.repo, tree).unwrap()).unwrap();
+        let edits = changes.edits.into_iter();
+        let edits = edits.map(|edit| if edit.file.is_some() { edit.path } else { format!("-{}", edit.path) });
+        let new = changes.untracked.into_iter().map(|new| new.path + if new.is_folder { "/" } else { "" });
+        let mut all: Vec<_> = edits.chain(new).collect();
+        all.sort_by_key(|path| path.trim_start_matches('-').to_owned());
+        all
     }
 }
 
@@ -66,7 +68,7 @@ fn every_kind_of_edit_is_found_and_then_undone() {
     bench.write("same", "5");
     bench.write("build.log", "ignored");
     bench.write(".git/config", "an agent's own repository");
-    assert_eq!(bench.edits(tree), ["a", "b", "-b/c", "-b/d", "-e", "e/f"]);
+    assert_eq!(bench.edits(tree), ["a", "b", "-b/c", "-b/d", "build.log", "-e", "e/"]);
 
     bench.hold(&files);
     assert!(bench.edits(tree).is_empty() && !bench.path(".git").exists());
@@ -85,17 +87,16 @@ fn an_edit_that_keeps_the_size_and_the_modified_time_is_found() {
 }
 
 #[test]
-fn a_cache_stays_warm_but_never_enters_a_later_patch() {
+fn ignored_output_is_gone_and_an_untouched_file_keeps_its_time() {
     let mut bench = Bench::new();
-    bench.hold(&[(".gitignore", "cache/\n"), ("kept", "1")]);
-    bench.write("cache/from-the-first-task", "x");
-    let untouched = bench.path("kept").metadata().unwrap().modified().unwrap();
+    bench.hold(&[(".gitignore", "dist/\n*.o\n"), ("a/b/kept", "1")]);
+    bench.write("dist/from-the-first-task", "x");
+    bench.write("a/b/kept.o", "x");
+    let untouched = bench.path("a/b/kept").metadata().unwrap().modified().unwrap();
 
-    let tree = bench.hold(&[(".gitignore", "cache/\n"), ("kept", "1"), ("new", "2")]);
-    assert!(bench.path("cache/from-the-first-task").exists());
-    assert_eq!(bench.path("kept").metadata().unwrap().modified().unwrap(), untouched);
-    bench.write(".gitignore", "");
-    assert_eq!(bench.edits(tree), [".gitignore"]);
+    let tree = bench.hold(&[(".gitignore", "dist/\n*.o\n"), ("a/b/kept", "1"), ("new", "2")]);
+    assert_eq!(bench.edits(tree), [""; 0]);
+    assert_eq!(bench.path("a/b/kept").metadata().unwrap().modified().unwrap(), untouched);
 }
 
 #[test]
@@ -122,7 +123,7 @@ fn a_link_to_another_folder_is_never_followed() {
         junction::create(&outside, bench.path(link)).unwrap();
     }
     // Git records no junction.
-    let edits: &[_] = if cfg!(unix) { &["deep/link", "src", "-src/a", "stray"] } else { &["-src/a"] };
+    let edits: &[_] = if cfg!(unix) { &["deep/", "src", "-src/a", "stray"] } else { &["deep/", "-src/a"] };
     assert_eq!(bench.edits(tree), edits);
 
     bench.hold(&[("src/a", "ours")]);
@@ -246,23 +247,10 @@ fn a_write_through_a_hard_link_is_an_edit_and_never_reaches_the_next_task() {
         fs::create_dir_all(bench.path("out")).unwrap();
         fs::hard_link(bench.path("src/a"), bench.path(&format!("out/{looked_at}"))).unwrap();
         bench.write(&format!("out/{looked_at}"), "9");
-        assert!(!looked_at || bench.edits(tree) == ["src/a"]);
+        assert!(!looked_at || bench.edits(tree) == ["out/", "src/a"]);
         bench.hold(&files);
         assert_eq!(fs::read_to_string(bench.path("src/a")).unwrap(), "1");
     }
-}
-
-#[test]
-fn a_cache_deep_in_an_untouched_folder_stays_a_leftover_until_it_is_no_longer_ignored() {
-    let mut bench = Bench::new();
-    let files = [(".gitignore", "*.o\n"), ("a/b/c", "1")];
-    bench.hold(&files);
-    bench.write("a/b/c.o", "");
-    let tree = (0..3).map(|_| bench.hold(&files)).last().unwrap();
-    bench.write(".gitignore", "");
-    assert_eq!(bench.edits(tree), [".gitignore"]);
-    bench.hold(&[(".gitignore", ""), ("a/b/c", "1")]);
-    assert!(!bench.path("a/b/c.o").exists());
 }
 
 #[test]
@@ -290,5 +278,5 @@ fn among_many_verified_folders_every_kind_of_edit_is_found() {
     bench.write("1/5/added", "");
     fs::remove_file(bench.path("2/6/file")).unwrap();
     fs::rename(bench.path("3/79"), bench.path("3/moved")).unwrap();
-    assert_eq!(bench.edits(tree), ["0/4/file", "1/5/added", "-2/6/file", "-3/79/file", "3/moved/file"]);
+    assert_eq!(bench.edits(tree), ["0/4/file", "1/5/added", "-2/6/file", "-3/79/file", "3/moved/"]);
 }

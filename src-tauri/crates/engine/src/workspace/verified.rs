@@ -31,6 +31,12 @@ pub struct Verified {
     now: (i64, i64),
 }
 
+/// The file system's time, read by writing to `file`. Zero where it cannot be told.
+pub fn clock(file: &Path) -> io::Result<(i64, i64)> {
+    fs::write(file, "tick")?;
+    Ok(identity(file, &fs::metadata(file)?).map_or((0, 0), |clock| clock.changed))
+}
+
 impl Verified {
     pub fn load(file: &Path) -> Self {
         let bytes = fs::read(file).unwrap_or_default();
@@ -60,9 +66,8 @@ impl Verified {
         self.earlier = std::mem::replace(&mut self.current, room);
     }
 
-    pub fn tick(&mut self, clock: &Path) -> io::Result<()> {
-        fs::write(clock, "tick")?;
-        self.now = identity(clock, &fs::metadata(clock)?).map_or((0, 0), |clock| clock.changed);
+    pub fn tick(&mut self, file: &Path) -> io::Result<()> {
+        self.now = clock(file)?;
         Ok(())
     }
 

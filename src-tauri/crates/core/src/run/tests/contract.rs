@@ -176,10 +176,10 @@ fn scores_out_of_range_or_missing_are_inconclusive_whatever_the_review_gate() {
 
 #[test]
 fn a_failed_check_is_triaged_and_goes_back_even_if_it_failed_before() {
-    for (before, said) in [(true, "the failure is new"), (false, "already failing")] {
+    for (on_branch, said) in [(None, "the failure is new"), (Some("FAIL another"), "already failing")] {
         let mut world = configured("");
-        world.closing = checked(before);
-        world.at("A check", checked(false));
+        let Outcome::Checked(failed) = checked(false) else { unreachable!() };
+        world.at("A check", Outcome::Checked(Checked { on_branch: on_branch.map(str::to_owned), ..failed }));
         assert!(
             matches!(&world.turn("A builder").feedback[1], Feedback::Note { text } if text.contains(said))
         );
@@ -188,15 +188,13 @@ fn a_failed_check_is_triaged_and_goes_back_even_if_it_failed_before() {
 }
 
 #[test]
-fn an_old_failure_costs_one_round_and_then_the_reviewed_change_waits_for_a_waiver() {
+fn an_old_failure_costs_no_round_and_the_reviewed_change_waits_for_a_waiver() {
     let mut world = configured("");
-    world.closing = checked(false);
-    world.at("A check", checked(false));
-    world.at("A check", checked(false));
+    world.at("A check", remarked(CheckRemark::AlreadyFailing));
     assert_eq!(world.turn("A evaluator").checks, [""; 0]);
     world.settle();
-    assert_eq!((world.states(), world.called("A builder")), ("Failed A:Blocked".into(), 2));
-    assert!(world.told("fails with or without it"));
+    assert_eq!((world.states(), world.called("A builder")), ("Failed A:Blocked".into(), 1));
+    assert!(world.told("fails on the branch too"));
 
     world.steer("A", Steer::Waive { reason: "It is flaky.".into() }).unwrap();
     world.settle();

@@ -41,7 +41,13 @@ fn a_replay_with_the_same_diff_is_checked_again_but_keeps_its_review() {
 fn a_proposal_lands_only_with_or_after_what_it_builds_on() {
     let mut world = proposed("A B:A C:B");
     assert_eq!(world.approve("C").unwrap_err().code, ErrorCode::BuildsOnOthers);
-    world.input(Input::Approve { item: world.item("C").0.id.clone(), with_parents: true }).unwrap();
+    world
+        .input(Input::Approve {
+            item: world.item("C").0.id.clone(),
+            with_parents: true,
+            commit: Default::default(),
+        })
+        .unwrap();
     world.settle();
     assert_eq!(world.calls, ["A land", "B land", "C land"]);
 }
@@ -49,7 +55,13 @@ fn a_proposal_lands_only_with_or_after_what_it_builds_on() {
 #[test]
 fn an_obstacle_keeps_the_proposals_for_another_approval() {
     let mut world = proposed("A B:A");
-    world.input(Input::Approve { item: world.item("B").0.id.clone(), with_parents: true }).unwrap();
+    world
+        .input(Input::Approve {
+            item: world.item("B").0.id.clone(),
+            with_parents: true,
+            commit: Default::default(),
+        })
+        .unwrap();
     world.finish("A land", failure(FailureCategory::Environment));
     assert_eq!(world.open_items(), ["A task.proposed", "B task.proposed"]);
     assert!(matches!(world.proposal("A").state, ProposalState::Open { obstacle: Some(_) }));
@@ -67,7 +79,10 @@ fn a_patch_that_no_longer_fits_is_reworked_and_needs_a_fresh_approval() {
         world.settle();
         assert_eq!(world.calls, ["A land", "A builder claude", "A check", "A reviewer codex"]);
         assert_eq!(
-            world.input(Input::Approve { item: old, with_parents: true }).unwrap_err().code,
+            world
+                .input(Input::Approve { item: old, with_parents: true, commit: Default::default() })
+                .unwrap_err()
+                .code,
             ErrorCode::Stale
         );
         assert_eq!(world.states(), "Waiting A:Proposed");
@@ -136,7 +151,13 @@ fn approving_all_that_is_clear_leaves_the_flagged_and_what_builds_on_them() {
 #[test]
 fn undo_takes_landed_dependants_with_it_and_holds_everything_until_asked() {
     let mut world = proposed("A B:A C:B");
-    world.input(Input::Approve { item: world.item("B").0.id.clone(), with_parents: true }).unwrap();
+    world
+        .input(Input::Approve {
+            item: world.item("B").0.id.clone(),
+            with_parents: true,
+            commit: Default::default(),
+        })
+        .unwrap();
     world.settle();
     assert_eq!(world.undo("A", false).unwrap_err().message, "Task B landed on top of it.");
 
@@ -179,7 +200,7 @@ fn a_report_is_reviewed_but_not_checked_and_briefs_what_builds_on_it() {
     let mut world = World::new(Policy { approve: Approval::Auto, ..Policy::team() }, "A B:A");
     let mut answer = report();
     answer["report"] = "The cache is the cause.".into();
-    let snapshot = Some(Snapshot { commit: "empty".into(), files: Vec::new(), refused: Vec::new() });
+    let snapshot = Some(Snapshot { commit: "empty".into(), files: Vec::new(), refused: Vec::new(), ignored: Vec::new() });
     world.finish("A builder", Outcome::Answered { answer, session: None, snapshot });
     world.succeed("A reviewer");
     assert_eq!(world.states(), "Running A:Proposed B:Working");

@@ -11,6 +11,8 @@ mod scheduling;
 mod simulation;
 mod steering;
 mod team;
+mod trial;
+mod verdicts;
 
 use std::collections::BTreeMap;
 
@@ -38,6 +40,8 @@ struct World {
     feed: Vec<String>,
     /// How the closing verification ends.
     closing: Outcome,
+    /// Without it, a trial passes at once.
+    awaits_trial: bool,
 }
 
 /// Tasks as `"A B:A C:A,B"`.
@@ -88,7 +92,14 @@ fn failure(category: FailureCategory) -> Outcome {
 fn checked(passed: bool) -> Outcome {
     let result =
         CheckResult { command: "make test".into(), passed, duration_ms: 1, job: "j".into(), remark: None };
-    Outcome::Checked(Checked { results: vec![result], output: "the output".into() })
+    Outcome::Checked(Checked { results: vec![result], output: "the output".into(), on_branch: None })
+}
+
+/// A check that did not pass, for a reason that is not the change's.
+fn remarked(remark: CheckRemark) -> Outcome {
+    let Outcome::Checked(mut checked) = checked(false) else { unreachable!() };
+    checked.results[0].remark = Some(remark);
+    Outcome::Checked(checked)
 }
 
 fn examined(passed: bool) -> Outcome {
@@ -121,6 +132,10 @@ impl World {
             hooks_network: false,
             environment: Environment::default(),
             keep: Vec::new(),
+            commit_hooks: false,
+            convention: Default::default(),
+            wants_suggestion: false,
+            settings: String::new(),
         };
         let origin = Origin {
             edits: None,
@@ -143,6 +158,7 @@ impl World {
             marker_commits: 0,
             feed: vec![],
             closing: Outcome::Over,
+            awaits_trial: false,
         };
         world.revise(tasks, consent);
         world
@@ -232,6 +248,9 @@ impl World {
                     at_once.push((job.id, Outcome::Over));
                 }
                 Work::Verify { .. } => at_once.push((job.id, self.closing.clone())),
+                Work::Trial(_) if !self.awaits_trial => {
+                    at_once.push((job.id, Outcome::Tried(Box::default())))
+                }
                 _ => {
                     self.calls.push(self.label(&job));
                     self.jobs.push(job);
@@ -253,6 +272,7 @@ impl World {
             },
             Work::Hook(hook) => format!("{task} {}", hook.event.as_str()),
             Work::Replay(_) => format!("{task} replay"),
+            Work::Trial(_) => "trial".to_owned(),
             Work::Check(_) | Work::Examine { .. } => format!("{task} check"),
             Work::Rehearse { .. } => format!("{task} rehearse"),
             Work::Land(land) => format!("{task} {}", if land.revert.is_empty() { "land" } else { "undo" }),
@@ -297,7 +317,7 @@ impl World {
             image: false,
             viewed: Viewed::No,
         };
-        Snapshot { commit: job.id.as_str().into(), files: vec![file], refused: Vec::new() }
+        Snapshot { commit: job.id.as_str().into(), files: vec![file], refused: Vec::new(), ignored: Vec::new() }
     }
 
     fn build(&mut self, task: &str, answer: Value, path: &str) {
@@ -310,6 +330,7 @@ impl World {
     fn success(job: &Job) -> Outcome {
         let snapshot = Self::snapshot(job, "src/app.rs");
         match &job.work {
+            Work::Trial(_) => Outcome::Tried(Box::default()),
             Work::Turn(turn) => match turn.role {
                 _ if matches!(turn.purpose, Purpose::Choose { .. }) => {
                     answered(json!({"requirement": "Do more."}))
@@ -376,7 +397,11 @@ impl World {
     }
 
     fn approve(&mut self, task: &str) -> Result<()> {
-        self.input(Input::Approve { item: self.item(task).0.id.clone(), with_parents: false })
+        self.input(Input::Approve {
+            item: self.item(task).0.id.clone(),
+            with_parents: false,
+            commit: Default::default(),
+        })
     }
 
     fn reject(&mut self, task: &str) {
@@ -393,6 +418,7 @@ impl World {
         self.input(Input::Undo {
             item: self.items.iter().rfind(proposal).unwrap().0.id.clone(),
             with_dependants,
+            commit: Default::default(),
         })
     }
 

@@ -167,6 +167,10 @@ fn a_step_stores_few_tasks_however_many_wait() {
     let tasks: Vec<_> = (0..60).map(|number| format!("T{number}")).collect();
     let mut world = World::new(Policy { parallel: 1, open_proposals: 1, ..Policy::team() }, &tasks.join(" "));
     world.settle();
-    let approve = Input::Approve { item: world.item("T0").0.id.clone(), with_parents: false };
+    let approve = Input::Approve {
+        item: world.item("T0").0.id.clone(),
+        with_parents: false,
+        commit: Default::default(),
+    };
     assert_eq!(step(&mut world.run, approve, 0).unwrap().changed.len(), 10);
 }

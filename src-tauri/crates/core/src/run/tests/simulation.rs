@@ -55,9 +55,11 @@ fn a_run_takes_the_same_course_in_every_language() {
                         .input(Input::Grant { item: item.id, grant: "g".into(), answers: Answers::default() })
                         .unwrap();
                 }
-                (_, Some((item, _))) => {
-                    drop(world.input(Input::Approve { item: item.id, with_parents: false }))
-                }
+                (_, Some((item, _))) => drop(world.input(Input::Approve {
+                    item: item.id,
+                    with_parents: false,
+                    commit: Default::default(),
+                })),
                 _ => break,
             }
             course.push((world.states(), world.jobs.iter().map(|job| job.id.clone()).collect::<Vec<_>>()));
@@ -94,7 +96,7 @@ proptest! {
             match (kind, open.get(pick % open.len().max(1)), world.jobs.get(pick % world.jobs.len().max(1)).cloned()) {
                 (0..4, Some((item, Body::Consent(_))), _) => drop(world.input(Input::Grant { item: item.id.clone(), grant: "g".into(), answers: Answers::default() })),
                 (0..4, Some((item, body)), _) => {
-                    if world.input(Input::Approve { item: item.id.clone(), with_parents: false }).is_ok()
+                    if world.input(Input::Approve { item: item.id.clone(), with_parents: false, commit: Default::default() }).is_ok()
                         && let Body::Proposal(proposal) = body
                     {
                         approved.insert(proposal.revision.clone());
@@ -110,7 +112,7 @@ proptest! {
                 (7, ..) if !world.items.is_empty() => {
                     let item = world.items[pick % world.items.len()].0.id.clone();
                     let changes = Input::AskForChanges { item: item.clone(), note: "More.".into(), comments: Vec::new() };
-                    drop(world.input(if dice < 200 { changes } else { Input::Undo { item, with_dependants: true } }));
+                    drop(world.input(if dice < 200 { changes } else { Input::Undo { item, with_dependants: true, commit: Default::default() } }));
                 }
                 (6, ..) if dice < 150 => world.revise(specs(tasks), request()),
                 (6, ..) if dice < 200 => drop(world.input(Input::Cancel)),

@@ -226,8 +226,14 @@ fn reviewing_existing_work_calls_no_builder_and_can_land_nothing() {
         world.finish("A reviewer codex", verdict);
         assert_eq!((world.states().as_str(), world.calls.len(), world.open_items().len()), (states, 1, 0));
         let item = world.run.view(0).tasks[0].item.clone().unwrap();
-        assert!(world.input(Input::Approve { item: item.clone(), with_parents: false }).is_err());
-        assert!(world.input(Input::Undo { item, with_dependants: false }).is_err());
+        assert!(
+            world
+                .input(Input::Approve { item: item.clone(), with_parents: false, commit: Default::default() })
+                .is_err()
+        );
+        assert!(
+            world.input(Input::Undo { item, with_dependants: false, commit: Default::default() }).is_err()
+        );
         assert!(world.steer("A", Steer::Waive { reason: "Fine.".into() }).is_err());
     }
 }

@@ -22,6 +22,7 @@ fn command_line(build: fn(&Turn, &Setting) -> Invocation, role: Role, confined: 
         state: Path::new("/state"),
         checks: &[],
         home: None,
+        read: Vec::new(),
         environment: Default::default(),
         hide: Vec::new(),
         limits: Limits::default(),

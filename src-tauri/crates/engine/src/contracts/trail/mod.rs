@@ -122,7 +122,7 @@ impl Engine {
         let output = |job| self.output(job, LOG_BYTES).unwrap_or_default();
         let mut log = Some(output(round.build.as_ref()?)).filter(|log| !log.is_empty())? + "\n";
         for check in &round.checks {
-            let verdict = if check.passed { t!("passed") } else { t!("failed") };
+            let verdict = check.outcome().to_lowercase();
             log += &format!("\n$ {} ({verdict})\n{}\n", check.command, output(&check.job));
         }
         log.extend(round.triage.iter().map(|triage| format!("\n{}\n", contract::triage::describe(triage))));

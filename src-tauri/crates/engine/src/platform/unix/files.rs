@@ -49,6 +49,11 @@ pub fn link_file(source: &Path, link: &Path) -> io::Result<()> {
     symlink(source, link)
 }
 
+/// Makes `copy` a link that says what `link` does.
+pub fn copy_link(link: &Path, copy: &Path) -> io::Result<()> {
+    symlink(fs::read_link(link)?, copy)
+}
+
 /// Removes a file, or a link of any kind without touching what it leads to.
 pub fn remove_link(path: &Path) -> io::Result<()> {
     fs::remove_file(path)

@@ -58,6 +58,16 @@ pub fn link_file(source: &Path, link: &Path) -> io::Result<()> {
     }
 }
 
+/// Package managers link folders with junctions, which take no privilege.
+pub fn copy_link(link: &Path, copy: &Path) -> io::Result<()> {
+    let target = fs::read_link(link)?;
+    if link.symlink_metadata()?.file_type().is_symlink_dir() {
+        junction::create(copy.parent().unwrap_or(copy).join(target), copy)
+    } else {
+        symlink_file(target, copy)
+    }
+}
+
 pub fn remove_link(path: &Path) -> io::Result<()> {
     let leads_to_folder = path.symlink_metadata()?.file_type().is_symlink_dir();
     patiently(|| if leads_to_folder { fs::remove_dir(path) } else { fs::remove_file(path) })

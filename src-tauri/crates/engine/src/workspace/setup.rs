@@ -1,0 +1,122 @@
+//! A folder while a set-up command runs in it. The command starts from clean, at the folder's own paths, since
+//! what it makes can hold them. The folder's warm files wait beside it meanwhile.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use nodgate_protocol::CheckResult;
+
+use super::folder::{FILES, HOME};
+use super::inputs::{self, Inputs};
+use super::installs::{self, Record};
+use super::{Contents, Folder, Install, Recipe, Survey, caches, files, mirror, repository};
+use crate::fault::Fallible;
+use crate::git::Vault;
+
+pub(super) const ASIDE: &str = "aside";
+const LONGEST_GIT_SETTINGS: u64 = 1 << 20;
+
+/// What is known of a set-up that has succeeded.
+pub struct Finished<'a> {
+    pub pool: &'a str,
+    pub recipe: Recipe,
+    pub of_branch: bool,
+    pub result: CheckResult,
+    pub borrowed: Vec<PathBuf>,
+}
+
+impl Folder {
+    /// `downloads` is an earlier install, whose downloaded packages spare the command most of its fetching.
+    pub fn begin_setup(
+        &mut self,
+        vault: &Vault,
+        contents: &Contents,
+        downloads: Option<&Install>,
+    ) -> Fallible<()> {
+        let aside = self.slot.join(ASIDE);
+        files::remove(&aside)?;
+        fs::create_dir_all(&aside)?;
+        self.forget()?;
+        for name in [FILES, HOME].into_iter().filter(|name| self.slot.join(name).exists()) {
+            fs::rename(self.slot.join(name), aside.join(name))?;
+        }
+        self.hold(vault, contents)?;
+        if let Some((home, Some(shape))) = downloads.map(Install::home) {
+            for path in caches::downloads() {
+                if let Some(node) = path.split('/').try_fold(shape, |node, name| node.child(name)) {
+                    mirror::copy_whole(&home.join(&path), &files::make_way(&self.home(), &path)?, node)?;
+                }
+            }
+        }
+        inputs::watch(&self.slot, &self.root(), &Survey::of(vault, contents.files)?)
+    }
+
+    /// Whether a command was begun here, and what it made has not been taken out.
+    pub fn is_in_setup(&self) -> bool {
+        self.slot.join(inputs::WITNESS).exists()
+    }
+
+    /// Takes what the command made out of the folder, and keeps it.
+    pub fn keep_setup(
+        &mut self,
+        vault: &Vault,
+        contents: &Contents,
+        finished: Finished,
+    ) -> Fallible<Arc<Install>> {
+        let root = self.root();
+        let survey = Survey::of(vault, contents.files)?;
+        let inputs = Inputs::collect(&self.slot, &root, &survey)?;
+        let changes = self.changes(vault, survey)?;
+        let mut changed = Vec::new();
+        for edit in changes.edits {
+            let blob = |mode| {
+                Ok::<_, crate::fault::Fault>(vault.blob(&files::content(&root.join(&edit.path), mode)?)?)
+            };
+            let file =
+                edit.file.map(|file| blob(file.mode).map(|id| (id.to_string(), file.mode))).transpose()?;
+            changed.push((edit.path, file));
+        }
+        let added: Vec<_> = changes.untracked.into_iter().map(|entry| entry.path).collect();
+        let Finished { pool, recipe, of_branch, result, borrowed } = finished;
+        let record = Record {
+            recipe,
+            tree: contents.files.to_string(),
+            of_branch,
+            made_at: crate::now(),
+            result,
+            inputs,
+            added: added.clone(),
+            changed,
+            borrowed,
+            git_settings: self.git_settings().filter(|text| *text != contents.git_settings(vault)),
+        };
+        self.pools.installs.add(pool, record, |install| {
+            for (number, path) in added.iter().enumerate() {
+                fs::rename(root.join(path), installs::original(install, number))?;
+            }
+            Ok(fs::rename(self.home(), install.join(HOME))?)
+        })
+    }
+
+    /// The text of the repository's config file, which is passed on to later jobs and never interpreted here.
+    fn git_settings(&self) -> Option<String> {
+        let git = self.root().join(repository::FOLDER);
+        git.symlink_metadata().ok().filter(|found| found.is_dir())?;
+        let file = git.join("config");
+        file.symlink_metadata().ok().filter(|found| found.is_file() && found.len() < LONGEST_GIT_SETTINGS)?;
+        fs::read_to_string(file).ok()
+    }
+
+    /// Brings the warm files back, whether or not the command succeeded.
+    pub fn end_setup(&mut self) -> Fallible<()> {
+        let aside = self.slot.join(ASIDE);
+        files::remove(&self.slot.join(inputs::WITNESS))?;
+        self.forget()?;
+        for name in [FILES, HOME].into_iter().filter(|name| aside.join(name).exists()) {
+            files::remove(&self.slot.join(name))?;
+            fs::rename(aside.join(name), self.slot.join(name))?;
+        }
+        Ok(files::remove(&aside)?)
+    }
+}
