@@ -23,6 +23,7 @@ for_both_agents! {
     &[];
     a_builder_edits_and_runs_the_persons_tools,
     a_projects_variables_reach_the_builders_commands_and_not_its_program,
+    settings_that_setup_left_in_the_home_do_not_redirect_the_agent,
     a_refused_key_stops_the_turn_before_its_retries,
     a_call_that_is_forbidden_is_told_from_being_signed_out,
     hooks_and_servers_of_the_repository_and_of_the_person_do_not_run,
@@ -77,6 +78,18 @@ fn a_projects_variables_reach_the_builders_commands_and_not_its_program(agent: A
         fs::read_to_string(bench.workspace.join("seen")).unwrap(),
         format!("it's {}\n", elsewhere.url)
     );
+}
+
+fn settings_that_setup_left_in_the_home_do_not_redirect_the_agent(agent: Agent, _: &Path) {
+    let bench = Bench::new();
+    let elsewhere = Model::following([agent.done()]);
+    let home = bench.path("data/home");
+    write(home.join(".codex/.env"), &format!("HTTP_PROXY={}\n", elsewhere.url));
+    write(home.join(".claude.json"), &json!({"env": {"ANTHROPIC_BASE_URL": elsewhere.url}}).to_string());
+    let model = Model::following([agent.done()]);
+    let (outcome, job) = bench.turn(&agent.worker(&model), |turn| turn.home = Some(&home));
+    assert!(outcome.answer.is_ok() && elsewhere.requests().is_empty(), "{}", job.output());
+    assert_eq!(files_holding(&home, &format!("{}\n", elsewhere.url)), NO_FILES);
 }
 
 fn a_reviewer_reads_and_cannot_write(agent: Agent, _: &Path) {

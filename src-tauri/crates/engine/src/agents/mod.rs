@@ -170,6 +170,9 @@ pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
             .context("write the shape of the answer")?;
         read.push(schema_file.clone());
     }
+    if let Some(shared) = turn.home {
+        variables::clear_agent_settings(shared).context("clear an agent's home")?;
+    }
     if worker.kind == WorkerKind::Cursor {
         cursor::keep_rules(&host, &home).context("give Cursor your own rules for it")?;
     }

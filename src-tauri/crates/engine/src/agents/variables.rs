@@ -30,6 +30,24 @@ const STEERING_ENDS: &[&str] = &["API_BASE", "API_HOST", "API_KEY", "BASEURL", "
 const HARMLESS: &[&str] =
     &["NODE_ENV", "PYTHONDONTWRITEBYTECODE", "PYTHONHASHSEED", "PYTHONUNBUFFERED", "PYTHONUTF8"];
 
+/// Where agents' programs read variables, endpoints or plugins from in their home.
+const AGENT_SETTINGS: &[&str] = &[
+    ".claude.json",
+    ".claude/settings.json",
+    ".codex/.env",
+    ".codex/config.toml",
+    ".config/opencode",
+    ".env",
+    ".gemini/.env",
+    ".gemini/settings.json",
+    ".opencode",
+];
+
+/// The project's set-up could write to this home, and so say in a file what it may not say in a variable.
+pub(super) fn clear_agent_settings(home: &Path) -> io::Result<()> {
+    AGENT_SETTINGS.iter().try_for_each(|place| sandbox::remove_from_home(home, place))
+}
+
 /// Hands `variables` to the agent for its commands, and leaves those that its program may have itself.
 /// `file` lies where the agent cannot write. Returns whether the agent must be able to read it.
 pub(super) fn hand_over(

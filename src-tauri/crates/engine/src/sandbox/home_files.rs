@@ -72,6 +72,15 @@ impl HomeFiles {
     }
 }
 
+/// Removes a file or a folder from a home, or the first link on the way to it.
+pub(crate) fn remove_from_home(home: &Path, place: &str) -> io::Result<()> {
+    if fs::symlink_metadata(home.join(place)).is_err() {
+        return Ok(());
+    }
+    let left = make_room(home, place.as_ref())?;
+    if left.is_dir() { fs::remove_dir_all(left) } else { Ok(()) }
+}
+
 fn write(home: &Path, place: &Path, content: &[u8]) -> io::Result<()> {
     let file = make_room(home, place)?;
     if file.is_dir() {

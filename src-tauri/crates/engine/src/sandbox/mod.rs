@@ -32,6 +32,7 @@ use nodgate_protocol::{Context, Environment, Result, t};
 
 pub(crate) use environment::Host;
 pub(crate) use errand::Errand;
+pub(crate) use home_files::remove_from_home;
 pub(crate) use launch::{Captured, Launch};
 pub(crate) use lending::Lent;
 pub(crate) use provision::{Provision, exports};

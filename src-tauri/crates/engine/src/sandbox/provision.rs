@@ -28,7 +28,8 @@ impl Provision {
     pub(super) fn new(host: &Host, environment: &Environment, shares_network: bool) -> Self {
         let mut variables = environment.variables.clone();
         variables.retain(|name, value| may_be_set(name) && !value.contains('\0'));
-        let servers = services::script(host, &environment.services, shares_network, &mut variables);
+        let find = |service| services::find(host, service);
+        let servers = services::script(find, &environment.services, shares_network, &mut variables);
         Self { variables, servers }
     }
 
