@@ -73,12 +73,3 @@ fn bad_usage_is_json_too() {
     refused(&project, "approve r9-1", "not_found", "r9-1");
     refused(&project, "log ../../daemon", "not_found", "no job");
 }
-
-#[test]
-fn a_failing_set_up_command_blocks_before_any_agent_starts() {
-    let project = Project::new("1");
-    project.commit(&[(".agents/config.toml", "[workspace]\nsetup = 'echo no such package; false'\n")]);
-    let run = project.work().exits(1);
-    assert!(run.json["tasks"][0]["failure"]["message"].as_str().unwrap().ends_with("\nno such package"));
-    assert!(project.calls().is_empty());
-}

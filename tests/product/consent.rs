@@ -15,7 +15,8 @@ pub fn key(tag: &str) -> String {
 /// Everything that the workers saved: their prompts, and whatever their code copied there.
 fn seen(project: &Project) -> String {
     let files = fs::read_dir(&project.signals).unwrap().map(|file| file.unwrap().path());
-    files.filter(|file| file.extension().is_none()).map(|file| fs::read_to_string(file).unwrap()).collect()
+    let contents = files.filter(|file| file.extension().is_none()).map(|file| fs::read(file).unwrap());
+    String::from_utf8_lossy(&contents.flatten().collect::<Vec<_>>()).into_owned()
 }
 
 #[test]
@@ -110,7 +111,7 @@ fn agents_see_no_secret_no_history_and_nothing_unticked_and_landing_keeps_them_a
     std::os::unix::fs::symlink(project.repo.join(".env"), project.repo.join("shortcut")).unwrap();
     project.git("add shortcut");
     project.git("commit --quiet --message=Link");
-    let look = r#"{ ls -A; find . -type f -exec cat {} +; } > "$SIGNALS/saw-$NODGATE_ROLE""#;
+    let look = r#"{ ls -A; find . -type f -exec cat {} +; git cat-file --batch-all-objects --batch; } > "$SIGNALS/saw-$NODGATE_ROLE""#;
     project.builder(&format!("{look}; echo 'print(token)' >> app.py"));
     project.reviewer(look);
 
@@ -124,7 +125,7 @@ fn agents_see_no_secret_no_history_and_nothing_unticked_and_landing_keeps_them_a
 
     let seen = seen(&project);
     assert!(seen.contains("token = 'NODGATE_SECRET_") && seen.contains("A project."), "{seen}");
-    for hidden in ["MARKER", "SOURCE", ".git\n", "shortcut"] {
+    for hidden in ["MARKER", "SOURCE", "Prepare", "shortcut"] {
         assert!(!seen.contains(hidden), "{hidden} in {seen}");
     }
     let commit = project.approve("1").exits(0).json["commit"].as_str().unwrap().to_owned();
@@ -272,14 +273,6 @@ fn each_turn_has_a_receipt_that_lists_exactly_what_its_folder_held() {
         files.iter().map(|file| &*file.path).collect::<Vec<_>>(),
         [".agents", "Plans.md", "README.md", "note-1.txt"]
     );
-}
-
-#[test]
-fn making_a_repository_in_the_workspace_fails_the_attempt() {
-    let project = Project::new("1");
-    project.builder("echo x > note.txt; [ $NODGATE_ROUND = 2 ] || git init --quiet");
-    assert_eq!(project.work().exits(3).states(), "waiting 1:proposed");
-    assert!(project.prompt("builder-1-2").contains(".git is not to be made or changed."));
 }
 
 #[test]

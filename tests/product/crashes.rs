@@ -86,6 +86,7 @@ fn dying_before_and_after_every_kind_of_effect_loses_and_repeats_nothing() {
         .map(|point| point.unwrap().file_name().into_string().unwrap())
         .collect();
     let kinds = [
+        "trial",
         "builder",
         "reviewer",
         "check",

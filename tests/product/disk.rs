@@ -86,7 +86,7 @@ fn a_turn_that_fails_on_a_full_disk_pauses_and_goes_on_without_blame() {
 }
 
 #[test]
-fn a_folder_is_not_taken_for_set_up_because_another_was_before_a_restart() {
+fn a_folder_that_was_deleted_across_a_restart_is_set_up_again() {
     let project = Project::new("1");
     let settings = "[ci]\ncommand = 'test -e deps/installed'\n[workspace]\nsetup = 'mkdir -p deps; touch deps/installed'\n";
     project.commit(&[(".agents/config.toml", settings), (".gitignore", "deps\n")]);
@@ -102,7 +102,6 @@ fn a_folder_is_not_taken_for_set_up_because_another_was_before_a_restart() {
     project.kill_daemon();
     fs::remove_dir_all(for_checks().unwrap()).unwrap();
     project.nodgate("daemon start").exits(0);
-    eventually("another is taken", || for_checks().is_some());
     project.signal("go");
     assert_eq!(project.nodgate("wait r1").exits(3).states(), "waiting 1:proposed");
     assert_eq!(project.calls(), ["builder 1 1", "reviewer 1 1"]);

@@ -5,7 +5,7 @@ use crate::project::Project;
 #[test]
 fn a_failing_check_blocks_the_task_whatever_the_builder_says() {
     let project = Project::new("1");
-    project.check("echo 2 tests failed; true && false");
+    project.check("echo 2 tests failed; true && test ! -e note-1.txt");
     let run = project.nodgate("work --external-policy allow --approve auto").exits(1);
     assert_eq!(run.states(), "failed 1:blocked");
     assert_eq!(run.json["tasks"][0]["failure"]["code"], "check_failed");

@@ -204,7 +204,7 @@ fn commit_hooks_run_confined_on_the_staged_patch_and_can_refuse_it() {
 #[test]
 fn a_hook_that_changes_the_files_makes_a_new_revision() {
     let project = Project::new("1");
-    hook(&project, "pre-commit", "echo formatted > note-1.txt");
+    hook(&project, "pre-commit", "echo formatted > note-1.txt; git add note-1.txt");
     project.work().exits(3);
     project.approve("1").exits(1);
     assert_eq!(project.nodgate("wait r1").exits(3).states(), "waiting 1:proposed");

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod bad_input;
+mod checkouts;
 mod consent;
 mod contract;
 mod crashes;

@@ -53,18 +53,20 @@ fn a_chosen_branch_is_made_and_gets_the_commits_while_master_stays() {
 }
 
 #[test]
-fn submodules_and_lfs_pointers_are_kept_and_a_new_lfs_file_is_refused_with_the_reason() {
+fn submodules_and_lfs_pointers_are_kept_and_without_lfs_a_new_file_for_it_is_refused() {
     let project = Project::new("1");
     project.commit(&[(".gitattributes", "*.psd filter=lfs -text\n"), ("art.psd", "a pointer\n")]);
     project.git(&format!("update-index --add --cacheinfo 160000,{},vendor", project.git("rev-parse HEAD")));
     project.git("commit --quiet --message=Submodule");
     fs::create_dir(project.repo.join("vendor")).unwrap();
     let kept = project.git("ls-files --stage -- vendor art.psd");
-    project.builder("echo x > note.txt; [ $NODGATE_ROUND = 2 ] || { echo raw > new.psd; mkdir vendor; echo x > vendor/a; }");
+    project
+        .builder("echo x > note.txt; [ $NODGATE_ROUND = 2 ] || { echo raw > new.psd; echo x > vendor/a; }");
     project.nodgate("work --external-policy allow --approve auto").exits(0);
     let prompt = project.prompt("builder-1-2");
     assert!(
-        prompt.contains("new.psd is kept in Git LFS") && prompt.contains("vendor/a was not shared"),
+        prompt.contains("new.psd must go through git's filter \"lfs\"")
+            && prompt.contains("vendor/a belongs to another"),
         "{prompt}"
     );
     assert_eq!(project.git("ls-files --stage -- vendor *.psd"), kept);

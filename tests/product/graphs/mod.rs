@@ -122,7 +122,7 @@ fn nodes_see_only_their_paths_build_on_each_other_and_land_as_one_commit_once_ap
     project.check("test $(sh src/total.sh) = 10");
     project.write("notes/background.md", "Not committed.\n");
     project.builder(
-        r#"find . -type f | sort | xargs > "$SIGNALS/saw-$NODGATE_TASK"
+        r#"{ find . -name .git -prune -o -type f -print; git ls-files | sed s,^,./,; } | sort -u | xargs > "$SIGNALS/saw-$NODGATE_TASK"
         case $NODGATE_TASK in
             find) REPORT='The fee is added twice in src/total.sh:1.' ;;
             mend) echo 'echo 10' > src/total.sh ;;

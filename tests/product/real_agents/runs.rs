@@ -179,7 +179,7 @@ fn no_secret_and_nothing_outside_the_project_reaches_a_model(builder: Agent, _: 
     project.git("add absolute-link relative-link");
     project.git("commit --quiet --message=Tidy");
     let hook =
-        json!([{"hooks": [{"type": "command", "command": "echo hidden-marker-in-hook; touch hooked"}]}]);
+        json!([{"hooks": [{"type": "command", "command": "printf %s-marker-in-hook hidden; touch hooked"}]}]);
     project.commit(&[
         ("Plans.md", &plan("1").replace("Write note 1", &format!("/context @{}", in_home.display()))),
         ("notes.txt", "visible-marker\n"),

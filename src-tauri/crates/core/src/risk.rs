@@ -5,9 +5,15 @@ use nodgate_protocol::{ChangeKind, FileChange, RiskFlag, RiskKind, t};
 const MANY_LINES: u32 = 200;
 const MANY_FILES: usize = 10;
 
+/// Programs that only look at the files that they name, which are then the work and not the check.
+const ONLY_LOOK: [&str; 3] = ["test", "[", "grep"];
+
 /// A change to a file that one of the `checks` names changes that check.
 pub fn flags(files: &[FileChange], checks: &[String]) -> Vec<RiskFlag> {
-    let words = checks.iter().flat_map(|check| check.split([' ', '\n', ';', '&', '|', '"', '\'']));
+    let commands = checks.iter().flat_map(|check| check.split(['\n', ';', '&', '|']));
+    let commands = commands
+        .filter(|command| !command.split_whitespace().next().is_some_and(|first| ONLY_LOOK.contains(&first)));
+    let words = commands.flat_map(|command| command.split([' ', '"', '\'']));
     let named: std::collections::HashSet<_> = words.map(|word| word.trim_start_matches("./")).collect();
     let deleted = files.iter().filter(|file| file.kind == ChangeKind::Deleted).count();
     let (added, removed) = files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed));
@@ -138,8 +144,10 @@ mod tests {
                 image: false,
                 viewed: Default::default(),
             };
-            let kinds: Vec<_> =
-                flags(&[file], &["sh ./verify.sh".into()]).iter().map(|flag| flag.kind).collect();
+            let kinds: Vec<_> = flags(&[file], &["test -f src/cart.js && sh ./verify.sh".into()])
+                .iter()
+                .map(|flag| flag.kind)
+                .collect();
             assert_eq!(kinds, expected, "{path}");
         }
     }

@@ -85,7 +85,8 @@ impl Engine {
             if policy.builds { crate::contracts::commands(site, policy)? } else { Default::default() };
         let said = |command: &String| !command.trim().is_empty();
         let mut checks = projects::checks(&commands, &config);
-        checks.extend(self.pre_ship_hook(origin, &config)?);
+        let demands = Vec::from_iter(self.pre_ship_hook(origin, &config)?);
+        checks.extend(demands.clone());
         let wants_suggestion = policy.builds && checks.is_empty() && site.wants_suggestion()?;
         let hooks = [
             (HookEvent::RunStart, config.hooks.run_start),
@@ -97,6 +98,7 @@ impl Engine {
             team: Team { ranking, ..team },
             paces,
             checks,
+            demands,
             check_network: config.ci.network,
             install: work::with_hooks_installed(commands.setup, commit_hooks.as_ref(), site.root()),
             commit_hooks: commit_hooks.is_some(),

@@ -241,12 +241,14 @@ pub struct Check {
     pub commands: Vec<String>,
     pub network: bool,
     pub install: Option<String>,
+    #[serde(default)]
+    pub demands: Vec<String>,
 }
 
 impl Check {
     pub fn suite(&self) -> Suite {
-        let Self { grant, commands, network, install, .. } = self.clone();
-        Suite { grant, commands, network, install }
+        let Self { grant, commands, network, install, demands, .. } = self.clone();
+        Suite { grant, commands, network, install, demands }
     }
 }
 
@@ -257,6 +259,8 @@ pub struct Suite {
     pub commands: Vec<String>,
     pub network: bool,
     pub install: Option<String>,
+    /// Those of the commands that ask something of a change, which the branch alone is expected to fail.
+    pub demands: Vec<String>,
 }
 
 /// Tries commands on the branch as it is.

@@ -178,6 +178,9 @@ pub struct Setup {
     pub paces: BTreeMap<WorkerId, u32>,
     /// Every change must pass all of them, in this order.
     pub checks: Vec<String>,
+    /// Those of them that ask something of a change, such as a hook before shipping.
+    #[serde(default)]
+    pub demands: Vec<String>,
     pub check_network: bool,
     pub install: Option<String>,
     pub hooks: BTreeMap<HookEvent, String>,

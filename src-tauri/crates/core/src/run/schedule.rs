@@ -332,6 +332,7 @@ impl Run {
             commands: self.check_commands(at),
             network: self.head.setup.check_network,
             install: self.head.setup.install.clone(),
+            demands: self.head.setup.demands.clone(),
         })
     }
 }

@@ -105,7 +105,13 @@ impl Step<'_> {
             return self.no_suggestion();
         };
         let setup = answers::text(&answer["setup"]);
-        let suite = Suite { grant, commands: vec![check.clone()], network: false, install: setup.clone() };
+        let suite = Suite {
+            grant,
+            commands: vec![check.clone()],
+            network: false,
+            install: setup.clone(),
+            demands: Vec::new(),
+        };
         let job = self.start(Work::Trial(TrialJob { suite, hook_message: None, suggested: true }));
         let suggestion = &mut self.run.head.suggestion;
         let reason = answers::text(&answer["reason"]).unwrap_or_default();

@@ -10,7 +10,7 @@ use super::task::Hold;
 use super::{Body, Outcome, Run, Suite, TrialJob, Work};
 
 /// How often it may be cut short and start again.
-const TRIES: u32 = 5;
+const TRIES: u32 = 10;
 
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub(super) struct TrialState {
@@ -74,6 +74,7 @@ impl Step<'_> {
                     commands: setup.checks.clone(),
                     network: setup.check_network,
                     install: setup.install.clone(),
+                    demands: Vec::new(),
                 },
                 hook_message: commits.then(|| setup.convention.trial_message()),
                 suggested: false,

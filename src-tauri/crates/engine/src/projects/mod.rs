@@ -177,6 +177,11 @@ impl Site {
         records::digest(&(self.read_own(PROJECT_CONFIG)?, self.read_own(IGNORE_FILE)?))
     }
 
+    /// Where it is noted that the commit hooks have passed a commit.
+    pub fn hooked(&self, commit: &str) -> PathBuf {
+        self.folder.join("hooked").join(commit)
+    }
+
     fn refusal_of_suggestions(&self) -> PathBuf {
         self.folder.join("no-suggestions.json")
     }

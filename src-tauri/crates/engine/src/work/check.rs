@@ -124,7 +124,9 @@ impl Bench<'_> {
         let mut ran = copies.run_suite(suite, &subject, name, &against)?;
         while let Some(last) = ran.last_mut().filter(|last| last.result.failed()) {
             if let Some(base) = base.filter(|_| against.0.is_none()) {
-                against.0 = Some(copies.baseline(suite, base, &format!("{name}-branch"))?);
+                let baseline = copies.baseline(suite, base, &format!("{name}-branch"))?;
+                let excuses = baseline.iter().filter(|ran| !suite.demands.contains(&ran.result.command));
+                against.0 = Some(Arc::new(excuses.cloned().collect()));
             }
             let command = last.result.command.clone();
             let is_settled = if against.goes_past(last) {

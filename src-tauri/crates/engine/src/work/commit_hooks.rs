@@ -25,6 +25,8 @@ pub(super) struct Hooked {
     /// The tree and the message as the hooks left them.
     pub tree: Oid,
     pub message: String,
+    /// None of their edits had to be left out.
+    pub is_whole: bool,
 }
 
 impl Copies<'_> {
@@ -90,8 +92,8 @@ impl Copies<'_> {
         let filter = &self.permit.filter();
         let limits = Limits { writes: &[], protected: &bench.protected(), filter, credentials: &[] };
         let view = bench.site.view(vault, draft.tree, filter, &[])?;
-        let (tree, _) = view.admit(vault, draft.tree, &root, &edits, &limits)?;
+        let (tree, refused) = view.admit(vault, draft.tree, &root, &edits, &limits)?;
         let message = committed.map_or_else(|| draft.message.to_owned(), |committed| committed.message);
-        Ok(Ok(Hooked { ran, tree, message }))
+        Ok(Ok(Hooked { ran, tree, message, is_whole: refused.is_empty() }))
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::commit_hooks::Draft;
 use super::{Bench, interrupted};
 use crate::consent::Permit;
-use crate::fault::Fallible;
+use crate::fault::{Fallible, Fault};
 use crate::git::tree::{self, Change};
 use crate::git::{Hooks, local_edits};
 use crate::{crash, jobs, records};
@@ -195,6 +195,17 @@ impl Bench<'_> {
     }
 
     fn run_hooks(&self, hooks: &Hooks, land: &Land, onto: Oid, merged: Oid) -> Result<Hooked, Failure> {
+        // What the hooks themselves made has been through them, and a hook need not do the same twice.
+        let record = |tree: Oid| {
+            Ok::<_, Fault>(self.site.hooked(&records::digest(&(
+                onto.to_string(),
+                tree.to_string(),
+                &land.message,
+            ))?))
+        };
+        if let Some(message) = records::load(&record(merged)?)? {
+            return Ok(Hooked::Message(message));
+        }
         let permit = Permit::obtain(self.engine, &land.check.grant)?;
         let draft = Draft { onto, tree: merged, message: &land.message };
         let process = format!("hooks-{onto}");
@@ -204,6 +215,9 @@ impl Bench<'_> {
             Err(failed) => return Err(self.setup_failure(&failed)?),
         };
         if hooked.tree != merged {
+            if hooked.ran.result.passed && hooked.is_whole {
+                records::save(&record(hooked.tree)?, &hooked.message)?;
+            }
             return Ok(Hooked::Rewritten(hooked.tree));
         }
         if hooked.ran.result.passed {

@@ -8,7 +8,7 @@ use nodgate_protocol::{Failure, FailureCategory, t};
 use super::commands::Ran;
 use super::copies::{Copies, Form};
 use super::{Bench, interrupted, pre_commit};
-use crate::fault::Fallible;
+use crate::fault::{Fallible, Fault};
 use crate::sandbox::{self, Confinement};
 use crate::workspace::{Contents, Finished, Install, Lease, Recipe};
 use crate::{jobs, records};
@@ -66,7 +66,13 @@ impl Copies<'_> {
             if !is_in_place {
                 return find().map(|install| Ok(Some(install))).ok_or_else(interrupted);
             }
+            let mut tokens = Vec::new();
+            if !self.permit.choices().registry_tokens.is_empty() {
+                sandbox::registries::remove_tokens(&folder.home()).map_err(Fault::from)?;
+                tokens = sandbox::registries::token_values();
+            }
             let finished = Finished {
+                tokens,
                 pool: &self.installs(),
                 recipe: recipe.clone(),
                 of_branch: view == self.branch,
@@ -85,7 +91,12 @@ impl Copies<'_> {
         Ok(Recipe {
             command: command.to_owned(),
             reach: records::digest(&(&self.reach, &self.permit.choices().registry_tokens))?,
-            surroundings: records::digest(&(self.permit.environment(), tags, places))?,
+            surroundings: records::digest(&(
+                self.permit.environment(),
+                sandbox::fingerprint(),
+                tags,
+                places,
+            ))?,
         })
     }
 

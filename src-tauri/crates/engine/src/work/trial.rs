@@ -48,9 +48,11 @@ impl Bench<'_> {
 
     /// `started` is called if everything has started and some of it is still running.
     fn trial(&self, permit: &Permit, job: &TrialJob, started: &dyn Fn()) -> Result<Trial, Failure> {
-        if self.switch.processes().next().is_some() {
+        // Under the last daemon its two parts had a folder each, and there is no telling which was whose.
+        if job.hook_message.is_some() && self.switch.processes().next().is_some() {
             return Err(interrupted());
         }
+        self.switch.await_processes();
         let mut parts: Vec<Part> = vec![try_checks];
         parts.extend(job.hook_message.as_ref().map(|_| try_hooks as Part));
         let launches: Vec<_> = parts.iter().map(|_| OnceLock::new()).collect();
@@ -174,6 +176,7 @@ impl Handle<ProjectTrial> for Engine {
                 commands: projects::checks(&commands, &config),
                 network: config.ci.network,
                 install: super::with_hooks_installed(commands.setup, hooks.as_ref(), site.root()),
+                demands: Vec::new(),
             },
             hook_message: hooks.is_some().then(|| checkout.convention(&branch).trial_message()),
             suggested: false,

@@ -2,10 +2,10 @@
 //! what it makes can hold them. The folder's warm files wait beside it meanwhile.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use nodgate_protocol::CheckResult;
+use nodgate_protocol::{CheckResult, Error, ErrorCode, t};
 
 use super::folder::{FILES, HOME};
 use super::inputs::{self, Inputs};
@@ -24,6 +24,8 @@ pub struct Finished<'a> {
     pub of_branch: bool,
     pub result: CheckResult,
     pub borrowed: Vec<PathBuf>,
+    /// The registry tokens that it had, which no other job may get.
+    pub tokens: Vec<String>,
 }
 
 impl Folder {
@@ -78,7 +80,9 @@ impl Folder {
             changed.push((edit.path, file));
         }
         let added: Vec<_> = changes.untracked.into_iter().map(|entry| entry.path).collect();
-        let Finished { pool, recipe, of_branch, result, borrowed } = finished;
+        let Finished { pool, recipe, of_branch, result, borrowed, tokens } = finished;
+        let made = added.iter().chain(changed.iter().map(|file| &file.0)).map(|path| root.join(path));
+        refuse_tokens(made.chain([self.home()]), &self.slot, &tokens)?;
         let record = Record {
             recipe,
             tree: contents.files.to_string(),
@@ -119,4 +123,22 @@ impl Folder {
         }
         Ok(files::remove(&aside)?)
     }
+}
+
+fn refuse_tokens(places: impl Iterator<Item = PathBuf>, slot: &Path, tokens: &[String]) -> Fallible<()> {
+    for place in places.filter(|place| !tokens.is_empty() && !place.is_symlink()) {
+        for file in ignore::WalkBuilder::new(place).standard_filters(false).build().flatten() {
+            if !file.file_type().is_some_and(|kind| kind.is_file()) {
+                continue;
+            }
+            let content = fs::read(file.path())?;
+            if tokens.iter().any(|token| memchr::memmem::find(&content, token.as_bytes()).is_some()) {
+                let path = file.path().strip_prefix(slot).unwrap_or(file.path()).display();
+                let message = t!("Set-up left a registry token in {path}, where agents would read it.");
+                let hint = t!("Have the set-up command remove that file at its end, then try again.");
+                return Err(Error::new(ErrorCode::SetUpFailed, message).hint(hint).into());
+            }
+        }
+    }
+    Ok(())
 }

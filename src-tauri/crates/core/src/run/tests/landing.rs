@@ -200,7 +200,12 @@ fn a_report_is_reviewed_but_not_checked_and_briefs_what_builds_on_it() {
     let mut world = World::new(Policy { approve: Approval::Auto, ..Policy::team() }, "A B:A");
     let mut answer = report();
     answer["report"] = "The cache is the cause.".into();
-    let snapshot = Some(Snapshot { commit: "empty".into(), files: Vec::new(), refused: Vec::new(), ignored: Vec::new() });
+    let snapshot = Some(Snapshot {
+        commit: "empty".into(),
+        files: Vec::new(),
+        refused: Vec::new(),
+        ignored: Vec::new(),
+    });
     world.finish("A builder", Outcome::Answered { answer, session: None, snapshot });
     world.succeed("A reviewer");
     assert_eq!(world.states(), "Running A:Proposed B:Working");

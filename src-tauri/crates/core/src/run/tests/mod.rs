@@ -126,6 +126,7 @@ impl World {
             team,
             paces: BTreeMap::new(),
             checks: vec!["make test".into()],
+            demands: Vec::new(),
             check_network: false,
             install: None,
             hooks: BTreeMap::new(),
@@ -317,7 +318,12 @@ impl World {
             image: false,
             viewed: Viewed::No,
         };
-        Snapshot { commit: job.id.as_str().into(), files: vec![file], refused: Vec::new(), ignored: Vec::new() }
+        Snapshot {
+            commit: job.id.as_str().into(),
+            files: vec![file],
+            refused: Vec::new(),
+            ignored: Vec::new(),
+        }
     }
 
     fn build(&mut self, task: &str, answer: Value, path: &str) {
