@@ -43,21 +43,21 @@ fn a_flake_at_landing_costs_no_turn_and_is_no_silent_pass() {
 
 #[test]
 fn the_branchs_own_failure_costs_no_rework_and_hides_no_new_one() {
-    let project = Project::new("old new later mend");
-    let settings = "[ci]\nlint = 'sh lint.sh'\ncommand = 'test ! -e note-later.txt'\n";
+    let project = Project::new("1 2 3 4");
+    let settings = "[ci]\nlint = 'sh lint.sh'\ncommand = 'test ! -e note-3.txt'\n";
     let lint =
         "for file in *.bad; do test -e $file || exit 0; echo \"error: $file is wrong\"; done; exit 1\n";
     project.commit(&[(".agents/config.toml", settings), ("lint.sh", lint), ("first.bad", "")]);
-    project.builder("echo x > note-$NODGATE_TASK.txt; case $NODGATE_TASK in new) touch second.bad;; mend) rm first.bad;; esac");
+    project.builder("echo x > note-$NODGATE_TASK.txt; case $NODGATE_TASK in 2) touch second.bad;; 4) rm first.bad;; esac");
     let run = project.work().exits(3);
     let codes: Vec<_> =
         run.json["tasks"].as_array().unwrap().iter().map(|task| task["failure"]["code"].as_str()).collect();
     assert_eq!(codes, [Some("already_failing"), Some("check_failed"), Some("check_failed"), None]);
     assert!(
-        !project.calls().contains(&"builder old 2".to_owned())
-            && project.calls().contains(&"reviewer old 1".to_owned())
+        !project.calls().contains(&"builder 1 2".to_owned())
+            && project.calls().contains(&"reviewer 1 1".to_owned())
     );
-    assert!(project.prompt("builder-new-2").contains("New: error: second.bad is wrong"));
+    assert!(project.prompt("builder-2-2").contains("New: error: second.bad is wrong"));
 }
 
 #[test]
