@@ -188,3 +188,24 @@ fn a_prompt_can_be_read_before_it_is_sent_and_an_unticked_task_is_left_out() {
     window.see("Run finished");
     assert_eq!(fs::read_to_string(desktop.path("signals/built")).unwrap(), "1\n");
 }
+
+#[test]
+fn the_sheet_names_the_variables_and_a_token_and_the_history_are_shared_only_when_ticked() {
+    let desktop = Desktop::start();
+    desktop.write(".npmrc", "//npm.example.test/:_authToken=made-up\n");
+    let settings = "[workspace]\nsetup = 'true'\nenv = { GREETING = 'hello' }\n";
+    let build = r#"git log --format=%s > "$SIGNALS/log"; echo hello > greeting.txt"#;
+    let project = project::with_builder(&desktop, build, &[(".agents/config.toml", settings)]);
+    desktop.git(&project, &["commit", "--allow-empty", "--message", "Go on"]);
+    let window = project::ask_to_run(&desktop, &project);
+    window.see("GREETING=hello");
+    assert_eq!(window.count("article input:checked[type=checkbox]:not([aria-label])"), 0);
+
+    window.tick("Share this branch's earlier commits, searched for secrets");
+    window.tick("Set-up may use your token for npm.example.test");
+    access::passes_axe(&window);
+    project::agree(&window);
+    window.see("Review 1 change");
+    let log = fs::read_to_string(desktop.path("signals/log")).unwrap();
+    assert!(log.contains("Go on\nStart"), "{log}");
+}
