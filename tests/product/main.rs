@@ -12,6 +12,7 @@ mod crashes;
 mod desk;
 mod diagnostics;
 mod disk;
+mod flags;
 mod formats;
 mod fuzzed;
 mod graphs;
