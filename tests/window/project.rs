@@ -5,9 +5,14 @@ use std::path::{Path, PathBuf};
 use crate::desktop::Desktop;
 use crate::driver::Window;
 
-/// Runs `$BUILD` as the builder. As the reviewer it approves, with the findings in `signals/gaps`.
+/// Runs `$BUILD` as the builder. As the reviewer it approves, with the findings in `signals/gaps`. Asked for
+/// the project's commands, it answers with `signals/commands`.
 const WORKER: &str = r#"
 PROMPT=$(cat)
+if [ "$NODGATE_TASK" = commands ]; then
+  cat "$SIGNALS/commands" 2> /dev/null || echo '{"setup": "", "check": "", "reason": ""}'
+  exit
+fi
 if [ "$NODGATE_ROLE" = reviewer ]; then
   echo "{\"schema_version\": \"review-result.v1\", \"verdict\": \"APPROVE\", \"gaps\": [$(cat "$SIGNALS/gaps" 2> /dev/null)]}"
   exit

@@ -1,12 +1,15 @@
 //! A check that neither passed nor failed the change is never shown as if it had.
 
+use std::io::Write;
+use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 
 use crate::desktop::Desktop;
 use crate::{access, project};
 
 fn checked_by(desktop: &Desktop, script: &str) -> PathBuf {
-    let files = [(".agents/config.toml", "[ci]\ncommand = 'sh check.sh'\n"), ("check.sh", script)];
+    let files =
+        [(".agents/config.toml", "[ci]\ncommand = 'bash check.sh'\nnetwork = true\n"), ("check.sh", script)];
     project::with_builder(desktop, "echo hello > greeting.txt", &files)
 }
 
@@ -22,6 +25,45 @@ fn a_check_that_ran_no_test_reads_unchecked_on_the_change_and_in_the_report() {
     window.press("Show the report");
     window.see_in("main", "Unchecked, since it ran no test");
     access::passes_axe(&window);
+}
+
+/// A check that passes without the change, and with it exits with each of `codes` in turn. Nothing that a check
+/// writes reaches the next, so a server of the test's counts.
+fn exiting_with(codes: &'static [u8]) -> String {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        for (code, stream) in codes.iter().zip(listener.incoming()) {
+            write!(stream.unwrap(), "{code}").unwrap();
+        }
+    });
+    format!(
+        "test -f greeting.txt || exit 0; code=$(cat < /dev/tcp/127.0.0.1/{port}); echo Ends with $code; exit ${{code:-9}}"
+    )
+}
+
+#[test]
+fn a_flaky_check_shows_its_failure_and_is_run_again_before_and_at_landing() {
+    let desktop = Desktop::start();
+    let project = checked_by(&desktop, &exiting_with(&[7, 0, 0, 7, 0, 0]));
+    let window = project::run(&desktop, &project);
+    window.press("Review 1 change");
+    window.see_in("article", "Flaky: it failed once and then passed");
+    window.press("Show the failure");
+    window.see_in("article", "Ends with 7");
+    access::passes_axe(&window);
+    window.press_by_keys("Run the checks again");
+    window.see_in("article", "Checks passed");
+
+    desktop.write("greeter/notes.txt", "The branch moves on.\n");
+    desktop.git(&project, &["add", "notes.txt"]);
+    desktop.git(&project, &["commit", "--message", "Take notes"]);
+    window.press("Approve");
+    window.see_in("article footer [role=alert]", "flaky");
+    access::passes_axe(&window);
+    window.click("//footer//button[.='Run the checks again']");
+    window.see("Approved “Write the greeting”");
+    assert_eq!(desktop.git(&project, &["show", "HEAD:greeting.txt"]), "hello");
 }
 
 #[test]

@@ -168,6 +168,8 @@ pub enum Command {
     },
     /// Run a proposal's checks again, as when one was flaky; it comes back as a new item
     Recheck { item: ItemId },
+    /// For a failed trial: have an agent look for commands that work; they come as a new item
+    Suggest { item: ItemId },
     /// Send a proposal back to its builder with a note and comments on lines
     #[command(after_help = examples!(
         r#"nodgate revise r1-7 "Keep the old name" --comment "src/cart.js:12: This can be negative""#,

@@ -138,6 +138,7 @@ fn execute(cli: Cli) -> Result<Reply> {
             proposals::undo(&session()?, item, with_dependants, commit)
         }
         Command::Recheck { item } => proposals::recheck(&session()?, item),
+        Command::Suggest { item } => trial::suggest(&session()?, item),
         Command::Revise { item, note, comment } => proposals::revise(&session()?, item, note, comment),
         Command::Answer { item, text } => inbox::answer(&session()?, item, text),
         Command::Save { item, file } => proposals::save(&session()?, item, &file),

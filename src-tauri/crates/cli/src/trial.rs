@@ -1,8 +1,17 @@
 //! The project's commands, tried on its untouched branch, and what a trial asks of the person.
 
+use nodgate_protocol::methods::TrialSuggest;
 use nodgate_protocol::*;
+use serde_json::json;
 
+use crate::Session;
 use crate::items::section;
+use crate::reply::Reply;
+
+pub fn suggest(session: &Session, item: ItemId) -> Result<Reply> {
+    session.client.call(TrialSuggest { item: item.clone() })?;
+    Ok(Reply::new(json!({"item": item}), t!("An agent was asked. Its answer comes to the Inbox.")))
+}
 
 /// A command's result, and where to read its output.
 pub fn check_line(outcome: &str, check: &CheckResult) -> String {
@@ -42,6 +51,7 @@ pub fn describe(trial: &Trial) -> String {
 pub fn describe_failed(item: &Item, trial: &Trial) -> String {
     let ways = [
         t!("Mend it, then try again: nodgate approve {id}", id = item.id),
+        t!("Have an agent find commands: nodgate suggest {id}", id = item.id),
         t!("Go on anyway: nodgate approve {id} --anyway", id = item.id),
         t!("Cancel the run: nodgate reject {id}", id = item.id),
     ];

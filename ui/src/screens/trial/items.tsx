@@ -8,17 +8,18 @@ import { Button } from "../../components/Button";
 import { Message } from "../../components/Message";
 import { Row, Rows } from "../../components/Rows";
 import { Page, Section } from "../../components/Screen";
-import { TextLink } from "../../components/TextLink";
 import { sentence } from "../../text/format";
 import { t } from "../../text/language";
 import { isShown, useDecision } from "../inbox/decision";
 import { Headline, ItemPane, type ItemProps } from "../inbox/ItemPane";
+import styles from "./items.module.css";
 import { TrialResults } from "./TrialResults";
 
 export function FailedTrial({ item, trial, onDecided }: ItemProps & { trial: Trial }) {
   const done = () => onDecided([item.id]);
   const decision = useDecision(item.id, done);
   const skip = useCall("trial/skip");
+  const suggest = useCall("trial/suggest");
   const goOn = () => skip.mutateAsync({ item: item.id }).then(unlessMoved(done), isShown);
   const actions = item.open && (
     <>
@@ -32,7 +33,7 @@ export function FailedTrial({ item, trial, onDecided }: ItemProps & { trial: Tri
     </>
   );
   return (
-    <ItemPane item={item} error={lastError(skip, decision)} actions={actions}>
+    <ItemPane item={item} error={lastError(skip, suggest, decision)} actions={actions}>
       <Page>
         <Headline title={item.title}>
           <p className="muted">
@@ -40,15 +41,25 @@ export function FailedTrial({ item, trial, onDecided }: ItemProps & { trial: Tri
               ? t("The project's commands were tried on its branch as it is. The run waits for you.")
               : sentence(item.line)}
           </p>
-          <p>
-            <TextLink onPress={() => go({ screen: "settings", part: "project" }, item.project)}>
-              {t("Change the commands in Settings")}
-            </TextLink>
-          </p>
         </Headline>
         <Section title={t("What happened")}>
           <TrialResults trial={trial} />
         </Section>
+        {item.open && (
+          <Section title={t("If a command is wrong")}>
+            <div className={styles.ways}>
+              <Button onPress={() => go({ screen: "settings", part: "project" }, item.project)}>
+                {t("Change the commands in Settings")}
+              </Button>
+              <Button isPending={suggest.isPending} onPress={() => suggest.mutate({ item: item.id })}>
+                {t("Have an agent find commands")}
+              </Button>
+            </div>
+            <p className="muted" role="status">
+              {suggest.isSuccess && t("An agent was asked. Its answer comes to the Inbox.")}
+            </p>
+          </Section>
+        )}
       </Page>
     </ItemPane>
   );
