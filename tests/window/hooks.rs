@@ -42,10 +42,13 @@ fn an_edited_message_outlasts_a_new_version_and_is_the_one_committed() {
     window.press("Send");
     window.click("//*[@role='option'][contains(., 'Review this change')]");
     window.see_count("article ins", 2);
-    window.see_in("article", "Edited by you Edit Greet each reader");
+    window.see_in("article", "Commit message Greet each reader Edited by you");
     window.press("Approve");
     window.see("Run finished");
-    assert_eq!(desktop.git(&project, &["log", "-1", "--format=%s"]), "Greet each reader");
+    assert_eq!(
+        desktop.git(&project, &["log", "-1", "--format=%s", "--", "greeting.txt"]),
+        "Greet each reader"
+    );
 }
 
 #[test]
@@ -75,7 +78,7 @@ fn a_message_that_a_hook_refuses_is_edited_and_an_undo_can_skip_the_hook() {
     access::passes_axe(&window);
     window.press("Try again");
     window.see("Run finished");
-    assert_eq!(desktop.git(&project, &["log", "-1", "--format=%s"]), "feat: greet");
+    assert_eq!(desktop.git(&project, &["log", "-1", "--format=%s", "--", "greeting.txt"]), "feat: greet");
 
     window.press("Undo");
     window.see_in(REFUSAL, "It was not undone");

@@ -61,7 +61,7 @@ fn a_flaky_check_shows_its_failure_and_is_run_again_before_and_at_landing() {
     window.press("Approve");
     window.see_in("article footer [role=alert]", "flaky");
     access::passes_axe(&window);
-    window.click("//footer//button[.='Run the checks again']");
+    window.press("Run the checks again");
     window.see("Approved “Write the greeting”");
     assert_eq!(desktop.git(&project, &["show", "HEAD:greeting.txt"]), "hello");
 }

@@ -4,6 +4,7 @@ import { GitCommitHorizontal } from "lucide-react";
 import { useState } from "react";
 import type { Item, Proposal } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
+import { Details } from "../../../components/Details";
 import { NoteField } from "../../../components/Fields";
 import { Row } from "../../../components/Rows";
 import { Tag } from "../../../components/Status";
@@ -18,6 +19,8 @@ export function CommitMessage({ item, proposal: { message, state } }: { item: It
   const editable = state.type === "open";
   // Otherwise the field would come back, and take the keyboard, when a landing fails.
   if (editing && !editable) setEditing(false);
+  const [subject, ...rest] = (typed ?? message).trim().split("\n");
+  const body = rest.join("\n").trim();
   const toggle = (
     <Button
       variant="quiet"
@@ -32,13 +35,22 @@ export function CommitMessage({ item, proposal: { message, state } }: { item: It
     <Row
       icon={GitCommitHorizontal}
       title={t("Commit message")}
-      detail={typed !== undefined && <Tag>{t("Edited by you")}</Tag>}
+      detail={
+        <>
+          {!editing && <span className="prose">{subject}</span>}
+          {typed !== undefined && <Tag>{t("Edited by you")}</Tag>}
+        </>
+      }
       aside={editable && toggle}
     >
       {editing ? (
         <MessageField draft={draft} proposed={message} />
       ) : (
-        <p className="prose">{typed ?? message}</p>
+        body && (
+          <Details label={t("The rest of the message")}>
+            <p className="prose">{body}</p>
+          </Details>
+        )
       )}
     </Row>
   );

@@ -59,6 +59,8 @@ interface Props {
 export function Evidence({ item, proposal, onShow }: Props) {
   const { checks, reviews, flags, done_when, done_evidence, builds_on, fixes, files, waiver, usage } =
     proposal;
+  // A flaky landing has its own button for this, which lands the change too.
+  const recheckable = proposal.state.type === "open" && proposal.state.obstacle?.code !== "flaky";
   /** Leads to a place in the diff, if the change has that place. */
   const link: Linker = (text, path, line) =>
     path !== null && files.some((file) => file.path === path) ? (
@@ -97,7 +99,7 @@ export function Evidence({ item, proposal, onShow }: Props) {
           <p className="muted">{t("You chose that, and the commit records it.")}</p>
         </Row>
       )}
-      <Checks checks={checks} undecided={proposal.state.type === "open" ? item.id : undefined} />
+      <Checks checks={checks} undecided={recheckable ? item.id : undefined} />
       {reviews.length === 0 && <Row icon={TriangleAlert} tone="warn" title={t("Not reviewed")} />}
       {reviews.map((review) => (
         <ReviewRow key={review.lens} review={review} fixes={fixes} link={link} />
