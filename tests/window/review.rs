@@ -171,7 +171,7 @@ fn rejected_work_comes_back_without_being_built_again() {
 #[test]
 fn a_waived_change_is_never_shown_as_verified() {
     let desktop = Desktop::start();
-    let failing = (".agents/config.toml", "[ci]\ncommand = 'false'\n");
+    let failing = (".agents/config.toml", "[ci]\ncommand = 'test ! -f greeting.txt'\n");
     let project = project::with_builder(&desktop, r#"echo "try $NODGATE_ROUND" > greeting.txt"#, &[failing]);
     let window = project::run(&desktop, &project);
     window.press("Inbox");
