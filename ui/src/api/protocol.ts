@@ -2333,6 +2333,11 @@ obstacle: Failure | null, };
  */
 export type TrialSkip = { item: ItemId, };
 
+/**
+ * Has an agent look for commands that work. They are tried, and then come as an item of their own.
+ */
+export type TrialSuggest = { item: ItemId, };
+
 export type TurnTime = { worker: string, role: Role, task: TaskId, started_at: number, duration_ms: number, };
 
 export type Usage = {
@@ -2792,6 +2797,7 @@ export interface Methods {
   "item/revise": { params: ItemRevise; reply: null };
   "inbox/approve": { params: InboxApprove; reply: BulkDecision };
   "trial/skip": { params: TrialSkip; reply: null };
+  "trial/suggest": { params: TrialSuggest; reply: null };
   "proposal/recheck": { params: ProposalRecheck; reply: null };
   "proposal/diff": { params: ProposalDiff; reply: FileDiff };
   "proposal/patch": { params: ProposalPatch; reply: string };
