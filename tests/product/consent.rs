@@ -165,7 +165,6 @@ fn a_patch_that_oversteps_is_sent_back_without_those_changes() {
         ("rm .agents/config.toml".to_owned(), ".agents/config.toml is for the person and Nodgate alone"),
         ("ln -s ../../etc/passwd out".to_owned(), "out is a link that leads out of the project"),
         ("echo x > deploy".to_owned(), "deploy was not shared"),
-        (format!("echo {} > new.txt", key("")), "new.txt adds what looks like a key"),
         ("cp app.py public.txt".to_owned(), "public.txt moves or copies the placeholder"),
         ("sed -i 's/password = //' app.py".to_owned(), "app.py moves or copies the placeholder"),
     ] {
@@ -176,6 +175,20 @@ fn a_patch_that_oversteps_is_sent_back_without_those_changes() {
         assert!(project.prompt("builder-1-2").contains(reason), "{edit}");
         assert_eq!(project.detail("1")["proposal"]["files"].as_array().unwrap().len(), 1, "{edit}");
     }
+}
+
+#[test]
+fn what_only_looks_like_a_new_key_is_offered_with_a_flag() {
+    let project = Project::new("1");
+    project.builder(&format!("echo {} > fixture.txt; echo A=1 > .env.test; echo hello > note.txt", key("")));
+    project.nodgate("work --external-policy allow --approve auto").exits(3);
+    let flag = project.detail("1")["proposal"]["flags"][0].take();
+    assert_eq!(
+        (&flag["kind"], &flag["paths"]),
+        (&"adds_key".into(), &serde_json::json!([".env.test", "fixture.txt"]))
+    );
+    assert!(!project.prompt("reviewer-1-1").contains(&key("")));
+    project.approve("1").exits(0);
 }
 
 #[test]

@@ -53,12 +53,14 @@ fn husky_9_with_lint_staged() {
 fn husky_9_with_commitlint() {
     let stack = husky_project("husky9", "husky");
     stack.project.write(".husky/commit-msg", "commitlint --edit \"$1\"\n");
-    stack.project.write(".commitlintrc.json", r#"{"rules": {"type-empty": [2, "never"]}}"#);
+    stack
+        .project
+        .write(".commitlintrc.json", r#"{"rules": {"type-enum": [2, "always", ["feat", "chore"]]}}"#);
     stack.commit();
     stack.lands_only_the_good_change(Changes {
         good: "MESSAGE='feat: add a note'",
-        bad: "MESSAGE='Add a note'",
-        complaint: "type may not be empty",
+        bad: "MESSAGE='oops: add a note'",
+        complaint: "type must be one of",
         tests: "npm test",
     });
     assert!(stack.project.git("log --format=%s").contains("feat: add a note"));

@@ -48,7 +48,10 @@ fn the_branchs_own_failure_costs_no_rework_and_hides_no_new_one() {
     let lint =
         "for file in *.bad; do test -e $file || exit 0; echo \"error: $file is wrong\"; done; exit 1\n";
     project.commit(&[(".agents/config.toml", settings), ("lint.sh", lint), ("first.bad", "")]);
-    project.builder("echo x > note-$NODGATE_TASK.txt; case $NODGATE_TASK in 2) touch second.bad;; 4) rm first.bad;; esac");
+    // Task 1 is harmless, 2 adds a failure, 3 breaks the next command, and 4 mends the branch.
+    project.builder(
+        "echo x > note-$NODGATE_TASK.txt; case $NODGATE_TASK in 2) touch second.bad;; 4) rm first.bad;; esac",
+    );
     let run = project.work().exits(3);
     let codes: Vec<_> =
         run.json["tasks"].as_array().unwrap().iter().map(|task| task["failure"]["code"].as_str()).collect();

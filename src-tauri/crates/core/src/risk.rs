@@ -37,6 +37,11 @@ pub fn flags(files: &[FileChange], checks: &[String]) -> Vec<RiskFlag> {
         flag(RiskKind::DependenciesChanged, t!("changes what the project depends on"), &|_, path| {
             is_manifest(path)
         }),
+        flag(
+            RiskKind::AddsKey,
+            t!("adds what looks like a key or password, which its reviewer was not shown"),
+            &|file, _| file.adds_key,
+        ),
         flag(RiskKind::MuchDeleted, t!("deletes a lot"), &|file, _| {
             much_deleted && (file.kind == ChangeKind::Deleted || file.removed > file.added)
         }),
@@ -142,6 +147,7 @@ mod tests {
                 binary: false,
                 generated: false,
                 image: false,
+                adds_key: false,
                 viewed: Default::default(),
             };
             let kinds: Vec<_> = flags(&[file], &["test -f src/cart.js && sh ./verify.sh".into()])

@@ -179,6 +179,7 @@ nouns! {
         DependenciesChanged,
         MuchDeleted,
         SecuritySensitive,
+        AddsKey,
     }
 
     pub struct FileChange {
@@ -193,6 +194,9 @@ nouns! {
         pub generated: bool,
         /// `proposal/image` can show it.
         pub image: bool,
+        /// It gains what looks like a key, or is the kind of file that holds one. Agents do not see that part.
+        #[serde(default)]
+        pub adds_key: bool,
         pub viewed: Viewed,
     }
 

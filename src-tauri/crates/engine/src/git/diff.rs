@@ -1,7 +1,7 @@
 //! Patches as people and reviewers read them.
 
 use git2::{Delta, Diff, DiffFindOptions, DiffOptions, FileMode, Oid, Patch, Repository};
-use nodgate_core::risk;
+use nodgate_core::{risk, secrets};
 use nodgate_protocol::{ChangeKind, DiffLine, DiffLineKind, DiffPage, FileChange, FileDiff, Viewed, t};
 
 use super::tree;
@@ -83,6 +83,9 @@ pub fn files(repo: &Repository, old: Oid, new: Oid) -> Fallible<Vec<FileChange>>
         files.push(FileChange {
             generated: risk::is_generated(&name, &String::from_utf8_lossy(opening)),
             image: image_type(&name).is_some(),
+            adds_key: blob
+                .as_ref()
+                .is_some_and(|blob| adds_key(repo, &name, delta.old_file().id(), blob.content())),
             viewed: Viewed::No,
             path: name,
             from: (kind == ChangeKind::Renamed).then(|| path(delta.old_file())),
@@ -94,6 +97,16 @@ pub fn files(repo: &Repository, old: Oid, new: Oid) -> Fallible<Vec<FileChange>>
         Ok(())
     })?;
     Ok(files)
+}
+
+/// `old` is the file's earlier blob, or zero for a new file.
+fn adds_key(repo: &Repository, path: &str, old: Oid, content: &[u8]) -> bool {
+    let found = secrets::find(content);
+    let old = repo.find_blob(old).ok();
+    let is_new =
+        |key: &[u8]| old.as_ref().is_none_or(|old| memchr::memmem::find(old.content(), key).is_none());
+    (old.is_none() && secrets::secret_file(path).is_some())
+        || found.into_iter().any(|range| is_new(&content[range]))
 }
 
 /// A unified diff of at most `limit` bytes. Files that do not fit are named.

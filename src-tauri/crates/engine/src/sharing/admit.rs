@@ -27,6 +27,8 @@ pub struct Limits<'a> {
     pub filter: &'a Filter,
     /// The agent's own keys, which look like nothing in particular.
     pub credentials: &'a [String],
+    /// It could read what is withheld, so whatever looks like a key may be a copy. Otherwise that is only flagged.
+    pub saw_withheld: bool,
 }
 
 impl View {
@@ -117,8 +119,9 @@ impl View {
                 secret
             });
             let found = secrets::find(&restored);
-            let mut is_old = |secret: &[u8]| {
-                spare.get_mut(secret).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+            let mut may_stay = |secret: &[u8]| {
+                let Some(left) = spare.get_mut(secret) else { return !limits.saw_withheld };
+                left.checked_sub(1).map(|fewer| *left = fewer).is_some()
             };
             let holds = |key: &String| memchr::memmem::find(&restored, key.as_bytes()).is_some();
             // A secret that was put back where it no longer looks like one would be shown to the next agent.
@@ -131,7 +134,7 @@ impl View {
                 t!("{path} is a link that leads out of the project.")
             } else if strays || exposed {
                 t!("{path} moves or copies the placeholder of a secret; leave such a line as it is.")
-            } else if !found.iter().all(|range| is_old(&restored[range.clone()]))
+            } else if !found.iter().all(|range| may_stay(&restored[range.clone()]))
                 || limits.credentials.iter().any(holds)
             {
                 t!(
@@ -159,6 +162,7 @@ impl View {
         } else if !limits.writes.is_empty() && !limits.writes.iter().any(|scope| within(&edit.path, scope)) {
             Some(t!("{path} is outside what this task may change."))
         } else if edit.file.is_some()
+            && limits.saw_withheld
             && secrets::secret_file(&edit.path).is_some()
             && !limits.filter.false_alarms.contains_key(&edit.path)
         {

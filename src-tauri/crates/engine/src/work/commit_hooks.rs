@@ -90,7 +90,13 @@ impl Copies<'_> {
 
         // A hook can run an agent's code, so its edits are held to an agent's limits.
         let filter = &self.permit.filter();
-        let limits = Limits { writes: &[], protected: &bench.protected(), filter, credentials: &[] };
+        let limits = Limits {
+            writes: &[],
+            protected: &bench.protected(),
+            filter,
+            credentials: &[],
+            saw_withheld: true,
+        };
         let view = bench.site.view(vault, draft.tree, filter, &[])?;
         let (tree, refused) = view.admit(vault, draft.tree, &root, &edits, &limits)?;
         let message = committed.map_or_else(|| draft.message.to_owned(), |committed| committed.message);

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags};
+use serde::Deserialize;
 
 use crate::fault::Fallible;
 use crate::git::Hooks;
@@ -37,20 +38,31 @@ pub(super) struct Repository {
     pub path: PathBuf,
 }
 
+#[derive(Deserialize)]
+struct Settings {
+    repos: Vec<Named>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    repo: String,
+    rev: Option<String>,
+}
+
 /// Those that the project's settings name, if `setup` installs hooks at all.
 pub(super) fn borrowed(project: &Path, setup: &str) -> Vec<Repository> {
     if !setup.contains(INSTALL) {
         return Vec::new();
     }
-    let settings = std::fs::read_to_string(project.join(SETTINGS)).unwrap_or_default();
-    let words: Vec<_> = settings.split([' ', '\n', '\r', '"', '\'', ',', '{', '}']).collect();
+    let text = std::fs::read_to_string(project.join(SETTINGS)).unwrap_or_default();
+    let Ok(settings) = serde_yaml_ng::from_str::<Settings>(&text) else { return Vec::new() };
     let is_named = |repository: &Repository| {
-        // A name is followed by the further packages that its hooks were installed with.
-        let names = |word: &&str| {
-            repository.name.strip_prefix(*word).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
-        };
-        let is_local = repository.name.split(':').next() == Some("local");
-        words.iter().any(names) && (is_local || words.contains(&repository.version.as_str()))
+        settings.repos.iter().any(|named| {
+            // A name is followed by the further packages that its hooks were installed with.
+            let rest = repository.name.strip_prefix(&named.repo);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+                && named.rev.as_ref().is_none_or(|version| *version == repository.version)
+        })
     };
     let mut stored = stored().unwrap_or_default();
     stored.retain(|repository| is_named(repository) && repository.path.is_dir());

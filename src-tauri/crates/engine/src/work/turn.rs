@@ -253,8 +253,13 @@ impl Bench<'_> {
             survey.map(|survey| folder.patch(&self.vault, survey?, stored)).transpose()?.unwrap_or_default();
         let protected = [&self.protected(), &start.attachments[..]].concat();
         let credentials = agents::credentials(agent.worker);
-        let limits =
-            Limits { writes: &turn.task.writes, protected: &protected, filter, credentials: &credentials };
+        let limits = Limits {
+            writes: &turn.task.writes,
+            protected: &protected,
+            filter,
+            credentials: &credentials,
+            saw_withheld: false,
+        };
         let (tree, refused) = view.admit(&self.vault, stored, &folder.root(), &patch.edits, &limits)?;
         let snapshot =
             Snapshot { refused, ignored: patch.ignored, ..self.vault.freeze(id(&start.base)?, tree)? };

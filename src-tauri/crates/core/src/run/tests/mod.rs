@@ -316,6 +316,7 @@ impl World {
             binary: false,
             generated: false,
             image: false,
+            adds_key: false,
             viewed: Viewed::No,
         };
         Snapshot {
