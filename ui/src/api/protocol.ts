@@ -548,7 +548,11 @@ generated: boolean,
 /**
  * `proposal/image` can show it.
  */
-image: boolean, viewed: Viewed, };
+image: boolean,
+/**
+ * It gains what looks like a key, or is the kind of file that holds one. Agents do not see that part.
+ */
+adds_key: boolean, viewed: Viewed, };
 
 export type FileDiff = {
 /**
@@ -1746,7 +1750,7 @@ export type RiskFlag = { kind: RiskKind,
  */
 message: string, paths: Array<string>, };
 
-export type RiskKind = "tests_changed" | "settings_changed" | "dependencies_changed" | "much_deleted" | "security_sensitive";
+export type RiskKind = "tests_changed" | "settings_changed" | "dependencies_changed" | "much_deleted" | "security_sensitive" | "adds_key";
 
 export type RiskManifest = {
 /**

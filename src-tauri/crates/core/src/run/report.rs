@@ -30,7 +30,11 @@ fn landed(task: &Task) -> Landed {
         Some(own) if own.checks.is_empty() && !own.snapshot.files.is_empty() => {
             Some(t!("No check ran.").to_owned())
         }
-        _ => None,
+        Some(own) => {
+            let doubtful = own.checks.iter().find(|check| !check.passed);
+            doubtful.map(|check| format!("{}: {}", check.outcome(), check.command))
+        }
+        None => None,
     };
     Landed {
         task: task.id().clone(),

@@ -223,7 +223,7 @@ impl Step<'_> {
         self.end_job(
             at,
             job,
-            !worst.is_some_and(CheckResult::failed),
+            worst.is_none_or(|result| result.passed),
             worst.map_or(t!("Passed"), CheckResult::outcome),
         );
         match worst.filter(|result| result.is_against_change()) {

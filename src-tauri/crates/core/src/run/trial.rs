@@ -107,6 +107,7 @@ impl Step<'_> {
             result: Some(trial.clone()),
             ..TrialState::default()
         };
+        self.retell_waiting();
         if let Some(obstacle) = &trial.obstacle {
             let title = t!("The project's commands cannot start");
             self.announce(Tone::NeedsYou, &format!("{title}. {}", obstacle.message));
@@ -128,6 +129,13 @@ impl Step<'_> {
     pub(super) fn reset_trial(&mut self, why: &str) {
         self.close_trial(why);
         self.out.kill.extend(std::mem::take(&mut self.run.head.trial).job);
+        self.retell_waiting();
+    }
+
+    /// What a task says that it waits for depends on how the trial stands.
+    fn retell_waiting(&mut self) {
+        let tasks = &self.run.tasks;
+        self.out.changed.extend((0..tasks.len()).filter(|&at| tasks[at].hold == Some(Hold::Trial)));
     }
 
     pub(super) fn close_trial(&mut self, line: &str) {
