@@ -95,12 +95,12 @@ fn a_feature_branch_never_reaches_the_trunk_and_a_trunk_called_master_works() {
 }
 
 #[test]
-fn the_evaluator_sees_every_file_that_lands_and_a_key_file_does_not_land() {
+fn the_evaluator_sees_every_file_that_lands_and_a_key_file_does_not_land_by_itself() {
     let project = project("[workflow]\nprofile = 'lite'");
-    project.builder("echo loose > loose.txt; [ $NODGATE_ROUND != 1 ] || echo dummy > creds.pem");
-    project.wish("Add a note").exits(0);
-    assert_eq!(project.git("show --format= --name-only"), "loose.txt");
-    assert!(project.prompt("evaluator-task-001-2").contains("+loose"));
+    project.builder("echo loose > loose.txt; echo dummy > creds.pem");
+    project.wish("Add a note").exits(3);
+    assert_eq!(project.detail("task-001")["proposal"]["flags"][0]["paths"], serde_json::json!(["creds.pem"]));
+    assert!(project.prompt("evaluator-task-001-1").contains("+loose"));
 }
 
 #[test]
