@@ -219,7 +219,7 @@ fn bad_input_is_refused_by_name_before_anything_starts() {
         (&["--command", "no-such-program --fast"], "There is no program no-such-program"),
         (&["--command", "touch ran", "--cwd", "gone"], "There is no folder"),
         (&["--command", "touch ran", "--interval", "0"], "The interval cannot be 0 seconds."),
-        (&["--command", "touch ran", "--max-runtime", "nan"], "The time limit cannot be NaN seconds."),
+        (&["--command", "touch ran", "--max-runtime", "nan"], "write a time, such as"),
         (&["--command", "touch ran", "--log-path", "model.bin"], "model.bin is not text."),
         (&["--command", "touch ran", "--log-path", ".git"], ".git is not a file."),
         (&["--command", "touch ran", "--log-path", "README.md/log"], "cannot be read"),

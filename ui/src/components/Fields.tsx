@@ -7,6 +7,7 @@ import {
   CheckboxButton,
   CheckboxField,
   type CheckboxFieldProps,
+  FieldError,
   Input,
   Label,
   RadioButton,
@@ -41,6 +42,7 @@ export function TextField({ label, description, placeholder, code, ...props }: T
       ) : (
         <Input {...look} className={styles.input} />
       )}
+      <FieldError className={`${styles.error} small`} />
       {description && (
         <Text slot="description" className="muted small">
           {description}

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::args::{Approve, choice};
 use crate::reply::{Reply, pad};
-use crate::{Session, proposals};
+use crate::{Session, amounts, proposals};
 
 #[derive(Args, Default)]
 pub struct Filter {
@@ -73,16 +73,10 @@ pub struct Chosen {
 #[derive(Args)]
 pub struct Snooze {
     /// How long, such as 90s, 30m, 4h or 2d
-    #[arg(long = "for", value_name = "TIME", default_value = "1h", value_parser = seconds)]
-    seconds: i64,
+    #[arg(long = "for", value_name = "TIME", default_value = "1h", value_parser = amounts::seconds)]
+    seconds: f64,
     #[command(flatten)]
     chosen: Chosen,
-}
-
-fn seconds(text: &str) -> Result<i64, &'static str> {
-    let units = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400)];
-    let read = |(unit, seconds)| Some(i64::from(text.strip_suffix(unit)?.parse::<u32>().ok()?) * seconds);
-    units.into_iter().find_map(read).ok_or(t!("write a whole number and then s, m, h or d"))
 }
 
 /// The conversation that a command is run from.
@@ -266,7 +260,7 @@ pub fn ack(session: &Session, chosen: Chosen) -> Result<Reply> {
 
 pub fn snooze(session: &Session, Snooze { seconds, chosen }: Snooze) -> Result<Reply> {
     let now = std::time::UNIX_EPOCH.elapsed().context("read the clock")?.as_millis() as i64;
-    mark(session, chosen, Mark::Snooze { until: now + seconds * 1000 })
+    mark(session, chosen, Mark::Snooze { until: now + (seconds * 1000.0) as i64 })
 }
 
 pub fn mark(session: &Session, Chosen { items, matching, mut filter }: Chosen, mark: Mark) -> Result<Reply> {

@@ -4,6 +4,7 @@
 //! this file prints them, so with `--json` standard output is always exactly one JSON value.
 
 mod agents;
+mod amounts;
 mod args;
 mod contracts;
 mod daemon;

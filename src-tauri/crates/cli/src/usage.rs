@@ -11,8 +11,8 @@ use nodgate_protocol::methods::{BudgetRead, BudgetSave, UsageCalls, UsageExport,
 use nodgate_protocol::{AgentCall, Budget, CallFilter, Context, Result, Totals, Word, t};
 use serde_json::json;
 
-use crate::Session;
 use crate::reply::{Reply, pad};
+use crate::{Session, amounts};
 
 #[derive(Args)]
 pub struct Usage {
@@ -70,14 +70,33 @@ pub struct Budgets {
 #[derive(Clone)]
 struct Limit<T>(Option<T>);
 
-impl<T: FromStr> FromStr for Limit<T> {
+impl<T> Limit<T> {
+    fn read(text: &str, amount: fn(&str) -> Result<T, &'static str>) -> Result<Self, &'static str> {
+        Ok(Self(if text == "none" { None } else { Some(amount(text)?) }))
+    }
+}
+
+impl FromStr for Limit<f64> {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        // JSON would turn "inf" and "nan" into no limit.
-        let number =
-            text.parse().ok().filter(|_| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'));
-        if text == "none" || number.is_some() { Ok(Self(number)) } else { Err(t!("give a number, or none")) }
+        Self::read(text, amounts::dollars)
+    }
+}
+
+impl FromStr for Limit<u64> {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::read(text, amounts::count)
+    }
+}
+
+impl FromStr for Limit<u32> {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::read(text, |text| amounts::count(text)?.try_into().map_err(|_| t!("that number is too large")))
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::args::choice;
 use crate::reply::{Reply, Status, pad};
-use crate::{Session, inbox, runs};
+use crate::{Session, amounts, inbox, runs};
 
 #[derive(Subcommand)]
 // c4harness names its database with this. It is accepted and unused.
@@ -90,14 +90,14 @@ pub struct Start {
     /// Writing this file ends the job as failed
     #[arg(long, value_name = "FILE")]
     failure_file: Option<String>,
-    /// Stop it after this long
-    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    /// Stop it after this long, such as 90s, 30m or 1h30m. A plain number is seconds
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true, value_parser = amounts::seconds)]
     max_runtime: Option<f64>,
     /// How often to look at the logs [default: 60]
-    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true, value_parser = amounts::seconds)]
     interval: Option<f64>,
     /// Report a stall after this much silence [default: ten intervals, and at least 30]
-    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true, value_parser = amounts::seconds)]
     stall_after: Option<f64>,
     /// The observer, by id or kind, or `none` [default: the first that can observe]
     #[arg(long, value_name = "WORKER")]

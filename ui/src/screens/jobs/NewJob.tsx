@@ -9,7 +9,7 @@ import { Details } from "../../components/Details";
 import { Checkbox, Choice, NoteField, TextField } from "../../components/Fields";
 import { FormDialog } from "../../components/Overlay";
 import { RefusedInline } from "../../components/Refused";
-import { halfWidth } from "../../text/format";
+import { readSeconds, refusalOf } from "../../text/amounts";
 import { t } from "../../text/language";
 import styles from "./Job.module.css";
 import { goToWorkload } from "./steering";
@@ -20,9 +20,21 @@ interface Props {
   onClose: () => void;
 }
 
-/** What is no number reads as zero, which the daemon refuses by name. */
-const seconds = (text: string, unit: number) => (text.trim() ? Number(halfWidth(text)) * unit || 0 : null);
-const inUnits = (value: number | null | undefined, unit: number) => (value ? String(value / unit) : "");
+/** The seconds that a plain number counts in each field for a length of time. */
+const UNITS = { limit: 60, interval: 1, stall: 60 };
+const TIMES = ["limit", "interval", "stall"] as const;
+type Time = (typeof TIMES)[number];
+
+/** With a unit, unless it is a whole number of the field's own. */
+function spell(seconds: number | null | undefined, time: Time): string {
+  if (!seconds) return "";
+  return seconds % UNITS[time] === 0 ? String(seconds / UNITS[time]) : `${seconds}s`;
+}
+
+function refusal(text: string, time: Time): string | null {
+  const expected = t("Type a number, or a time such as 90s, 30m or 1h30m.");
+  return refusalOf(text, (text) => readSeconds(text, UNITS[time]), expected);
+}
 
 export function NewJob({ project, from, onClose }: Props) {
   const [shell, setShell] = useState(from.shell ?? false);
@@ -34,14 +46,21 @@ export function NewJob({ project, from, onClose }: Props) {
     logs: from.logs?.join("\n") ?? "",
     success: from.success_file ?? "",
     failure: from.failure_file ?? "",
-    limit: inUnits(from.limit_seconds, 60),
-    interval: inUnits(from.interval_seconds, 1),
-    stall: inUnits(from.stall_seconds, 60),
+    limit: spell(from.limit_seconds, "limit"),
+    interval: spell(from.interval_seconds, "interval"),
+    stall: spell(from.stall_seconds, "stall"),
   });
   const field = (name: keyof typeof texts) => ({
     value: texts[name],
     onChange: (text: string) => setTexts({ ...texts, [name]: text }),
   });
+  const timeField = (time: Time) => ({ ...field(time), validate: (text: string) => refusal(text, time) });
+  const seconds = (time: Time) => {
+    const reading = readSeconds(texts[time], UNITS[time]);
+    return typeof reading === "number" ? reading : null;
+  };
+  // The fields may be folded away, where the form cannot see that they are wrong.
+  const mistyped = TIMES.some((time) => refusal(texts[time], time));
 
   const observers: Record<string, [string, string]> = {
     none: [t("No observer"), t("Nothing is shared. You are still told when it ends or stalls.")],
@@ -71,9 +90,9 @@ export function NewJob({ project, from, onClose }: Props) {
       logs: texts.logs.split("\n").flatMap((path) => path.trim() || []),
       success_file: texts.success.trim() || null,
       failure_file: texts.failure.trim() || null,
-      limit_seconds: seconds(texts.limit, 60),
-      interval_seconds: seconds(texts.interval, 1),
-      stall_seconds: seconds(texts.stall, 60),
+      limit_seconds: seconds("limit"),
+      interval_seconds: seconds("interval"),
+      stall_seconds: seconds("stall"),
       observer: from.observer?.backend === backend && backend in observers ? from.observer : observer,
       thread: null,
       after: from.after ?? null,
@@ -86,7 +105,7 @@ export function NewJob({ project, from, onClose }: Props) {
     <FormDialog
       label={from.after ? t("Watch a command") : t("New job")}
       submit={t("Start the job")}
-      isDisabled={!texts.command.trim() || (backend !== "none" && workers.isPending)}
+      isDisabled={!texts.command.trim() || mistyped || (backend !== "none" && workers.isPending)}
       isPending={start.isPending}
       onSubmit={submit}
       onClose={onClose}
@@ -123,12 +142,12 @@ export function NewJob({ project, from, onClose }: Props) {
           <div className={styles.pair}>
             <TextField code label={t("Success file")} placeholder={t("None")} {...field("success")} />
             <TextField code label={t("Failure file")} placeholder={t("None")} {...field("failure")} />
-            <TextField label={t("Time limit, in minutes")} placeholder={t("None")} {...field("limit")} />
-            <TextField label={t("Interval, in seconds")} placeholder="60" {...field("interval")} />
+            <TextField label={t("Time limit, in minutes")} placeholder={t("None")} {...timeField("limit")} />
+            <TextField label={t("Interval, in seconds")} placeholder="60" {...timeField("interval")} />
             <TextField
               label={t("Stalled after, in minutes")}
               placeholder={t("Ten intervals")}
-              {...field("stall")}
+              {...timeField("stall")}
             />
           </div>
         </div>

@@ -14,9 +14,9 @@ import { RefusedInline } from "../../components/Refused";
 import { Row, Rows } from "../../components/Rows";
 import { Section } from "../../components/Screen";
 import { Tag } from "../../components/Status";
-import { halfWidth } from "../../text/format";
 import { t, worded } from "../../text/language";
 import { trackRecord } from "../graph/record";
+import { AmountField } from "./AmountField";
 import styles from "./Capabilities.module.css";
 import { useImport } from "./ImportWorkers";
 
@@ -152,14 +152,10 @@ function Editor({
               onChange={(text) => set({ [name]: text.trim() })}
             />
           ))}
-          <TextField
-            code
-            inputMode="numeric"
+          <AmountField
             label={t("Context, in tokens")}
-            value={String(has.context_tokens)}
-            onChange={(text) =>
-              set({ context_tokens: Number(halfWidth(text).replace(/\D/g, "").slice(0, 12)) })
-            }
+            value={has.context_tokens}
+            onChange={(tokens) => set({ context_tokens: tokens ?? 0 })}
           />
           {keysOf(SWITCHES).map((name) => (
             <Checkbox key={name} isSelected={has[name]} onChange={(on) => set({ [name]: on })}>
