@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use nodgate_protocol::client::Client;
 use nodgate_protocol::methods::{
-    PlanAttach, PlanChange, PlanCreate, PlanList, PlanRead, PlanWait, ProjectOpen,
+    PlanAttach, PlanChange, PlanCheck, PlanCreate, PlanList, PlanRead, PlanWait, ProjectOpen,
 };
 use nodgate_protocol::{Home, PlanEdit, PlanFile, PlanSaving, ProjectId};
 use serde_json::json;
@@ -32,8 +32,20 @@ impl Calls {
 
     fn retitle(&self, seen: &PlanFile, task: usize, title: &str) -> PlanSaving {
         let edit = PlanEdit::SetTitle { line: seen.plan.tasks[task].line, title: title.to_owned() };
-        let (project, plan, base) = (self.project.clone(), seen.path.clone(), seen.text.clone());
-        self.client.call(PlanChange { project, plan, base, edit }).unwrap()
+        self.change(seen, edit)
+    }
+
+    fn change(&self, seen: &PlanFile, edit: PlanEdit) -> PlanSaving {
+        let (plan, base) = (seen.path.clone(), seen.text.clone());
+        self.client.call(PlanChange { project: self.project.clone(), plan, base, edit }).unwrap()
+    }
+
+    /// Deletes the last task, adds one and gives its id.
+    fn replace_last_task(&self) -> String {
+        let seen = self.read();
+        self.change(&seen, PlanEdit::DeleteTask { line: seen.plan.tasks.last().unwrap().line });
+        self.change(&self.read(), PlanEdit::AddTask { phase: None, title: "Another".into() });
+        self.read().plan.tasks.pop().unwrap().key
     }
 }
 
@@ -208,4 +220,81 @@ fn tasks_that_have_not_started_follow_an_edit_and_a_wider_scope_asks_again() {
         |text: &str| text.lines().map(|line| line.split("cc:").next().unwrap()).collect::<String>();
     assert_eq!(without_status(&project.read("Plans.md")), without_status(&edited));
     assert_eq!(project.read("Plans.md").matches("cc:done").count(), 3);
+}
+
+const UNATTENDED: &str = "work --external-policy allow --approve auto";
+
+/// A project whose only plan is at `path`.
+fn with_only_plan(path: &str, text: &str) -> Project {
+    let project = Project::new("1");
+    project.git("rm --quiet Plans.md");
+    project.commit(&[(path, text)]);
+    project
+}
+
+#[test]
+fn a_new_task_never_gets_an_id_that_was_committed_archived_or_run() {
+    let project = Project::new("1 2");
+    let calls = Calls::new(&project);
+    assert_eq!(calls.replace_last_task(), "3");
+    project.nodgate("work 3 --external-policy allow").exits(3);
+    assert_eq!(calls.replace_last_task(), "4");
+    project.write(".claude/memory/archive/Plans-2026-01-05.md", &plan("7"));
+    assert_eq!(calls.replace_last_task(), "8");
+}
+
+#[test]
+fn a_mistyped_dependency_holds_its_task_until_it_is_corrected() {
+    let project = Project::new("1.1 1.2:1.11");
+    project.nodgate(UNATTENDED);
+    assert!(project.repo.join("note-1.1.txt").exists());
+    assert!(!project.calls().iter().any(|call| call.contains("1.2")));
+    assert_eq!(project.nodgate("plan show").json["problems"][0]["blocking"], true);
+    project.write("Plans.md", &project.read("Plans.md").replace("1.11", "1.1"));
+    assert_eq!(project.nodgate("plan show").json["problems"], json!([]));
+}
+
+#[test]
+fn a_dependency_that_history_or_an_archive_shows_finished_is_met() {
+    let project = Project::new("1");
+    let done = |tasks| plan(tasks).replace("cc:TODO", "cc:done");
+    project.commit(&[("Plans.md", &done("1"))]);
+    project.commit(&[("Plans.md", &plan("3:1,2")), ("Plans-archive.md", &done("2"))]);
+    let calls = Calls::new(&project);
+    let check =
+        PlanCheck { project: calls.project.clone(), plan: "Plans.md".into(), text: plan("3:1,2 4:9") };
+    let problems = calls.client.call(check).unwrap();
+    assert_eq!(problems.iter().map(|problem| problem.blocking).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(project.nodgate(UNATTENDED).exits(0).states(), "succeeded 3:done");
+}
+
+#[test]
+fn a_kiro_plan_runs_what_is_queued_and_not_what_is_ticked_under_a_heading() {
+    let text =
+        "## Task 1: Storage\n- [x] 1.1 Add the table\n\n## Task 2: Screens\n- [~] 2.1 List\n- [ ] 2.2 Edit\n";
+    let project = with_only_plan(".kiro/specs/shelves/tasks.md", text);
+    assert_eq!(project.nodgate(UNATTENDED).exits(0).states(), "succeeded 2.1:done 2.2:done");
+    assert_eq!(
+        project.read(".kiro/specs/shelves/tasks.md"),
+        text.replace("[~]", "[x]").replace("[ ]", "[x]")
+    );
+}
+
+#[test]
+fn only_required_leaves_out_an_optional_task_between_required_ones() {
+    let text = "- [ ] 1. Shelves\n  - [ ] 1.1 Add the table\n  - [ ]* 1.2 More tests\n- [ ] 2. List them\n";
+    let project = with_only_plan(".kiro/specs/shelves/tasks.md", text);
+    project.nodgate("work --approve auto").exits(3);
+    project.nodgate(&format!("approve {} --only required", project.item("-"))).exits(0);
+    assert_eq!(project.nodgate("wait r1").exits(0).states(), "succeeded 1.1:done 1.2:cancelled 2:done");
+    assert!(!project.calls().iter().any(|call| call.contains("1.2")));
+}
+
+#[test]
+fn an_openspec_change_is_the_plan_and_an_archived_one_is_not() {
+    let text = "## 1. Storage\n\n- [ ] 1.1 Add the table\n";
+    let project = with_only_plan("openspec/changes/archive/2026-01-05-add-racks/tasks.md", text);
+    assert_eq!(project.nodgate("plan show").exits(2).error().0, "plan_missing");
+    project.commit(&[("openspec/changes/add-shelves/tasks.md", text)]);
+    assert_eq!(project.nodgate(UNATTENDED).exits(0).states(), "succeeded 1.1:done");
 }

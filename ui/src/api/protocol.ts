@@ -1153,7 +1153,7 @@ export type PlanChange = { project: ProjectId, plan: string, base: string, edit:
 /**
  * The problems of a text that is not saved yet.
  */
-export type PlanCheck = { text: string, };
+export type PlanCheck = { project: ProjectId, plan: string, text: string, };
 
 /**
  * Lines that were changed in two ways. Either outcome keeps every change that does not clash.

@@ -88,7 +88,8 @@ impl<'a> From<&'a PlanTask> for Shown<'a> {
 pub fn execute(repo: Option<&Path>, command: Command) -> Result<Reply> {
     match command {
         Command::Show { file } => {
-            let plan = plan::read(&plans::load(&find(repo, file)?)?)?;
+            let file = find(repo, file)?;
+            let plan = plans::read(&file, &plans::load(&file)?, None)?;
             let tasks: Vec<_> = plan.tasks.iter().map(Shown::from).collect();
             Ok(Reply::new(
                 json!({"format": plan.format, "tasks": tasks, "problems": plan.problems}),

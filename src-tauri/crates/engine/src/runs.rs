@@ -19,7 +19,8 @@ use crate::{Engine, agents, plans, work};
 
 pub fn read_tasks(site: &Site, origin: &Origin, policy: &Policy) -> Result<Vec<TaskSpec>> {
     let path = origin.plan().ok_or_else(|| Error::missing(t!("There is no plan file for this run.")))?;
-    let plan = plan::read(&plans::load(&site.root().join(path))?)?;
+    let file = site.root().join(path);
+    let plan = plans::read(&file, &plans::load(&file)?, Some(&origin.branch))?;
     let by_key: HashMap<_, _> = plan.tasks.iter().map(|task| (task.key.as_str(), task)).collect();
     let spec = |plan: plan::Assigned| {
         let task = by_key[plan.id.as_str()];

@@ -214,7 +214,7 @@ methods! {
     /// Brings unsaved typing up to date with a newer saved text. Writes nothing.
     "plan/merge" PlanRebase { pub base: String, pub text: String, pub saved: String } -> PlanMerge;
     /// The problems of a text that is not saved yet.
-    "plan/check" PlanCheck { pub text: String } -> Vec<PlanProblem>;
+    "plan/check" PlanCheck { pub project: ProjectId, pub plan: String, pub text: String } -> Vec<PlanProblem>;
 
     /// Checks a task graph and gives each node a worker, with scores, checks and risks. It lists every
     /// problem with its JSON path, calls no model and starts nothing.

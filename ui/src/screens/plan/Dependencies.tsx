@@ -42,7 +42,8 @@ export function Dependencies(props: Props) {
   };
   const { own, byPhase, absent } = statedBy(entry, selection.outline);
   const { depends, depends_text } = entry.task;
-  const inOrder = entry.task.order !== "free" && selection.file.graph.nodes[entry.at]?.after.length;
+  const after = entry.task.order === "free" ? [] : (selection.file.graph.nodes[entry.at]?.after ?? []);
+  const inOrder = after.flatMap((at) => selection.outline.tasks[at] ?? []).map(nameOf);
   const rows = [
     ...own.map((other) => ({
       key: other.task.key,
@@ -50,7 +51,7 @@ export function Dependencies(props: Props) {
       name: nameOf(other),
       text: other.title,
     })),
-    ...absent.map((id) => ({ key: id, id, name: id, text: t("Not in this plan, so taken as finished") })),
+    ...absent.map((id) => ({ key: id, id, name: id, text: t("Not in this plan") })),
   ];
   return (
     <section>
@@ -89,7 +90,11 @@ export function Dependencies(props: Props) {
         </>
       )}
       {depends?.length === 0 && byPhase.length === 0 && (
-        <p className="muted">{inOrder ? t("The tasks before it, in the plan's order.") : t("Nothing.")}</p>
+        <p className="muted">
+          {inOrder.length > 0
+            ? t("By the plan's order: {tasks}", { tasks: inOrder.join(", ") })
+            : t("Nothing.")}
+        </p>
       )}
       {choosing && <Picker {...props} chosen={new Set(own)} onClose={() => choose(false)} />}
     </section>

@@ -9,10 +9,10 @@ import { Placeholder } from "../../components/Placeholder";
 import { Status } from "../../components/Status";
 import { estimate } from "../../text/format";
 import { plural, t, useLocale } from "../../text/language";
-import { type Entry, isFinished } from "./outline";
+import { type Entry, isFinished, isLeftOut } from "./outline";
 import styles from "./PlanGraph.module.css";
 import type { Selection } from "./selection";
-import { STATUSES } from "./statuses";
+import { lookOf } from "./statuses";
 import layout from "./Workbench.module.css";
 import { wavesOf } from "./waves";
 
@@ -92,12 +92,16 @@ function Card({ entry, onPath, match }: { entry: Entry; onPath: boolean; match?:
       </p>
       <div className={styles.line}>
         {entry.kind === "task" ? (
-          <Status {...STATUSES[entry.task.status]} />
+          <Status {...lookOf(entry)} />
         ) : (
           <Status
             icon={Layers}
             tone="good"
-            label={plural(entry.tasks.length, "{count} task finished", "{count} tasks finished")}
+            label={plural(
+              entry.tasks.filter((task) => !isLeftOut(task)).length,
+              "{count} task finished",
+              "{count} tasks finished",
+            )}
           />
         )}
         {entry.kind === "task" && entry.task.minutes !== null && estimate(entry.task.minutes)}

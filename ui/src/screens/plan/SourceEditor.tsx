@@ -5,7 +5,7 @@ import { Transaction } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
 import { flushSync } from "react-dom";
-import type { PlanFile, PlanProblem, Refusal } from "../../api/protocol";
+import type { PlanFile, PlanProblem, ProjectId, Refusal } from "../../api/protocol";
 import { call } from "../../api/shell";
 import { type Drafting, plain } from "./draft";
 import { planSource, showProblems } from "./source";
@@ -15,13 +15,14 @@ import styles from "./Workbench.module.css";
 const CHECK_MS = 250;
 
 interface Props {
+  project: ProjectId;
   file: PlanFile;
   draft: Drafting;
   /** Where to put the caret, each time that another `sought` is given. */
   sought?: { line: number };
 }
 
-export default function SourceEditor({ file, draft, sought }: Props) {
+export default function SourceEditor({ project, file, draft, sought }: Props) {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const saved = useMemo(() => plain(file.text), [file.text]);
@@ -64,12 +65,13 @@ export default function SourceEditor({ file, draft, sought }: Props) {
       latest && view.current?.dispatch({ effects: showProblems.of(problems) });
     if (text === saved) return void show(file.plan.problems);
     const refused = ({ message }: Refusal) => show([{ line: 1, message, blocking: true }]);
-    const timer = setTimeout(() => call("plan/check", { text }).then(show, refused), CHECK_MS);
+    const check = () => call("plan/check", { project, plan: file.path, text }).then(show, refused);
+    const timer = setTimeout(check, CHECK_MS);
     return () => {
       latest = false;
       clearTimeout(timer);
     };
-  }, [text, saved, file.plan.problems]);
+  }, [project, text, saved, file.path, file.plan.problems]);
 
   useEffect(() => {
     const editor = view.current;

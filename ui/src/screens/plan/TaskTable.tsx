@@ -12,9 +12,9 @@ import { VirtualList } from "../../components/VirtualList";
 import { number } from "../../text/format";
 import { plural, t } from "../../text/language";
 import { NameDialog } from "./NameDialog";
-import { type Entry, type PhaseEntry, rowsOf, type TaskEntry } from "./outline";
+import { type Entry, isLeftOut, type PhaseEntry, rowsOf, type TaskEntry } from "./outline";
 import type { Selection } from "./selection";
-import { STATUSES } from "./statuses";
+import { lookOf } from "./statuses";
 import styles from "./TaskTable.module.css";
 import layout from "./Workbench.module.css";
 
@@ -88,8 +88,19 @@ function columnsOf(tasks: TaskEntry[]) {
   };
 }
 
+function tally({ tasks, finished: withNoWork }: PhaseEntry): string {
+  if (withNoWork === 0) return plural(tasks.length, "{count} task", "{count} tasks");
+  const leftOut = tasks.filter(isLeftOut).length;
+  const finished = number(withNoWork - leftOut);
+  if (leftOut === 0) return t("{finished} of {total} finished", { finished, total: number(tasks.length) });
+  return t("{finished} of {total} finished, {left} left out", {
+    finished,
+    total: number(tasks.length),
+    left: number(leftOut),
+  });
+}
+
 function PhaseRow({ phase, shut, onToggle }: { phase: PhaseEntry; shut: boolean; onToggle: () => void }) {
-  const { title, tasks, finished } = phase;
   return (
     <>
       {/* biome-ignore lint/a11y: the arrow keys do this, on the tree */}
@@ -102,17 +113,14 @@ function PhaseRow({ phase, shut, onToggle }: { phase: PhaseEntry; shut: boolean;
       >
         {shut ? <ChevronRight /> : <ChevronDown />}
       </span>
-      <strong className="truncate">{title}</strong>
-      <span className={`${styles.tally} muted small`}>
-        {finished > 0
-          ? t("{finished} of {total} finished", { finished: number(finished), total: number(tasks.length) })
-          : plural(tasks.length, "{count} task", "{count} tasks")}
-      </span>
+      <strong className="truncate">{phase.title}</strong>
+      <span className={`${styles.tally} muted small`}>{tally(phase)}</span>
     </>
   );
 }
 
-function TaskRow({ entry: { task, depth, problems } }: { entry: TaskEntry }) {
+function TaskRow({ entry }: { entry: TaskEntry }) {
+  const { task, depth, problems } = entry;
   const blocked = problems.some((problem) => problem.blocking);
   return (
     <>
@@ -136,7 +144,7 @@ function TaskRow({ entry: { task, depth, problems } }: { entry: TaskEntry }) {
         {task.depends?.slice(0, 20).join(", ") ?? task.depends_text}
       </span>
       <span className={styles.status}>
-        <Status {...STATUSES[task.status]} />
+        <Status {...lookOf(entry)} />
       </span>
     </>
   );

@@ -94,7 +94,7 @@ export function Workbench({ editor, file }: { editor: Editor; file: PlanFile }) 
       <div className={styles.views}>
         {view === "table" && <TaskTable selection={selection} />}
         {view === "graph" && <PlanGraph selection={selection} />}
-        {inSource && <SourceEditor file={file} draft={draft} sought={sought} />}
+        {inSource && <SourceEditor project={editor.project.id} file={file} draft={draft} sought={sought} />}
         {!inSource && current && (
           <Details
             key={selection.chosen}

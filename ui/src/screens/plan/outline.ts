@@ -88,6 +88,11 @@ function build({ plan, graph }: PlanFile): Outline {
   return { entries, tasks, phases, byLine, byId: new Map(entries.map((entry) => [entry.id, entry])) };
 }
 
+/** Still open, yet no work is left: an optional part of a ticked task, or a part of a dropped one. */
+export function isLeftOut({ finished, task }: TaskEntry): boolean {
+  return finished && task.status !== "done" && task.status !== "dropped";
+}
+
 export function isFinished(phase: PhaseEntry): boolean {
   return phase.tasks.length > 0 && phase.finished === phase.tasks.length;
 }

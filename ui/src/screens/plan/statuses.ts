@@ -4,6 +4,7 @@ import { Ban, Circle, CircleCheck, CircleDot, CircleHelp, CircleSlash } from "lu
 import type { PlanStatus } from "../../api/protocol";
 import type { Look } from "../../components/Status";
 import { t, worded } from "../../text/language";
+import { isLeftOut, type TaskEntry } from "./outline";
 
 export const STATUSES: Record<PlanStatus, Look> = worded(() => ({
   todo: { icon: Circle, tone: "plain", label: t("To do") },
@@ -13,3 +14,7 @@ export const STATUSES: Record<PlanStatus, Look> = worded(() => ({
   dropped: { icon: CircleSlash, tone: "plain", label: t("Dropped") },
   unknown: { icon: CircleHelp, tone: "warn", label: t("Unknown") },
 }));
+
+export function lookOf(entry: TaskEntry): Look {
+  return isLeftOut(entry) ? { ...STATUSES.dropped, label: t("Left out|task") } : STATUSES[entry.task.status];
+}

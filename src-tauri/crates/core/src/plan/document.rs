@@ -6,6 +6,7 @@ use std::ops::Range;
 use nodgate_protocol::{Error, ErrorCode, Plan, PlanStatus, Result, t};
 
 use super::marker::Marker;
+use super::read::depends::Missing;
 use super::read::outline::Outline;
 use super::read::table::Table;
 use super::source::{Source, Span, Splice};
@@ -16,6 +17,8 @@ pub struct Document<'a> {
     pub entries: Vec<Entry>,
     pub outline: Outline,
     pub tables: Vec<Table>,
+    /// What tasks depend on that the file does not hold, by task.
+    pub missing: Vec<(usize, Vec<Missing>)>,
 }
 
 impl Document<'_> {
@@ -55,6 +58,10 @@ pub struct Entry {
     pub tick: Option<Span>,
     /// What the task is when it has no marker and no tick.
     pub implied: PlanStatus,
+    /// What `[~]` says, which differs from tool to tool.
+    pub tilde: PlanStatus,
+    /// A heading with no status of its own, which has that of its parts.
+    pub follows_parts: bool,
     pub depends: Slot,
     /// The row lacks cells, so there is no telling which holds the dependencies.
     pub misshapen: bool,

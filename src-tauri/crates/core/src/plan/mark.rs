@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 
 use nodgate_protocol::PlanStatus::{self, Blocked, Done, Dropped, Todo, Unknown, Wip};
-use nodgate_protocol::{Error, ErrorCode, PlanPriority, Result, TaskId, t};
+use nodgate_protocol::{Error, ErrorCode, Result, TaskId, t};
 
 use super::document::{Document, Entry, Shape};
 use super::marker::{self, Family, Marker, SETS, STATUSES};
-use super::read;
 use super::source::{Source, Span, Splice, splice};
+use super::{order, read};
 
 /// Sets the status of the task that starts on `line`. A `commit` is noted beside a marker for done.
+/// A heading that has the status of its parts passes it on to them.
 pub fn mark(text: &str, line: u32, status: PlanStatus, commit: Option<&str>) -> Result<String> {
     let document = read::document(text)?;
     let at = document.task_at(line)?;
@@ -18,9 +19,20 @@ pub fn mark(text: &str, line: u32, status: PlanStatus, commit: Option<&str>) -> 
         return Err(Error::new(ErrorCode::BadUsage, t!("A task cannot be given the status \"unknown\"."))
             .hint(t!("Choose todo, wip, done, blocked or dropped.")));
     }
-    let marked = splice(text, Spelling::new(&document).mark(at, status, commit));
-    let wanted = document.plan.tasks.iter().map(|task| if task.line == line { status } else { task.status });
-    if !read::document(&marked)?.plan.tasks.iter().map(|task| task.status).eq(wanted) {
+    let Document { plan, entries, .. } = &document;
+    let is_target = |other: usize| match entries[at].follows_parts {
+        true => order::lineage(&plan.tasks, other).skip(1).any(|whole| whole == at),
+        false => other == at,
+    };
+    let spelling = Spelling::new(&document);
+    let targets = (0..entries.len()).filter(|&other| is_target(other));
+    let marked = splice(text, targets.flat_map(|target| spelling.mark(target, status, commit)).collect());
+    let after = read::document(&marked)?.plan.tasks;
+    let as_wanted = |other: usize| {
+        let wanted = if is_target(other) { status } else { plan.tasks[other].status };
+        entries[other].follows_parts || after[other].status == wanted
+    };
+    if after.len() != entries.len() || !(0..entries.len()).all(as_wanted) {
         return Err(Error::new(
             ErrorCode::PlanInvalid,
             t!("The task on line {line} has no safe place for a status."),
@@ -46,12 +58,13 @@ pub fn mark_tasks(text: &str, marks: &[(TaskId, PlanStatus, Option<String>)]) ->
     let mut parts = vec![(false, false); tasks.len()];
     for (at, task) in tasks.iter().enumerate().rev() {
         wanted[at] = wanted[at].or(match (parts[at], task.status) {
+            _ if document.entries[at].follows_parts => None,
             ((true, false), Todo | Wip) => Some((Done, None)),
             ((true, true), Done) => Some((Todo, None)),
             _ => None,
         });
         if let Some((touched, open)) = task.parent.map(|parent| &mut parts[parent as usize]) {
-            let counts = wanted[at].is_some() || task.priority != Some(PlanPriority::Optional);
+            let counts = wanted[at].is_some() || !order::is_optional(task);
             *touched |= wanted[at].is_some();
             *open |= counts && !wanted[at].map_or(task.status, |(status, _)| status).is_finished();
         }
@@ -170,8 +183,13 @@ impl<'a> Spelling<'a> {
         if let Some(tick) = &entry.tick
             && now != status
         {
-            let by_tick =
-                entry.marker.is_none() && status != Blocked && (status != Todo || entry.implied == Todo);
+            let has_tick = match status {
+                Todo => entry.implied == Todo,
+                Dropped => entry.tilde == Dropped,
+                Blocked | Unknown => false,
+                Wip | Done => true,
+            };
+            let by_tick = entry.marker.is_none() && has_tick;
             let with = match status {
                 Done => self.tick,
                 Wip if by_tick => "-",

@@ -151,13 +151,12 @@ pub fn is_blank(text: &str) -> bool {
     text.chars().all(|c| c.is_whitespace() || matches!(c, '-' | '–' | '—' | '―' | '−' | 'ー' | '－' | '`'))
 }
 
-/// What the character in a checkbox says.
+/// What the character in a checkbox says, in any tool.
 pub fn ticked(tick: &str) -> PlanStatus {
     match tick.trim() {
         "" => Todo,
         "x" | "X" | "✓" | "✔" | "✅" => Done,
         "-" | "/" => Wip,
-        "~" => Dropped,
         _ => Unknown,
     }
 }

@@ -19,17 +19,19 @@ mod mark;
 mod marker;
 mod merge;
 pub(crate) mod order;
+mod past;
 mod read;
 mod select;
 mod source;
 #[cfg(test)]
 mod tests;
 
-pub use edit::{Edited, edit, new_plan};
+pub use edit::{Edited, edit, new_plan, with_unused_ids};
 pub use graph::graph;
 pub use mark::{mark, mark_tasks};
 pub use merge::merge;
 use nodgate_protocol::{Error, ErrorCode, Plan, Result, t};
+pub use past::read_with_past;
 pub use select::{Assigned, done_after, select};
 
 pub const MAX_BYTES: usize = 10 * 1024 * 1024;
@@ -39,8 +41,9 @@ pub const MAX_TASKS: usize = 10_000;
 pub const ATTACHMENTS: &str = "plans/attachments";
 
 /// Reads any kind of plan. What cannot be read becomes a problem; only a plan past the limits is refused.
+/// No dependency that the text lacks is finished; [`read_with_past`] can tell otherwise.
 pub fn read(text: &str) -> Result<Plan> {
-    Ok(read::document(text)?.plan)
+    read_with_past(text, [], [])
 }
 
 /// The refusal for a file of more than [`MAX_BYTES`].

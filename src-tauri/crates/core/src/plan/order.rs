@@ -1,10 +1,11 @@
 //! Which tasks wait for which, once stated dependencies, parts and the order of the file are put together.
 //!
-//! The order of the file never makes a cycle: only what tasks state can.
+//! The order of the file never makes a cycle: only what tasks state can. Nor does it make a required task
+//! wait for an optional one, so that the optional ones can be left out.
 
 use std::collections::BTreeSet;
 
-use nodgate_protocol::{PlanOrder, PlanTask, t};
+use nodgate_protocol::{PlanOrder, PlanPriority, PlanTask, t};
 
 /// Past this many links between two steps, the later step goes through its first task instead.
 const MAX_FAN: usize = 2_500;
@@ -29,18 +30,26 @@ pub fn waits(tasks: &[PlanTask], included: &[bool]) -> Vec<Vec<usize>> {
     // `last` holds the tasks so far that nothing waits for. One that waits for a task still to come
     // stays out of it, for that task would then wait for it in turn.
     let mut last = BTreeSet::new();
+    let mut last_optional = BTreeSet::new();
     let mut placed = vec![false; tasks.len()];
     let mut parts_left: Vec<_> = waits.iter().map(Vec::len).collect();
     for step in stepped.chunk_by(|a, b| a.0 == b.0) {
         let mut before: Vec<usize> = last.iter().copied().collect();
+        let mut before_optional = Vec::new();
+        if step.iter().any(|&(_, at)| is_optional(&tasks[at])) {
+            before_optional.extend(last.union(&last_optional).copied());
+        }
         for &(_, at) in step {
+            let optional = is_optional(&tasks[at]);
             if tasks[at].depends.as_ref().is_none_or(Vec::is_empty) {
-                waits[at].extend(&before);
+                let before = if optional { &mut before_optional } else { &mut before };
+                waits[at].extend(before.iter());
                 if before.len() * step.len() > MAX_FAN && before.len() > 1 {
-                    before = vec![at];
+                    *before = vec![at];
                 }
             }
             if waits[at].iter().all(|&other| placed[other]) {
+                let last = if optional { &mut last_optional } else { &mut last };
                 waits[at].iter().for_each(|other| _ = last.remove(other));
                 last.insert(at);
                 placed[at] = true;
@@ -58,6 +67,10 @@ pub fn waits(tasks: &[PlanTask], included: &[bool]) -> Vec<Vec<usize>> {
         list.dedup();
     }
     waits
+}
+
+pub fn is_optional(task: &PlanTask) -> bool {
+    task.priority == Some(PlanPriority::Optional)
 }
 
 /// What a task states, with what the tasks that it is a part of state.

@@ -1,6 +1,6 @@
 //! From a plan to the tasks of a run. Whatever is in doubt is held for the person, never guessed.
 
-use nodgate_protocol::{Error, ErrorCode, Plan, PlanPriority, PlanStatus, PlanTask, Result, TaskId, t};
+use nodgate_protocol::{Error, ErrorCode, Plan, PlanStatus, PlanTask, Result, TaskId, t};
 use serde::{Deserialize, Serialize};
 
 use super::order;
@@ -74,7 +74,10 @@ pub fn select(plan: &Plan, wanted: Option<&str>) -> Result<Vec<Assigned>> {
     }
     let mut parts = vec![Vec::new(); tasks.len()];
     for at in (0..tasks.len()).filter(|&at| !is_parent[at] && !passed_over(tasks, at)) {
-        order::lineage(tasks, at).skip(1).for_each(|parent| parts[parent].push(at));
+        // A required task is finished without its optional parts.
+        let needs_it =
+            |&parent: &usize| order::is_optional(&tasks[parent]) || !order::is_optional(&tasks[at]);
+        order::lineage(tasks, at).skip(1).filter(needs_it).for_each(|parent| parts[parent].push(at));
     }
 
     let assign = |at: usize| {
@@ -102,7 +105,7 @@ pub fn select(plan: &Plan, wanted: Option<&str>) -> Result<Vec<Assigned>> {
             minutes: task.minutes,
             attachments: order::lineage(tasks, at).flat_map(|own| tasks[own].attachments.clone()).collect(),
             held: order::lineage(tasks, at)
-                .find_map(|own| hold(&tasks[own]))
+                .find_map(|own| hold(&tasks[own]).or_else(|| blocking_problem(plan, &tasks[own])))
                 .or_else(|| outside.first().map(|&other| waiting(&tasks[other]))),
         }
     };
@@ -128,7 +131,7 @@ fn cut(brief: &str) -> &str {
 
 /// A part of a dropped task, or an optional part that was left open when its parent was ticked.
 pub fn passed_over(tasks: &[PlanTask], at: usize) -> bool {
-    let optional = tasks[at].priority == Some(PlanPriority::Optional);
+    let optional = order::is_optional(&tasks[at]);
     order::lineage(tasks, at).skip(1).any(|parent| match tasks[parent].status {
         PlanStatus::Dropped => true,
         status => optional && status == PlanStatus::Done,
@@ -217,6 +220,12 @@ fn hold(task: &PlanTask) -> Option<String> {
     } else {
         None
     }
+}
+
+fn blocking_problem(plan: &Plan, task: &PlanTask) -> Option<String> {
+    let first = plan.problems.partition_point(|problem| problem.line < task.line);
+    let mut own = plan.problems[first..].iter().take_while(|problem| problem.line == task.line);
+    own.find(|problem| problem.blocking).map(|problem| problem.message.clone())
 }
 
 fn waiting(other: &PlanTask) -> String {

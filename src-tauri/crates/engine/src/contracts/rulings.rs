@@ -31,7 +31,10 @@ impl Handle<ItemChoose> for Engine {
                 }
                 path => path?,
             };
-            plans::update(&site.root().join(path), |text| draft::add(text, &tasks, &chosen))?;
+            let used = self.used_task_ids(&item.project, &path)?;
+            plans::update(&site.root().join(path), |text| {
+                nodgate_core::plan::with_unused_ids(text, &draft::add(text, &tasks, &chosen)?, &used)
+            })?;
         }
         Ok(self
             .apply(item.of_run()?, Input::Rule { item: item.id.clone(), ruling: Ruling::Choose(chosen) })?)

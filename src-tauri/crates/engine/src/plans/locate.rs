@@ -16,8 +16,9 @@ const ACTIVE: &str = ".claude/state/active-plan.json";
 /// Names that plans usually have, the likeliest first. Letter case is ignored.
 const NAMES: [&str; 5] = ["plans.md", "plan.md", "tasks.md", "task-list.md", "todo.md"];
 
-/// Folders that hold one folder per feature, each with its `tasks.md`.
-const SPECS: [&str; 2] = ["specs", ".kiro/specs"];
+/// Folders that hold one folder per feature, each with its `tasks.md`. OpenSpec's archived changes lie
+/// a level deeper, and so are not found.
+const SPECS: [&str; 3] = ["specs", ".kiro/specs", "openspec/changes"];
 
 #[derive(Deserialize)]
 struct Manifest {

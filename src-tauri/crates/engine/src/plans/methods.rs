@@ -2,6 +2,7 @@
 //! no caller can overwrite an edit that it has not seen.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -15,7 +16,8 @@ use nodgate_protocol::{
 };
 
 use super::locate::{DEFAULT_PLAN, list};
-use super::{create, load, locate, update, watch};
+use super::{create, load, locate, past, update, watch};
+use crate::store::runs;
 use crate::{Engine, records};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
@@ -24,15 +26,15 @@ fn version(path: &str, text: &str) -> Result<String> {
     Ok(records::digest(&(path, text))?)
 }
 
-fn describe(path: String, text: String) -> Result<PlanFile> {
-    let plan = plan::read(&text)?;
+fn describe(repo: &Path, path: String, text: String) -> Result<PlanFile> {
+    let plan = past::read(&repo.join(&path), &text, None)?;
     Ok(PlanFile { version: version(&path, &text)?, graph: plan::graph(&plan), plan, path, text })
 }
 
 fn read(repo: &Path, plan: Option<&str>) -> Result<PlanFile> {
     let path = locate(repo, plan)?;
     let text = load(&repo.join(&path))?;
-    describe(path, text)
+    describe(repo, path, text)
 }
 
 /// `line` is that of a task or a phase in `text`.
@@ -46,7 +48,7 @@ fn save(repo: &Path, plan: &str, base: &str, text: &str, line: Option<u32>) -> R
         }
         PlanMerge::Merged { text: merged } => {
             // A text past the limits could never be opened again, so it is refused before it is written.
-            let file = Box::new(describe(path.clone(), merged.clone())?);
+            let file = Box::new(describe(repo, path.clone(), merged.clone())?);
             let line =
                 if merged == text { line } else { line.and_then(|line| follow(text, line, &file.plan)) };
             outcome.replace(Some(PlanSaving::Saved { before: saved.to_owned(), file, line }));
@@ -65,6 +67,17 @@ fn follow(text: &str, line: u32, later: &Plan) -> Option<u32> {
 impl Engine {
     fn folder(&self, project: &ProjectId) -> Result<PathBuf> {
         Ok(self.site(project)?.root().to_owned())
+    }
+
+    /// The ids that no new task of a plan may get: those that are saved, committed, archived or in a run.
+    pub(crate) fn used_task_ids(&self, project: &ProjectId, plan: &str) -> Result<HashSet<String>> {
+        let repo = self.folder(project)?;
+        let path = locate(&repo, Some(plan))?;
+        let file = repo.join(&path);
+        let mut used = past::recorded_ids(&file);
+        used.extend(plan::read(&load(&file)?)?.tasks.into_iter().filter_map(|task| task.id));
+        used.extend(self.db(|db| runs::task_ids(db, project, &path))?);
+        Ok(used)
     }
 }
 
@@ -106,7 +119,11 @@ impl Handle<PlanWait> for Engine {
 
 impl Handle<PlanChange> for Engine {
     fn handle(&self, PlanChange { project, plan, base, edit }: PlanChange) -> Result<PlanSaving> {
-        let edited = plan::edit(&base, &edit)?;
+        let mut edited = plan::edit(&base, &edit)?;
+        // A task with no id gets one when another comes to depend on it.
+        if matches!(edit, PlanEdit::AddTask { .. } | PlanEdit::SetDepends { .. }) {
+            edited.text = plan::with_unused_ids(&base, &edited.text, &self.used_task_ids(&project, &plan)?)?;
+        }
         save(&self.folder(&project)?, &plan, &base, &edited.text, edited.line)
     }
 }
@@ -135,6 +152,13 @@ impl Handle<PlanRebase> for Engine {
 
 impl Handle<PlanCheck> for Engine {
     fn handle(&self, request: PlanCheck) -> Result<Vec<PlanProblem>> {
-        Ok(plan::read(&request.text)?.problems)
+        let repo = self.folder(&request.project)?;
+        // The file may have been deleted while its text is still being typed.
+        let file = locate(&repo, Some(&request.plan)).ok().map(|path| repo.join(path));
+        let plan = match file {
+            Some(file) => past::read(&file, &request.text, None),
+            None => plan::read(&request.text),
+        };
+        Ok(plan?.problems)
     }
 }

@@ -5,9 +5,11 @@ mod create;
 mod file;
 mod locate;
 mod methods;
+mod past;
 mod watch;
 
 pub use create::attachment;
 pub use file::{load, update};
 pub use locate::locate;
+pub use past::read;
 pub use watch::{Watch, watch};

@@ -95,6 +95,15 @@ pub fn list(db: &Connection, project: Option<&ProjectId>) -> Fallible<Vec<RunSum
     all(db, sql, params![project.map(ProjectId::as_str), LISTED], |row| json(row, 0))
 }
 
+/// The id of every task that a run of this plan has had.
+pub fn task_ids(db: &Connection, project: &ProjectId, plan: &str) -> Fallible<Vec<String>> {
+    let sql = "SELECT DISTINCT iif(json_valid(task), task ->> '$.spec.plan.id', NULL)
+               FROM runs JOIN tasks ON tasks.run = runs.id
+               WHERE project = ? AND iif(json_valid(head), head ->> '$.origin.source.Plan', NULL) = ?";
+    let ids = all(db, sql, [project.as_str(), plan], |row| row.get::<_, Option<String>>(0))?;
+    Ok(ids.into_iter().flatten().collect())
+}
+
 /// The runs that ended by `time` and have no open decision.
 pub fn settled_before(db: &Connection, time: Timestamp) -> Fallible<HashSet<RunId>> {
     let sql = "SELECT id FROM runs WHERE ended AND summary ->> 'ended_at' <= ?

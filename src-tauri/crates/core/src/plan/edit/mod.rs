@@ -3,6 +3,7 @@
 //! No result is trusted: it is read back, and refused unless the change reads as it was meant and every
 //! other task reads as before. A file too odd for an edit is therefore left alone, never damaged.
 
+mod ids;
 mod phases;
 mod place;
 mod tasks;
@@ -10,6 +11,7 @@ mod values;
 
 use nodgate_protocol::{Error, ErrorCode, Plan, PlanEdit, PlanStatus, PlanTask, Result, t};
 
+pub use self::ids::{renumber, with_unused_ids};
 use super::document::{Document, Shape};
 use super::source::{Splice, splice};
 use super::{mark, read};
@@ -81,16 +83,19 @@ fn first_sound(
 ) -> Result<Edited> {
     for splices in attempts {
         let text = splice(document.source.text, splices);
-        if let Some(line) = accept(&super::read(&text)?) {
+        let plan = super::read(&text)?;
+        if let Some(line) = accept(&plan) {
             return Ok(Edited { text, line });
         }
     }
     Err(unfit())
 }
 
-/// What no edit may change in a task that it is not about.
-fn essence(task: &PlanTask) -> (&Option<String>, &str, PlanStatus, &str, &str, bool, &[String]) {
-    (&task.id, &task.title, task.status, &task.done_when, &task.depends_text, task.manual, &task.attachments)
+/// What no edit may change in a task that it is not about. A status that is not written may follow
+/// the task's parts.
+fn essence(task: &PlanTask) -> (&Option<String>, &str, Option<PlanStatus>, &str, &str, bool, &[String]) {
+    let status = (!task.marker.is_empty()).then_some(task.status);
+    (&task.id, &task.title, status, &task.done_when, &task.depends_text, task.manual, &task.attachments)
 }
 
 fn reads_as<'a>(plan: &'a Plan, expected: impl IntoIterator<Item = &'a PlanTask>) -> bool {

@@ -1,11 +1,10 @@
 //! Where a task goes in a phase, and how one is written there so that it looks like its neighbours.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-use nodgate_protocol::{PlanStatus, PlanTask};
+use nodgate_protocol::PlanStatus;
 
-use super::phases;
+use super::{ids, phases};
 use crate::plan::document::{Document, Entry, Shape};
 use crate::plan::mark::Spelling;
 use crate::plan::order;
@@ -194,21 +193,8 @@ impl Place {
             }),
             (None, _) => "1".to_owned(),
         };
-        unused_id(tasks, &like)
+        ids::unused(ids::named(tasks), &like)
     }
-}
-
-/// An id of the same series as `like` that no task has, or names as an archived dependency.
-pub fn unused_id(tasks: &[PlanTask], like: &str) -> String {
-    let (stem, first, digits) = numbered(like).unwrap_or(("", 1, 1));
-    let named = tasks.iter().flat_map(|task| task.id.iter().chain(task.depends.iter().flatten()));
-    let series: HashSet<_> = named
-        .filter_map(|id| numbered(id))
-        .filter(|(other, ..)| other.eq_ignore_ascii_case(stem))
-        .map(|(_, number, _)| number)
-        .collect();
-    let next = series.into_iter().max().map_or(first, |last| last + 1);
-    format!("{stem}{next:0digits$}")
 }
 
 /// Inserts lines with a blank line on each side that has a neighbour.

@@ -7,6 +7,7 @@ use nodgate_protocol::{Error, ErrorCode, PlanTask, Result, t};
 use super::place::{self, Place, extent};
 use super::{Edited, essence, first_sound, reads_as, spellings, values};
 use crate::plan::document::{Document, Shape};
+use crate::plan::read::link::waves;
 use crate::plan::read::table::Table;
 use crate::plan::source::{Kind, Splice};
 
@@ -61,6 +62,15 @@ fn cut(document: &Document, at: usize, lines: &Range<usize>) -> Splice {
 pub fn step(document: &Document, at: usize, up: bool) -> Result<Edited> {
     let Document { plan, source, .. } = document;
     let task = &plan.tasks[at];
+    let waves = waves(source);
+    let mut moved = plan.tasks[extent(document, at).0].iter().filter_map(|task| task.id.as_ref());
+    if moved.any(|id| waves.contains_key(id)) {
+        return Err(Error::new(
+            ErrorCode::BadUsage,
+            t!("The plan's list of waves decides when this task runs, so moving it would change nothing."),
+        )
+        .hint(t!("Choose what it comes after, or change the waves in the Source view.")));
+    }
     let sibling = |other: &usize| {
         (plan.tasks[*other].parent, plan.tasks[*other].phase_line) == (task.parent, task.phase_line)
     };

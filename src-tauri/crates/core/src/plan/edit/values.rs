@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use nodgate_protocol::{Error, ErrorCode, Plan, PlanTask, Result, t};
 
-use super::{Edited, first_sound, place, reads_as, spellings};
+use super::{Edited, first_sound, ids, reads_as, spellings};
 use crate::plan::document::{Document, Entry, Shape, Slot};
 use crate::plan::read::task::links;
 use crate::plan::read::{self, excerpt};
@@ -138,7 +138,7 @@ pub fn depends(document: &Document, at: usize, on: &[String]) -> Result<Edited> 
     let mut expected = tasks.clone();
     let mut naming = Vec::new();
     for &other in wanted.iter().filter(|&&other| tasks[other].id.is_none()) {
-        let id = place::unused_id(&expected, "T001");
+        let id = ids::unused(ids::named(&expected), "T001");
         let start = document.entries[other].title.start;
         naming.push(Splice::new(start..start, format!("{id}: ")));
         (expected[other].id, expected[other].key) = (Some(id.clone()), id);

@@ -1,4 +1,4 @@
-//! Tasks that are checkboxes: the oldest Plans.md, spec-kit and Kiro.
+//! Tasks that are checkboxes: the oldest Plans.md, spec-kit, Kiro and OpenSpec.
 //!
 //! A checkbox inside a task is one of its steps, unless its number makes it a part with its own status.
 
@@ -110,6 +110,23 @@ fn item(source: &Source, line: usize, tick: &str, text: &str) -> Entry {
             Slot::missing(source.span(last).end, format!("{}{margin}  - Done when: ", source.eol), "");
     }
     Entry { lines, ..entry }
+}
+
+/// `[~]` is queued in Kiro and unfinished in OpenSpec, which both number their tasks. It is in progress
+/// in Conductor, whose items begin with "Task:", and skipped in spec-kit and elsewhere.
+pub fn read_tildes(source: &Source, entries: &mut [Entry]) {
+    let is_numbered =
+        |entry: &Entry| entry.id.as_ref().map(|id| source.at(id).starts_with(|c: char| c.is_ascii_digit()));
+    let numbered_list = entries.iter().any(|entry| entry.tick.is_some() && is_numbered(entry) == Some(true));
+    for entry in entries {
+        entry.tilde = if is_numbered(entry).unwrap_or(numbered_list) {
+            PlanStatus::Todo
+        } else if source.at(&entry.head).starts_with("Task:") {
+            PlanStatus::Wip
+        } else {
+            PlanStatus::Dropped
+        };
+    }
 }
 
 pub fn has_marker(entry: &Entry) -> bool {

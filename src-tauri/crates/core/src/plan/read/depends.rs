@@ -17,9 +17,14 @@ const MAX_ABSENT: u64 = 200;
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Target {
     Task(usize),
-    /// An id that the file does not hold, usually because it was archived.
-    Absent(String),
-    AbsentPhase(String),
+    Missing(Missing),
+}
+
+/// An id or a phase's label that the file does not hold: archived, deleted or mistyped.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Missing {
+    Task(String),
+    Phase(String),
 }
 
 #[derive(Default)]
@@ -100,6 +105,17 @@ impl Index {
         Some(targets)
     }
 
+    /// The tasks of this file that are what another version of it lacks. Empty where it has none either.
+    pub fn find(&self, missing: &Missing) -> Vec<usize> {
+        let outsider = self.count;
+        let targets = match missing {
+            Missing::Task(id) => self.exact(id, outsider).map(|task| vec![Target::Task(task)]),
+            Missing::Phase(label) => self.part(&format!("Phase {label}"), outsider),
+        };
+        let task = |target| if let Target::Task(at) = target { Some(at) } else { None };
+        targets.into_iter().flatten().filter_map(task).collect()
+    }
+
     /// Of tasks that share an id, the nearest one above is meant.
     fn exact(&self, id: &str, own: usize) -> Option<usize> {
         let tasks = self.ids.get(&id.to_lowercase())?;
@@ -118,7 +134,7 @@ impl Index {
         if let Some((label, rest)) = phase_label(&phase) {
             let filler = pattern!(r"(?i)^\s*(?:tasks|completed?|done|完了|全体|全タスク)?$");
             let whole = if filler.is_match(rest) { label.to_owned() } else { format!("{label}{rest}") };
-            let absent = || is_id(&whole).then(|| vec![Target::AbsentPhase(whole.clone())]);
+            let absent = || is_id(&whole).then(|| vec![Target::Missing(Missing::Phase(whole.clone()))]);
             return self
                 .phase(&whole, own)
                 .or_else(|| self.wildcard(&format!("{whole}."), own))
@@ -142,7 +158,7 @@ impl Index {
         let doubtful =
             part.parse::<u64>().is_ok() && !self.has_whole_numbers && self.phases.contains_key(part);
         let plausible = is_id(part) && part.contains(|c: char| c.is_ascii_digit() || c == '.') && !doubtful;
-        plausible.then(|| vec![Target::Absent(part.to_owned())])
+        plausible.then(|| vec![Target::Missing(Missing::Task(part.to_owned()))])
     }
 
     fn single(&self, part: &str, own: usize) -> Option<Vec<Target>> {
@@ -212,7 +228,9 @@ impl Index {
         // With nothing to go by, "154-201" is as likely one archived id as a range.
         let certain = (!hyphen || !end_stem.is_empty()) && last - first <= MAX_ABSENT;
         certain.then(|| {
-            (first..=last).map(|number| Target::Absent(format!("{stem}{number:0digits$}"))).collect()
+            (first..=last)
+                .map(|number| Target::Missing(Missing::Task(format!("{stem}{number:0digits$}"))))
+                .collect()
         })
     }
 }

@@ -1,11 +1,11 @@
-//! Joins tasks to each other: stated dependencies, parts and their parents, and the order of the file.
+//! Joins tasks to each other: stated dependencies and the order of the file.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use nodgate_protocol::{PlanOrder, PlanTask, Result, t};
 
-use super::depends::{Index, Target};
+use super::depends::{Index, Missing, Target};
 use super::outline::{Heading, Outline};
 use super::{Problems, excerpt, sections};
 use crate::plan::document::{Entry, Shape};
@@ -15,21 +15,29 @@ use crate::plan::{order, past_limit};
 /// A few words can name thousands of tasks, so dependencies have a limit of their own.
 const MAX_LINKS: usize = 2_000_000;
 
+fn under(entries: &[Entry], heading: &Heading) -> Range<usize> {
+    let from = |line: usize| entries.partition_point(|entry| entry.lines.start < line);
+    from(heading.lines.start)..from(heading.lines.end)
+}
+
+pub fn index(source: &Source, outline: &Outline, entries: &[Entry], tasks: &[PlanTask]) -> Index {
+    let phases = outline
+        .headings
+        .iter()
+        .filter_map(|heading| Some((heading.phase_label(source)?, under(entries, heading))));
+    Index::new(tasks, phases.filter(|(_, tasks)| !tasks.is_empty()))
+}
+
+/// Gives, by task, the dependencies that the file does not hold.
 pub fn link(
     source: &Source,
     outline: &Outline,
     entries: &[Entry],
     tasks: &mut [PlanTask],
     problems: &mut Problems,
-) -> Result<()> {
-    let from = |line: usize| entries.partition_point(|entry| entry.lines.start < line);
-    let under = |heading: &Heading| -> Range<usize> { from(heading.lines.start)..from(heading.lines.end) };
-    let labelled =
-        || outline.headings.iter().filter_map(|heading| Some((heading.phase_label(source)?, heading)));
-    let index = Index::new(
-        tasks,
-        labelled().map(|(label, heading)| (label, under(heading))).filter(|(_, tasks)| !tasks.is_empty()),
-    );
+) -> Result<Vec<(usize, Vec<Missing>)>> {
+    let index = index(source, outline, entries, tasks);
+    let mut missing = Vec::new();
     let too_many = || {
         past_limit(t!("The plan has more than two million dependencies, which is more than Nodgate reads."))
     };
@@ -40,11 +48,6 @@ pub fn link(
         if work > MAX_LINKS {
             return Err(too_many());
         }
-        tasks[at].parent = entry
-            .parent
-            .map(from)
-            .filter(|&parent| parent < at && Some(entries[parent].lines.start) == entry.parent)
-            .map(|parent| parent as u32);
         let Some(targets) = stated.filter(|_| !entry.misshapen) else {
             let message = match entry.misshapen {
                 true => t!("This row has fewer cells than its table, so its dependencies cannot be read.")
@@ -64,26 +67,24 @@ pub fn link(
                     ids.push(tasks[other].id.as_ref().unwrap_or(&tasks[other].key).clone());
                     tasks[at].needs.push(other as u32);
                 }
-                Target::Absent(id) => {
-                    absent.push(id.clone());
-                    ids.push(id);
+                Target::Missing(target) => {
+                    if let Missing::Task(id) = &target {
+                        ids.push(id.clone());
+                    }
+                    absent.push(target);
                 }
-                Target::AbsentPhase(label) => absent.push(t!("phase {label}")),
             }
         }
         tasks[at].depends = Some(ids);
         if !absent.is_empty() {
-            let list = excerpt(&absent.join(", "));
-            let message =
-                t!("This depends on {list}, which the plan does not hold. That is taken as finished.");
-            problems.note(entry.lines.start, message);
+            missing.push((at, absent));
         }
     }
     step(source, outline, entries, tasks);
 
     // What a phase says of itself is often prose, so only tasks outside it are taken from it.
-    for (_, heading) in labelled() {
-        let own = under(heading);
+    for heading in outline.headings.iter().filter(|heading| heading.phase_label(source).is_some()) {
+        let own = under(entries, heading);
         let stated = entries
             .get(own.start)
             .and_then(|first| sections::phase_depends(source, heading, first.lines.start));
@@ -108,7 +109,7 @@ pub fn link(
     for cycle in order::cycles(&order::waits(tasks, &unfinished)) {
         problems.block(&tasks[cycle[0]], order::describe_cycle(tasks, &cycle));
     }
-    Ok(())
+    Ok(missing)
 }
 
 /// Checkboxes run in file order, with `[P]` neighbours of one phase together, or in Kiro's waves.
@@ -131,7 +132,7 @@ fn step(source: &Source, outline: &Outline, entries: &[Entry], tasks: &mut [Plan
 }
 
 /// The wave of each id, from a fenced `{"waves": [{"tasks": [...]}]}`.
-fn waves(source: &Source) -> HashMap<String, u32> {
+pub fn waves(source: &Source) -> HashMap<String, u32> {
     #[derive(serde::Deserialize)]
     struct Graph {
         waves: Vec<Wave>,

@@ -5,8 +5,9 @@ pub mod checklist;
 pub mod depends;
 pub mod fields;
 pub mod head;
-mod link;
+pub mod link;
 pub mod outline;
+mod parts;
 mod sections;
 pub mod table;
 pub mod task;
@@ -47,7 +48,8 @@ pub fn document(text: &str) -> Result<Document<'_>> {
     let outline = Outline::new(&source);
     let mut problems = Problems::default();
     let (tables, rows) = table::read(&source, &mut problems);
-    let entries = gather(&source, &outline, rows);
+    let mut entries = gather(&source, &outline, rows);
+    checklist::read_tildes(&source, &mut entries);
     if entries.len() > MAX_TASKS {
         return Err(past_limit(t!("The plan has more than 10,000 tasks, which is more than Nodgate reads.")));
     }
@@ -55,11 +57,12 @@ pub fn document(text: &str) -> Result<Document<'_>> {
     let mut tasks: Vec<_> = entries.iter().map(|entry| task::describe(&source, entry)).collect();
     let phases = phases(&source, &outline, &tables, &entries, &mut tasks);
     task::name(&mut tasks);
-    link::link(&source, &outline, &entries, &mut tasks, &mut problems)?;
+    parts::join(&entries, &mut tasks);
+    let missing = link::link(&source, &outline, &entries, &mut tasks, &mut problems)?;
     review(&source, &tables, &entries, &tasks, &mut problems);
     problems.0.sort_by_key(|problem| problem.line);
     let plan = Plan { format: format(&source, &entries), tasks, phases, problems: problems.0 };
-    Ok(Document { source, plan, entries, outline, tables })
+    Ok(Document { source, plan, entries, outline, tables, missing })
 }
 
 /// Settles what is a task where shapes meet, and puts the tasks in file order.
@@ -74,8 +77,10 @@ fn gather(source: &Source, outline: &Outline, mut rows: Vec<Entry>) -> Vec<Entry
 
     let marked = boxes.iter().filter(|entry| {
         let over = outline.over(entry.lines.start).map(|at| source.at(&outline.headings[at].text));
-        let step = entry.id.is_none() && over.and_then(head::named).is_some_and(|named| named.labelled);
-        checklist::has_marker(entry) && !step
+        let heading = over.and_then(head::named).filter(|named| named.labelled);
+        let belongs =
+            heading.is_some_and(|heading| entry.id.is_none() || parts::is_part(source, entry, heading.id));
+        checklist::has_marker(entry) && !belongs
     });
     let mut taken: Vec<_> = rows
         .iter()
@@ -91,7 +96,7 @@ fn gather(source: &Source, outline: &Outline, mut rows: Vec<Entry>) -> Vec<Entry
         !sections[..before].last().is_some_and(|section| section.lines.contains(&entry.lines.start))
     };
     rows.retain(outside);
-    boxes.retain(outside);
+    let (boxes, inner_boxes): (Vec<_>, Vec<_>) = boxes.into_iter().partition(outside);
 
     // A table and headings often list the same tasks. The one that holds the status is the task.
     let mut by_id: HashMap<_, _> =
@@ -118,6 +123,7 @@ fn gather(source: &Source, outline: &Outline, mut rows: Vec<Entry>) -> Vec<Entry
     });
 
     let mut entries = checklist::choose(source, outline, boxes, rows.is_empty() && sections.is_empty());
+    entries.extend(parts::of_headings(source, &mut sections, &inner_boxes));
     entries.extend(rows.into_iter().chain(sections));
     entries.sort_by_key(|entry| entry.lines.start);
     entries
@@ -150,8 +156,14 @@ fn phases(
     tasks: &mut [PlanTask],
 ) -> Vec<PlanPhase> {
     let mut titles: Vec<Option<String>> = vec![None; outline.headings.len()];
+    let mut whole = 0;
     for (entry, task) in entries.iter().zip(tasks) {
-        let Some(at) = outline.holder(entry.lines.start) else { continue };
+        // A part is in the phase of its parent, whose own heading is no phase.
+        if entry.parent.is_none() {
+            whole = entry.lines.start;
+        }
+        let in_heading = matches!(source.kind(whole), Kind::Heading(_));
+        let Some(at) = outline.holder(if in_heading { whole } else { entry.lines.start }) else { continue };
         let heading = &outline.headings[at];
         task.phase = Some(titles[at].get_or_insert_with(|| heading.title(source)).clone());
         task.phase_line = Some(heading.lines.start as u32 + 1);
@@ -268,7 +280,7 @@ fn review(source: &Source, tables: &[Table], entries: &[Entry], tasks: &[PlanTas
                 ),
             );
         }
-        if entry.shape == Shape::Section && entry.marker.is_none() {
+        if entry.shape == Shape::Section && entry.marker.is_none() && !entry.follows_parts {
             let lines = entry.lines.clone().filter(|&line| source.kind(line) == Kind::Text);
             let mut steps = lines.filter_map(|line| checklist::checkbox(source.line(line))).peekable();
             if steps.peek().is_some() && steps.all(|(tick, _)| marker::ticked(tick) == PlanStatus::Done) {

@@ -14,7 +14,10 @@ use crate::plan::source::{Source, Span};
 const BY_HAND: &str = r"(?:manual(?:ly)?|by hand|human|手動|手动|수동)";
 
 pub fn status(source: &Source, entry: &Entry) -> PlanStatus {
-    let ticked = entry.tick.as_ref().map(|tick| marker::ticked(source.at(tick)));
+    let ticked = entry.tick.as_ref().map(|tick| match source.at(tick).trim() {
+        "~" => entry.tilde,
+        tick => marker::ticked(tick),
+    });
     let marked = entry.marker.as_ref().map(|marker| marker.status);
     marked.or(ticked.filter(|status| *status != PlanStatus::Todo)).unwrap_or(entry.implied)
 }

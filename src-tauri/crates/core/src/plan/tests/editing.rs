@@ -3,7 +3,7 @@
 use nodgate_protocol::PlanEdit::{self, *};
 
 use super::*;
-use crate::plan::{edit, new_plan};
+use crate::plan::{edit, new_plan, with_unused_ids};
 
 #[track_caller]
 fn edited(text: &str, change: PlanEdit) -> String {
@@ -162,4 +162,11 @@ fn deleting_a_task_leaves_the_rest_of_a_list_as_it_was_written() {
     let text = format!("{head}| 8.1 | A | - | - | cc:TODO |\n| 8.2 | B | - | 8.1, Phase 7 | cc:TODO |\n");
     let edited = crate::plan::edit(&text, &PlanEdit::DeleteTask { line: 3 }).unwrap();
     assert_eq!(edited.text, format!("{head}| 8.2 | B | - | Phase 7 | cc:TODO |\n"));
+}
+
+#[test]
+fn a_new_task_passes_over_ids_that_were_used_and_an_old_one_keeps_its_own() {
+    let added = edited(TABLES, AddTask { phase: None, title: "Rest".into() });
+    let used = ["2.2", "2.3", "2.4", "3.9"].map(String::from).into();
+    assert_eq!(with_unused_ids(TABLES, &added, &used).unwrap(), added.replace("| 2.3 |", "| 2.5 |"));
 }

@@ -1,8 +1,10 @@
 //! Small plans of each kind, and the ways that tests look at them.
 
+mod dialects;
 mod editing;
 mod marking;
 mod merging;
+mod past;
 mod properties;
 mod reading;
 mod running;

@@ -145,6 +145,67 @@ fn sorted_words(text: &str) -> Vec<&str> {
     words
 }
 
+/// What one side does to a plan of eight tasks: those it rewords, one it deletes, one it moves, and how
+/// many it adds.
+#[derive(Debug, Clone)]
+struct Session {
+    reworded: [bool; 8],
+    deleted: Option<usize>,
+    moved: Option<(usize, bool)>,
+    added: usize,
+}
+
+fn session() -> impl Strategy<Value = Session> {
+    let reworded = prop::array::uniform8(prop::bool::weighted(0.25));
+    let moved = prop::option::of((0..8_usize, any::<bool>()));
+    (reworded, prop::option::of(0..8_usize), moved, 0..3_usize)
+        .prop_map(|(reworded, deleted, moved, added)| Session { reworded, deleted, moved, added })
+}
+
+/// Tasks 1 to 8 in two phases, as rows, checkboxes or headings.
+fn eight_tasks(shape: usize) -> String {
+    let task = |id: usize| match shape {
+        0 => format!("| {id} | old {id} | - | - | cc:TODO |\n"),
+        1 => format!("- [ ] {id}. old {id}\n  - a step\n"),
+        _ => format!("### Task {id}: old {id}\n\nSome words.\n\n"),
+    };
+    let head = if shape == 0 { HEAD } else { "" };
+    let tasks = |first: usize| (first..first + 4).map(task).collect::<String>();
+    format!("## Phase 1\n\n{head}{}\n## Phase 2\n\n{head}{}", tasks(1), tasks(5))
+}
+
+impl Session {
+    fn apply(&self, base: &str, side: &str) -> String {
+        let line = |text: &str, at: usize| {
+            plan(text).tasks.iter().find(|task| task.key == (at + 1).to_string()).unwrap().line
+        };
+        let mut text = base.to_owned();
+        for at in (0..8).filter(|&at| self.reworded[at]) {
+            text = text.replace(&format!("old {}", at + 1), &format!("{side} {}", at + 1));
+        }
+        for count in 0..self.added {
+            let title = format!("{side} new {count}");
+            text = edit(&text, &PlanEdit::AddTask { phase: None, title }).unwrap().text;
+        }
+        if let Some((at, up)) = self.moved {
+            text = edit(&text, &PlanEdit::MoveTask { line: line(&text, at), up }).unwrap().text;
+        }
+        if let Some(at) = self.deleted {
+            text = edit(&text, &PlanEdit::DeleteTask { line: line(&text, at) }).unwrap().text;
+        }
+        text
+    }
+
+    fn changes(&self, at: usize) -> bool {
+        self.reworded[at] || self.deleted == Some(at)
+    }
+
+    fn title(&self, at: usize, side: &str) -> Option<String> {
+        let word = if self.reworded[at] { side } else { "old" };
+        (self.deleted != Some(at)).then(|| format!("{word} {}", at + 1))
+    }
+}
+
 fn saved_as(text: &str) -> [bool; 3] {
     [text.starts_with('\u{feff}'), text.replace("\r\n", "").contains('\n'), text.ends_with('\n')]
 }
@@ -208,8 +269,42 @@ proptest! {
     }
 
     #[test]
+    fn a_merge_keeps_every_row_once_and_only_rows_that_both_changed_clash(shape in 0..3_usize, my in session(), their in session()) {
+        let base = eight_tasks(shape);
+        let clashing = (0..8).filter(|&at| my.changes(at) && their.changes(at) && my.title(at, "mine") != their.title(at, "theirs"));
+        let outcomes = match merge(&base, &my.apply(&base, "mine"), &their.apply(&base, "theirs")) {
+            PlanMerge::Merged { text } => {
+                prop_assert_eq!(clashing.count(), 0);
+                [text.clone(), text]
+            }
+            PlanMerge::Clash(clash) => {
+                prop_assert!((1..=clashing.count()).contains(&clash.places.len()), "{:?}", clash.places);
+                [clash.keeping_mine, clash.keeping_theirs]
+            }
+        };
+        let sides = [(&my, "mine"), (&their, "theirs")];
+        for (kept, text) in outcomes.iter().enumerate() {
+            let mut expected: Vec<_> = (0..8).filter_map(|at| {
+                let (session, side) = if sides[kept].0.changes(at) { sides[kept] } else { sides[1 - kept] };
+                session.title(at, side)
+            }).collect();
+            for (session, side) in sides {
+                expected.extend((0..session.added).map(|count| format!("{side} new {count}")));
+            }
+            let merged = plan(text);
+            let mut titles: Vec<_> = merged.tasks.iter().map(|task| task.title.clone()).collect();
+            titles.sort();
+            expected.sort();
+            prop_assert_eq!(titles, expected, "{}", text);
+            prop_assert!(merged.problems.is_empty(), "an id is used twice, or a row left its table: {}", text);
+        }
+    }
+
+    #[test]
     fn a_merge_with_an_unchanged_side_is_the_other_side(base in damaged_plan(), mine in damaged_plan(), theirs in damaged_plan()) {
         prop_assert_eq!(merge(&base, &base, &theirs), PlanMerge::Merged { text: theirs.clone() });
+        let plain = |text: &str| text.replace(['\r', '\u{feff}'], "");
+        prop_assert_eq!(merge(&plain(&base), &plain(&mine), &plain(&base)), PlanMerge::Merged { text: plain(&mine) });
         if let PlanMerge::Clash(clash) = merge(&base, &mine, &theirs) {
             prop_assert!(clash.places.iter().all(|place| place.mine != place.theirs || place.mine.is_empty()));
         }

@@ -292,8 +292,10 @@ fn a_cycle_names_its_tasks_and_an_unknown_dependency_is_no_cycle() {
             (3, true, "These tasks wait for each other in a cycle, so none can start: 1 → 2 → 1.".to_owned()),
             (
                 5,
-                false,
-                "This depends on 9, which the plan does not hold. That is taken as finished.".to_owned()
+                true,
+                "This depends on 9, which the plan does not hold and no archive or earlier commit shows finished. \
+                 Correct or remove that dependency."
+                    .to_owned()
             ),
         ]
     );

@@ -33,13 +33,22 @@ fn a_dependency_on_a_later_task_makes_no_cycle_with_the_order_of_the_file() {
 
 #[test]
 fn a_parent_stands_for_its_parts_and_kiros_waves_are_followed() {
-    assert_eq!(selected(KIRO, "all"), ["1.2<", "1.3<1.2", "2<1.3", "3<2"]);
+    assert_eq!(selected(KIRO, "all"), ["1.2<", "1.3<1.2", "2<1.2", "3<2"]);
     assert_eq!(selected(KIRO, "1"), ["1.2<", "1.3<1.2"]);
     let waves = r#"{"waves": [{"tasks": ["1.2", "2"]}, {"tasks": ["1.3"]}]}"#;
     assert_eq!(
         selected(&format!("{KIRO}\n```json\n{waves}\n```\n"), "all"),
-        ["1.2<", "1.3<1.2,2", "2<", "3<1.3"]
+        ["1.2<", "1.3<1.2,2", "2<", "3<1.2,2"]
     );
+}
+
+#[test]
+fn a_required_task_waits_for_an_optional_one_only_if_it_names_it() {
+    let text = "- [ ] 1. a\n  - [ ] 1.1 b\n  - [ ]* 1.2 c\n- [ ]* 2. d\n  - [ ] 2.1 e\n- [ ] 3. f\n";
+    assert_eq!(selected(text, "all"), ["1.1<", "1.2<1.1", "2.1<1.1,1.2", "3<1.1"]);
+    let last =
+        |depends: &str| selected(&text.replace("3. f", &format!("3. f (depends on {depends})")), "all").pop();
+    assert_eq!(["1", "1.2", "2"].map(|depends| last(depends).unwrap()), ["3<1.1", "3<1.2", "3<2.1"]);
 }
 
 #[test]
@@ -54,7 +63,7 @@ fn doubtful_tasks_are_held_and_unknown_ones_never_run() {
         "| 1 | a | b | - | cc:later |\n| 2 | a | b | 1 | cc:TODO |\n| 3 | a | b | the roof | cc:TODO |\n\
          | 4 | a | b | - | cc:TODO (手動) |\n| 5 | a | b | 4, 99 | cc:TODO |\n| 6 | Write the manual | b | - | cc:WIP |\n",
     );
-    assert_eq!(selected(&text, "all"), ["2<!", "3<!", "4<!", "5<4", "6<"]);
+    assert_eq!(selected(&text, "all"), ["2<!", "3<!", "4<!", "5<4!", "6<"]);
     assert_eq!(selected(&text, "5"), ["5<!"]);
 }
 
