@@ -36,9 +36,13 @@ pub fn guess(folder: &Folder, workflows: &Workflows) -> Option<Guess> {
     }
     let installation = Installation::plan(folder, &declared, &in_ci, &wanted);
     let python = |arguments: String| format!("{} {arguments}", installation.python);
+    let mut tests = Vec::from_iter(runner.map(|runner| runner.arguments(&in_ci)));
+    if !tests.is_empty() && lists_static_files(folder) {
+        tests.insert(0, "manage.py collectstatic --noinput".to_owned());
+    }
     Some(Guess {
         lint: linters(&in_ci, &installation).into_iter().map(python).collect(),
-        check: Vec::from_iter(runner.map(|runner| python(runner.arguments(&in_ci)))),
+        check: tests.into_iter().map(python).collect(),
         preview: preview(folder).map(python),
         covers_subfolders: !declared.pyproject["tool"]["uv"]["workspace"].is_null(),
         stands_alone: folder.has_any(&LOCK_FILES),
@@ -71,6 +75,15 @@ fn linters(in_ci: &[&Call], installation: &Installation) -> Vec<String> {
         }
     }
     found
+}
+
+/// A Django site that serves its static files by a manifest cannot render a page before they are collected.
+fn lists_static_files(folder: &Folder) -> bool {
+    let names_it = |package: &str| {
+        let settings = folder.text(&format!("{package}/settings.py"));
+        settings.contains("ManifestStaticFilesStorage") && settings.contains("STATIC_ROOT")
+    };
+    folder.has("manage.py") && folder.folder_names().any(names_it)
 }
 
 fn preview(folder: &Folder) -> Option<String> {

@@ -45,6 +45,22 @@ fn applications_get_their_requirements_and_a_preview() {
 }
 
 #[test]
+fn a_django_site_with_a_manifest_collects_its_static_files_first() {
+    check(
+        &[
+            ("manage.py", "import django"),
+            ("requirements.txt", "django"),
+            ("shop/settings.py", "STATIC_ROOT = 'out'\nBACKEND = 'storage.ManifestStaticFilesStorage'"),
+        ],
+        &[
+            &pip("-r requirements.txt"),
+            "check: .venv/bin/python manage.py collectstatic --noinput && .venv/bin/python manage.py test --noinput",
+            "preview: .venv/bin/python manage.py runserver $PORT",
+        ],
+    );
+}
+
+#[test]
 fn pip_installs_a_package_with_what_its_tests_need() {
     let extras = "[build-system]\n[project.optional-dependencies]\ntest = ['pytest']\ndev = ['ipython']\nyaml = []\ndocs = []";
     let ci = workflow(&["pip install -e '.[yaml,docs]'", "python -m pytest -m 'not network'"]);
