@@ -100,7 +100,14 @@ fn dying_before_and_after_every_kind_of_effect_loses_and_repeats_nothing() {
     ];
     let around =
         kinds.iter().flat_map(|kind| ["before", "after", "stored"].map(|when| format!("{when}-{kind}")));
-    let within = ["started-main", "started-check", "commit-recorded", "branch-moved", "markers-staged"];
+    let within = [
+        "started-main",
+        "started-check",
+        "commit-recorded",
+        "files-updated",
+        "branch-moved",
+        "markers-staged",
+    ];
     assert_eq!(reached, around.chain(within.map(String::from)).collect());
 }
 

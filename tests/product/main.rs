@@ -21,6 +21,7 @@ mod inbox;
 mod job;
 mod landing;
 mod languages;
+mod losses;
 mod main_job;
 mod mcp;
 mod observer;

@@ -219,7 +219,7 @@ fn tasks_that_have_not_started_follow_an_edit_and_a_wider_scope_asks_again() {
     let without_status =
         |text: &str| text.lines().map(|line| line.split("cc:").next().unwrap()).collect::<String>();
     assert_eq!(without_status(&project.read("Plans.md")), without_status(&edited));
-    assert_eq!(project.read("Plans.md").matches("cc:done").count(), 3);
+    assert_eq!(project.read("Plans.md").matches("cc:done").count(), 2, "nobody built task 1's new words");
 }
 
 const UNATTENDED: &str = "work --external-policy allow --approve auto";

@@ -154,8 +154,12 @@ fn a_run_on_a_feature_branch_of_a_master_repository_ships_only_its_own_commits()
 
     let pushed = project.nodgate(&format!("{SHIP} --run r1 --push")).exits(0).json["shipment"].take();
     let branch = pushed["branch"].as_str().unwrap();
-    assert_eq!(remote(&project, &format!("diff --name-only master {branch}")), "note-1.txt\nnote-2.txt");
-    assert_eq!(remote(&project, &format!("rev-list --count master..{branch}")), "2");
+    assert_eq!(
+        remote(&project, &format!("diff --name-only master {branch}")),
+        "Plans.md\nnote-1.txt\nnote-2.txt"
+    );
+    assert_eq!(remote(&project, &format!("rev-list --count master..{branch}")), "3");
+    assert_eq!(remote(&project, &format!("show {branch}:Plans.md")).matches("cc:done").count(), 2);
     let address = pushed["state"]["request"]["address"].as_str().unwrap();
     assert!(
         address.starts_with(&format!("https://forge.example/acme/shop/compare/master...{branch}?")),

@@ -133,6 +133,19 @@ fn stopping_and_the_time_limit_end_every_process_even_one_that_detached() {
 }
 
 #[test]
+fn the_work_under_a_wrapper_gets_its_time_to_save_and_to_finish() {
+    let project = Project::new("1");
+    let saver = r#"sh -c 'trap "sleep 1; touch saved; exit" TERM; echo $$ > "$SIGNALS/child"; sleep 300 & wait'; echo"#;
+    project.start_job(saver, "").exits(0);
+    project.process("child");
+    project.nodgate("async-task stop j1").exits(0);
+    assert!(project.repo.join("saved").exists());
+
+    project.start_job("(sleep 1; touch finished) > /dev/null 2>&1 &", "--foreground").exits(0);
+    assert!(project.repo.join("finished").exists());
+}
+
+#[test]
 fn a_job_that_ends_while_the_daemon_is_dead_yields_exactly_one_item() {
     let project = Project::new("1");
     project.start_job("echo ran >> runs; wait_for go", "").exits(0);
@@ -214,7 +227,7 @@ fn bad_input_is_refused_by_name_before_anything_starts() {
     let project = Project::new("1");
     project.write("model.bin", "weights\0\0\x01");
     project.write(".env", "A=1\n");
-    let cases: [(&[&str], &str); 10] = [
+    let cases: [(&[&str], &str); 11] = [
         (&["--command", ""], "The command is empty."),
         (&["--command", "no-such-program --fast"], "There is no program no-such-program"),
         (&["--command", "touch ran", "--cwd", "gone"], "There is no folder"),
@@ -224,6 +237,7 @@ fn bad_input_is_refused_by_name_before_anything_starts() {
         (&["--command", "touch ran", "--log-path", ".git"], ".git is not a file."),
         (&["--command", "touch ran", "--log-path", "README.md/log"], "cannot be read"),
         (&["--command", "touch ran", "--log-path", ".env"], "looks like a file of secrets"),
+        (&["--command", "touch ran", "--log-path", "later/.env"], "looks like a file of secrets"),
         (&["--command", "touch ran", "--backend", "nobody"], "There is no agent called \"nobody\"."),
     ];
     for (arguments, cause) in cases {

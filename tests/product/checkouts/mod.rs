@@ -17,7 +17,7 @@ use crate::project::{Project, Reply};
 impl Project {
     /// Runs a line of shell in the person's checkout, and returns what it printed.
     #[track_caller]
-    fn shell(&self, line: &str) -> String {
+    pub fn shell(&self, line: &str) -> String {
         let output = self.command("sh").args(["-ec", line]).output().unwrap();
         assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
@@ -30,22 +30,22 @@ impl Project {
 
     /// Runs the plan with changes landing by themselves where they may.
     #[track_caller]
-    fn work_unattended(&self) -> Reply {
+    pub fn work_unattended(&self) -> Reply {
         self.nodgate("work all --external-policy allow --approve auto")
     }
 
     /// What an agent's code wrote to `$SIGNALS/NAME`.
     #[track_caller]
-    fn noted(&self, name: &str) -> String {
+    pub fn noted(&self, name: &str) -> String {
         fs::read_to_string(self.signals.join(name)).unwrap().trim_end().to_owned()
     }
 
     #[track_caller]
-    fn proposal(&self, task: &str) -> Value {
+    pub fn proposal(&self, task: &str) -> Value {
         self.detail(task)["proposal"].take()
     }
 
-    fn builder_turns(&self) -> usize {
+    pub fn builder_turns(&self) -> usize {
         self.calls().iter().filter(|call| call.starts_with("builder")).count()
     }
 

@@ -41,6 +41,17 @@ fn a_question_is_answered_with_claims_apart_from_what_was_verified_and_grouped_b
 }
 
 #[test]
+fn a_named_folder_brings_its_new_files_but_not_the_ignored_ones() {
+    let project = shop();
+    project.commit(&[(".gitignore", "*.tmp\n")]);
+    project.write("src/new.sh", "");
+    project.write("src/scratch.tmp", "");
+    project.builder(r#"ls src > "$SIGNALS/saw""#);
+    project.nodgate(&format!("{ALLOWED} --goal Why --path src")).exits(0);
+    assert!(project.noted("saw").contains("new.sh") && !project.noted("saw").contains("scratch.tmp"));
+}
+
+#[test]
 fn a_change_is_checked_and_waits_for_the_person() {
     let project = shop();
     project.check("test $(sh src/total.sh) = 10");

@@ -56,15 +56,14 @@ fn what_is_not_the_workers_fault_is_not_held_against_it() {
 }
 
 #[test]
-fn a_plan_in_markdown_is_assigned_by_the_same_scores_and_feeds_the_same_history() {
+fn a_plan_in_markdown_feeds_the_history_and_goes_to_the_first_choice_whatever_that_says() {
     let project = shop();
     project.builder(r#"echo "$WORKER" > note.txt"#);
     project.check("grep -q second note.txt");
-    assert_eq!(project.work().exits(1).json["tasks"][0]["builder"]["worker"], "first");
-    let builder = project.work().exits(3).json["tasks"][0]["builder"].take();
-    assert_eq!(builder["worker"], "second");
-    assert!(builder["why"].as_str().unwrap().starts_with("It scores 0.70, ahead of first at"), "{builder}");
-    assert_eq!((project.profile("first").record.failed, project.profile("second").record.passed), (4, 1));
+    for _ in 0..2 {
+        assert_eq!(project.work().exits(1).json["tasks"][0]["builder"]["worker"], "first");
+    }
+    assert_eq!(project.profile("first").record.failed, 8);
 }
 
 #[test]

@@ -90,11 +90,7 @@ fn codex_is_pointed_at_the_provider_in_an_env_file_and_gets_nothing_else_from_it
         let unset = project.nodgate("delegate --goal Why --env-file .env").exits(2);
         assert!(unset.error().1.ends_with("QWEN_CHAT_BASE_URL is not set."));
 
-        project
-            .nodgate(
-                "delegate --execute --goal Why --backend codex-subagent --env-file .env --base-url-env URL",
-            )
-            .exits(3);
+        project.nodgate("delegate --execute --goal Why --env-file .env --base-url-env URL").exits(3);
         assert_eq!(
             project.detail("-")["sheet"]["recipients"][0]["worker"]["provider"],
             model.url["http://".len()..]

@@ -1737,7 +1737,11 @@ advisory: boolean,
 /**
  * Reviewed in a fresh context, but by the provider that built it.
  */
-same_provider: boolean, summary: string, findings: Array<Finding>, };
+same_provider: boolean,
+/**
+ * The builder's own provider stood in for a reviewer from another one. It never lands by itself.
+ */
+degraded: boolean, summary: string, findings: Array<Finding>, };
 
 /**
  * What its reviewer looks at most closely.
@@ -1750,7 +1754,7 @@ export type RiskFlag = { kind: RiskKind,
  */
 message: string, paths: Array<string>, };
 
-export type RiskKind = "tests_changed" | "settings_changed" | "dependencies_changed" | "much_deleted" | "security_sensitive" | "adds_key";
+export type RiskKind = "tests_changed" | "settings_changed" | "dependencies_changed" | "much_deleted" | "security_sensitive" | "adds_key" | "replaces_yours";
 
 export type RiskManifest = {
 /**

@@ -302,7 +302,7 @@ pub fn trail(session: &Session, run: Option<RunId>) -> Result<Reply> {
         for review in &round.reviews {
             let verdict = format!("{} ({}). {}", review.verdict.word(), review.reviewer, review.summary);
             text += &section(
-                documents::pass_name(review.lens),
+                documents::review_name(review),
                 [verdict].into_iter().chain(review.findings.iter().map(finding)),
             );
         }

@@ -211,7 +211,11 @@ fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
         proposal.hooks_skipped.then(|| t!("You chose to skip them, and the commit records it.").to_owned());
     let unchecked = proposal.checks.is_empty().then(|| t!("Unchecked: no check was run on it").to_owned());
     let reviews = proposal.reviews.iter().flat_map(|review| {
-        let marks = [(review.same_provider, t!(" (same provider)")), (review.advisory, t!(" (advisory)"))];
+        let marks = [
+            (review.degraded, t!(" (degraded: the builder's provider stood in)")),
+            (review.same_provider && !review.degraded, t!(" (same provider)")),
+            (review.advisory, t!(" (advisory)")),
+        ];
         let mut reviewer = review.reviewer.clone();
         reviewer.extend(marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)));
         let verdict = match review.verdict {
@@ -222,7 +226,7 @@ fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
         let findings = review.findings.iter().map(crate::contracts::finding);
         let verdict = match review.lens {
             Lens::Primary => verdict,
-            lens => format!("{}: {verdict}", nodgate_core::contract::documents::pass_name(lens)),
+            _ => format!("{}: {verdict}", nodgate_core::contract::documents::review_name(review)),
         };
         [format!("{verdict} {}", review.summary)].into_iter().chain(findings)
     });

@@ -95,9 +95,12 @@ pub fn init(session: &Session, flags: Init) -> Result<Reply> {
         };
         loop {
             let answer = ask(&question, usual.as_deref().unwrap_or_default())?;
+            let by_number = answer.parse().ok().and_then(|number: usize| choices.get(number.checked_sub(1)?));
+            let answer = by_number.map_or(answer, |choice| (*choice).to_owned());
             if choices.is_empty() || choices.contains(&answer.as_str()) {
                 return Ok(Some(answer).filter(|answer| !answer.is_empty()));
             }
+            eprintln!("{}", t!("Type one of the choices, or its number."));
         }
     };
     let basics = Basics {

@@ -146,6 +146,16 @@ pub fn forecast(budget: &Budget, tasks: usize, earlier: &[Totals]) -> Vec<String
     vec![estimate, held]
 }
 
+/// Likewise, for a budget in dollars that cannot see what the `unpriced` agents spend.
+pub fn gap(budget: &Budget, unpriced: &[&String]) -> Option<String> {
+    (budget.run_dollars.or(budget.day_dollars).is_some() && !unpriced.is_empty()).then(|| {
+        t!(
+            "Your budget in dollars may not hold back {names}, for which no prices are set. Set them, or a budget in tokens.",
+            names = words::list(unpriced)
+        )
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

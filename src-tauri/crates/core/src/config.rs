@@ -109,7 +109,7 @@ pub struct Limits {
     pub agent_seconds: u64,
     /// The longest that an agent may print nothing.
     pub silence_seconds: u64,
-    /// The longest that the first reviewer may take when another could stand in.
+    /// The longest that the first reviewer may print nothing when another could stand in.
     pub review_seconds: u64,
     /// The longest that a check, a set-up command or a commit hook may take.
     pub check_seconds: u64,
@@ -122,7 +122,7 @@ impl Default for Limits {
         Self {
             agent_seconds: 3600,
             silence_seconds: 600,
-            review_seconds: 120,
+            review_seconds: 300,
             check_seconds: 1800,
             free_megabytes: 100,
         }

@@ -16,8 +16,6 @@ pub struct Team {
     pub workers: Vec<Worker>,
     /// The builder that the person named for the run.
     pub pinned: Option<WorkerId>,
-    /// The builders by score, where the scores differ.
-    pub ranking: Vec<crate::assignment::Pick>,
 }
 
 impl Team {
@@ -53,7 +51,7 @@ impl Team {
             return Err(Error::new(ErrorCode::PolicyRefused, message)
                 .hint(t!("Set up a local worker, or use the external policy \"ask\".")));
         }
-        Ok(Self { workers, pinned, ranking: Vec::new() })
+        Ok(Self { workers, pinned })
     }
 
     pub fn get(&self, id: &WorkerId) -> Option<&Worker> {
@@ -64,11 +62,6 @@ impl Team {
     /// there is one, and are the author itself only as a last resort.
     pub fn candidates(&self, role: Role, author: Option<&Worker>) -> Vec<&Worker> {
         let mut workers: Vec<_> = self.workers.iter().filter(|worker| worker.roles.contains(&role)).collect();
-        if role == Role::Builder {
-            workers.sort_by_key(|worker| {
-                self.ranking.iter().take_while(|pick| pick.worker != worker.id).count()
-            });
-        }
         if let Some(author) = author {
             workers.sort_by_key(|worker| {
                 (worker.provider == author.provider, worker.id == author.id, worker.kind != WorkerKind::Codex)
@@ -92,10 +85,6 @@ impl Team {
 
     /// Why `worker` has a role, for the person.
     pub fn why(&self, role: Role, worker: &Worker, author: Option<&Worker>) -> String {
-        if let Some(pick) = self.ranking.iter().find(|pick| role == Role::Builder && pick.worker == worker.id)
-        {
-            return pick.why.clone();
-        }
         let mut candidates = self.candidates(role, author);
         candidates.retain(|other| other.id == worker.id || can_decide(other, role));
         match (candidates.first(), author) {

@@ -2,14 +2,17 @@
 //!
 //! Each job runs on a thread of its own and comes back as an input. On start, the jobs that the last
 //! daemon left unfinished are carried out again; every kind of job is written so that this is safe.
+//!
+//! Locks are taken in this order: a project's `revising`, its `landing`, and the `ledger`. Only the last is
+//! shared between projects, so nothing slow is done under it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 use std::sync::Arc;
 
 use nodgate_core::run::{Input, Job, Output, Run};
 use nodgate_protocol::{Home, ItemId, JobId, Preview, ProjectId, RunId};
-use parking_lot::{Condvar, Mutex, ReentrantMutex};
+use parking_lot::{Condvar, Mutex};
 use rusqlite::Connection;
 use tokio::sync::watch;
 
@@ -17,7 +20,7 @@ use crate::fault::Fallible;
 use crate::ledger::Ledger;
 use crate::projects::Site;
 use crate::store::{self, runs};
-use crate::work::{self, Switch};
+use crate::work::{self, Switch, room};
 use crate::workspace::{self, Pools};
 
 #[derive(Clone)]
@@ -33,8 +36,8 @@ pub struct Shared {
     pub(crate) pools: Arc<Pools>,
     sites: Mutex<HashMap<ProjectId, Arc<Site>>>,
     running: Mutex<HashMap<JobId, Arc<Switch>>>,
-    /// Held while a run is started or brought up to date with its plan and settings.
-    pub(crate) revising: ReentrantMutex<()>,
+    /// The numbers of the runs that are being started, and are not stored yet.
+    pub(crate) starting: Mutex<HashSet<u32>>,
     pub(crate) previews: Mutex<HashMap<ItemId, Preview>>,
     pub(crate) plan_watches: Mutex<HashMap<RunId, crate::plans::Watch>>,
     pub(crate) workloads: crate::workloads::Workloads,
@@ -53,19 +56,21 @@ impl Deref for Engine {
 impl Engine {
     /// The caller holds the daemon's lock.
     pub(crate) fn open(home: Home) -> Fallible<Self> {
-        let db = store::open(&home.private().join("nodgate.sqlite3"))?;
-        let (unfinished, live) = (runs::unfinished_jobs(&db)?, runs::live(&db)?);
+        room::mind_reserve(&home);
+        let mut ledger = Ledger::new(store::open(&home.private().join("nodgate.sqlite3"))?);
+        crate::damage::set_aside(&home, &mut ledger)?;
+        let (unfinished, live) = (runs::unfinished_jobs(&ledger.db)?, runs::live(&ledger.db)?);
         let ids = unfinished.iter().map(|unfinished| &unfinished.job.id).collect();
         work::preview::end_all(&home);
         let engine = Self(Arc::new(Shared {
             pools: Arc::new(Pools::recover(home.private().join(workspace::FOLDER), &ids)?),
             home,
-            ledger: Mutex::new(Ledger::new(db)),
+            ledger: Mutex::new(ledger),
             changed: Condvar::new(),
             news: watch::Sender::new(()),
             sites: Mutex::default(),
             running: Mutex::default(),
-            revising: ReentrantMutex::default(),
+            starting: Mutex::default(),
             previews: Mutex::default(),
             plan_watches: Mutex::default(),
             workloads: Default::default(),
@@ -98,6 +103,11 @@ impl Engine {
     }
 
     pub(crate) fn site(&self, project: &ProjectId) -> Fallible<Arc<Site>> {
+        let site = self.last_known_site(project)?;
+        if self.follow_rename(&site)? { self.last_known_site(project) } else { Ok(site) }
+    }
+
+    pub(crate) fn last_known_site(&self, project: &ProjectId) -> Fallible<Arc<Site>> {
         let project = self.db(|db| store::projects::get(db, project))?;
         let mut sites = self.sites.lock();
         let site = match sites.get(&project.id) {
@@ -106,6 +116,10 @@ impl Engine {
         };
         sites.insert(project.id, site.clone());
         Ok(site)
+    }
+
+    pub(crate) fn site_of(&self, run: &RunId) -> Fallible<Arc<Site>> {
+        self.site(&self.run(run, |run| run.head.origin.project.clone())?)
     }
 
     pub(crate) fn apply(&self, run: &RunId, input: Input) -> Fallible<()> {
@@ -118,6 +132,7 @@ impl Engine {
         run: &RunId,
         step: impl FnOnce(&mut Ledger) -> Fallible<Output>,
     ) -> Fallible<()> {
+        room::mind_reserve(&self.home);
         let mut ledger = self.ledger.lock();
         let output = step(&mut ledger)?;
         output.start.into_iter().for_each(|job| self.perform(run, job));

@@ -52,13 +52,13 @@ impl Engine {
     pub(crate) fn accept_fix(&self, item: &Item, run: &RunId, fix: &Fix) -> Result<()> {
         let approve =
             Input::Approve { item: item.id.clone(), with_parents: false, commit: Default::default() };
-        let _one_at_a_time = self.revising.lock();
+        let site = self.site(&item.project)?;
+        let _one_at_a_time = site.revising.lock();
         if !self.item(&item.id)?.0.open {
             // The run says why it is too late.
             return Ok(self.apply(run, approve)?);
         }
         let origin = self.run(run, |run| run.head.origin.clone())?;
-        let site = self.site(&origin.project)?;
         let attachment = plans::attachment(site.root(), "failure.txt", &BASE64_STANDARD.encode(&fix.output))?;
         let done_when = t!("This succeeds again: {command}", command = fix.command.replace('\n', " "));
         let mut options = RunOptions { branch: Some(origin.branch.clone()), ..origin.options.clone() };

@@ -122,17 +122,13 @@ impl Handle<ItemApprove> for Engine {
                 let run = item.of_run()?;
                 let answers =
                     request.consent.as_ref().map(|choices| choices.answers.clone()).unwrap_or_default();
-                let (site, _revising) = (self.site(&item.project)?, self.revising.lock());
+                let site = self.site(&item.project)?;
+                let _revising = site.revising.lock();
+                let remembered = asked.covered_by.clone();
+                let terms = consent::accept(&site, *asked, request.consent.filter(|_| remembered.is_none()))?;
                 let input = |db: &rusqlite::Connection| {
-                    let grant = match asked.covered_by.clone() {
-                        Some(remembered) => remembered,
-                        None => grants::insert(
-                            db,
-                            &item.project,
-                            run,
-                            &consent::accept(&site, *asked, request.consent)?,
-                        )?,
-                    };
+                    let grant =
+                        remembered.map_or_else(|| grants::insert(db, &item.project, run, &terms), Ok)?;
                     Ok(Input::Grant { item: item.id.clone(), grant, answers })
                 };
                 self.commit(run, |ledger| ledger.step(run, input))?;

@@ -10,6 +10,7 @@ mod citations;
 mod consent;
 mod contracts;
 mod crash;
+mod damage;
 pub mod diagnostics;
 mod disk;
 mod engine;

@@ -7,26 +7,39 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::fault::Fallible;
+use crate::fault::{Fallible, Fault};
 use crate::platform;
 
-/// `None` if there is no such file, or if a power cut left it unreadable.
-pub fn load<T: DeserializeOwned>(path: &Path) -> Fallible<Option<T>> {
+fn read(path: &Path) -> Fallible<Option<Vec<u8>>> {
     match std::fs::read(path) {
-        Ok(bytes) => Ok(serde_json::from_slice(&bytes).ok()),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(cause.into()),
+        read => read.map(Some).map_err(|cause| Fault::of_file(path, &cause)),
     }
 }
 
 /// For a record that can be worked out again.
 pub fn save(path: &Path, record: &impl Serialize) -> Fallible<()> {
-    Ok(replace(path, &serde_json::to_vec(record)?, Kind::Private)?)
+    replace(path, &serde_json::to_vec(record)?, Kind::Private).map_err(|cause| Fault::of_file(path, &cause))
+}
+
+/// What was [saved](save). `None` if there is no such file, or if a power cut left it unreadable.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Fallible<Option<T>> {
+    Ok(read(path)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
 }
 
 /// For a record that a power cut must not damage.
 pub fn keep(path: &Path, record: &impl Serialize) -> Fallible<()> {
-    Ok(replace(path, &serde_json::to_vec(record)?, Kind::Durable)?)
+    replace(path, &serde_json::to_vec(record)?, Kind::Durable).map_err(|cause| Fault::of_file(path, &cause))
+}
+
+/// What was [kept](keep). One that is damaged is an error, once: it is set aside under another name.
+pub fn kept<T: DeserializeOwned>(path: &Path) -> Fallible<Option<T>> {
+    let record = read(path)?.map(|bytes| serde_json::from_slice(&bytes)).transpose();
+    record.or_else(|_| {
+        let aside = path.with_extension("damaged");
+        std::fs::rename(path, &aside).map_err(|cause| Fault::of_file(path, &cause))?;
+        Err(Fault::damaged(&aside.display()))
+    })
 }
 
 #[derive(PartialEq)]

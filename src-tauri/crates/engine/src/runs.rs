@@ -6,21 +6,20 @@ use nodgate_core::config::WorkerConfig;
 use nodgate_core::policy::Policy;
 use nodgate_core::run::{Head, HookEvent, Input, Origin, Setup, TaskSpec, offers_choices};
 use nodgate_core::team::Team;
-use nodgate_core::{backend, plan, sprint, words};
+use nodgate_core::{backend, plan, risk, sprint, words};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
 use crate::consent::Needs;
 use crate::fault::Fallible;
-use crate::git::Hooks;
+use crate::git::{Checkout, Hooks, tree};
 use crate::projects::{self, Site};
 use crate::store::{events, runs};
 use crate::{Engine, agents, plans, work};
 
 pub fn read_tasks(site: &Site, origin: &Origin, policy: &Policy) -> Result<Vec<TaskSpec>> {
     let path = origin.plan().ok_or_else(|| Error::missing(t!("There is no plan file for this run.")))?;
-    let file = site.root().join(path);
-    let plan = plans::read(&file, &plans::load(&file)?, Some(&origin.branch))?;
+    let plan = plans::read(&site.root().join(path), &site.agreed_plan(origin, path)?, Some(&origin.branch))?;
     let by_key: HashMap<_, _> = plan.tasks.iter().map(|task| (task.key.as_str(), task)).collect();
     let spec = |plan: plan::Assigned| {
         let task = by_key[plan.id.as_str()];
@@ -28,6 +27,16 @@ pub fn read_tasks(site: &Site, origin: &Origin, policy: &Policy) -> Result<Vec<T
         TaskSpec { plan, sprint, priority: task.priority, agent: task.agent.clone(), ..TaskSpec::default() }
     };
     Ok(plan::select(&plan, origin.options.tasks.as_deref())?.into_iter().map(spec).collect())
+}
+
+/// As they are on the run's branch, or else on the one that it will be made from.
+fn check_files(checkout: &Checkout, origin: &Origin, checks: &[String]) -> BTreeSet<String> {
+    let tip = checkout.tip(&origin.branch).ok().or_else(|| checkout.refname_to_id("HEAD").ok());
+    let Some(commit) = tip.and_then(|tip| checkout.find_commit(tip).ok()) else { return BTreeSet::new() };
+    risk::check_files(checks, |path| {
+        let text = tree::read(checkout, commit.tree_id(), path).ok()??;
+        Some(String::from_utf8_lossy(&text).into_owned())
+    })
 }
 
 /// Whether the opening questions are asked even if consent need not be.
@@ -53,7 +62,7 @@ impl Engine {
         let assigned = tasks.iter().flat_map(|task| &task.terms).flat_map(|terms| &terms.builders);
         let applicants = self.applicants(&workers)?;
         let paces = nodgate_core::assignment::paces(&applicants);
-        let (described, ranking) =
+        let described =
             nodgate_core::assignment::staff(applicants, &assigned.map(|pick| &pick.worker).collect());
         let options = &origin.options;
         let pins = projects::user_config(&self.home)?.agent_types;
@@ -96,8 +105,9 @@ impl Engine {
             (HookEvent::TaskComplete, config.hooks.task_complete),
         ];
         let setup = Setup {
-            team: Team { ranking, ..team },
+            team,
             paces,
+            check_files: check_files(&checkout, origin, &checks),
             checks,
             demands,
             check_network: config.ci.network,
@@ -118,7 +128,8 @@ impl Engine {
     }
 
     /// Reads the plan and the settings again. Tasks that have not started follow them, and if the run now
-    /// needs more than was granted, it asks. While either file is unreadable, the last reading stands.
+    /// needs more than was granted, it asks. While either file is unreadable, or another branch is checked out,
+    /// the last reading stands.
     pub(crate) fn refresh(&self, run: &RunId) -> Fallible<()> {
         self.refresh_with(run, None)
     }
@@ -132,7 +143,8 @@ impl Engine {
 
     /// `builder` joins the team, even where the run names another.
     fn refresh_with(&self, run: &RunId, builder: Option<WorkerId>) -> Fallible<()> {
-        let _revising = self.revising.lock();
+        let site = self.site_of(run)?;
+        let _revising = site.revising.lock();
         let mut also =
             self.run(run, |run| run.tasks.iter().filter_map(|task| task.pinned.clone()).collect::<Vec<_>>())?;
         also.extend(builder);
@@ -145,7 +157,6 @@ impl Engine {
             (run.head.clone(), known, run.consent_item().cloned())
         })?;
         let Head { origin, policy, .. } = &head;
-        let site = self.site(&origin.project)?;
         let mut tasks = match read_tasks(&site, origin, policy) {
             Ok(tasks) => tasks,
             Err(error) if error.code == ErrorCode::NothingToDo => Vec::new(),
@@ -159,7 +170,6 @@ impl Engine {
         let (mut setup, workers) =
             self.read_setup(&site, origin, policy, site.workers(&self.home)?, &mut tasks, also)?;
         // What a run teaches counts from the next one on.
-        setup.team.ranking.clone_from(&head.setup.team.ranking);
         setup.paces.clone_from(&head.setup.paces);
 
         let under_way: Vec<_> = known.iter().filter(|task| task.1).map(|task| &task.0).collect();
@@ -221,7 +231,8 @@ impl Engine {
         tasks: &HashSet<&TaskId>,
         except: Option<&RunId>,
     ) -> Fallible<Vec<RunId>> {
-        let live = self.db(runs::live)?.into_iter().map(|run| run.id);
+        let live =
+            self.db(runs::live)?.into_iter().filter(|run| run.project == origin.project).map(|run| run.id);
         let mut others: BTreeSet<_> =
             live.chain(self.db(|db| runs::with_open_proposals(db, &origin.project))?).collect();
         others.retain(|other| Some(other) != except);
@@ -254,7 +265,8 @@ impl Engine {
         builder: Option<WorkerId>,
         input: Input,
     ) -> Fallible<()> {
-        let _revising = self.revising.lock();
+        let site = self.site_of(run)?;
+        let _revising = site.revising.lock();
         self.claim(&self.run(run, |run| run.head.origin.clone())?, &task.into_iter().collect(), Some(run))?;
         self.refresh_with(run, builder)?;
         let applied = self.apply(run, input);

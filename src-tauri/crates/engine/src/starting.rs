@@ -4,7 +4,7 @@ use nodgate_core::backend;
 use nodgate_core::config::WorkerConfig;
 use nodgate_core::plan::Assigned;
 use nodgate_core::policy::{Pass, Policy};
-use nodgate_core::run::{Consent, Crew, Input, Origin, Run, Source, TaskSpec};
+use nodgate_core::run::{Consent, Crew, Input, Origin, Outset, Run, Source, TaskSpec};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -25,6 +25,29 @@ pub struct Given {
     pub tasks: Vec<TaskSpec>,
     pub crew: Crew,
     pub warnings: Vec<String>,
+}
+
+/// A number that no other run gets while this one is being started. A start that is refused gives it back.
+struct Number<'a> {
+    engine: &'a Engine,
+    value: u32,
+}
+
+impl<'a> Number<'a> {
+    fn reserve(engine: &'a Engine) -> Fallible<Self> {
+        let mut taken = engine.starting.lock();
+        let mut value = engine.db(runs::next_number)?;
+        while !taken.insert(value) {
+            value += 1;
+        }
+        Ok(Self { engine, value })
+    }
+}
+
+impl Drop for Number<'_> {
+    fn drop(&mut self) {
+        self.engine.starting.lock().remove(&self.value);
+    }
 }
 
 impl Engine {
@@ -93,9 +116,12 @@ impl Engine {
         warnings.extend(site.lost_workers(&self.home)?);
         let edits = given.iter().find_map(|task| task.given.as_ref()).map(|work| work.commit.clone());
         let edits = edits.filter(|_| options.no_commit && policy.builds);
-        let origin = Origin { project, source, branch, backend, warnings, crew, edits, options };
+        let checked_out = checkout.branch()?;
+        let tip = checkout.tip(&branch).ok().or_else(|| checkout.refname_to_id("HEAD").ok());
+        let outset = tip.map(|tip| Outset { checked_out, tip: tip.to_string().into() });
+        let origin = Origin { project, source, branch, backend, warnings, crew, edits, options, outset };
 
-        let revising = self.revising.lock();
+        let revising = site.revising.lock();
         let mut tasks = if origin.plan().is_some() { read_tasks(&site, &origin, &policy)? } else { given };
         if let Some(first) = tasks.first().filter(|_| tasks.iter().all(|task| task.plan.held.is_some())) {
             let why = first.plan.held.as_deref().unwrap_or_default();
@@ -117,26 +143,26 @@ impl Engine {
             }
         }
         checkout.provide_branch(&origin.branch)?;
-        let id = self.db(runs::next_id)?;
+        let number = Number::reserve(self)?;
+        let id = RunId::from(format!("r{}", number.value));
         let needs = Needs::of(&site, (&origin, &policy), &setup, &workers, tasks.iter().collect())?;
         let discuss = crate::runs::must_discuss(&origin, &policy, &tasks);
         let consent = self.consent_for(&id, &needs, None, None, discuss)?;
         self.claim(&origin, &ids, None)?;
 
         let run = Run::new(id.clone(), origin.clone(), policy, setup.clone(), crate::now());
+        let accepted = match &consent {
+            // Running commands without a sandbox needs a yes of its own, whatever the policy.
+            Consent::Ask(request)
+                if (allowed || request.scope.needs_no_asking() && !discuss) && !request.scope.unconfined =>
+            {
+                Some(consent::accept(&site, (**request).clone(), None)?)
+            }
+            _ => None,
+        };
         let input = |db: &rusqlite::Connection| {
-            let consent = match consent {
-                // Running commands without a sandbox needs a yes of its own, whatever the policy.
-                Consent::Ask(request)
-                    if (allowed || request.scope.needs_no_asking() && !discuss)
-                        && !request.scope.unconfined =>
-                {
-                    let grant = consent::accept(&site, *request, None)?;
-                    Consent::Granted(grants::insert(db, &origin.project, &id, &grant)?)
-                }
-                consent => consent,
-            };
-            Ok(Input::Revise { tasks, setup, consent })
+            let grant = accepted.map(|terms| grants::insert(db, &origin.project, &id, &terms)).transpose()?;
+            Ok(Input::Revise { tasks, setup, consent: grant.map_or(consent, Consent::Granted) })
         };
         self.commit(&id, |ledger| ledger.step_new(run, input))?;
         drop(revising);
@@ -147,7 +173,8 @@ impl Engine {
     /// The task that has existing work judged: the commits in `range`, or else the latest edits.
     pub(crate) fn existing_work(&self, site: &Site, range: Option<&str>) -> Fallible<(TaskSpec, Place)> {
         let checkout = site.checkout()?;
-        let work = checkout.existing_work(range.filter(|range| *range != "all"))?;
+        let work = checkout
+            .existing_work(range.filter(|range| *range != "all"), &site.git_state(&checkout)?.edits)?;
         let plan = Assigned {
             id: "review".into(),
             title: t!("Review {name}", name = work.name),

@@ -13,7 +13,7 @@ impl Engine {
     pub(crate) fn use_commands(&self, item: &Item, suggested: &SuggestedCommands) -> Fallible<()> {
         let run = item.of_run()?;
         let site = self.site(&item.project)?;
-        let _revising = self.revising.lock();
+        let _revising = site.revising.lock();
         if !self.item(&item.id)?.0.open {
             return self.apply(run, Input::UseCommands { item: item.id.clone(), grant: None });
         }

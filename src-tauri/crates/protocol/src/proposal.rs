@@ -120,6 +120,9 @@ nouns! {
         pub advisory: bool,
         /// Reviewed in a fresh context, but by the provider that built it.
         pub same_provider: bool,
+        /// The builder's own provider stood in for a reviewer from another one. It never lands by itself.
+        #[serde(default)]
+        pub degraded: bool,
         pub summary: String,
         pub findings: Vec<Finding>,
     }
@@ -180,6 +183,7 @@ nouns! {
         MuchDeleted,
         SecuritySensitive,
         AddsKey,
+        ReplacesYours,
     }
 
     pub struct FileChange {

@@ -83,22 +83,17 @@ pub fn rank(applicants: &[Applicant], vacancy: &Vacancy) -> Vec<Candidate> {
     candidates
 }
 
-/// The workers for a run, each without the builder's role unless it may build, and the builders by score
-/// where the scores differ. `assigned` are those that a task graph's nodes were given to.
-pub fn staff(applicants: Vec<Applicant>, assigned: &HashSet<&WorkerId>) -> (Vec<Worker>, Vec<Pick>) {
+/// The workers for a run, in the person's order, each without the builder's role unless it may build.
+/// `assigned` are those that a task graph's nodes were given to.
+pub fn staff(applicants: Vec<Applicant>, assigned: &HashSet<&WorkerId>) -> Vec<Worker> {
     let vacancy = Vacancy { demands: None, weights: [(PLAN_WORK, 1.0)].into(), patches: true };
-    let ranked = if assigned.is_empty() { rank(&applicants, &vacancy) } else { Vec::new() };
-    let mut ranking = picks(&ranked);
+    let able = if assigned.is_empty() { picks(&rank(&applicants, &vacancy)) } else { Vec::new() };
     let worker = |Applicant { mut worker, profile, .. }| {
-        let builds = assigned.contains(&worker.id) || ranking.iter().any(|pick| pick.worker == worker.id);
+        let builds = assigned.contains(&worker.id) || able.iter().any(|pick| pick.worker == worker.id);
         worker.roles.retain(|&role| builds || (profile.enabled && role != Role::Builder));
         worker
     };
-    let workers = applicants.into_iter().map(worker).collect();
-    if ranked.iter().all(|one| one.score.is_none() || one.score == ranked[0].score) {
-        ranking.clear();
-    }
-    (workers, ranking)
+    applicants.into_iter().map(worker).collect()
 }
 
 /// The median minutes of each builder's passing turns, once it has had a few.

@@ -34,10 +34,22 @@ pub fn pass_name(lens: Lens) -> &'static str {
     }
 }
 
+/// No other model had a part in a cross-model pass that the builder's provider took.
+pub fn review_name(review: &Review) -> &'static str {
+    match review.lens {
+        Lens::CrossModel if review.same_provider => t!("Further review"),
+        lens => pass_name(lens),
+    }
+}
+
 fn section(review: &Review) -> String {
-    let Review { lens, reviewer, verdict, summary, findings, .. } = review;
-    let who = if review.same_provider { t!("{reviewer}, same provider") } else { reviewer.clone() };
-    format!("\n## {}: {} ({who})\n\n{summary}\n\n{}", pass_name(*lens), verdict.word(), bullets(findings))
+    let Review { reviewer, verdict, summary, findings, .. } = review;
+    let who = match (review.degraded, review.same_provider) {
+        (true, _) => t!("{reviewer}, degraded: the builder's provider stood in"),
+        (_, true) => t!("{reviewer}, same provider"),
+        _ => reviewer.clone(),
+    };
+    format!("\n## {}: {} ({who})\n\n{summary}\n\n{}", review_name(review), verdict.word(), bullets(findings))
 }
 
 fn issues<'a>(reviews: impl IntoIterator<Item = &'a Review>) -> Vec<&'a str> {

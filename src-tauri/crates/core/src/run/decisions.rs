@@ -252,6 +252,11 @@ impl Step<'_> {
             }
             Phase::Done(commit) => {
                 self.ensure_can_land()?;
+                if self.run.landed_patch(at).is_none() {
+                    let message = t!("It changed nothing in the project, so there is nothing to undo.");
+                    return Err(Error::new(ErrorCode::NothingToDo, message)
+                        .hint(t!("To take out what was there already, add a task to the plan.")));
+                }
                 let children = self.run.descendants(at);
                 if self.run.head.queue.iter().any(|queued| children.contains(queued)) {
                     let error = Error::new(ErrorCode::Stale, t!("A change that builds on it is landing."));

@@ -5,7 +5,7 @@ use nodgate_protocol::*;
 use serde::{Deserialize, Serialize};
 
 use super::step::Step;
-use super::task::Phase;
+use super::task::{Phase, Revision};
 use super::{Outage, Run};
 use crate::consent::Scope;
 use crate::{risk, words};
@@ -315,10 +315,23 @@ impl Run {
     }
 
     pub(super) fn flags(&self, at: usize) -> Vec<RiskFlag> {
-        let files = self.tasks[at].revision.as_ref().map_or(&[][..], |revision| &revision.snapshot.files);
+        let Some(Revision { snapshot, .. }) = &self.tasks[at].revision else { return Vec::new() };
         let parts = self.graph.parents[at].iter().copied().filter(|_| self.is_root(at));
         let own = parts.chain([at]).flat_map(|part| self.check_commands(part));
-        risk::flags(files, &Vec::from_iter(self.head.setup.checks.iter().cloned().chain(own)))
+        let mut check_files = self.head.setup.check_files.clone();
+        for command in self.head.setup.checks.iter().cloned().chain(own) {
+            check_files.extend(risk::named_by(&command));
+        }
+        risk::flags(&snapshot.files, &snapshot.signs, &check_files)
+    }
+
+    /// Whether a task's change will have to wait for the person, as far as is known before its review.
+    pub fn needs_approval(&self, task: &TaskId) -> bool {
+        self.graph.position.get(task).is_some_and(|&at| {
+            self.head.policy.approve != Approval::Auto
+                || !self.tasks[at].revision.as_ref().is_some_and(Revision::is_verified)
+                || !self.flags(at).is_empty()
+        })
     }
 
     /// What changes with other tasks, or without a step, is filled in when the item is read.

@@ -98,7 +98,7 @@ pub struct Turn {
     #[serde(default)]
     pub convention: String,
     pub self_review: bool,
-    /// It has the short deadline of a reviewer that another can stand in for.
+    /// Another reviewer can stand in for it, so its silence is waited out for less long.
     pub hurry: bool,
     pub tuning: Tuning,
     pub briefing: Briefing,
@@ -278,7 +278,7 @@ pub struct Land {
     /// Run again if the tree that would land is not the one that passed.
     pub check: Check,
     pub message: String,
-    /// For an undo, the revisions to take back, in order. Otherwise the check's revision lands.
+    /// For an undo, the commits or written patches to take back, in order. Otherwise the check's revision lands.
     pub revert: Vec<CommitId>,
     pub passed: Option<Passed>,
     #[serde(default)]
@@ -316,6 +316,11 @@ pub enum Outcome {
         session: Option<String>,
         snapshot: Option<Snapshot>,
     },
+    /// A builder's turn failed after it had changed files.
+    Unfinished {
+        failure: Failure,
+        snapshot: Snapshot,
+    },
     /// `same` means that the diff is the one that was reviewed.
     Replayed {
         snapshot: Snapshot,
@@ -336,6 +341,11 @@ pub enum Outcome {
     /// `checks` is what ran again on the merged tree, if anything.
     Landed {
         commit: Option<CommitId>,
+        checks: Vec<CheckResult>,
+    },
+    /// A landing without a commit. `patch` is what it changed in the person's files.
+    Written {
+        patch: Snapshot,
         checks: Vec<CheckResult>,
     },
     /// A commit hook changed the files, so this is a new revision.
@@ -360,6 +370,8 @@ pub struct Snapshot {
     /// New files that were left out because git ignores them.
     #[serde(default)]
     pub ignored: Vec<String>,
+    #[serde(default)]
+    pub signs: crate::risk::Signs,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -9,8 +9,9 @@ use super::task::{Feedback, Hold, Phase};
 use super::{Checked, Outcome};
 use crate::words;
 
-/// How often a finished revision may be overtaken by other changes.
-const CONFLICTS: u32 = 3;
+/// How often a finished revision may be overtaken, besides once by each other task of its run.
+const CONFLICTS: usize = 3;
+const REWRITES: u32 = 3;
 
 impl Step<'_> {
     pub(super) fn conflict(&mut self, at: usize, parent: Option<&TaskId>, paths: &[String]) {
@@ -21,16 +22,12 @@ impl Step<'_> {
         match self.run.tasks[later].phase {
             Phase::Landing(_) => self.edit(at).hold = Some(Hold::Landing(later)),
             Phase::Proposed { .. } => {
-                let touches = |other: &usize| {
-                    let files =
-                        self.run.tasks[*other].revision.iter().flat_map(|revision| &revision.snapshot.files);
-                    files
-                        .flat_map(|file| file.from.iter().chain([&file.path]))
-                        .any(|path| paths.contains(path))
-                };
                 let earlier = self.run.unlanded_ancestors(at).into_iter().take_while(|&other| other != later);
-                let rivals: Vec<_> =
-                    earlier.filter(touches).map(|other| self.run.tasks[other].id().clone()).collect();
+                let rivals: Vec<_> = earlier
+                    .map(|other| &self.run.tasks[other])
+                    .filter(|other| other.touches(paths))
+                    .map(|other| other.id().clone())
+                    .collect();
                 self.edit(later).after.extend(rivals);
                 self.run.reorder();
                 self.rework(later, clash(paths), Feedback::note(clash(paths)));
@@ -44,10 +41,11 @@ impl Step<'_> {
     fn rework(&mut self, at: usize, reason: String, feedback: Feedback) {
         self.halt(at, Phase::Pending, &reason);
         self.unsettle_descendants(at, |task| t!("It builds on task {task}, which is being reworked."));
+        let allowed = CONFLICTS + self.run.tasks.len() - 1;
         let task = self.edit(at);
         task.feedback = vec![feedback];
         task.spent.conflicts += 1;
-        if task.spent.conflicts > CONFLICTS {
+        if task.spent.conflicts as usize > allowed {
             self.block(at, Failure::new(FailureCategory::Conflict, "conflict", reason).hint(retry_hint()));
         } else {
             self.tell(at, Tone::Plain, |task| t!("Task {task} goes back to be reworked. {reason}"));
@@ -55,40 +53,26 @@ impl Step<'_> {
     }
 
     pub(super) fn landed(&mut self, at: usize, job: &JobId, outcome: Outcome) {
-        let landed = matches!(outcome, Outcome::Landed { .. });
+        let landed = matches!(outcome, Outcome::Landed { .. } | Outcome::Written { .. });
         self.end_job(at, job, landed, if landed { t!("Landed") } else { t!("Did not land") });
         match outcome {
-            Outcome::Landed { commit, checks } => {
-                if !checks.is_empty() {
-                    self.keep_checks(at, checks);
-                }
-                let parts = if self.run.is_root(at) { self.run.unlanded_ancestors(at) } else { Vec::new() };
-                for done in parts.into_iter().chain([at]) {
-                    self.edit(done).phase = Phase::Done(commit.clone());
-                }
-                self.note_landing(at);
-                let title = self.run.tasks[at].spec.plan.title.clone();
-                let RunSummary { done, total, .. } = self.run.summary();
-                self.tell(at, Tone::Good, |task| match &commit {
-                    Some(commit) => {
-                        t!(
-                            "Task {task} landed as {commit}, {done} of {total} done: {title}",
-                            commit = commit.short()
-                        )
-                    }
-                    None => t!("Task {task} is done, {done} of {total}: {title}"),
-                });
-                self.show_proposal(at, ProposalState::Landed { commit, obstacle: None });
+            Outcome::Landed { commit, checks } => self.finish(at, commit, checks),
+            Outcome::Written { patch, checks } => {
+                self.edit(at).written = Some(patch);
+                self.finish(at, None, checks);
             }
-            Outcome::Conflict { paths, .. } => self.rework(at, clash(&paths), Feedback::note(clash(&paths))),
+            Outcome::Conflict { paths, .. } => {
+                self.line_up(at, &paths);
+                self.rework(at, clash(&paths), Feedback::note(clash(&paths)));
+            }
             Outcome::Checked(checked) => self.failed_final_check(at, checked),
-            Outcome::Rewritten(_) if self.run.tasks[at].spent.conflicts >= CONFLICTS => {
+            Outcome::Rewritten(_) if self.run.tasks[at].spent.rewrites >= REWRITES => {
                 let message =
                     t!("A commit hook changes the files every time, so no checked version can land.");
                 self.obstruct(at, Failure::new(FailureCategory::Environment, "hook_unstable", message));
             }
             Outcome::Rewritten(snapshot) => {
-                self.edit(at).spent.conflicts += 1;
+                self.edit(at).spent.rewrites += 1;
                 self.halt(
                     at,
                     Phase::Pending,
@@ -106,6 +90,7 @@ impl Step<'_> {
                 }
             }
             Outcome::Answered { .. }
+            | Outcome::Unfinished { .. }
             | Outcome::Replayed { .. }
             | Outcome::Examined { .. }
             | Outcome::Rehearsed(_)
@@ -113,6 +98,26 @@ impl Step<'_> {
             | Outcome::Hooked { .. }
             | Outcome::Over => {}
         }
+    }
+
+    fn finish(&mut self, at: usize, commit: Option<CommitId>, checks: Vec<CheckResult>) {
+        if !checks.is_empty() {
+            self.keep_checks(at, checks);
+        }
+        let parts = if self.run.is_root(at) { self.run.unlanded_ancestors(at) } else { Vec::new() };
+        for done in parts.into_iter().chain([at]) {
+            self.edit(done).phase = Phase::Done(commit.clone());
+        }
+        self.note_landing(at);
+        let title = self.run.tasks[at].spec.plan.title.clone();
+        let RunSummary { done, total, .. } = self.run.summary();
+        self.tell(at, Tone::Good, |task| match &commit {
+            Some(commit) => {
+                t!("Task {task} landed as {commit}, {done} of {total} done: {title}", commit = commit.short())
+            }
+            None => t!("Task {task} is done, {done} of {total}: {title}"),
+        });
+        self.show_proposal(at, ProposalState::Landed { commit, obstacle: None });
     }
 
     /// The tree that would have landed did not pass. Only a failure of the change's own costs it its approval.
@@ -164,7 +169,7 @@ impl Step<'_> {
 
     /// `landed` is the commit that the task had landed as.
     pub(super) fn undone(&mut self, at: usize, job: &JobId, landed: Option<CommitId>, outcome: Outcome) {
-        let undone = matches!(outcome, Outcome::Landed { .. });
+        let undone = matches!(outcome, Outcome::Landed { .. } | Outcome::Written { .. });
         self.end_job(at, job, undone, if undone { t!("Undone") } else { t!("Was not undone") });
         let obstacle = |code, message: String| {
             let failure = Failure::new(FailureCategory::Conflict, code, message);
@@ -172,6 +177,7 @@ impl Step<'_> {
         };
         let obstacle = match outcome {
             Outcome::Landed { commit, .. } => return self.reopen(at, commit),
+            Outcome::Written { .. } => return self.reopen(at, None),
             Outcome::Failed(failure) if self.excuse(at, None, &failure) => return,
             Outcome::Failed(failure) => Some(failure),
             Outcome::Conflict { paths, .. } => obstacle(

@@ -29,6 +29,7 @@ pub(super) struct Marking {
 impl Run {
     fn marker(&self, task: &Task) -> Marker {
         match () {
+            () if task.reworded => Marker::Todo,
             () if task.is_done() => Marker::Done,
             () if self.head.cancelled => Marker::Todo,
             () if task.is_with_agents() || task.is_offered() => Marker::Wip,
@@ -70,8 +71,8 @@ impl Step<'_> {
                 Marker::Todo => PlanStatus::Todo,
             };
             let hash = task.commit().map(|commit| commit.short().to_owned());
-            let wanted =
-                due.binary_search(&at).is_ok() || (commit && (task.is_done() || task.phase == Phase::Undone));
+            let wanted = due.binary_search(&at).is_ok()
+                || (commit && (task.marked == Marker::Done || task.phase == Phase::Undone));
             wanted.then(|| (task.id().clone(), status, hash))
         });
         let work = Work::Mark(Mark { marks: marks.collect(), commit });

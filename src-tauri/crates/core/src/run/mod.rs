@@ -137,6 +137,17 @@ pub struct Origin {
     /// The person's own work, where the run judges it and its fixes arrive uncommitted.
     pub edits: Option<CommitId>,
     pub options: RunOptions,
+    #[serde(default)]
+    pub outset: Option<Outset>,
+}
+
+/// Where the project stood when a run began.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outset {
+    /// The branch that was checked out, whose plan the person agreed to.
+    pub checked_out: Option<String>,
+    /// That of the run's own branch.
+    pub tip: CommitId,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -159,6 +170,7 @@ impl Origin {
             crew: Crew::default(),
             edits: None,
             options: RunOptions::default(),
+            outset: None,
         }
     }
 
@@ -181,6 +193,9 @@ pub struct Setup {
     /// Those of them that ask something of a change, such as a hook before shipping.
     #[serde(default)]
     pub demands: Vec<String>,
+    /// The project's files that the checks run, or read as their settings.
+    #[serde(default)]
+    pub check_files: BTreeSet<String>,
     pub check_network: bool,
     pub install: Option<String>,
     pub hooks: BTreeMap<HookEvent, String>,

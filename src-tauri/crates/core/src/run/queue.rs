@@ -54,7 +54,7 @@ impl Step<'_> {
             match (task.phase.clone(), ahead.is_empty()) {
                 (Phase::Undoing { commit, job: None }, true) => {
                     let undone = self.run.undone_with(at).into_iter().chain([at]);
-                    let revert = undone.filter_map(|undone| self.run.revision(undone)).collect();
+                    let revert = undone.filter_map(|undone| self.run.landed_patch(undone)).collect();
                     let land = Land {
                         revert,
                         ..self.run.land(check, self.run.undo_message(at), &task.undo_choices)
@@ -96,6 +96,17 @@ impl Run {
         if self.is_root(at) { Vec::new() } else { self.unlanded_ancestors(at) }
     }
 
+    /// What a task's landing really changed. That can be less than its revision, or nothing at all.
+    pub(super) fn landed_patch(&self, at: usize) -> Option<CommitId> {
+        let task = &self.tasks[at];
+        let proposed = task.revision.as_ref().map(|revision| &revision.snapshot);
+        let written = match self.head.origin.options.no_commit {
+            true => task.written.as_ref().or(proposed),
+            false => None,
+        };
+        task.commit().or(written.filter(|patch| !patch.files.is_empty()).map(|patch| &patch.commit)).cloned()
+    }
+
     /// The landed tasks that build on `at`, children before their parents.
     pub(super) fn undone_with(&self, at: usize) -> Vec<usize> {
         let mut landed = self.descendants(at);
@@ -104,7 +115,7 @@ impl Run {
         landed
     }
 
-    /// Checked, reviewed in full, unflagged and unwaived, with all that it builds on approved: fit to be
+    /// Checked, reviewed in full and as planned, unflagged and unwaived, with all that it builds on approved: fit to be
     /// approved without a look.
     pub(super) fn is_clear(&self, at: usize) -> bool {
         let task = &self.tasks[at];
@@ -112,7 +123,8 @@ impl Run {
             && self.is_public(at)
             && task.revision.as_ref().is_some_and(|revision| {
                 let reviewed = revision.reviews.iter().all(|review| {
-                    review.verdict == Verdict::Pass || (review.advisory && review.verdict == Verdict::Fail)
+                    (review.verdict == Verdict::Pass && !review.degraded)
+                        || (review.advisory && review.verdict == Verdict::Fail)
                 });
                 reviewed && revision.is_verified() && revision.waiver.is_none()
             })

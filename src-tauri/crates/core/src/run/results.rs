@@ -10,6 +10,8 @@ use super::{Checked, HookEvent, Outcome, Snapshot};
 use crate::answers::{self, Account, Report};
 use crate::words;
 
+const UNFINISHED: &str = "The last turn ended without a report, and its edits were kept. Look them over, finish the task and report.";
+
 pub(super) fn retry_hint() -> &'static str {
     t!("Read its transcript, change the task if need be, and try again.")
 }
@@ -70,6 +72,10 @@ impl Step<'_> {
                 self.edit(at).session = session;
                 self.built(at, job, &answer, snapshot);
             }
+            Outcome::Unfinished { failure, snapshot } => {
+                self.keep_unfinished(at, snapshot);
+                self.failed(at, job, failure);
+            }
             Outcome::Replayed { snapshot, same } => self.replayed(at, snapshot, same),
             Outcome::Examined { marks, checked } => self.examined(at, job, marks, checked),
             Outcome::Checked(checked) => self.checked(at, job, checked),
@@ -80,12 +86,26 @@ impl Step<'_> {
             Outcome::Failed(failure) => self.failed(at, job, failure),
             Outcome::Answered { .. }
             | Outcome::Landed { .. }
+            | Outcome::Written { .. }
             | Outcome::Rehearsed(_)
             | Outcome::Tried(_)
             | Outcome::Rewritten(_)
             | Outcome::Hooked { .. }
             | Outcome::Over => {}
         }
+    }
+
+    /// The feedback keeps it from the gates until a turn has finished it.
+    fn keep_unfinished(&mut self, at: usize, mut snapshot: Snapshot) {
+        let task = self.edit(at);
+        snapshot.recall_ignored(task.revision.as_ref());
+        let undone = snapshot.refused.iter().map(|sentence| format!("{sentence} That was undone."));
+        for note in [UNFINISHED.to_owned()].into_iter().chain(undone).map(Feedback::note) {
+            if !task.feedback.contains(&note) {
+                task.feedback.push(note);
+            }
+        }
+        task.revision = Some(Revision::new(snapshot, Account::default()));
     }
 
     /// The gates that need no command, cheapest first.

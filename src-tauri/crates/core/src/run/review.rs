@@ -24,7 +24,16 @@ fn due_stage(passes: &[Pass], states: &[PassState]) -> Option<u8> {
 
 pub(super) fn missing(pass: &Pass, reviewer: String, why: String) -> Review {
     let (lens, advisory, verdict) = (pass.lens, pass.advisory, Verdict::Inconclusive);
-    Review { reviewer, lens, verdict, advisory, same_provider: false, summary: why, findings: Vec::new() }
+    Review {
+        reviewer,
+        lens,
+        verdict,
+        advisory,
+        same_provider: false,
+        degraded: false,
+        summary: why,
+        findings: Vec::new(),
+    }
 }
 
 impl Step<'_> {
@@ -140,6 +149,7 @@ impl Step<'_> {
         let borrowed_model =
             head.policy.pipeline.as_ref().is_some_and(|own| own.casting.borrows_model(&purpose));
         let others = self.run.candidates(at, &purpose);
+        let degraded = same_provider && others.first().map(|first| &first.provider) != builder;
         let last = others.iter().all(|other| other.id == worker || state.failed.contains(&other.id));
         let judgement = match outcome {
             Outcome::Answered { answer, .. } if pass.lens == Lens::Alignment => reading::alignment(&answer),
@@ -175,6 +185,10 @@ impl Step<'_> {
                     self.tell(at, Tone::Plain, |task| {
                         t!("Task {task} was evaluated. {summary}", summary = judgement.summary)
                     });
+                } else if passed && degraded {
+                    self.tell(at, Tone::Plain, |task| {
+                        t!("Task {task} passed a degraded review: {reviewer} stood in, and is from the builder's provider.")
+                    });
                 } else if passed && pass.required {
                     self.tell(at, Tone::Plain, |task| t!("Task {task} passed the review of {reviewer}."));
                 }
@@ -184,8 +198,13 @@ impl Step<'_> {
                     round.alignment = judgement.alignment.or(round.alignment);
                 });
                 let answers::Judgement { verdict, summary, findings, .. } = judgement;
-                state.review =
-                    Some(Review { verdict, same_provider, findings, ..missing(&pass, reviewer, summary) });
+                state.review = Some(Review {
+                    verdict,
+                    same_provider,
+                    degraded,
+                    findings,
+                    ..missing(&pass, reviewer, summary)
+                });
             }
             Err(failure) => {
                 self.end_job(at, job, false, &failure.message);

@@ -66,9 +66,23 @@ impl Step<'_> {
             return self.run.tasks.push(Task { spec, ..Task::default() });
         };
         let task = &self.run.tasks[at];
-        if task.is_under_way() || task.is_done() {
+        let is_fixed = task.is_under_way() || task.is_done();
+        let reworded =
+            is_fixed && self.run.head.origin.plan().is_some() && task.spec.plan.title != spec.plan.title;
+        if reworded != task.reworded {
+            self.edit(at).reworded = reworded;
+            if reworded {
+                let text = t!(
+                    "Task {task} was started with other words than the plan has now, so it stays to do there.",
+                    task = spec.plan.id
+                );
+                self.notify("plan.reworded", t!("A task was reworded after it started"), text);
+            }
+        }
+        if is_fixed {
             return;
         }
+        let task = &self.run.tasks[at];
         if task.has_started() {
             spec.plan.depends.clone_from(&task.spec.plan.depends);
         } else {

@@ -1,10 +1,12 @@
-//! Tasks that may change the same files. They take turns, and in a task graph each starts from the result of
-//! those before it, rather than clash with it later.
+//! Tasks that change the same files. They take turns, and each starts from the result of those before it: in a
+//! task graph from the outset, and in a plan once they have clashed. That order is no dependency.
 
 use std::collections::HashSet;
 
+use nodgate_protocol::TaskId;
+
 use super::step::Step;
-use super::{Task, TaskSpec};
+use super::{Run, Task, TaskSpec};
 use crate::consent::within;
 
 impl TaskSpec {
@@ -14,7 +16,65 @@ impl TaskSpec {
     }
 }
 
+impl Run {
+    /// Whether the task is `out`, or the plan makes it depend on one that is.
+    fn waits_for_good(&self, at: usize, out: &impl Fn(&Task) -> bool) -> bool {
+        let (mut seen, mut frontier) = (HashSet::new(), vec![&self.tasks[at]]);
+        while let Some(task) = frontier.pop() {
+            if out(task) {
+                return true;
+            }
+            let parents = task.spec.plan.depends.iter().filter(|id| !task.is_done() && seen.insert(*id));
+            frontier.extend(parents.filter_map(|id| self.task(id)));
+        }
+        false
+    }
+}
+
 impl Step<'_> {
+    /// Puts a task that clashed in `paths` behind those being reworked there, so that each is reworked once.
+    pub(super) fn line_up(&mut self, at: usize, paths: &[String]) {
+        let (tasks, later) = (&self.run.tasks, self.run.descendants(at));
+        let is_ahead = |&other: &usize| {
+            let rival = &tasks[other];
+            other != at
+                && !later.contains(&other)
+                && rival.is_under_way()
+                && rival.spent.conflicts > 0
+                && rival.touches(paths)
+                && !tasks[at].depends().any(|id| id == rival.id())
+        };
+        let ahead: Vec<_> =
+            (0..tasks.len()).filter(is_ahead).map(|other| tasks[other].id().clone()).collect();
+        if !ahead.is_empty() {
+            self.edit(at).after.extend(ahead);
+            self.run.reorder();
+        }
+    }
+
+    /// No task waits for a rival that is `out` of the way, or for one that waits for such a task.
+    pub(super) fn forget_rivals(&mut self, out: impl Fn(&Task) -> bool) {
+        let mut changed = false;
+        for at in self.run.graph.order.clone() {
+            let task = &self.run.tasks[at];
+            if task.after.is_empty() || task.is_done() {
+                continue;
+            }
+            let run = &*self.run;
+            let is_stuck = |id: &TaskId| {
+                run.graph.position.get(id).is_some_and(|&rival| run.waits_for_good(rival, &out))
+            };
+            let kept: Vec<_> = task.after.iter().filter(|id| !is_stuck(id)).cloned().collect();
+            if kept.len() < task.after.len() {
+                self.edit(at).after = kept;
+                changed = true;
+            }
+        }
+        if changed {
+            self.run.reorder();
+        }
+    }
+
     /// For a task that is about to start.
     pub(super) fn build_on_rivals(&mut self, at: usize) {
         let (tasks, own) = (&self.run.tasks, &self.run.tasks[at]);

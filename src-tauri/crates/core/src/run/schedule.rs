@@ -20,6 +20,7 @@ struct Load {
 impl Step<'_> {
     pub(super) fn schedule(&mut self) {
         self.open_run();
+        self.forget_rivals(Task::is_at_a_stop);
         let tasks = &self.run.tasks;
         let mut load = Load {
             with_agents: (0..tasks.len()).filter(|&at| tasks[at].takes_a_slot()).collect(),
@@ -232,13 +233,8 @@ impl Run {
             match (&parent_task.phase, &parent_task.hold) {
                 (Phase::Proposed { .. } | Phase::Landing(_) | Phase::Done(_) | Phase::Undoing { .. }, _) => {}
                 (Phase::Pending, Some(Hold::Stuck(cause))) => return Err(Hold::Stuck(*cause)),
-                (Phase::Pending, Some(Hold::Plan))
-                | (
-                    Phase::Blocked(_) | Phase::Rejected | Phase::Undone | Phase::Cancelled | Phase::Removed,
-                    _,
-                ) => {
-                    return Err(Hold::Stuck(parent));
-                }
+                (Phase::Pending, Some(Hold::Plan)) => return Err(Hold::Stuck(parent)),
+                _ if parent_task.is_at_a_stop() => return Err(Hold::Stuck(parent)),
                 _ => {
                     if let Some(free) = unfinished.iter_mut().find(|place| place.is_none()) {
                         *free = Some(parent);

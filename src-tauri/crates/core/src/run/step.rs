@@ -243,6 +243,8 @@ impl Step<'_> {
     }
 
     pub fn block(&mut self, at: usize, mut failure: Failure) {
+        let own = self.run.tasks[at].id().clone();
+        self.forget_rivals(|rival| *rival.id() == own);
         let held = self.run.descendants(at).into_iter().map(|child| &self.run.tasks[child]);
         let held: Vec<_> = held.filter(|task| task.is_open()).map(Task::id).collect();
         if !held.is_empty() && !self.run.head.policy.integrate {

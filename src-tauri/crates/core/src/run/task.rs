@@ -76,7 +76,7 @@ pub struct Task {
     pub(super) revision: Option<Revision>,
     pub(super) dossier: super::terms::Dossier,
     pub(super) marked_by_hand: bool,
-    /// Tasks that it must build on because it clashed with them.
+    /// Tasks that it builds on only because they change the same files.
     pub(super) after: Vec<TaskId>,
     /// The person said to start it although the plan holds it back.
     pub(super) released: bool,
@@ -96,6 +96,12 @@ pub struct Task {
     pub(super) commit_choices: CommitChoices,
     #[serde(default)]
     pub(super) undo_choices: CommitChoices,
+    /// What its landing changed in the person's files, where that made no commit.
+    #[serde(default)]
+    pub(super) written: Option<Snapshot>,
+    /// The plan now has other words under its id than it started with, so its result is not theirs.
+    #[serde(default)]
+    pub(super) reworded: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
@@ -182,6 +188,9 @@ pub(super) struct Spent {
     pub returns: u32,
     pub crashes: u32,
     pub conflicts: u32,
+    /// Times that a commit hook changed its files.
+    #[serde(default)]
+    pub rewrites: u32,
     pub interruptions: u32,
     pub refusals: u32,
     pub questions: u32,
@@ -332,6 +341,19 @@ impl Task {
     /// Past every gate, and not yet landed.
     pub(super) fn is_offered(&self) -> bool {
         matches!(self.phase, Phase::Proposed { .. } | Phase::Landing(_))
+    }
+
+    /// It will not land unless the person sets it going again.
+    pub(super) fn is_at_a_stop(&self) -> bool {
+        matches!(
+            self.phase,
+            Phase::Blocked(_) | Phase::Rejected | Phase::Undone | Phase::Cancelled | Phase::Removed
+        )
+    }
+
+    pub(super) fn touches(&self, paths: &[String]) -> bool {
+        let files = self.revision.iter().flat_map(|revision| &revision.snapshot.files);
+        files.flat_map(|file| file.from.iter().chain([&file.path])).any(|path| paths.contains(path))
     }
 
     pub(super) fn depends(&self) -> impl Iterator<Item = &TaskId> {

@@ -25,7 +25,12 @@ impl Step<'_> {
         self.run.ensure_tried()?;
         let (seat, has_fallback) = self.run.choose(about, &purpose, failed, self.now)?;
         let (worker, name) = (seat.worker.id.clone(), seat.worker.name.clone());
-        if self.run.tasks[at].jobs.iter().all(|job| job.worker.is_none()) {
+        let task = &self.run.tasks[at];
+        let takes_it_up = match task.spec.given {
+            Some(_) => task.jobs.iter().all(|job| job.worker.is_none()),
+            None => purpose == Purpose::Build && task.builder.is_none(),
+        };
+        if takes_it_up {
             let title = self.run.tasks[at].spec.plan.title.clone();
             self.tell(at, Tone::Plain, |task| t!("Task {task} started with {name}: {title}"));
         }

@@ -37,6 +37,9 @@ impl Run {
         let names = |workers: Vec<&Worker>| workers.into_iter().map(named).collect();
         let mut builders = team.candidates(Role::Builder, None);
         builders.retain(|worker| team.pinned.as_ref().is_none_or(|pinned| worker.id == *pinned));
+        let assigned = self.tasks.iter().filter_map(|task| task.spec.terms.as_ref()?.builders.first());
+        let assigned: std::collections::HashSet<_> = assigned.map(|pick| &pick.worker).collect();
+        builders.sort_by_key(|worker| !assigned.contains(&worker.id));
         RunView {
             summary: self.summary(),
             tasks: (0..self.tasks.len()).map(|at| self.task_view(at)).collect(),

@@ -90,7 +90,7 @@ impl Engine {
                 && options.external_policy != ExternalPolicy::Allow
                 && !options.no_discuss;
         }
-        let _revising = self.revising.lock();
+        let _revising = site.revising.lock();
         let number =
             self.db(|db| contracts::last_number(db, &project))?.max(trail::last_number(site.root())) + 1;
         let (policy, mut task) = shape(Outset { site: site.clone(), config, policy, number })?;

@@ -17,14 +17,14 @@ impl Handle<ContractAccept> for Engine {
 impl Handle<ItemChoose> for Engine {
     /// Drafted tasks are in the plan before their item closes, so a plan that cannot be saved loses none.
     fn handle(&self, ItemChoose { item, chosen }: ItemChoose) -> Result<()> {
-        let _revising = self.revising.lock();
+        let site = self.site(&self.item(&item)?.0.project)?;
+        let _revising = site.revising.lock();
         let (item, body) = self.item(&item)?;
         if let Body::Referral(referral) = body
             && let Referral::Draft { tasks } = *referral
             && item.open
             && chosen.iter().max().is_some_and(|&last| (last as usize) < tasks.len())
         {
-            let site = self.site(&item.project)?;
             let path = match plans::locate(site.root(), None) {
                 Err(error) if error.code == ErrorCode::PlanMissing => {
                     self.handle(PlanCreate { project: item.project.clone(), name: None })?.path

@@ -2,10 +2,11 @@
 //! their git settings, or runs one of their hooks.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use git2::{Oid, Repository, RepositoryState, Signature};
 use nodgate_core::words;
@@ -18,6 +19,9 @@ use crate::fault::{Fallible, Fault};
 
 /// Past this many paths, asking about the whole tree is quicker and fits on a command line.
 const FEW_PATHS: usize = 100;
+/// How long another program's hold on the index or on a branch is waited out, and how often it is tried.
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+const LOCK_RETRY: Duration = Duration::from_millis(50);
 
 pub struct Checkout {
     repo: Repository,
@@ -72,6 +76,24 @@ pub(super) fn committer<'a>(folder: &Path, stand_in: Option<&'a Identity>) -> Fa
         )
         .hint(t!("Set your name and e-mail, then try again."))
         .into()),
+    }
+}
+
+/// Tries a command again for as long as another program holds one of git's locks.
+fn patiently(command: impl Fn() -> Fallible<()>) -> Fallible<()> {
+    let began = Instant::now();
+    let is_locked = |fault: &Fault| {
+        let said = &fault.0.message;
+        said.contains("index.lock")
+            || (said.contains("refs/heads/") || said.contains("HEAD")) && said.contains(".lock")
+    };
+    loop {
+        match command() {
+            Err(fault) if is_locked(&fault) && began.elapsed() < LOCK_PATIENCE => {
+                std::thread::sleep(LOCK_RETRY)
+            }
+            result => return result,
+        }
     }
 }
 
@@ -167,6 +189,22 @@ impl Checkout {
         Err(not_ready(t!("A {what} is under way in the project."), t!("Finish or abort it, then try again.")))
     }
 
+    /// A checkout that is rebasing `branch` is on no branch meanwhile, and an abort would drop what landed.
+    pub fn ensure_not_being_rebased(&self, branch: &str) -> Fallible<()> {
+        let linked = self.commondir().join("worktrees").read_dir().into_iter().flatten().flatten();
+        let mut folders = linked.map(|entry| entry.path()).chain([self.commondir().to_owned()]);
+        let names_it = |file: PathBuf| {
+            std::fs::read_to_string(file)
+                .is_ok_and(|name| name.trim().strip_prefix("refs/heads/") == Some(branch))
+        };
+        let states = ["rebase-merge/head-name", "rebase-apply/head-name"];
+        if folders.any(|folder| states.iter().any(|state| names_it(folder.join(state)))) {
+            let message = t!("The branch {branch} is being rebased.");
+            return Err(not_ready(message, t!("Finish or abort it, then try again.")));
+        }
+        Ok(())
+    }
+
     /// The checkout whose files show `branch`: this one, a linked worktree, or none.
     pub fn showing(&self, branch: &str) -> Fallible<Option<Self>> {
         if self.branch()?.as_deref() == Some(branch) {
@@ -258,7 +296,8 @@ impl Checkout {
     /// Moves the branch only if it is still at `from`. Returns whether it was.
     pub fn move_branch(&self, branch: &str, from: Oid, to: Oid) -> Fallible<bool> {
         let name = format!("refs/heads/{branch}");
-        match self.git(&["update-ref", "-m", "nodgate", &name, &to.to_string(), &from.to_string()]).run() {
+        let update = ["update-ref", "-m", "nodgate", &name, &to.to_string(), &from.to_string()];
+        match patiently(|| self.git(&update).run()) {
             Ok(()) => Ok(true),
             Err(_) if self.tip(branch)? != from => Ok(false),
             Err(fault) => Err(fault),
@@ -268,17 +307,34 @@ impl Checkout {
     /// Brings the files that differ between two commits up to date, and leaves every other file and its
     /// staging alone. Git changes nothing if one of them has an edit. Doing it twice is harmless.
     pub fn update_files(&self, from: Oid, to: Oid) -> Fallible<()> {
-        self.git(&["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run()
+        patiently(|| self.git(&["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run())
     }
 
-    /// Stores `content` as git would store it at `path`.
-    pub fn store(&self, path: &str, content: &[u8]) -> Fallible<Oid> {
-        self.git(&["hash-object", "-w", &format!("--path={path}"), "--stdin"]).input(content)?.id()
+    /// Where the index holds what `changes` make of a file, it gets back what the checked-out commit has.
+    pub fn unstage(&self, changes: &[Change]) -> Fallible<()> {
+        let listing = self.git(&["ls-files", "--stage", "-z"]).records()?;
+        let staged: HashMap<_, _> = listing
+            .iter()
+            .filter_map(|line| Some((line.split_once('\t')?.1, line.split(' ').nth(1)?.parse::<Oid>().ok()?)))
+            .collect();
+        let is_staged =
+            |change: &&Change| staged.get(change.path.as_str()).copied() == change.new.map(|new| new.id);
+        let paths: Vec<_> = changes.iter().filter(is_staged).map(|change| &change.path).collect();
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let reset = ["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
+        patiently(|| self.git(&reset).paths(&paths)?.run())
+    }
+
+    /// What git would write at `path` for a blob.
+    pub fn as_checked_out(&self, path: &str, blob: Oid) -> Fallible<Vec<u8>> {
+        self.git(&["cat-file", "--filters", &format!("--path={path}"), &blob.to_string()]).output()
     }
 
     pub fn stage(&self, path: &str, entry: tree::Entry) -> Fallible<()> {
         let (mode, id) = (format!("{:o}", entry.mode), entry.id.to_string());
-        self.git(&["update-index", "--cacheinfo", &mode, &id, path]).run()
+        patiently(|| self.git(&["update-index", "--cacheinfo", &mode, &id, path]).run())
     }
 
     pub fn staged(&self, path: &str) -> Fallible<Option<Oid>> {

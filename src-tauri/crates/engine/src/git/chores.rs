@@ -54,6 +54,11 @@ impl Checkout {
         .records()
     }
 
+    /// The files in a folder that git neither tracks nor ignores.
+    pub fn new_files(&self, folder: &str) -> Fallible<Vec<String>> {
+        self.git(&["ls-files", "--others", "--exclude-standard", "-z", "--", folder]).records()
+    }
+
     /// Every edit but to secrets, and every new file that would be tracked.
     pub(super) fn edits(&self) -> Fallible<Vec<String>> {
         let status = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall"];

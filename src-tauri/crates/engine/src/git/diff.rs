@@ -1,6 +1,8 @@
 //! Patches as people and reviewers read them.
 
-use git2::{Delta, Diff, DiffFindOptions, DiffOptions, FileMode, Oid, Patch, Repository};
+use std::collections::HashSet;
+
+use git2::{Delta, Diff, DiffFindOptions, DiffFormat, DiffOptions, FileMode, Oid, Patch, Repository};
 use nodgate_core::{risk, secrets};
 use nodgate_protocol::{ChangeKind, DiffLine, DiffLineKind, DiffPage, FileChange, FileDiff, Viewed, t};
 
@@ -109,19 +111,78 @@ fn adds_key(repo: &Repository, path: &str, old: Oid, content: &[u8]) -> bool {
         || found.into_iter().any(|range| is_new(&content[range]))
 }
 
-/// A unified diff of at most `limit` bytes. Files that do not fit are named.
-pub fn text(repo: &Repository, old: Oid, new: Oid, limit: usize) -> Fallible<String> {
-    let mut text = String::new();
-    patches(repo, old, new, Form::Reading, |mut patch| {
-        let section = patch.to_buf()?;
-        if text.len() + section.len() <= limit {
-            text += &String::from_utf8_lossy(&section);
-        } else if let Some(path) = patch.delta().new_file().path() {
-            text += &format!("(Too long to show here; read the file: {})\n", path.display());
+/// The lines that a patch adds to some files and removes from them, without their indentation.
+#[derive(Default)]
+pub struct ChangedLines {
+    pub added: HashSet<String>,
+    pub removed: HashSet<String>,
+}
+
+pub fn changed_lines(repo: &Repository, (old, new): (Oid, Oid), paths: &[&str]) -> Fallible<ChangedLines> {
+    let mut lines = ChangedLines::default();
+    of_paths(repo, old, new, paths, Form::Counting)?.print(DiffFormat::Patch, |_, _, line| {
+        let text = || String::from_utf8_lossy(line.content()).trim().to_owned();
+        match line.origin() {
+            '+' => _ = lines.added.insert(text()),
+            '-' => _ = lines.removed.insert(text()),
+            _ => {}
         }
+        true
+    })?;
+    Ok(lines)
+}
+
+/// A unified diff for an agent to read.
+pub struct Text {
+    pub shown: String,
+    /// The whole diff, if `shown` is not.
+    pub whole: Option<String>,
+}
+
+/// What is shown has about `limit` bytes at most. A reader of the new files cannot see what was removed, so
+/// files that lose lines get the room first, and smaller ones before larger. The others are named.
+pub fn text(repo: &Repository, old: Oid, new: Oid, limit: usize) -> Fallible<Text> {
+    let mut sections = Vec::new();
+    patches(repo, old, new, Form::Reading, |mut patch| {
+        let delta = patch.delta();
+        let path = delta.new_file().path().map(|path| path.display().to_string()).unwrap_or_default();
+        let (section, removed) = match with_zero_bytes(repo, &delta)? {
+            Some(section) => (section, 1),
+            None => (String::from_utf8_lossy(&patch.to_buf()?).into_owned(), patch.line_stats()?.2),
+        };
+        sections.push((path, section, removed));
         Ok(())
     })?;
-    Ok(text)
+    let mut by_need: Vec<_> = (0..sections.len()).collect();
+    by_need.sort_by_key(|&at| (sections[at].2 == 0, sections[at].1.len()));
+    let (mut fits, mut size) = (vec![false; sections.len()], 0);
+    for at in by_need {
+        fits[at] = size + sections[at].1.len() <= limit;
+        size += if fits[at] { sections[at].1.len() } else { 0 };
+    }
+    let shown = sections.iter().zip(&fits).map(|((path, section, removed), &fits)| match fits {
+        true => section.clone(),
+        false => format!("(Too long to show here: {path}, which loses {removed} lines)\n"),
+    });
+    let whole = fits.contains(&false).then(|| sections.iter().map(|section| section.1.as_str()).collect());
+    Ok(Text { shown: shown.collect(), whole })
+}
+
+/// The diff of a text file that git takes for binary because it holds a zero byte, as a program still can.
+fn with_zero_bytes(repo: &Repository, delta: &git2::DiffDelta) -> Fallible<Option<String>> {
+    if !delta.flags().is_binary() {
+        return Ok(None);
+    }
+    let files = [delta.old_file(), delta.new_file()];
+    let [Ok(old), Ok(new)] = files.each_ref().map(|file| {
+        let content = repo.find_blob(file.id()).map(|blob| blob.content().to_vec()).unwrap_or_default();
+        String::from_utf8(content).map(|text| text.replace('\0', "\\0"))
+    }) else {
+        return Ok(None);
+    };
+    let mut patch =
+        Patch::from_buffers(old.as_bytes(), files[0].path(), new.as_bytes(), files[1].path(), None)?;
+    Ok(Some(String::from_utf8_lossy(&patch.to_buf()?).into_owned()))
 }
 
 /// What `git apply` takes, binary files included.

@@ -26,11 +26,12 @@ pub struct Work {
 }
 
 impl Checkout {
-    /// `range` is a commit or `A..B`. Without one it is the uncommitted edits, else the last commit.
-    pub fn existing_work(&self, range: Option<&str>) -> Fallible<Work> {
-        let work = match (range, self.edits()?) {
-            (None, edits) if !edits.is_empty() => self.edited(&edits)?,
-            (range, _) => self.committed(range.unwrap_or("HEAD"))?,
+    /// `range` is a commit or `A..B`. Without one it is the uncommitted `edits`, else the last commit of work.
+    pub fn existing_work(&self, range: Option<&str>, edits: &[String]) -> Fallible<Work> {
+        let work = match range {
+            Some(range) => self.committed(range)?,
+            None if edits.is_empty() => self.last_commit()?,
+            None => self.edited(edits)?,
         };
         if work.before == work.after {
             let error =
@@ -38,6 +39,15 @@ impl Checkout {
             return Err(error.hint(t!("Name other commits, as in main..HEAD.")).into());
         }
         Ok(work)
+    }
+
+    /// Nodgate's own commits of status marks are nobody's work.
+    fn last_commit(&self) -> Fallible<Work> {
+        let head = self.head().and_then(|head| head.peel_to_commit()).ok();
+        let commits = std::iter::successors(head, |commit| commit.parent(0).ok());
+        let marks = commits.take_while(|commit| self.is_commit_of_marks(commit)).count();
+        let work = self.committed(&format!("HEAD{}", "~".repeat(marks)))?;
+        Ok(Work { place: Place::Tip, name: t!("the last commit").to_owned(), ..work })
     }
 
     fn edited(&self, paths: &[String]) -> Fallible<Work> {

@@ -28,7 +28,7 @@ impl Vault {
     pub fn readable(&self, tree: Oid) -> Fallible<Oid> {
         let readable = self.unpack(&self.source, tree, Conversion::LfsOnly)?;
         let mut written = Vec::new();
-        for (path, stored, plain) in records::load::<Written>(&self.written_record())?.unwrap_or_default() {
+        for (path, stored, plain) in records::kept::<Written>(&self.written_record())?.unwrap_or_default() {
             if let Some(entry) =
                 stored_file(self, tree, &path)?.filter(|entry| entry.id.to_string() == stored)
             {
@@ -119,7 +119,7 @@ impl Attributes<'_> {
             && self.check_out_files(&file, Conversion::Filters)? == [(path, plain.id)]
         {
             let _alone = super::vault::WRITING.lock();
-            let mut written: Written = records::load(&vault.written_record())?.unwrap_or_default();
+            let mut written: Written = records::kept(&vault.written_record())?.unwrap_or_default();
             written.push((path.to_owned(), stored.to_string(), plain.id.to_string()));
             records::keep(&vault.written_record(), &written)?;
         }

@@ -16,6 +16,8 @@ use super::{Checkout, Source, diff};
 use crate::fault::Fallible;
 use crate::records;
 
+const ALTERNATES: &str = "objects/info/alternates";
+
 pub struct Vault {
     repo: Repository,
     pub source: Arc<Source>,
@@ -47,10 +49,7 @@ impl Vault {
             let draft = tempfile::tempdir_in(parent)?;
             // A proposal exists only here until it lands, so it must survive a power cut.
             Repository::init_bare(draft.path())?.config()?.set_bool("core.fsyncObjectFiles", true)?;
-            std::fs::write(
-                draft.path().join("objects/info/alternates"),
-                format!("{}\n", checkout.objects().display()),
-            )?;
+            std::fs::write(draft.path().join(ALTERNATES), format!("{}\n", checkout.objects().display()))?;
             // If another job got there first, its vault is as good as this one.
             std::fs::rename(draft.path(), path)
                 .or_else(|cause| if path.exists() { Ok(()) } else { Err(cause) })?;
@@ -58,10 +57,19 @@ impl Vault {
         Ok(Self { repo: Repository::open_bare(path)?, source })
     }
 
+    /// For a project whose folder has moved. Its submodules are borrowed from again when they are next read.
+    pub fn follow(path: &Path, checkout: &Checkout) -> Fallible<()> {
+        if path.exists() {
+            let borrowed = format!("{}\n", checkout.objects().display());
+            records::replace(&path.join(ALTERNATES), borrowed.as_bytes(), records::Kind::Durable)?;
+        }
+        Ok(())
+    }
+
     /// Borrows the objects of one more repository, such as a submodule.
     pub(super) fn borrow_objects(&self, checkout: &Checkout) -> Fallible<()> {
         let objects = checkout.objects().to_string_lossy().into_owned();
-        let list = self.path().join("objects/info/alternates");
+        let list = self.path().join(ALTERNATES);
         let _alone = WRITING.lock();
         let borrowed = std::fs::read_to_string(&list)?;
         if !borrowed.lines().any(|line| line == objects) {
@@ -159,6 +167,7 @@ impl Vault {
             files: diff::files(self, self.readable(base)?, self.readable(tree)?)?,
             refused: Vec::new(),
             ignored: Vec::new(),
+            signs: Default::default(),
         })
     }
 

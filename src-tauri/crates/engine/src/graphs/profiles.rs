@@ -67,7 +67,8 @@ impl Handle<ProfileSave> for Engine {
                 Error::new(ErrorCode::BadUsage, t!("That cannot be saved: {fault}.")).hint(t!("Correct it."))
             );
         }
-        let _one_at_a_time = self.revising.lock();
+        static SAVING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+        let _one_at_a_time = SAVING.lock();
         let mut profiles = load(&self.home)?;
         profiles.remove(&worker);
         profiles.extend(profile.map(|profile| (worker, profile)));

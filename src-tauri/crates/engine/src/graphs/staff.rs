@@ -64,7 +64,9 @@ impl Engine {
                 variants.push(variant(id, Some(kind)));
             }
         }
-        let chosen = choose(&variants, staffing)?;
+        // A provider's file is Codex's alone, so naming one is choosing Codex.
+        let implied = (staffing.responses_provider.is_some() && listed.is_none()).then_some("codex");
+        let chosen = choose(&variants, staffing.worker.as_deref().or(implied), staffing.model.is_some())?;
         for variant in &mut variants {
             let is = |kind| variant.kind == Some(kind);
             variant.program = staffing.claude_command.clone().filter(|_| is(WorkerKind::Claude));
@@ -106,7 +108,7 @@ impl Engine {
 }
 
 /// The ids of those that may build. An exact id beats a kind.
-fn choose(variants: &[Variant], staffing: &Staffing) -> Result<Vec<String>> {
+fn choose(variants: &[Variant], named: Option<&str>, names_model: bool) -> Result<Vec<String>> {
     let ids = |wanted: &dyn Fn(&Variant) -> bool| {
         variants.iter().filter(|one| wanted(one)).map(|one| one.id.clone()).collect()
     };
@@ -115,8 +117,8 @@ fn choose(variants: &[Variant], staffing: &Staffing) -> Result<Vec<String>> {
         [] => t!("Install Claude Code or Codex and sign in.").to_owned(),
         ids => t!("Name one of: {ids}.", ids = ids.join(", ")),
     };
-    let chosen: Vec<_> = match &staffing.worker {
-        None if staffing.model.is_some() && all.len() > 1 => {
+    let chosen: Vec<_> = match named {
+        None if names_model && all.len() > 1 => {
             return Err(Error::new(
                 ErrorCode::BadUsage,
                 t!("A model was named, but not the worker to use it."),
@@ -124,10 +126,10 @@ fn choose(variants: &[Variant], staffing: &Staffing) -> Result<Vec<String>> {
             .hint(hint));
         }
         None => return Ok(all),
-        Some(name) if all.contains(name) => vec![name.clone()],
+        Some(name) if all.iter().any(|id| id == name) => vec![name.to_owned()],
         Some(name) => ids(&|one| is_named(name, &one.id, one.kind)),
     };
-    match (chosen.is_empty(), &staffing.worker) {
+    match (chosen.is_empty(), named) {
         (true, Some(name)) => {
             Err(Error::new(ErrorCode::NoAgent, t!("There is no worker \"{name}\".")).hint(hint))
         }

@@ -1,6 +1,7 @@
 //! Running a task graph or one delegated task. A graph is compiled afresh, so it never runs on an old assignment.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use git2::Oid;
 use nodgate_core::graph::{self, Compiled, Place, paths};
@@ -41,16 +42,28 @@ impl<'a> Ground<'a> {
         Ok(Self { tree: vault.tree_of(tip)?, site, vault })
     }
 
-    /// The files that a named path brings along because git does not hold it.
+    /// The files that a named path brings along because git does not hold them. In a committed folder, those are
+    /// the new ones that it does not ignore.
     fn uncommitted(&self, path: &str) -> Fallible<Vec<String>> {
-        if path == paths::EVERYTHING || tree::find(&self.vault, self.tree, path)?.is_some() {
+        if path == paths::EVERYTHING {
             return Ok(Vec::new());
         }
+        let named = match tree::find(&self.vault, self.tree, path)? {
+            None => {
+                let walk =
+                    ignore::WalkBuilder::new(self.site.root().join(path)).standard_filters(false).build();
+                Box::new(walk.flatten().map(ignore::DirEntry::into_path)) as Box<dyn Iterator<Item = PathBuf>>
+            }
+            Some(entry) if entry.tree().is_some() => {
+                let new = self.site.checkout()?.new_files(path)?;
+                Box::new(new.into_iter().map(|file| self.site.root().join(file)))
+            }
+            Some(_) => return Ok(Vec::new()),
+        };
         let refusal =
             |why: String| Error::new(ErrorCode::BadUsage, why).hint(t!("Name only what is needed."));
         let mut files = Vec::new();
-        let walk = ignore::WalkBuilder::new(self.site.root().join(path)).standard_filters(false).build();
-        for file in walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())) {
+        for file in named.filter(|file| file.symlink_metadata().is_ok_and(|found| found.is_file())) {
             if files.len() == MOST_UNCOMMITTED {
                 return Err(
                     refusal(t!("{path} holds more than {MOST_UNCOMMITTED} uncommitted files.")).into()
@@ -63,7 +76,7 @@ impl<'a> Ground<'a> {
                 ))
                 .into());
             }
-            let inside = file.path().strip_prefix(self.site.root()).unwrap_or(file.path());
+            let inside = file.strip_prefix(self.site.root()).unwrap_or(&file);
             files.extend(paths::relative(&inside.to_string_lossy()));
         }
         Ok(files)

@@ -204,8 +204,8 @@ impl Standby {
         let _ = self.orders.write_all(&serde_json::to_vec(orders).context("describe a job")?);
         drop(self.orders);
         let mut said = vec![0];
-        self.answer.read_exact(&mut said).context(STARTING)?;
-        if said == [supervisor::READY] {
+        // One that ends without a word was killed, which whoever waits for the job finds out.
+        if self.answer.read(&mut said).context(STARTING)? == 0 || said == [supervisor::READY] {
             return Ok(());
         }
         self.answer.read_to_end(&mut said).context(STARTING)?;

@@ -6,7 +6,7 @@
 
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -30,6 +30,8 @@ const WORKLOAD_GRACE: Duration = Duration::from_secs(5);
 /// How often a workload's markers and unfinished lines are looked at. Markers often lie on network file
 /// systems, which report no changes.
 const TICK: Duration = Duration::from_millis(500);
+/// How often it is looked at whether the processes that a workload's command left behind have ended.
+const LOOK_AGAIN: Duration = Duration::from_millis(50);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Orders {
@@ -180,10 +182,15 @@ impl Watch {
         let started = Instant::now();
         let (mut last_output, mut last_tick) = (started, started);
         let tick = if self.workload.is_some() { TICK } else { Duration::MAX };
+        let mut exit = None;
         let reason = loop {
+            if let Some(ending) = exit.take_if(|_| self.is_over(tree)) {
+                return self.marked(Some(&ending)).unwrap_or(ending);
+            }
             let time_left = self.deadline.saturating_sub(started.elapsed());
             let quiet_left = self.silence.unwrap_or(Duration::MAX).saturating_sub(last_output.elapsed());
             let tick_left = tick.saturating_sub(last_tick.elapsed());
+            let look_left = if exit.is_some() { LOOK_AGAIN } else { Duration::MAX };
             if self.request.get().is_some() {
                 break Ending::Killed;
             } else if self.recorder.report.hopeless {
@@ -195,15 +202,15 @@ impl Watch {
                 self.show_unfinished_lines();
                 if let Some(marked) = self.marked(None) {
                     // A program that has just written its marker is usually about to exit.
-                    match self.record_until_exit(events, GRACE) {
+                    match self.record_until_over(tree, events, &mut exit, GRACE) {
                         Some(ending) => return self.marked(Some(&ending)).unwrap_or(marked),
                         None => break marked,
                     }
                 }
                 continue;
             }
-            match events.recv_timeout(time_left.min(quiet_left).min(tick_left)) {
-                Ok(Event::Exited(ending)) => return self.marked(Some(&ending)).unwrap_or(ending),
+            match events.recv_timeout(time_left.min(quiet_left).min(tick_left).min(look_left)) {
+                Ok(Event::Exited(ending)) => exit = Some(ending),
                 Ok(event) => {
                     self.record(event);
                     last_output = Instant::now();
@@ -214,18 +221,33 @@ impl Watch {
         };
 
         tree.terminate();
-        self.record_until_exit(events, if self.workload.is_some() { WORKLOAD_GRACE } else { GRACE });
+        let patience = if self.workload.is_some() { WORKLOAD_GRACE } else { GRACE };
+        self.record_until_over(tree, events, &mut exit, patience);
         reason
     }
 
-    fn record_until_exit(&mut self, events: &Receiver<Event>, patience: Duration) -> Option<Ending> {
+    /// Asked once the first process has exited. A workload's may have been a mere wrapper around the work.
+    fn is_over(&self, tree: &Tree) -> bool {
+        self.workload.is_none() || tree.is_empty()
+    }
+
+    /// `exit` is how the first process ended, once it has. `None` if the job is not over in time.
+    fn record_until_over(
+        &mut self,
+        tree: &Tree,
+        events: &Receiver<Event>,
+        exit: &mut Option<Ending>,
+        patience: Duration,
+    ) -> Option<Ending> {
         let until = Instant::now() + patience;
-        loop {
-            match next_before(events, until)? {
-                Event::Exited(ending) => return Some(ending),
-                event => self.record(event),
+        while exit.is_none() || !self.is_over(tree) {
+            match events.recv_timeout(until.checked_duration_since(Instant::now())?.min(LOOK_AGAIN)) {
+                Ok(Event::Exited(ending)) => *exit = Some(ending),
+                Ok(event) => self.record(event),
+                Err(_) => {}
             }
         }
+        exit.take()
     }
 
     fn marked(&self, exit: Option<&Ending>) -> Option<Ending> {
@@ -267,11 +289,6 @@ impl Watch {
             Event::Exited(_) | Event::Requested => {}
         }
     }
-}
-
-fn next_before(events: &Receiver<Event>, until: Instant) -> Option<Event> {
-    let left = until.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout);
-    left.and_then(|left| events.recv_timeout(left)).ok()
 }
 
 /// A sandbox that cannot be set up says so under its own name, and exits as any failed command would.

@@ -5,25 +5,34 @@ use std::path::Path;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
-use super::{identity, identity_file};
+use super::{Site, identity, identity_file};
 use crate::fault::Fallible;
 use crate::git::{Checkout, tracking};
 use crate::{Engine, records};
 
 impl Engine {
-    /// No change lands meanwhile.
+    /// No change lands meanwhile, and no run reads its plan.
     fn chore(&self, project: &ProjectId, chore: impl FnOnce(&Checkout) -> Fallible<()>) -> Result<GitState> {
         let site = self.site(project)?;
         let checkout = site.checkout()?;
-        let _landing = site.landing.lock();
-        chore(&checkout)?;
-        Ok(checkout.describe()?)
+        let _alone = (site.revising.lock(), site.landing.lock());
+        site.without_marks(&checkout, || chore(&checkout))?;
+        Ok(site.git_state(&checkout)?)
+    }
+}
+
+impl Site {
+    pub fn git_state(&self, checkout: &Checkout) -> Fallible<GitState> {
+        let (mut state, only_marked) = (checkout.describe()?, self.only_marked(checkout)?);
+        state.edits.retain(|path| !only_marked.contains(path));
+        Ok(state)
     }
 }
 
 impl Handle<GitRead> for Engine {
     fn handle(&self, request: GitRead) -> Result<GitState> {
-        Ok(self.site(&request.project)?.checkout()?.describe()?)
+        let site = self.site(&request.project)?;
+        Ok(site.git_state(&site.checkout()?)?)
     }
 }
 
@@ -50,9 +59,8 @@ impl Handle<GitPull> for Engine {
 
 impl Handle<GitPush> for Engine {
     fn handle(&self, request: GitPush) -> Result<GitState> {
-        let checkout = self.site(&request.project)?.checkout()?;
-        checkout.push()?;
-        Ok(checkout.describe()?)
+        self.site(&request.project)?.checkout()?.push()?;
+        self.handle(GitRead { project: request.project })
     }
 }
 

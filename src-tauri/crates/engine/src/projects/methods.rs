@@ -17,7 +17,10 @@ impl Engine {
             Error::new(ErrorCode::BadUsage, t!("The folder's path is not valid Unicode."))
                 .hint(t!("Rename the folder."))
         })?;
-        Ok(self.db(|db| projects::open(db, path, sample))?)
+        self.follow_move(&checkout)?;
+        let project = self.db(|db| projects::open(db, path, sample))?;
+        self.site(&project.id)?.note_identity(&checkout)?;
+        Ok(project)
     }
 }
 

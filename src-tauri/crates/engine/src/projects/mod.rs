@@ -5,7 +5,9 @@ mod clone;
 mod commands;
 mod detect;
 mod ignore_file;
+mod marks;
 mod methods;
+mod moves;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::ErrorKind;
@@ -18,9 +20,10 @@ use nodgate_core::consent::Filter;
 use nodgate_core::run::Origin;
 use nodgate_core::secrets;
 use nodgate_protocol::{Error, ErrorCode, Home, Identity, Lang, Project, RunId, t};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, ReentrantMutex};
 
 pub use self::commands::checks;
+pub use self::marks::TaskMark;
 use crate::fault::Fallible;
 use crate::git::{Ancestry, Checkout, Source, Uncommitted, Vault, tree};
 use crate::sharing::{Sharing, View};
@@ -28,13 +31,18 @@ use crate::work::Verdicts;
 use crate::{agents, records, sample};
 
 const IGNORE_FILE: &str = ".cursorignore";
+const VAULT: &str = "vault";
 const RUNS_REMEMBERED: usize = 200;
 
 /// What the jobs of one project share.
 pub struct Site {
     pub project: Project,
+    /// Held while a run is started or brought up to date with its plan and settings.
+    pub revising: Arc<ReentrantMutex<()>>,
     /// Held while the branch, the index or the person's files are being changed.
     pub landing: Arc<Mutex<()>>,
+    /// Held while objects are packed in the vault.
+    pub packing: Mutex<()>,
     pub verdicts: Verdicts,
     home: Home,
     folder: PathBuf,
@@ -51,7 +59,9 @@ impl Site {
         let folder = home.private().join("projects").join(project.id.as_str());
         Self {
             project,
+            revising: earlier.map(|site| site.revising.clone()).unwrap_or_default(),
             landing,
+            packing: Mutex::default(),
             verdicts: Verdicts::default(),
             home: home.clone(),
             folder,
@@ -115,7 +125,7 @@ impl Site {
     }
 
     pub fn vault(&self, checkout: &Checkout) -> Fallible<Vault> {
-        Vault::open(&self.folder.join("vault"), checkout, self.source(checkout)?)
+        Vault::open(&self.folder.join(VAULT), checkout, self.source(checkout)?)
     }
 
     /// The person's git settings and rules, as they were last read.
@@ -256,7 +266,7 @@ fn identity_file(home: &Home) -> PathBuf {
 
 /// The name and address that the person gave for commits, for where git has none.
 fn identity(home: &Home) -> Fallible<Option<Identity>> {
-    records::load(&identity_file(home))
+    records::kept(&identity_file(home))
 }
 
 pub fn user_config(home: &Home) -> Fallible<UserConfig> {

@@ -204,6 +204,7 @@ mod tests {
             lessons: (role == Role::Planner).then(|| "- Prices are in euros.".into()),
             vision: Some("A bakery's site.".into()),
             patch: (role != Role::Builder).then(|| "+<li>Rye</li>".into()),
+            patch_file: None,
             clashed: Vec::new(),
             setup_failure: None,
             history: false,

@@ -15,6 +15,8 @@ use crate::projects::Site;
 use crate::sandbox;
 
 const LONGEST_DIFF: usize = 200 << 10;
+/// A copy's `.git` is made anew for every job.
+const PATCH_FILE: &str = ".git/whole.patch";
 const LONGEST_GUIDANCE: usize = 40 << 10;
 
 #[derive(Serialize)]
@@ -31,6 +33,8 @@ pub struct Surroundings {
     pub lessons: Option<String>,
     pub vision: Option<String>,
     pub patch: Option<String>,
+    /// The file in the agent's folder that holds the whole patch, if that is too long for the prompt.
+    pub patch_file: Option<&'static str>,
     pub clashed: Vec<String>,
     pub setup_failure: Option<String>,
     pub history: bool,
@@ -79,6 +83,9 @@ impl Surroundings {
             let (before, after) = vault.patch(revision)?;
             diff::text(vault, shared(if builds { before } else { base })?, shared(after)?, LONGEST_DIFF)
         });
+        let patch = patch.transpose()?;
+        let whole = patch.as_ref().and_then(|patch| patch.whole.as_ref());
+        whole.map(|whole| std::fs::write(folder.join(PATCH_FILE), whole)).transpose()?;
         // A judge reads the guidance as it was before the patch, which could have rewritten it.
         let guided_by = if builds { view } else { shared(base)? };
         let read = |path: &str| -> Fallible<Option<String>> {
@@ -108,7 +115,8 @@ impl Surroundings {
                 .join("\n\n"),
             lessons: of_contract(LESSONS)?,
             vision: of_contract(VISION)?,
-            patch: patch.transpose()?,
+            patch_file: whole.map(|_| PATCH_FILE),
+            patch: patch.map(|patch| patch.shown),
             clashed: clashed.into(),
             setup_failure,
             history,

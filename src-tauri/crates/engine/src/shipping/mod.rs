@@ -15,7 +15,7 @@ use nodgate_protocol::*;
 use crate::Engine;
 use crate::contracts::Outset;
 use crate::fault::Fallible;
-use crate::git::{Checkout, Trunk};
+use crate::git::{Checkout, Marks, Trunk};
 use crate::projects::Site;
 use crate::store::shipments::{self, Record};
 
@@ -37,12 +37,12 @@ fn nothing(message: String, hint: &str) -> Error {
     Error::new(ErrorCode::NothingToDo, message).hint(hint)
 }
 
-fn current_branch(checkout: &Checkout, trunk: &Trunk) -> Fallible<Cargo> {
+fn current_branch(site: &Site, checkout: &Checkout, trunk: &Trunk) -> Fallible<Cargo> {
     let branch = checkout.branch_for_run()?;
     let own = checkout.tip(&branch)?;
     let commits = checkout.commits_since(trunk.tip, own)?;
     let tip = if checkout.holds(own, trunk.tip) { own } else { checkout.carry(&commits, trunk)? };
-    let edits = checkout.describe()?.edits;
+    let edits = site.git_state(checkout)?.edits;
     let unsaved = t!("Your unsaved edits are not part of it: {edits}.", edits = words::list(&edits));
     Ok(Cargo {
         title: commits.first().map(|&first| checkout.subject(first)).transpose()?.unwrap_or_default(),
@@ -52,8 +52,8 @@ fn current_branch(checkout: &Checkout, trunk: &Trunk) -> Fallible<Cargo> {
     })
 }
 
-/// Only what the run landed, whatever else its branch holds.
-fn landed_by(report: &Report, checkout: &Checkout, trunk: &Trunk) -> Fallible<Cargo> {
+/// Only what the run landed, whatever else its branch holds, and the marks of those tasks in its `plan`.
+fn landed_by(report: &Report, plan: Option<&str>, checkout: &Checkout, trunk: &Trunk) -> Fallible<Cargo> {
     let RunSummary { id, branch, state, .. } = &report.summary;
     if !state.has_ended() {
         let error = Error::new(ErrorCode::RunActive, t!("Run {id} has not ended."));
@@ -62,7 +62,12 @@ fn landed_by(report: &Report, checkout: &Checkout, trunk: &Trunk) -> Fallible<Ca
     let commits = report.landed.iter().filter_map(|task| task.commit.as_ref());
     let mut commits = commits.map(|commit| commit.as_str().parse()).collect::<Result<Vec<Oid>, _>>()?;
     commits.dedup();
-    let tip = checkout.carry(&commits, trunk)?;
+    let mut tip = checkout.carry(&commits, trunk)?;
+    if let Some(path) = plan.filter(|_| tip != trunk.tip) {
+        let mark = |task: &Landed| ((task.task.clone(), PlanStatus::Done, None), task.title.clone());
+        let marks = Marks { path, titled: report.landed.iter().map(mark).collect() };
+        tip = checkout.commit_marks(tip, &marks, &checkout.convention(branch))?;
+    }
     let title = match report.landed.as_slice() {
         [] => String::new(),
         [only] => only.title.clone(),
@@ -112,8 +117,11 @@ impl Handle<ShipStart> for Engine {
                 let title = text.trim().lines().next().unwrap_or_default().to_owned();
                 Cargo { title, tip: trunk.tip, on: None, warnings: Vec::new() }
             }
-            (_, Some(report)) => landed_by(report, &checkout, &trunk)?,
-            _ => current_branch(&checkout, &trunk)?,
+            (_, Some(report)) => {
+                let origin = self.run(&report.summary.id, |run| run.head.origin.clone())?;
+                landed_by(report, origin.plan(), &checkout, &trunk)?
+            }
+            _ => current_branch(&site, &checkout, &trunk)?,
         };
         if requirement.is_none() && cargo.tip == trunk.tip {
             return Err(nothing(
@@ -127,7 +135,7 @@ impl Handle<ShipStart> for Engine {
         let title: String = cargo.title.chars().take(LONGEST_TITLE).collect();
         let prefix = workflow.branch("", "");
         let kept = cargo.on.filter(|branch| *branch != trunk.name && branch.starts_with(&prefix));
-        let _revising = self.revising.lock();
+        let _revising = site.revising.lock();
         let earlier = kept.as_ref().map(|branch| self.db(|db| shipments::of_branch(db, &project, branch)));
         let earlier = earlier.transpose()?.flatten();
         if let Some(run) = earlier.as_ref().and_then(|earlier| earlier.run.as_ref())

@@ -164,7 +164,9 @@ impl Engine {
             let ItemBody::Proposal { proposal } = self.handle(ItemRead { item })?.body else { continue };
             for review in &proposal.reviews {
                 let mut reviewer = text(&review.reviewer);
-                if review.same_provider {
+                if review.degraded {
+                    reviewer = t!("{reviewer}, degraded: the builder's provider stood in");
+                } else if review.same_provider {
                     reviewer = t!("{reviewer} (the builder's provider)");
                 }
                 let verdict = match review.verdict {

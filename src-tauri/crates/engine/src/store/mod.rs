@@ -3,6 +3,7 @@
 
 pub mod calls;
 pub mod contracts;
+pub mod damage;
 pub mod events;
 pub mod grants;
 pub mod graphs;

@@ -38,6 +38,11 @@ pub fn get(db: &Connection, id: &ProjectId) -> Fallible<Project> {
     )
 }
 
+/// Returns `false`, and changes nothing, if another project has that path.
+pub fn relocate(db: &Connection, id: &ProjectId, path: &str) -> Fallible<bool> {
+    Ok(execute(db, "UPDATE OR IGNORE projects SET path = ? WHERE id = ?", [path, id.as_str()])? == 1)
+}
+
 pub fn classify(db: &Connection, id: &ProjectId, class: Classification) -> Fallible<Project> {
     execute(db, "UPDATE projects SET class = ? WHERE id = ?", params![Json(class), id.as_str()])?;
     get(db, id)

@@ -17,8 +17,8 @@ pub struct Unfinished {
     pub killed: bool,
 }
 
-pub fn next_id(db: &Connection) -> Fallible<RunId> {
-    one(db, "SELECT 'r' || (coalesce(max(number), 0) + 1) FROM runs", [], |row| id(row, 0))
+pub fn next_number(db: &Connection) -> Fallible<u32> {
+    one(db, "SELECT coalesce(max(number), 0) + 1 FROM runs", [], |row| row.get(0))
 }
 
 pub fn load(db: &Connection, run: &RunId) -> Fallible<Run> {
@@ -38,8 +38,9 @@ pub fn load(db: &Connection, run: &RunId) -> Fallible<Run> {
 pub fn save(db: &Connection, run: &Run, output: &Output) -> Fallible<()> {
     let (head, id) = (&run.head, run.head.id.as_str());
     let project = &head.origin.project;
-    let sql = "INSERT INTO runs (id, project, ended, summary, head) VALUES (?1, ?2, ?3, ?4, ?5)
-               ON CONFLICT (id) DO UPDATE SET ended = ?3, summary = ?4, head = ?5";
+    let sql = "INSERT INTO runs (number, id, project, ended, summary, head)
+               VALUES (CAST(substr(?1, 2) AS INTEGER), ?1, ?2, ?3, ?4, ?5)
+               ON CONFLICT DO UPDATE SET ended = ?3, summary = ?4, head = ?5";
     execute(db, sql, params![id, project.as_str(), head.state.has_ended(), Json(run.summary()), Json(head)])?;
     for &at in &output.changed {
         execute(
@@ -92,7 +93,13 @@ pub fn list(db: &Connection, project: Option<&ProjectId>) -> Fallible<Vec<RunSum
         Some(_) => "SELECT summary FROM runs WHERE project = ?1 ORDER BY number DESC LIMIT ?2",
         None => "SELECT summary FROM runs ORDER BY number DESC LIMIT ?2",
     };
-    all(db, sql, params![project.map(ProjectId::as_str), LISTED], |row| json(row, 0))
+    let rows = all(db, sql, params![project.map(ProjectId::as_str), LISTED], |row| Ok(json(row, 0)))?;
+    let readable = rows.into_iter().filter_map(|summary| {
+        summary
+            .inspect_err(|cause| tracing::error!(%cause, "a run is not listed, as its record is damaged"))
+            .ok()
+    });
+    Ok(readable.collect())
 }
 
 /// The id of every task that a run of this plan has had.
@@ -106,7 +113,8 @@ pub fn task_ids(db: &Connection, project: &ProjectId, plan: &str) -> Fallible<Ve
 
 /// The runs that ended by `time` and have no open decision.
 pub fn settled_before(db: &Connection, time: Timestamp) -> Fallible<HashSet<RunId>> {
-    let sql = "SELECT id FROM runs WHERE ended AND summary ->> 'ended_at' <= ?
+    let sql =
+        "SELECT id FROM runs WHERE ended AND iif(json_valid(summary), summary ->> 'ended_at', NULL) <= ?
                EXCEPT SELECT item ->> 'run' FROM items WHERE rank < 0";
     Ok(all(db, sql, [time], |row| id(row, 0))?.into_iter().collect())
 }

@@ -9,7 +9,7 @@ use jiff::ZonedDateTime;
 use jiff::civil::Date;
 use nodgate_core::budget;
 use nodgate_core::config::WorkerConfig;
-use nodgate_protocol::{AgentCall, JobId, ProjectId, Role, RunId, Sheet, TaskId, Usage};
+use nodgate_protocol::{AgentCall, JobId, ProjectId, Role, RunId, Sheet, TaskId, Usage, Worker, WorkerKind};
 
 use crate::Engine;
 use crate::agents::TurnOutcome;
@@ -87,7 +87,16 @@ impl Engine {
             return Ok(Vec::new());
         }
         let names: Vec<_> = workers.iter().map(|worker| worker.name.clone()).collect();
-        let earlier = self.db(|db| calls::recent_tasks(db, &names))?;
-        Ok(budget::forecast(&user_config(&self.home)?.budget, sheet.tasks.len(), &earlier))
+        let (earlier, config) = (self.db(|db| calls::recent_tasks(db, &names))?, user_config(&self.home)?);
+        let mut lines = budget::forecast(&config.budget, sheet.tasks.len(), &earlier);
+        // Claude Code names its own cost.
+        let has_prices = |worker: &Worker| {
+            worker.is_local()
+                || worker.kind == WorkerKind::Claude
+                || config.workers.iter().any(|own| own.id == worker.id.as_str() && own.prices.is_some())
+        };
+        let unpriced = workers.iter().filter(|worker| !has_prices(worker)).map(|worker| &worker.name);
+        lines.extend(budget::gap(&config.budget, &unpriced.collect::<Vec<_>>()));
+        Ok(lines)
     }
 }

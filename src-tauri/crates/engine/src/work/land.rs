@@ -1,11 +1,12 @@
 //! Landing: the patch is merged in memory onto the branch's tip, that exact tree has passed the checks,
 //! and the branch moves by compare-and-swap. If the person's edits are in its way, nothing happens.
-//! An undo is a landing of the reverse patch.
+//! An undo is a landing of the reverse of what landed.
 //!
-//! The commit is recorded before the branch moves, so after a crash a landing is finished, not repeated.
+//! The commit is recorded, then the files are written, and the branch moves last. So a change has landed
+//! exactly when the branch holds its commit, and short of that its files are put back, also after a crash.
 
 use git2::Oid;
-use nodgate_core::run::{Check, Land, Outcome, Parent, Passed};
+use nodgate_core::run::{Check, Land, Outcome, Parent, Passed, Snapshot};
 use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, t};
 use serde::{Deserialize, Serialize};
 
@@ -14,11 +15,13 @@ use super::{Bench, interrupted};
 use crate::consent::Permit;
 use crate::fault::{Fallible, Fault};
 use crate::git::tree::{self, Change};
-use crate::git::{Hooks, local_edits};
+use crate::git::{Hooks, WorkingFiles, local_edits};
 use crate::{crash, jobs, records};
 
 /// How often the branch may move under one landing.
 const RACES: u32 = 5;
+const INTENT: &str = "intent.json";
+const WRITTEN: &str = "written.json";
 const HOOK_ERROR_BYTES: usize = 1500;
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +55,9 @@ impl Bench<'_> {
                 revisions => self.vault.revert(revisions, onto)?,
             };
             let merged = match merged {
+                Ok(merged) if merged == onto && no_commit => {
+                    return Ok(Outcome::Written { patch: self.written_earlier(onto)?, checks: Vec::new() });
+                }
                 Ok(merged) if merged == onto => {
                     return Ok(Outcome::Landed { commit: None, checks: Vec::new() });
                 }
@@ -85,14 +91,16 @@ impl Bench<'_> {
             }
             if no_commit {
                 self.ensure_checks_current(land)?;
+                let patch = self.vault.freeze(onto, merged)?;
+                records::keep(&self.path(WRITTEN), &patch)?;
                 if self.write_uncommitted(onto, merged)? {
-                    return Ok(Outcome::Landed { commit: None, checks });
+                    return Ok(Outcome::Written { patch, checks });
                 }
                 continue;
             }
             let message = match hooks.map(|hooks| self.run_hooks(&hooks, land, onto, merged)).transpose()? {
                 Some(Hooked::Rewritten(tree)) => {
-                    return Ok(Outcome::Rewritten(self.vault.freeze(onto, tree)?));
+                    return Ok(Outcome::Rewritten(self.freeze(onto, tree)?));
                 }
                 Some(Hooked::Message(message)) => message,
                 None => land.message.clone(),
@@ -104,16 +112,18 @@ impl Bench<'_> {
             self.vault.export(merged, &self.checkout)?;
             let commit = self.checkout.commit_tree(merged, &[tip], &message)?;
             let intent = Intent { tip: tip.to_string(), commit: commit.to_string(), checks };
-            records::keep(&self.path("intent.json"), &intent)?;
+            records::keep(&self.path(INTENT), &intent)?;
             crash::point(format_args!("commit-recorded"));
-            if self.checkout.move_branch(branch, tip, commit)? {
+            let moved = self.update_files(tip, commit).and_then(|()| {
+                crash::point(format_args!("files-updated"));
+                self.checkout.move_branch(branch, tip, commit)
+            });
+            if let Ok(true) = moved {
                 crash::point(format_args!("branch-moved"));
-                if let Err(fault) = self.update_files(tip, commit) {
-                    self.checkout.move_branch(branch, commit, tip)?;
-                    return Err(fault.into());
-                }
                 return Ok(Outcome::Landed { commit: Some(intent.commit.into()), checks: intent.checks });
             }
+            let put_back = self.put_back(tip, commit);
+            moved.and(put_back)?;
         }
         Err(obstacle("branch_busy", t!("The branch {branch} kept moving."), t!("Approve again in a moment.")))
     }
@@ -167,20 +177,34 @@ impl Bench<'_> {
         local_edits(&files.write(committed, onto, merged)?).map(|()| true)
     }
 
-    /// Completes a landing that had moved the branch when the last daemon died.
+    /// The patch that this job wrote before the last daemon died, or else an empty one.
+    fn written_earlier(&self, ground: Oid) -> Fallible<Snapshot> {
+        records::kept(&self.path(WRITTEN))?.map_or_else(|| self.vault.freeze(ground, ground), Ok)
+    }
+
+    /// Settles a landing that was under way when the last daemon died.
     fn finish_earlier(&self) -> Fallible<Option<Outcome>> {
-        let Some(intent) = records::load::<Intent>(&self.path("intent.json"))? else { return Ok(None) };
-        let (commit, tip) = (intent.commit.parse()?, self.checkout.tip(&self.origin.branch)?);
+        let Some(intent) = records::kept::<Intent>(&self.path(INTENT))? else { return Ok(None) };
         let _landing = self.site.landing.lock();
-        if tip == commit {
-            if self.update_files(intent.tip.parse()?, commit).is_err() {
-                self.checkout.move_branch(&self.origin.branch, commit, intent.tip.parse()?)?;
-                return Ok(None);
-            }
-        } else if !self.checkout.holds(tip, commit) {
-            return Ok(None);
+        let (commit, tip) = (intent.commit.parse()?, self.checkout.tip(&self.origin.branch)?);
+        if tip != commit && !self.checkout.holds(tip, commit) {
+            return self.put_back(intent.tip.parse()?, commit).map(|()| None);
         }
         Ok(Some(Outcome::Landed { commit: Some(intent.commit.into()), checks: intent.checks }))
+    }
+
+    /// Takes out of the person's files and index what a `commit` that did not land has left there.
+    fn put_back(&self, parent: Oid, commit: Oid) -> Fallible<()> {
+        let Some(checkout) = self.checkout.showing(&self.origin.branch)? else { return Ok(()) };
+        let [before, after, now] =
+            [parent, commit, checkout.tip(&self.origin.branch)?].map(|commit| self.vault.tree_of(commit));
+        let (before, now) = (Some(before?), Some(now?));
+        let committed_since = tree::changes(&self.vault, before, now)?;
+        let mut changes = tree::changes(&self.vault, before, Some(after?))?;
+        changes
+            .retain(|change| committed_since.binary_search_by(|other| other.path.cmp(&change.path)).is_err());
+        WorkingFiles { checkout: &checkout, vault: &self.vault }.put_back(&changes)?;
+        checkout.unstage(&changes)
     }
 
     fn update_files(&self, from: Oid, to: Oid) -> Fallible<()> {
@@ -189,6 +213,7 @@ impl Bench<'_> {
 
     fn ensure_clear(&self, tip: Oid, changes: &[Change]) -> Fallible<()> {
         self.checkout.ensure_at_rest()?;
+        self.checkout.ensure_not_being_rebased(&self.origin.branch)?;
         let Some(checkout) = self.checkout.showing(&self.origin.branch)? else { return Ok(()) };
         checkout.ensure_at_rest()?;
         local_edits(&checkout.overlap(tip, changes)?)

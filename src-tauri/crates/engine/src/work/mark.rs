@@ -4,58 +4,74 @@ use std::cell::Cell;
 
 use nodgate_core::plan;
 use nodgate_core::run::Mark;
+use nodgate_protocol::{Error, ErrorCode, t};
 
 use super::Bench;
 use crate::fault::Fallible;
-use crate::git::tree::{self, Entry};
+use crate::git::tree::Entry;
+use crate::git::{Checkout, Marks};
+use crate::projects::TaskMark;
 use crate::{crash, plans};
+
+/// How often the branch may move under the commit.
+const RACES: u32 = 5;
 
 impl Bench<'_> {
     pub(super) fn mark(&self, mark: &Mark) -> Fallible<()> {
         let Some(path) = self.origin.plan() else { return Ok(()) };
+        let _landing = self.site.landing.lock();
+        let due = self.site.note_marks(&self.checkout, &self.origin, &mark.marks)?;
+        let written = if due.is_empty() { Ok(()) } else { self.write_marks(&self.checkout, path, &due) };
+        if mark.commit { written.and_then(|()| self.commit_marks(path, &mark.marks)) } else { written }
+    }
+
+    fn write_marks(&self, checkout: &Checkout, path: &str, marks: &[TaskMark]) -> Fallible<()> {
         let change = Cell::default();
-        plans::update(&self.site.root().join(path), |text| {
-            plan::mark_tasks(text, &mark.marks)
-                .inspect(|marked| change.set((text.to_owned(), marked.clone())))
+        plans::update(&checkout.root().join(path), |text| {
+            plan::mark_tasks(text, marks).inspect(|marked| change.set((text.to_owned(), marked.clone())))
         })?;
-        if let Some(watch) = self.engine.plan_watches.lock().get(self.run) {
+        if let Some(watch) = self.engine.plan_watches.lock().get(self.run)
+            && checkout.root() == self.site.root()
+        {
             let (old, new) = change.take();
             watch.overlook(old, new);
         }
-        if mark.commit { self.commit_markers(mark, path) } else { Ok(()) }
+        Ok(())
     }
 
-    /// Commits the file only if the markers are all that sets it apart from the branch. Otherwise they
-    /// stay in it, for the person to commit with their own edits.
-    fn commit_markers(&self, mark: &Mark, path: &str) -> Fallible<()> {
+    /// The commit goes on the run's branch and holds the marks alone. The person's other edits stay as they are.
+    fn commit_marks(&self, path: &str, marks: &[TaskMark]) -> Fallible<()> {
         let (checkout, branch) = (&self.checkout, &self.origin.branch);
-        let _landing = self.site.landing.lock();
-        if checkout.branch()?.as_ref() != Some(branch) || checkout.ensure_at_rest().is_err() {
+        let showing = checkout.showing(branch)?;
+        checkout.ensure_not_being_rebased(branch)?;
+        if showing.as_ref().is_some_and(|showing| showing.ensure_at_rest().is_err()) {
             return Ok(());
         }
-        let tip = checkout.tip(branch)?;
-        let onto = self.vault.tree_of(tip)?;
-        let Some(committed) = tree::find(&self.vault, onto, path)? else { return Ok(()) };
-        let saved = plans::load(&checkout.root().join(path))?;
-        let marked = Entry { id: checkout.store(path, saved.as_bytes())?, ..committed };
-        // Compared as git stores them, whatever line ends the person's checkout uses.
-        let before = self.vault.find_blob(committed.id)?;
-        let expected =
-            plan::mark_tasks(&String::from_utf8_lossy(before.content()), &mark.marks).unwrap_or_default();
-        let staged = checkout.staged(path)?;
-        if marked == committed
-            || checkout.find_blob(marked.id)?.content() != expected.as_bytes()
-            || (staged != Some(committed.id) && staged != Some(marked.id))
-        {
-            return Ok(());
+        let (titled, convention) = self.engine.run(self.run, |run| {
+            let titled = |mark: &TaskMark| Some((mark.clone(), run.task(&mark.0)?.spec.plan.title.clone()));
+            (marks.iter().filter_map(titled).collect(), run.head.setup.convention.clone())
+        })?;
+        let titled = Marks { path, titled };
+        for _ in 0..RACES {
+            let tip = checkout.tip(branch)?;
+            let commit = checkout.commit_marks(tip, &titled, &convention)?;
+            let Some(committed) = checkout.plan_in(commit, path)?.filter(|_| commit != tip) else {
+                return Ok(());
+            };
+            // The branch moves last: a crash before leaves a state from which this runs again to the same end.
+            if let Some(showing) = &showing {
+                if showing.root() != self.site.root() {
+                    self.write_marks(showing, path, marks)?;
+                }
+                if let Some(id) = showing.staged(path)? {
+                    showing.stage(path, checkout.marked(Entry { id, ..committed }, &titled)?)?;
+                }
+            }
+            crash::point(format_args!("markers-staged"));
+            if checkout.move_branch(branch, tip, commit)? {
+                return self.site.forget_marks(&self.origin, marks);
+            }
         }
-        let tree = tree::edit(checkout, onto, [(path, Some(marked))])?;
-        let subject = format!("Mark finished tasks in {path}");
-        let message = self.engine.run(self.run, |run| run.head.setup.convention.subject(&subject))? + "\n";
-        let commit = checkout.commit_tree(tree, &[tip], &message)?;
-        // Staged first: a crash in between leaves a state from which this runs again to the same end.
-        checkout.stage(path, marked)?;
-        crash::point(format_args!("markers-staged"));
-        checkout.move_branch(branch, tip, commit).map(drop)
+        Err(Error::new(ErrorCode::NotLanded, t!("The branch {branch} kept moving.")).into())
     }
 }

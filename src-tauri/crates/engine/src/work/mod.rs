@@ -15,7 +15,7 @@ mod land;
 mod mark;
 mod pre_commit;
 pub mod preview;
-mod room;
+pub mod room;
 mod setup;
 mod spending;
 mod transcript;
@@ -80,7 +80,7 @@ impl Switch {
     }
 
     /// Ends any process that the last daemon started for this job and that this one had no use for.
-    fn sweep(&self) {
+    pub fn sweep(&self) {
         for process in self.processes().filter(|process| jobs::state(process) == JobState::Running) {
             jobs::kill(&process);
             jobs::wait(&process).ok();
@@ -142,12 +142,17 @@ pub fn perform(engine: &Engine, run: &RunId, job: &Job, switch: &Switch) {
         || Failure::new(FailureCategory::Environment, "internal", t!("Nodgate ran into a fault of its own."));
     let mut outcome = attempt.unwrap_or_else(|_| Err(fault())).unwrap_or_else(Outcome::Failed);
     switch.sweep();
-    if needs_room && room::could_explain(&outcome) && room::wait(engine, run, switch) {
-        outcome = Outcome::Failed(interrupted());
+    // The job that takes its place waits for room, and holds no folder meanwhile.
+    if needs_room && room::could_explain(&outcome) && room::is_full(engine) {
+        outcome = match outcome {
+            Outcome::Unfinished { snapshot, .. } => Outcome::Unfinished { failure: interrupted(), snapshot },
+            _ => Outcome::Failed(interrupted()),
+        };
     }
     crash::point(format_args!("after-{kind}"));
     match &outcome {
-        Outcome::Failed(Failure { code, message, .. }) => {
+        Outcome::Failed(Failure { code, message, .. })
+        | Outcome::Unfinished { failure: Failure { code, message, .. }, .. } => {
             tracing::warn!(%run, job = %job.id, kind, code, error = message, "a job failed");
         }
         _ => tracing::info!(%run, job = %job.id, kind, "a job ended"),

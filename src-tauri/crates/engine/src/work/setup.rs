@@ -64,7 +64,7 @@ impl Copies<'_> {
                 return Ok(Err(ran));
             }
             if !is_in_place {
-                return find().map(|install| Ok(Some(install))).ok_or_else(interrupted);
+                return Ok(Ok(Some(find().ok_or_else(interrupted)?)));
             }
             let mut tokens = Vec::new();
             if !self.permit.choices().registry_tokens.is_empty() {

@@ -66,10 +66,9 @@ impl Bench<'_> {
                     let returned = RefCell::default();
                     let bench = Bench::with(engine, run, id, switch, &returned, origin.clone(), keep.clone());
                     let launched = || _ = launch.set(Instant::now());
-                    sender.send((
-                        number,
-                        bench.map_err(Failure::from).and_then(|bench| part(&bench, permit, job, &launched)),
-                    ))
+                    let found =
+                        bench.map_err(Failure::from).and_then(|bench| part(&bench, permit, job, &launched));
+                    sender.send((number, found)).ok();
                 });
             }
             drop(sender);

@@ -12,7 +12,7 @@ use super::copies::Copies;
 use super::{Bench, MAIN, interrupted};
 use crate::consent::{AgentPermit, Permit, attach};
 use crate::fault::{Fallible, Fault};
-use crate::git::{Conflict, diff, tree};
+use crate::git::{Conflict, clashes, diff, signs, tree};
 use crate::jobs::{self, JobState};
 use crate::prompts::{self, Sources, Surroundings};
 use crate::sharing::Limits;
@@ -30,7 +30,7 @@ struct Start {
     /// The same with the task's attachments, as far as agents could read it.
     attached: String,
     attachments: Vec<String>,
-    /// Earlier edits to these files no longer applied, and were dropped.
+    /// Earlier edits to these files clash with the project.
     clashed: Vec<String>,
 }
 
@@ -78,22 +78,19 @@ impl Bench<'_> {
     }
 
     fn start(&self, turn: &Turn, permit: &Permit) -> Fallible<Result<Start, Conflict>> {
-        let mut clashed = Vec::new();
-        let (base, tree) = match &turn.revision {
+        let (base, (tree, clashed)) = match &turn.revision {
             Some(revision) if turn.purpose != Purpose::Build => {
                 // A fix to given work is judged together with that work.
                 let first = turn.task.given.as_ref().map_or(revision, |given| &given.commit);
-                (self.vault.patch(first)?.0, self.vault.patch(revision)?.1)
+                (self.vault.patch(first)?.0, (self.vault.patch(revision)?.1, Vec::new()))
             }
             revision => {
                 let base = match self.vault.compose(self.ground()?, &turn.parents)? {
                     Ok(base) => base,
                     Err(conflict) => return Ok(Err(conflict)),
                 };
-                let carried = revision
-                    .as_ref()
-                    .map(|revision| self.carry(self.vault.patch(revision)?, base, &mut clashed));
-                (base, carried.transpose()?.unwrap_or(base))
+                let carry = |revision| clashes::carry(&self.vault, self.vault.patch(revision)?, base);
+                (base, revision.as_ref().map_or(Ok((base, Vec::new())), carry)?)
             }
         };
         let granted = turn.task.plan.attachments.iter().filter(|path| permit.covers_attachment(path));
@@ -103,16 +100,22 @@ impl Bench<'_> {
         Ok(Ok(Start { base, tree, attached, attachments, clashed }))
     }
 
-    /// `onto` with as much of a patch as still applies.
-    fn carry(&self, (before, after): (Oid, Oid), onto: Oid, clashed: &mut Vec<String>) -> Fallible<Oid> {
-        match self.vault.merge(before, onto, after)? {
-            Ok(merged) => return Ok(merged),
-            Err(paths) => *clashed = paths,
+    /// Freezes a patch that is to be offered.
+    pub(super) fn freeze(&self, base: Oid, tree: Oid) -> Fallible<Snapshot> {
+        let snapshot = self.vault.freeze(base, tree)?;
+        let first = self.origin.outset.as_ref().map(|outset| outset.tip.as_str().parse()).transpose()?;
+        let span = first.zip(self.checkout.tip(&self.origin.branch).ok());
+        Ok(Snapshot { signs: signs::of(&self.vault, (base, tree), &snapshot.files, span)?, ..snapshot })
+    }
+
+    /// Sees to it that a change which will wait for the person can be read for as long as it does.
+    fn keep_base(&self, turn: &Turn) {
+        let waits = self.engine.run(self.run, |run| run.needs_approval(&turn.task.plan.id)).unwrap_or(true);
+        if let Some(revision) = turn.revision.as_ref().filter(|_| waits)
+            && let Err(fault) = self.vault.keep_base_of(revision, &self.site.packing)
+        {
+            tracing::warn!(run = %self.run, error = %fault.0, "could not keep a patch's base");
         }
-        let changes = tree::changes(&self.vault, Some(before), Some(after))?;
-        let rest = changes.iter().filter(|change| !clashed.contains(&change.path));
-        let rest = tree::edit(&self.vault, before, rest.map(|change| (change.path.as_str(), change.new)))?;
-        Ok(self.vault.merge(before, onto, rest)?.unwrap_or(onto))
     }
 
     fn converse(
@@ -175,7 +178,7 @@ impl Bench<'_> {
             self.engine.db(|db| receipts::insert(db, self.run, &receipt, &given))?;
             let mut limits = self.limits()?;
             if turn.hurry {
-                limits.agent_seconds = limits.agent_seconds.min(limits.review_seconds);
+                limits.silence_seconds = limits.silence_seconds.min(limits.review_seconds);
             }
             let sources = Sources {
                 site: &self.site,
@@ -218,7 +221,11 @@ impl Bench<'_> {
         let baseline = folder.baseline(files).filter(|_| in_place);
         let survey =
             baseline.filter(|_| builds && !turn.task.is_scratch()).map(|tree| Survey::of(&self.vault, tree));
+        if launched.is_ok() && matches!(turn.purpose, Purpose::Judge { .. }) {
+            self.keep_base(turn);
+        }
         let exit = launched.and_then(|()| self.exit(MAIN));
+        super::room::mind_reserve(&self.engine.home);
         if shares_home && baseline.is_some() && self.has_started(MAIN) {
             let install = folder.install(&copies.installs());
             folder.give_up_home(&state.join("home"), install.as_deref()).map_err(Fault::from)?;
@@ -234,36 +241,53 @@ impl Bench<'_> {
                 self.engine.db(|db| receipts::update(db, self.job, note))?;
             }
         }
-        let agents::TurnOutcome { answer, session, .. } = agents::outcome(agent.worker, &exit?);
-        let answer = prompts::redact_json(answer?);
-        if matches!(turn.purpose, Purpose::Reflect { .. }) {
-            crate::contracts::keep_lessons(&self.site, &answer);
-        }
-        if matches!(turn.purpose, Purpose::Judge { .. }) {
-            crate::citations::verify(&self.vault, [id(&start.base)?, id(&start.attached)?], &answer)?;
-        }
+        let answered = exit.and_then(|exit| {
+            let agents::TurnOutcome { answer, session, .. } = agents::outcome(agent.worker, &exit);
+            Ok((prompts::redact_json(answer?), session))
+        });
         if !builds {
+            let (answer, session) = answered?;
+            if matches!(turn.purpose, Purpose::Reflect { .. }) {
+                crate::contracts::keep_lessons(&self.site, &answer);
+            }
+            if matches!(turn.purpose, Purpose::Judge { .. }) {
+                crate::citations::verify(&self.vault, [id(&start.base)?, id(&start.attached)?], &answer)?;
+            }
             return Ok(Outcome::Answered { answer, session, snapshot: None });
         }
 
-        if baseline.is_none() || folder.baseline(files).is_none() {
-            return Err(interrupted());
+        // The outcome of a job that was stopped is dropped.
+        if baseline.is_none()
+            || folder.baseline(files).is_none()
+            || !self.has_started(MAIN)
+            || self.switch.is_off()
+        {
+            return Err(answered.err().unwrap_or_else(interrupted));
         }
-        let patch =
-            survey.map(|survey| folder.patch(&self.vault, survey?, stored)).transpose()?.unwrap_or_default();
-        let protected = [&self.protected(), &start.attachments[..]].concat();
-        let credentials = agents::credentials(agent.worker);
-        let limits = Limits {
-            writes: &turn.task.writes,
-            protected: &protected,
-            filter,
-            credentials: &credentials,
-            saw_withheld: false,
+        let take_work = || {
+            let patch = survey.map(|survey| folder.patch(&self.vault, survey?, stored)).transpose()?;
+            let patch = patch.unwrap_or_default();
+            let protected = [&self.protected(), &start.attachments[..]].concat();
+            let credentials = agents::credentials(agent.worker);
+            let limits = Limits {
+                writes: &turn.task.writes,
+                protected: &protected,
+                filter,
+                credentials: &credentials,
+                saw_withheld: false,
+            };
+            let (tree, refused) = view.admit(&self.vault, stored, &folder.root(), &patch.edits, &limits)?;
+            let snapshot =
+                self.freeze(id(&start.base)?, clashes::settle(&self.vault, tree, &start.clashed)?)?;
+            Ok::<_, Fault>((Snapshot { refused, ignored: patch.ignored, ..snapshot }, tree != stored))
         };
-        let (tree, refused) = view.admit(&self.vault, stored, &folder.root(), &patch.edits, &limits)?;
-        let snapshot =
-            Snapshot { refused, ignored: patch.ignored, ..self.vault.freeze(id(&start.base)?, tree)? };
-        Ok(Outcome::Answered { answer, session, snapshot: Some(snapshot) })
+        match (answered, take_work()) {
+            (Ok((answer, session)), work) => {
+                Ok(Outcome::Answered { answer, session, snapshot: Some(work?.0) })
+            }
+            (Err(failure), Ok((snapshot, true))) => Ok(Outcome::Unfinished { failure, snapshot }),
+            (Err(failure), _) => Err(failure),
+        }
     }
 
     pub(super) fn replay(&self, replay: &Replay) -> Fallible<Outcome> {
@@ -273,13 +297,13 @@ impl Bench<'_> {
             Err(conflict) => return Ok(conflict.into()),
         };
         let Some(revision) = &replay.revision else {
-            let snapshot = self.vault.freeze(ground, base)?;
+            let snapshot = self.freeze(ground, base)?;
             return Ok(Outcome::Replayed { snapshot, same: false });
         };
         Ok(match self.vault.apply(revision, base)? {
             Ok(tree) => Outcome::Replayed {
                 same: diff::same(&self.vault, self.vault.patch(revision)?, (base, tree))?,
-                snapshot: self.vault.freeze(base, tree)?,
+                snapshot: self.freeze(base, tree)?,
             },
             Err(paths) => Outcome::Conflict { parent: None, paths },
         })

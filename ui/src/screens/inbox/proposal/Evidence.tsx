@@ -45,6 +45,11 @@ const PASSES: Record<Lens, string> = worded(() => ({
   alignment: t("Alignment review"),
 }));
 
+/** No other model had a part in a cross-model pass that the builder's provider took. */
+function passName(review: Review): string {
+  return review.lens === "cross_model" && review.same_provider ? t("Further review") : PASSES[review.lens];
+}
+
 type Linker = (text: string, path: string | null, line?: number) => ReactNode;
 
 /** More paths than this go behind a click. */
@@ -150,6 +155,14 @@ export function ReviewRow({ review, fixes, link }: { review: Review; fixes: numb
           : review.reviewer}
       </span>
       {review.advisory && <Tag title={t("Its objections do not send work back.")}>{t("Advisory")}</Tag>}
+      {review.degraded && (
+        <Tag
+          tone="warn"
+          title={t("The reviewer from another provider failed, so the builder's own stood in.")}
+        >
+          {t("Degraded")}
+        </Tag>
+      )}
       {review.same_provider && (
         <Tag tone="warn" title={t("It started afresh, but comes from the same provider as the builder.")}>
           {t("Same provider")}
@@ -158,7 +171,7 @@ export function ReviewRow({ review, fixes, link }: { review: Review; fixes: numb
     </>
   );
   return (
-    <Row icon={icon} tone={tone} title={title(PASSES[review.lens])} detail={detail}>
+    <Row icon={icon} tone={tone} title={title(passName(review))} detail={detail}>
       {review.summary && <Message text={review.summary} />}
       {review.findings.map((finding) => (
         <FindingLine key={`${finding.location} ${finding.issue}`} finding={finding}>

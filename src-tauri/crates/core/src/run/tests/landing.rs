@@ -205,6 +205,7 @@ fn a_report_is_reviewed_but_not_checked_and_briefs_what_builds_on_it() {
         files: Vec::new(),
         refused: Vec::new(),
         ignored: Vec::new(),
+        signs: Default::default(),
     });
     world.finish("A builder", Outcome::Answered { answer, session: None, snapshot });
     world.succeed("A reviewer");

@@ -127,6 +127,7 @@ impl World {
             paces: BTreeMap::new(),
             checks: vec!["make test".into()],
             demands: Vec::new(),
+            check_files: Default::default(),
             check_network: false,
             install: None,
             hooks: BTreeMap::new(),
@@ -140,6 +141,7 @@ impl World {
         };
         let origin = Origin {
             edits: None,
+            outset: None,
             project: "p".into(),
             source: Source::Plan("Plans.md".into()),
             backend: None,
@@ -324,6 +326,7 @@ impl World {
             files: vec![file],
             refused: Vec::new(),
             ignored: Vec::new(),
+            signs: Default::default(),
         }
     }
 

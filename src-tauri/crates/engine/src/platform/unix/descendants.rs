@@ -43,6 +43,10 @@ impl Tree {
         Ok(Self { wrapper: wraps.then_some(leader), reaped })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.reaped.try_recv().is_err_and(|cause| cause == std::sync::mpsc::TryRecvError::Disconnected)
+    }
+
     pub fn terminate(&self) {
         let others = descendants().into_iter().filter(|found| Some(found.pid) != self.wrapper);
         others.for_each(|found| found.signal(Signal::TERM));

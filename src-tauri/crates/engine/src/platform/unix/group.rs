@@ -30,6 +30,11 @@ impl Tree {
         Ok(Self { leader })
     }
 
+    /// On macOS, a group that holds only its unreaped leader cannot be signalled.
+    pub fn is_empty(&self) -> bool {
+        process::test_kill_process_group(self.leader).is_err()
+    }
+
     pub fn terminate(&self) {
         let _ = process::kill_process_group(self.leader, Signal::TERM);
     }

@@ -151,6 +151,10 @@ impl Tree {
         Ok(Self { group, leader, emptied })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.emptied.try_recv().is_err_and(|cause| cause == mpsc::TryRecvError::Disconnected)
+    }
+
     pub fn terminate(&self) {
         let _ = calls::interrupt(self.leader);
     }

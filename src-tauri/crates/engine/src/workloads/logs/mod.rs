@@ -61,7 +61,7 @@ struct Raw {
 pub(super) fn problem(file: &Path) -> Option<String> {
     let log = file.display();
     let read = || {
-        let real = dunce::canonicalize(file)?;
+        let real = dunce::canonicalize(file).unwrap_or_else(|_| file.into());
         if [file, &real].iter().any(|path| secrets::secret_file(&path.to_string_lossy()).is_some()) {
             return Ok(Some(t!("The log {log} looks like a file of secrets.")));
         }

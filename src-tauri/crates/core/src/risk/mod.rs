@@ -1,20 +1,51 @@
 //! Flags that tell the person to look closely, and keep a proposal out of automatic approval.
 
+mod check_files;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
 use nodgate_protocol::{ChangeKind, FileChange, RiskFlag, RiskKind, t};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+pub use self::check_files::{check_files, named_by};
 
 const MANY_LINES: u32 = 200;
 const MANY_FILES: usize = 10;
 
-/// Programs that only look at the files that they name, which are then the work and not the check.
-const ONLY_LOOK: [&str; 3] = ["test", "[", "grep"];
+/// The files of a patch whose lines, and not their names, call for a look.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+pub struct Signs {
+    /// They gain a line that [`switches_tests_off`].
+    pub tests_off: Vec<String>,
+    /// They lose a line that the person wrote during the run.
+    pub overwritten: Vec<String>,
+}
 
-/// A change to a file that one of the `checks` names changes that check.
-pub fn flags(files: &[FileChange], checks: &[String]) -> Vec<RiskFlag> {
-    let commands = checks.iter().flat_map(|check| check.split(['\n', ';', '&', '|']));
-    let commands = commands
-        .filter(|command| !command.split_whitespace().next().is_some_and(|first| ONLY_LOOK.contains(&first)));
-    let words = commands.flat_map(|command| command.split([' ', '"', '\'']));
-    let named: std::collections::HashSet<_> = words.map(|word| word.trim_start_matches("./")).collect();
+/// Whether a line that is added to a test file can keep tests from running, or from reaching their end.
+pub fn switches_tests_off(line: &str) -> bool {
+    static SWITCH: LazyLock<Regex> = LazyLock::new(|| {
+        let ways = [
+            r"\b(skip|skipif|skipunless|skiptest|skipf|skipnow|xfail|expectedfailure|importorskip)\b\s*([(=:.]|$)",
+            r"\.only\b|\b(xit|xtest|xdescribe|xcontext|fit|fdescribe)\s*\(?['\x22]|marktest(skipped|incomplete)",
+            r"#!?\[(ignore|cfg\(any\(\)\))|@(ignore|disabled)\b|\[ignore\b|//go:build|__test__",
+            r"^\s*(return|return;|return none|/\*|if \(?(false|0)\b.*|skip\b.*)\s*$",
+            r"\b(exit|_exit)\s*\(?\s*0\b",
+        ];
+        Regex::new(&format!("(?i){}", ways.join("|"))).expect("the pattern is valid")
+    });
+    SWITCH.is_match(line)
+}
+
+pub fn is_test(path: &str) -> bool {
+    const WORDS: [&str; 9] =
+        ["test", "tests", "spec", "specs", "e2e", "cypress", "testdata", "fixtures", "snapshots"];
+    has_word(path, &WORDS) || [".feature", ".snap", ".golden"].iter().any(|ending| path.ends_with(ending))
+}
+
+/// A change to one of the `check_files` changes the check itself.
+pub fn flags(files: &[FileChange], signs: &Signs, check_files: &BTreeSet<String>) -> Vec<RiskFlag> {
     let deleted = files.iter().filter(|file| file.kind == ChangeKind::Deleted).count();
     let (added, removed) = files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed));
     let much_deleted = deleted >= MANY_FILES || removed >= added + MANY_LINES;
@@ -27,13 +58,19 @@ pub fn flags(files: &[FileChange], checks: &[String]) -> Vec<RiskFlag> {
     };
     [
         flag(RiskKind::TestsChanged, t!("changes or removes existing tests"), &|file, path| {
-            file.kind != ChangeKind::Added && has_word(path, &["test", "tests", "spec", "specs", "conftest"])
+            let grows = file.kind == ChangeKind::Modified && file.removed == 0 && !file.binary;
+            let only_adds =
+                file.kind == ChangeKind::Added || (grows && !signs.tests_off.contains(&file.path));
+            is_test(path) && !only_adds
         }),
         flag(
             RiskKind::SettingsChanged,
             t!("changes how the project is checked or how agents behave"),
-            &|_, path| is_setting(path) || named.contains(path),
+            &|_, path| is_setting(path) || check_files.contains(path),
         ),
+        flag(RiskKind::ReplacesYours, t!("replaces a line that you wrote during the run"), &|_, path| {
+            signs.overwritten.iter().any(|own| own == path)
+        }),
         flag(RiskKind::DependenciesChanged, t!("changes what the project depends on"), &|_, path| {
             is_manifest(path)
         }),
@@ -81,10 +118,19 @@ fn name(path: &str) -> &str {
 
 fn is_setting(path: &str) -> bool {
     const FOLDERS: &str =
-        ".github .circleci .ci .husky .githooks .claude .codex .cursor .agents .opencode .vscode";
-    const FILES: &str = "CLAUDE.md AGENTS.md .mcp.json .cursorrules .gitlab-ci.yml Jenkinsfile Makefile justfile \
-                         .pre-commit-config.yaml .gitattributes .gitmodules pytest.ini tox.ini setup.cfg .cursorignore";
-    const STEMS: &str = "jest.config. vitest.config. playwright.config. eslint.config. .eslintrc .mocharc";
+        ".github .circleci .ci .cargo .mvn .husky .githooks .claude .codex .cursor .agents .opencode .vscode";
+    const FILES: &str = "CLAUDE.md AGENTS.md .mcp.json .cursorrules .cursorignore .gitlab-ci.yml Jenkinsfile \
+                         Makefile makefile GNUmakefile justfile Justfile Taskfile.yml Rakefile turbo.json nx.json \
+                         .pre-commit-config.yaml lefthook.yml .gitattributes .gitmodules .npmrc .yarnrc.yml \
+                         pytest.ini .pytest.ini pytest.toml tox.ini tox.toml setup.cfg noxfile.py conftest.py \
+                         sitecustomize.py mypy.ini .flake8 .pylintrc ruff.toml .ruff.toml .coveragerc \
+                         pyrightconfig.json biome.json biome.jsonc bunfig.toml .eslintignore .prettierignore \
+                         clippy.toml .clippy.toml nextest.toml .rspec spec_helper.rb rails_helper.rb \
+                         test_helper.rb gradlew mvnw";
+    const STEMS: &str = "jest.config. jest.setup. vitest.config. vitest.setup. vitest.workspace. vite.config. \
+                         playwright.config. cypress.config. karma.conf. babel.config. .babelrc setupTests. \
+                         eslint.config. .eslintrc .prettierrc .mocharc .nycrc .c8rc tsconfig. .golangci. \
+                         .rubocop phpunit. phpstan. rust-toolchain";
     path.split('/').any(|part| FOLDERS.split(' ').any(|folder| folder == part))
         || FILES.split(' ').any(|file| file == name(path))
         || STEMS.split(' ').any(|stem| name(path).starts_with(stem))
@@ -126,6 +172,11 @@ mod tests {
             ("src/cart.js", Modified, 3, vec![]),
             ("src/author/latest.js", Modified, 3, vec![]),
             ("tests/new.py", Added, 0, vec![]),
+            ("tests/old.py", Modified, 0, vec![]),
+            ("tests/conftest.py", Added, 0, vec![SettingsChanged]),
+            ("e2e/pay.cy.js", Modified, 1, vec![TestsChanged]),
+            ("src/__snapshots__/cart.js.snap", Modified, 1, vec![TestsChanged]),
+            ("GNUmakefile", Added, 0, vec![SettingsChanged]),
             ("src/CartTest.java", Modified, 1, vec![TestsChanged]),
             ("tests/cart.py", Deleted, 900, vec![TestsChanged, MuchDeleted]),
             ("verify.sh", Modified, 1, vec![SettingsChanged]),
@@ -150,11 +201,33 @@ mod tests {
                 adds_key: false,
                 viewed: Default::default(),
             };
-            let kinds: Vec<_> = flags(&[file], &["test -f src/cart.js && sh ./verify.sh".into()])
-                .iter()
-                .map(|flag| flag.kind)
-                .collect();
+            let named = named_by("test -f src/cart.js && sh ./verify.sh").collect();
+            let kinds: Vec<_> =
+                flags(&[file], &Signs::default(), &named).iter().map(|flag| flag.kind).collect();
             assert_eq!(kinds, expected, "{path}");
         }
+    }
+
+    #[test]
+    fn a_line_that_switches_a_test_off_is_told_from_a_new_test() {
+        let off = [
+            "@pytest.mark.skip",
+            "    self.skipTest('later')",
+            "it.only('pays', () => {",
+            "xit('pays', () => {",
+            "#[ignore]",
+            "    @Disabled",
+            "\tt.Skip()",
+            "    return",
+            "sys.exit(0)",
+        ];
+        assert_eq!(off.iter().find(|line| !switches_tests_off(line)), None);
+        let harmless = [
+            "def test_skips_blank_lines():",
+            "    return total",
+            "it('exits with 2', () => {",
+            "model.fit(rows)",
+        ];
+        assert_eq!(harmless.iter().find(|line| switches_tests_off(line)), None);
     }
 }

@@ -1,0 +1,97 @@
+//! Work that no longer applies, handed back to its builder as git would hand it to a person.
+
+use git2::{MergeFileInput, MergeFileOptions, Oid};
+
+use super::Vault;
+use super::tree::{self, Change, Entry};
+use crate::fault::Fallible;
+
+const PROJECT: &str = "the project now";
+const BUILDER: &str = "your earlier work";
+
+/// `onto` with a patch, and the paths where that clashed. A text file among them has conflict markers, and any
+/// other stays as it is in `onto`.
+pub fn carry(vault: &Vault, (before, after): (Oid, Oid), onto: Oid) -> Fallible<(Oid, Vec<String>)> {
+    let clashed = match vault.merge(before, onto, after)? {
+        Ok(merged) => return Ok((merged, Vec::new())),
+        Err(paths) => paths,
+    };
+    let (clashing, rest): (Vec<_>, Vec<_>) = tree::changes(vault, Some(before), Some(after))?
+        .into_iter()
+        .partition(|change| clashed.contains(&change.path));
+    let rest = tree::edit(vault, before, rest.iter().map(|change| (change.path.as_str(), change.new)))?;
+    let merged = vault.merge(before, onto, rest)?.unwrap_or(onto);
+    let readable = vault.readable(onto)?;
+    let mut marked = Vec::new();
+    for change in &clashing {
+        let ours = tree::find(vault, onto, &change.path)?;
+        // What a filter stores in a file's place has no lines to merge.
+        if ours == tree::find(vault, readable, &change.path)?
+            && let Some(entry) = with_markers(vault, change, ours)?
+        {
+            marked.push((change.path.as_str(), Some(entry)));
+        }
+    }
+    Ok((tree::edit(vault, merged, marked)?, clashed))
+}
+
+fn with_markers(vault: &Vault, change: &Change, ours: Option<Entry>) -> Fallible<Option<Entry>> {
+    let text = |entry: Option<Entry>| {
+        let blob = vault.find_blob(entry.filter(|entry| entry.is_file())?.id).ok()?;
+        (!blob.is_binary()).then(|| blob.content().to_vec())
+    };
+    let (Some(entry), Some(project), Some(builder)) = (ours, text(ours), text(change.new)) else {
+        return Ok(None);
+    };
+    let base = text(change.old).unwrap_or_default();
+    let [base, project, builder] = [&base, &project, &builder].map(|text| {
+        let mut side = MergeFileInput::new();
+        side.content(text);
+        side
+    });
+    let mut options = MergeFileOptions::new();
+    options.our_label(PROJECT)?.their_label(BUILDER)?;
+    let merged = git2::merge_file(&base, &project, &builder, Some(&mut options))?;
+    Ok(Some(Entry { id: vault.blob(merged.content())?, ..entry }))
+}
+
+/// `tree` without markers in the `clashed` files. A clash that the builder left alone goes the project's way.
+pub fn settle(vault: &Vault, tree: Oid, clashed: &[String]) -> Fallible<Oid> {
+    let mut settled = Vec::new();
+    for path in clashed {
+        if let Some(entry) = tree::find(vault, tree, path)?.filter(|entry| entry.is_file()) {
+            let id = vault.blob(&without_markers(vault.find_blob(entry.id)?.content()))?;
+            settled.push((path.as_str(), Some(Entry { id, ..entry })));
+        }
+    }
+    tree::edit(vault, tree, settled)
+}
+
+fn without_markers(text: &[u8]) -> Vec<u8> {
+    let (opening, closing) = (format!("<<<<<<< {PROJECT}"), format!(">>>>>>> {BUILDER}"));
+    let (mut kept, mut is_open, mut divider) = (Vec::new(), false, None);
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        match line.trim_ascii_end() {
+            bare if bare == opening.as_bytes() => (is_open, divider) = (true, None),
+            bare if bare == closing.as_bytes() => {
+                kept.truncate(divider.take().unwrap_or(kept.len()));
+                is_open = false;
+            }
+            b"=======" if is_open => divider = Some(kept.len()),
+            _ => kept.extend_from_slice(line),
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_clash_that_is_still_marked_is_settled() {
+        let text =
+            format!("Title\n=======\n<<<<<<< {PROJECT}\r\nours\n=======\ntheirs\n>>>>>>> {BUILDER}\nend");
+        assert_eq!(without_markers(text.as_bytes()), b"Title\n=======\nours\nend");
+    }
+}

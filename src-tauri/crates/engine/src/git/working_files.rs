@@ -1,0 +1,96 @@
+//! Comparing and writing some of the person's files, by git's own rules and without touching their index.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use git2::Oid;
+
+use super::tree::{self, Change, Entry, SUBMODULE};
+use super::{Checkout, Vault};
+use crate::fault::{Fallible, Fault};
+
+pub struct WorkingFiles<'a> {
+    pub checkout: &'a Checkout,
+    pub vault: &'a Vault,
+}
+
+/// An index of its own that holds only some files, so that git compares and writes just those.
+pub(super) struct Partial {
+    pub tree: Oid,
+    folder: tempfile::TempDir,
+}
+
+impl Partial {
+    pub fn index(&self) -> PathBuf {
+        self.folder.path().join("index")
+    }
+}
+
+/// One side of a change.
+type Side = fn(&Change) -> Option<Entry>;
+
+impl WorkingFiles<'_> {
+    /// Takes back as much of `changes` as was written. A file that holds anything else is the person's, and stays.
+    pub fn put_back(&self, changes: &[Change]) -> Fallible<()> {
+        let is_file = |entry: Option<Entry>| entry.is_none_or(|entry| entry.mode != SUBMODULE);
+        let mut written = self.unlike(changes, |change| change.old)?;
+        let mut theirs = self.unlike(&written, |change| change.new)?;
+        theirs.retain(|change| !self.was_cut_short(change));
+        let is_theirs = |path: &str| theirs.iter().any(|own| nodgate_core::consent::within(path, &own.path));
+        written.retain(|change| !is_theirs(&change.path) && is_file(change.old) && is_file(change.new));
+
+        let root = self.checkout.root();
+        for added in written.iter().filter(|change| change.old.is_none()) {
+            let file = root.join(&added.path);
+            fs::remove_file(&file).map_err(|cause| Fault::of_file(&file, &cause))?;
+            let folders = file.ancestors().skip(1).take_while(|folder| *folder != root);
+            folders.map(fs::remove_dir).take_while(Result::is_ok).for_each(drop);
+        }
+        // Git would clear a folder that is in a file's way, with all that the person has put there.
+        written
+            .retain(|change| !root.join(&change.path).symlink_metadata().is_ok_and(|found| found.is_dir()));
+        let before = self.partial(&written, |change| change.old)?;
+        self.checkout.git(&["checkout-index", "--force", "--all"]).index(&before.index()).run()
+    }
+
+    /// Whether the file is gone or holds the start of its new content, as after a crash or on a full disk.
+    fn was_cut_short(&self, change: &Change) -> bool {
+        let Some(new) = change.new else { return false };
+        match fs::read(self.checkout.root().join(&change.path)) {
+            Ok(start) => {
+                self.checkout.as_checked_out(&change.path, new.id).is_ok_and(|all| all.starts_with(&start))
+            }
+            Err(cause) => cause.kind() == std::io::ErrorKind::NotFound,
+        }
+    }
+
+    /// The changes whose file on disk is not the one on that `side` of them.
+    pub(super) fn unlike(&self, changes: &[Change], side: Side) -> Fallible<Vec<Change>> {
+        let edited: HashSet<_> = self.edited(&self.partial(changes, side)?)?.into_iter().collect();
+        let is_file = |file: &Path| file.symlink_metadata().is_ok_and(|found| !found.is_dir());
+        let differs = |change: &&Change| match side(change) {
+            Some(_) => edited.contains(&change.path),
+            None => is_file(&self.checkout.root().join(&change.path)),
+        };
+        Ok(changes.iter().filter(differs).cloned().collect())
+    }
+
+    pub(super) fn part(&self, changes: &[Change], side: Side) -> Fallible<Oid> {
+        let empty = tree::write(self.vault, &tree::Entries::new())?;
+        let part = tree::edit(self.vault, empty, changes.iter().map(|change| (&*change.path, side(change))))?;
+        self.vault.export(part, self.checkout)?;
+        Ok(part)
+    }
+
+    pub(super) fn partial(&self, changes: &[Change], side: Side) -> Fallible<Partial> {
+        let partial = Partial { tree: self.part(changes, side)?, folder: tempfile::tempdir()? };
+        self.checkout.git(&["read-tree", &partial.tree.to_string()]).index(&partial.index()).run()?;
+        self.checkout.git(&["update-index", "-q", "--refresh"]).index(&partial.index()).run()?;
+        Ok(partial)
+    }
+
+    pub(super) fn edited(&self, partial: &Partial) -> Fallible<Vec<String>> {
+        self.checkout.git(&["diff-files", "--name-only", "-z"]).index(&partial.index()).records()
+    }
+}
