@@ -143,11 +143,13 @@ impl Site {
             (true, true) => own.listed(),
             (true, false) => marks.into(),
         };
-        all.push(own);
+        // One that is back at "to do" must never be written again over what the person makes of it later.
+        own.marks.retain(|_, mark| !is_shown || mark.0 != PlanStatus::Todo);
+        all.extend(Some(own).filter(|own| !own.marks.is_empty()));
         records::save(&self.marks_file(), &all).map(|()| due)
     }
 
-    /// For marks that have been committed.
+    /// For marks that have been committed, or that only the person's own edits can bring there.
     pub fn forget_marks(&self, origin: &Origin, marks: &[TaskMark]) -> Fallible<()> {
         let mut all = self.pending_marks()?;
         for own in

@@ -56,7 +56,7 @@ impl Bench<'_> {
             let tip = checkout.tip(branch)?;
             let commit = checkout.commit_marks(tip, &titled, &convention)?;
             let Some(committed) = checkout.plan_in(commit, path)?.filter(|_| commit != tip) else {
-                return Ok(());
+                return self.site.forget_marks(&self.origin, marks);
             };
             // The branch moves last: a crash before leaves a state from which this runs again to the same end.
             if let Some(showing) = &showing {
