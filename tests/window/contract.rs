@@ -54,7 +54,7 @@ fn a_typed_sentence_becomes_an_edited_contract_and_an_approved_commit() {
 
     window.see_in("article", "High confidence");
     window.press("Fix 1 finding");
-    window.see_in("article", "Cross-model review passed");
+    window.see_in("article", "Further review passed");
     window.see_in("article", "Same provider");
     let prompt = fs::read_to_string(desktop.path("signals/prompt-builder-task-001-3")).unwrap();
     assert!(prompt.contains("It rhymes") && prompt.contains("Anyone can read the note."), "{prompt}");
