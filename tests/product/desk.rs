@@ -153,7 +153,9 @@ fn trying_a_proposal_serves_it_without_secrets_until_it_is_decided() {
     assert_eq!(project.nodgate(&format!("try {item}")).exits(3).json["command"], serve);
     assert_eq!(project.nodgate(&format!("try {item} --command other")).exits(1).error().0, "stale");
 
-    let preview = project.call(PreviewStart { item: item.as_str().into(), command: serve.into() }).unwrap();
+    let preview = project
+        .call(PreviewStart { item: item.as_str().into(), command: serve.into(), typed: false })
+        .unwrap();
     let host = preview.address.replace("http://localhost", "127.0.0.1").replace('/', "");
     let (mut server, mut listing) = (TcpStream::connect(&host).unwrap(), String::new());
     std::io::Write::write_all(&mut server, b"GET /listing HTTP/1.0\r\n\r\n").unwrap();

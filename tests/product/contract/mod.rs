@@ -52,7 +52,11 @@ fn the_person_consents_edits_the_contract_and_approves_the_change() {
     let mut blueprint = project.detail("task-001")["referral"]["blueprint"].take();
     blueprint["contract"]["acceptance_criteria"] = json!(["It rhymes"]);
     std::fs::write(project.repo.with_file_name("mine.json"), blueprint.to_string()).unwrap();
-    project.nodgate(&format!("accept {} ../mine.json", project.item("task-001"))).exits(0);
+    let item = project.item("task-001");
+    project.nodgate(&format!("accept {item} ../mine.json")).exits(0);
+    let shown = project.nodgate(&format!("show {item}")).json;
+    assert_eq!(shown["item"]["line"], "Accepted with your edits");
+    assert_eq!(shown["body"]["referral"]["blueprint"], blueprint);
     assert_eq!(project.nodgate("wait r1").exits(3).states(), "waiting task-001:proposed");
     assert!(project.prompt("builder-task-001-1").contains("It rhymes"));
     project.approve("task-001").exits(0);

@@ -121,3 +121,15 @@ fn the_root_fails_on_a_requirement_that_no_worker_stands_by_but_not_on_a_prefere
         project.execute(&graph).exits(code);
     }
 }
+
+#[test]
+fn a_result_whose_steps_were_checked_does_not_say_that_no_check_ran() {
+    let project = shop();
+    project.commit(&[(".agents/config.toml", "[ci]\ncommand = ''\n")]);
+    project.builder("echo 'echo 10' > src/total.sh");
+    let step = writer("fix", "src/total.sh", &["command_exit_zero:sh src/total.sh"]);
+    project.execute(&graph("file_exists:src/total.sh", &[step])).exits(3);
+    let proposal = project.detail("all")["proposal"].take();
+    assert_eq!((&proposal["combined"], &proposal["checks"]), (&true.into(), &serde_json::json!([])));
+    assert_eq!(proposal["step_checks"][0]["command"], "sh src/total.sh");
+}

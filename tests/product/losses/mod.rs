@@ -4,4 +4,5 @@ mod faults;
 mod flags;
 mod landing;
 mod marks;
+mod standing;
 mod work;

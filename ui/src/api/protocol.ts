@@ -348,6 +348,11 @@ remember: boolean, answers: Answers, };
 export type ConsentFiles = { item: ItemId, folder: string, };
 
 /**
+ * Each task that stays out of a sheet's run without the `unticked` ones, with those of them that keep it out.
+ */
+export type ConsentLeftOut = { item: ItemId, unticked: Array<TaskId>, };
+
+/**
  * The prompts for one task of a consent sheet, as they are under those choices, or else as it was shown.
  */
 export type ConsentPrompts = { item: ItemId, task: TaskId, choices: ConsentChoices | null, };
@@ -831,6 +836,11 @@ decisions: number, unread: number,
  */
 seq: number, };
 
+/**
+ * Those of `items` that `inbox/approve` would approve now.
+ */
+export type InboxUnflagged = { items: Array<ItemId>, };
+
 export type Item = { id: ItemId, kind: ItemKind,
 /**
  * Finer than `kind`: `consent.requested`, `task.proposed`, `task.blocked`, `run.ended`.
@@ -881,9 +891,10 @@ with_parents: boolean, consent: ConsentChoices | null, commit: CommitChoices | n
 export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: WorkloadSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: string, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "trial", trial: Trial, } | { "type": "commands", commands: SuggestedCommands, } | { "type": "notice", text: string, };
 
 /**
- * Picks findings to fix or drafted tasks to keep, by their places from 0.
+ * Picks findings to fix or drafted tasks to keep, by their places from 0. Tasks go into `plan`, else into the
+ * plan that the run's options name.
  */
-export type ItemChoose = { item: ItemId, chosen: Array<number>, };
+export type ItemChoose = { item: ItemId, chosen: Array<number>, plan: string | null, };
 
 export type ItemDetail = { item: Item, body: ItemBody, };
 
@@ -1130,6 +1141,11 @@ label: string | null,
  */
 thread: string | null, };
 
+/**
+ * Why a task is not doing what its state says.
+ */
+export type Pause = "stopped" | "needs_you" | "waiting" | "undone";
+
 export type Plan = { format: PlanFormat,
 /**
  * In file order.
@@ -1258,6 +1274,11 @@ export type PlanProblem = { line: number, message: string,
 blocking: boolean, };
 
 /**
+ * The tasks of the plan file `plan` of which a run knows more than the file's status says.
+ */
+export type PlanProgress = { project: ProjectId, plan: string, };
+
+/**
  * `plan` is a path or a manifest name; without it, the project's plan.
  */
 export type PlanRead = { project: ProjectId, plan: string | null, };
@@ -1382,7 +1403,11 @@ export type PreviewRead = { item: ItemId, };
  * Runs the project's preview command on a proposal, and returns once it serves. `command` is what the
  * person was shown; asking for it is their consent. It stops when the proposal is decided.
  */
-export type PreviewStart = { item: ItemId, command: string, };
+export type PreviewStart = { item: ItemId, command: string,
+/**
+ * The person typed the command. It becomes the project's once it serves.
+ */
+typed: boolean, };
 
 export type PreviewStop = { item: ItemId, };
 
@@ -1529,7 +1554,15 @@ fixes: number,
 /**
  * Empty when the project has no check, which reads "unchecked".
  */
-checks: Array<CheckResult>, reviews: Array<Review>, flags: Array<RiskFlag>, files: Array<FileChange>,
+checks: Array<CheckResult>,
+/**
+ * It is a task graph's result, so there is no one builder to send it back to.
+ */
+combined: boolean,
+/**
+ * For such a result, the checks that ran on its steps, each by itself.
+ */
+step_checks: Array<CheckResult>, reviews: Array<Review>, flags: Array<RiskFlag>, files: Array<FileChange>,
 /**
  * New files and folders that git ignores, which therefore do not land.
  */
@@ -1546,6 +1579,10 @@ hooks_skipped: boolean,
  * The proposals that must land first, in landing order.
  */
 builds_on: Array<ProposalRef>,
+/**
+ * The undecided proposals that are withdrawn if this one is turned down.
+ */
+withdraws: Array<ItemId>,
 /**
  * The landed proposals that would have to be undone with it.
  */
@@ -1729,7 +1766,11 @@ words: string, };
  */
 export type ResponsesProvider = { env_file: string, id: string, name: string, base_url_env: string, model_env: string, api_key_env: string, };
 
-export type Review = { reviewer: string, lens: Lens, verdict: Verdict,
+export type Review = { reviewer: string, lens: Lens,
+/**
+ * What people call this pass. It is filled in when a proposal or a trail is read, and is not stored.
+ */
+name?: string, verdict: Verdict,
 /**
  * Its objections do not send work back.
  */
@@ -1850,7 +1891,11 @@ auto_mode: boolean,
  * Builds and lands nothing: reviews the commits that `tasks` names, else the uncommitted edits,
  * else the last commit.
  */
-reviewer_only: boolean, };
+reviewer_only: boolean,
+/**
+ * A contract waits for the person to accept it, also where the other options would skip that.
+ */
+confirm_contract: boolean, };
 
 /**
  * A run's state, and each task's worker and what it waits for.
@@ -2217,6 +2262,15 @@ export type TaskId = string;
  */
 export type TaskNote = { run: RunId, task: TaskId, text: string, };
 
+/**
+ * Where a task of a plan stands in the latest run that has it.
+ */
+export type TaskProgress = { run: RunId, task: TaskId,
+/**
+ * As the run has it. The plan may since have other words under that id.
+ */
+title: string, state: TaskState, pause: Pause | null, };
+
 export type TaskResume = { run: RunId, task: TaskId, };
 
 /**
@@ -2230,7 +2284,7 @@ export type TaskStop = { run: RunId, task: TaskId, };
 
 export type TaskTrail = { task: TaskId, requirement: string, state: TaskState, rounds: Array<Round>, };
 
-export type TaskView = { id: TaskId, title: string, state: TaskState,
+export type TaskView = { id: TaskId, title: string, state: TaskState, pause: Pause | null,
 /**
  * The tasks of this run that it builds on.
  */
@@ -2280,6 +2334,11 @@ export type Tone = "plain" | "good" | "bad" | "needs_you";
  * Calls a tool for an agent's conversation in `project`, and gives the reply as JSON text.
  */
 export type ToolCall = { project: ProjectId, name: string, arguments: unknown, };
+
+/**
+ * What a reply can depend on. Events report the first four; the others change only by a call, or outside Nodgate.
+ */
+export type Topic = "runs" | "tasks" | "inbox" | "workloads" | "projects" | "git" | "plans" | "settings" | "workers" | "grants" | "usage" | "previews";
 
 export type Totals = { calls: number,
 /**
@@ -2724,6 +2783,7 @@ export interface Methods {
   "budget/read": { params: BudgetRead; reply: Budget };
   "budget/save": { params: BudgetSave; reply: Budget };
   "plan/read": { params: PlanRead; reply: PlanFile };
+  "plan/progress": { params: PlanProgress; reply: Array<TaskProgress> };
   "plan/list": { params: PlanList; reply: Array<PlanListing> };
   "plan/create": { params: PlanCreate; reply: PlanFile };
   "plan/wait": { params: PlanWait; reply: boolean };
@@ -2804,6 +2864,7 @@ export interface Methods {
   "item/undo": { params: ItemUndo; reply: Decision };
   "item/revise": { params: ItemRevise; reply: null };
   "inbox/approve": { params: InboxApprove; reply: BulkDecision };
+  "inbox/unflagged": { params: InboxUnflagged; reply: Array<ItemId> };
   "trial/skip": { params: TrialSkip; reply: null };
   "trial/suggest": { params: TrialSuggest; reply: null };
   "proposal/recheck": { params: ProposalRecheck; reply: null };
@@ -2817,6 +2878,89 @@ export interface Methods {
   "preview/stop": { params: PreviewStop; reply: null };
   "consent/files": { params: ConsentFiles; reply: Array<SharedEntry> };
   "consent/prompts": { params: ConsentPrompts; reply: Array<SheetPrompt> };
+  "consent/left_out": { params: ConsentLeftOut; reply: Array<[TaskId, Array<TaskId>]> };
   "grant/list": { params: GrantList; reply: Array<GrantView> };
   "grant/revoke": { params: GrantRevoke; reply: null };
 }
+
+export const READS: Partial<Record<keyof Methods, Topic[]>> = {
+  "project/list": ["projects"],
+  "project/read": ["git","settings"],
+  "project/update": ["settings"],
+  "vision/read": ["settings"],
+  "git/read": ["git"],
+  "ship/read": ["runs","git"],
+  "worker/list": ["workers"],
+  "worker/templates": ["workers"],
+  "usage/read": ["tasks","usage"],
+  "usage/calls": ["tasks","usage"],
+  "budget/read": ["settings"],
+  "plan/read": ["runs","plans"],
+  "plan/progress": ["runs","tasks"],
+  "plan/list": ["plans"],
+  "graph/compile": ["workers"],
+  "profile/list": ["workers"],
+  "mcp/hosts": ["settings"],
+  "run/read": [],
+  "run/list": ["runs"],
+  "run/report": ["runs","plans"],
+  "run/receipts": ["tasks"],
+  "receipt/files": [],
+  "trail/read": ["runs","tasks"],
+  "lessons/read": ["settings"],
+  "workload/read": ["workloads"],
+  "workload/list": ["workloads"],
+  "workload/events": ["workloads"],
+  "language/project": ["settings"],
+  "inbox/list": ["inbox"],
+  "item/read": ["inbox"],
+  "proposal/diff": [],
+  "proposal/image": [],
+  "preview/read": ["previews"],
+  "consent/files": [],
+  "grant/list": ["runs","workloads","grants"],
+};
+
+export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
+  "project/open": ["projects"],
+  "project/clone": ["projects"],
+  "project/sample": ["projects"],
+  "project/configure": ["settings"],
+  "skill/install": ["settings"],
+  "vision/save": ["settings"],
+  "project/classify": ["projects"],
+  "folder/track": ["projects"],
+  "git/save": ["git","plans"],
+  "git/identify": ["git"],
+  "git/switch": ["git","plans"],
+  "git/pull": ["git","plans"],
+  "git/push": ["git"],
+  "ship/push": ["git"],
+  "worker/save": ["workers"],
+  "worker/locate": ["workers"],
+  "worker/remove": ["workers"],
+  "worker/prefer": ["workers"],
+  "worker/test": ["usage"],
+  "worker/install": ["workers"],
+  "worker/sign_in": ["workers"],
+  "budget/save": ["settings"],
+  "plan/create": ["plans"],
+  "profile/save": ["workers"],
+  "profile/import": ["workers"],
+  "mcp/register": ["settings"],
+  "item/choose": ["plans"],
+  "lessons/save": ["settings"],
+  "language/assign": ["settings"],
+  "preview/start": ["previews","settings"],
+  "preview/stop": ["previews"],
+  "grant/revoke": ["grants"],
+};
+
+export const REPORTS: Record<EventBody["type"], Topic[]> = {
+  "run_changed": ["runs"],
+  "task_changed": ["tasks"],
+  "item_changed": ["inbox"],
+  "inbox_changed": ["inbox"],
+  "workload_changed": ["workloads"],
+  "milestone": [],
+};

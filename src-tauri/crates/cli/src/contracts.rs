@@ -280,7 +280,7 @@ pub fn accept(session: &Session, item: ItemId, file: PathBuf) -> Result<Reply> {
 /// `numbers` are as `show` prints them, from 1.
 pub fn choose(session: &Session, item: ItemId, numbers: Vec<u32>) -> Result<Reply> {
     let chosen = numbers.iter().map(|number| number.wrapping_sub(1)).collect();
-    session.client.call(ItemChoose { item: item.clone(), chosen })?;
+    session.client.call(ItemChoose { item: item.clone(), chosen, plan: None })?;
     Ok(Reply::new(json!({"item": item, "chosen": numbers}), t!("Chosen.")))
 }
 

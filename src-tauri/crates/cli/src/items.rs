@@ -209,7 +209,10 @@ fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
     });
     let skipped =
         proposal.hooks_skipped.then(|| t!("You chose to skip them, and the commit records it.").to_owned());
-    let unchecked = proposal.checks.is_empty().then(|| t!("Unchecked: no check was run on it").to_owned());
+    let unchecked = proposal.checks.is_empty().then(|| match proposal.step_checks.is_empty() {
+        true => t!("Unchecked: no check was run on it").to_owned(),
+        false => t!("Checks ran on its steps, and none on all of them together.").to_owned(),
+    });
     let reviews = proposal.reviews.iter().flat_map(|review| {
         let marks = [
             (review.degraded, t!(" (degraded: the builder's provider stood in)")),

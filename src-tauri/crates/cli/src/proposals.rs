@@ -139,7 +139,7 @@ pub fn try_out(session: &Session, item: ItemId, command: Option<String>, stop: b
         }
         (command, _) => command.unwrap_or_default(),
     };
-    let preview = session.client.call(PreviewStart { item: item.clone(), command })?;
+    let preview = session.client.call(PreviewStart { item: item.clone(), command, typed: false })?;
     let text = t!(
         "Open {address}\nIt stops when you decide, or with `nodgate try {item} --stop`.",
         address = preview.address

@@ -1,6 +1,8 @@
 //! `inbox/*` and `item/*`.
 
-use nodgate_core::run::{Body, Input, ItemChange};
+use std::collections::{BTreeSet, HashSet};
+
+use nodgate_core::run::{Body, Input, ItemChange, Output, Run, step};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -11,6 +13,10 @@ use crate::{Engine, consent};
 impl Engine {
     pub(crate) fn item(&self, id: &ItemId) -> Fallible<(Item, Body)> {
         self.db(|db| Ok((items::get(db, id)?, items::body(db, id)?)))
+    }
+
+    fn items(&self, ids: &[ItemId]) -> Fallible<Vec<Item>> {
+        self.db(|db| ids.iter().map(|id| items::get(db, id)).collect())
     }
 
     /// For an item that belongs to no run's step.
@@ -200,24 +206,48 @@ impl Handle<ItemRevise> for Engine {
     }
 }
 
+/// The runs whose open proposals are among these items.
+fn offering(items: &[Item]) -> BTreeSet<&RunId> {
+    items
+        .iter()
+        .filter(|item| item.open && item.kind == ItemKind::Proposal)
+        .flat_map(|item| &item.run)
+        .collect()
+}
+
+fn updated(output: &Output) -> impl Iterator<Item = ItemId> {
+    output.items.iter().filter_map(|change| match change {
+        ItemChange::Update { id, .. } => Some(id.clone()),
+        ItemChange::Open { .. } | ItemChange::Reword { .. } => None,
+    })
+}
+
+impl Handle<InboxUnflagged> for Engine {
+    /// Takes the step of `inbox/approve` on a copy of each run, so the two cannot disagree.
+    fn handle(&self, InboxUnflagged { items: mut ids }: InboxUnflagged) -> Result<Vec<ItemId>> {
+        let mut approved = HashSet::new();
+        for run in offering(&self.items(&ids)?) {
+            let input = Input::ApproveClear { items: ids.clone() };
+            if let Ok(output) = step(&mut self.run(run, Run::clone)?, input, crate::now()) {
+                approved.extend(updated(&output));
+            }
+        }
+        ids.retain(|id| approved.contains(id));
+        Ok(ids)
+    }
+}
+
 impl Handle<InboxApprove> for Engine {
     fn handle(&self, request: InboxApprove) -> Result<BulkDecision> {
-        let items =
-            self.db(|db| request.items.iter().map(|id| items::get(db, id)).collect::<Fallible<Vec<_>>>())?;
-        let offered = |item: &Item| item.open && item.kind == ItemKind::Proposal;
-        let runs: std::collections::BTreeSet<_> =
-            items.iter().filter(|item| offered(item)).flat_map(|item| item.run.as_ref()).collect();
-        let mut approved = std::collections::HashSet::new();
-        for run in runs {
+        let items = self.items(&request.items)?;
+        let mut approved = HashSet::new();
+        for run in offering(&items) {
             self.follow_settings(run)?;
             // A run that is stopped, or waits for consent, lands nothing; its proposals are left.
             let _ = self.commit(run, |ledger| {
                 let output =
                     ledger.step(run, |_| Ok(Input::ApproveClear { items: request.items.clone() }))?;
-                approved.extend(output.items.iter().filter_map(|change| match change {
-                    ItemChange::Update { id, .. } => Some(id.clone()),
-                    ItemChange::Open { .. } => None,
-                }));
+                approved.extend(updated(&output));
                 Ok(output)
             });
         }

@@ -56,14 +56,9 @@ impl Engine {
 
     /// Fills in what changes without the proposal itself changing.
     pub(crate) fn complete(&self, item: &Item, proposal: &mut Proposal) -> Fallible<()> {
-        let (parents, dependants) = self.run(item.of_run()?, |run| run.relatives(&proposal.task))?;
-        match proposal.state {
-            ProposalState::Open { .. } => proposal.builds_on = parents,
-            ProposalState::Landed { .. } => {
-                let later = self.later_dependants(item, &proposal.task)?;
-                proposal.dependants = dependants.into_iter().chain(later.into_iter().rev()).collect();
-            }
-            _ => {}
+        self.run(item.of_run()?, |run| run.complete(proposal))?;
+        if let ProposalState::Landed { .. } = proposal.state {
+            proposal.dependants.extend(self.later_dependants(item, &proposal.task)?.into_iter().rev());
         }
         proposal.usage = total(&self.db(|db| receipts::list(db, item.of_run()?, Some(&proposal.task)))?);
 

@@ -283,6 +283,25 @@ impl Handle<RunRead> for Engine {
     }
 }
 
+impl Handle<PlanProgress> for Engine {
+    /// Looks at the plan's latest run, and at the earlier ones that go on or still ask for something.
+    fn handle(&self, PlanProgress { project, plan }: PlanProgress) -> Result<Vec<TaskProgress>> {
+        let asking = self.db(|db| runs::with_open_decisions(db, &project))?;
+        let of_plan =
+            self.db(|db| runs::list(db, Some(&project)))?.into_iter().filter(|run| run.plan == plan);
+        let (mut seen, mut found) = (HashSet::new(), Vec::new());
+        for (age, summary) in of_plan.enumerate() {
+            if age == 0 || !summary.state.has_ended() || asking.contains(&summary.id) {
+                self.run(&summary.id, |run| {
+                    let latest = run.plan_progress().filter(|(task, _)| seen.insert((*task).clone()));
+                    found.extend(latest.filter_map(|(_, progress)| progress));
+                })?;
+            }
+        }
+        Ok(found)
+    }
+}
+
 impl Handle<RunList> for Engine {
     fn handle(&self, request: RunList) -> Result<Vec<RunSummary>> {
         Ok(self.db(|db| runs::list(db, request.project.as_ref()))?)

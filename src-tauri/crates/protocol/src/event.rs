@@ -27,6 +27,23 @@ nouns! {
         Milestone { task: Option<TaskId>, tone: Tone, text: String },
     }
 
+    /// What a reply can depend on. Events report the first four; the others change only by a call, or outside Nodgate.
+    #[derive(Copy, Eq)]
+    pub enum Topic {
+        Runs,
+        Tasks,
+        Inbox,
+        Workloads,
+        Projects,
+        Git,
+        Plans,
+        Settings,
+        Workers,
+        Grants,
+        Usage,
+        Previews,
+    }
+
     #[derive(Copy, Eq)]
     pub enum Tone {
         Plain,

@@ -3,6 +3,10 @@
 //!
 //! A method is for the person alone, unless its row ends in `=> tool "name"`. Then an agent can call it over
 //! MCP too, with its comment as the description, so its reply must hold nothing that a grant could withhold.
+//!
+//! A row also says when a reply that a client keeps is out of date. `=> reads [..]` names the [`Topic`]s that the
+//! reply depends on; with none, it never needs reading again. `=> changes [..]` names those that the call
+//! changes and that neither an event nor its own reply reports.
 
 use std::collections::BTreeMap;
 
@@ -36,7 +40,10 @@ fn schema<M: schemars::JsonSchema>() -> Value {
 }
 
 macro_rules! methods {
-    ($($(#[$doc:meta])* $name:literal $request:ident { $($fields:tt)* } -> $reply:ty $(=> tool $tool:literal)?;)*) => {
+    ($(
+        $(#[$doc:meta])* $name:literal $request:ident { $($fields:tt)* } -> $reply:ty
+        $(=> tool $tool:literal)? $(=> reads [$($reads:ident),*])? $(=> changes [$($changes:ident),*])?;
+    )*) => {
         $(
             nouns! { $(#[$doc])* pub struct $request { $($fields)* } }
 
@@ -63,21 +70,25 @@ macro_rules! methods {
 
         #[cfg(test)]
         pub(crate) fn declare_all(module: &mut crate::typescript::Module) {
-            $(module.method::<$request, $reply>($name);)*
+            $(
+                module.method::<$request, $reply>($name);
+                $(module.reads.push(($name, vec![$(Topic::$reads),*]));)?
+                $(module.changes.push(($name, vec![$(Topic::$changes),*]));)?
+            )*
         }
     };
 }
 
 methods! {
     /// Adds the repository around a folder, or finds it again.
-    "project/open" ProjectOpen { pub path: String } -> Project;
+    "project/open" ProjectOpen { pub path: String } -> Project => changes [Projects];
     /// Clones a repository into a new folder inside `into` or the home folder, and opens it.
-    "project/clone" ProjectClone { pub url: String, pub into: Option<String> } -> Project;
+    "project/clone" ProjectClone { pub url: String, pub into: Option<String> } -> Project => changes [Projects];
     /// Makes a fresh sample project and opens it.
-    "project/sample" ProjectSample {} -> Project;
+    "project/sample" ProjectSample {} -> Project => changes [Projects];
     /// Most recently opened first.
-    "project/list" ProjectList {} -> Vec<Project>;
-    "project/read" ProjectRead { pub project: ProjectId } -> ProjectStatus;
+    "project/list" ProjectList {} -> Vec<Project> => reads [Projects];
+    "project/read" ProjectRead { pub project: ProjectId } -> ProjectStatus => reads [Git, Settings];
     /// Saves the commands in the project's settings file.
     "project/configure" ProjectConfigure {
         pub project: ProjectId,
@@ -86,7 +97,7 @@ methods! {
         pub build: Option<String>,
         pub setup: Option<String>,
         pub preview: Option<String>,
-    } -> ProjectStatus;
+    } -> ProjectStatus => changes [Settings];
     /// Tries the project's set-up, commit hooks and checks on its branch, in the sandbox, and returns when they
     /// have ended. No agent takes part.
     "project/trial" ProjectTrial { pub project: ProjectId } -> Trial;
@@ -94,34 +105,34 @@ methods! {
     "project/basics" ProjectBasics { pub project: ProjectId } -> Basics;
     "project/init" ProjectInit { pub project: ProjectId, pub basics: Basics } -> Basics;
     /// Refreshes the installed skills that nobody has edited, or with `check` only says what is out of date.
-    "project/update" ProjectUpdate { pub project: ProjectId, pub check: bool } -> Freshness;
+    "project/update" ProjectUpdate { pub project: ProjectId, pub check: bool } -> Freshness => reads [Settings];
     /// With no `hosts`, for all. Only `force` overwrites a file that the person has edited.
     "skill/install" SkillInstall {
         pub project: ProjectId,
         pub hosts: Vec<SkillHost>,
         pub lang: Option<String>,
         pub force: bool,
-    } -> Vec<SkillFile>;
-    "vision/read" VisionRead { pub project: ProjectId } -> Vision;
+    } -> Vec<SkillFile> => changes [Settings];
+    "vision/read" VisionRead { pub project: ProjectId } -> Vision => reads [Settings];
     /// Saves the parts that differ from `base`, which the caller saw.
-    "vision/save" VisionSave { pub project: ProjectId, pub base: Vision, pub vision: Vision } -> Vision;
-    "project/classify" ProjectClassify { pub project: ProjectId, pub classification: Classification } -> Project;
+    "vision/save" VisionSave { pub project: ProjectId, pub base: Vision, pub vision: Vision } -> Vision => changes [Settings];
+    "project/classify" ProjectClassify { pub project: ProjectId, pub classification: Classification } -> Project => changes [Projects];
 
     /// What `folder/track` would take in, for a folder that is no repository.
     "folder/survey" FolderSurvey { pub path: String } -> Tracking;
     /// Makes a folder a repository with one commit, ignoring secrets and dependencies, and opens it.
-    "folder/track" FolderTrack { pub path: String } -> Project;
+    "folder/track" FolderTrack { pub path: String } -> Project => changes [Projects];
 
-    "git/read" GitRead { pub project: ProjectId } -> GitState;
+    "git/read" GitRead { pub project: ProjectId } -> GitState => reads [Git];
     /// Commits the person's edits.
-    "git/save" GitSave { pub project: ProjectId, pub message: Option<String> } -> GitState;
+    "git/save" GitSave { pub project: ProjectId, pub message: Option<String> } -> GitState => changes [Git, Plans];
     /// Keeps a name and address for commits where git has none. Git's own settings stay as they are.
-    "git/identify" GitIdentify { pub identity: Identity } -> ();
+    "git/identify" GitIdentify { pub identity: Identity } -> () => changes [Git];
     /// Makes the branch if there is none of that name.
-    "git/switch" GitSwitch { pub project: ProjectId, pub branch: String } -> GitState;
+    "git/switch" GitSwitch { pub project: ProjectId, pub branch: String } -> GitState => changes [Git, Plans];
     /// Merges in the remote's commits. On a conflict nothing changes.
-    "git/pull" GitPull { pub project: ProjectId } -> GitState;
-    "git/push" GitPush { pub project: ProjectId } -> GitState;
+    "git/pull" GitPull { pub project: ProjectId } -> GitState => changes [Git, Plans];
+    "git/push" GitPush { pub project: ProjectId } -> GitState => changes [Git];
 
     /// Puts work on a branch of its own on the latest trunk, and starts a run that checks, reviews and fixes it
     /// there. The work is the current branch's commits, unless one of the fields names other work. It pushes
@@ -140,33 +151,33 @@ methods! {
         pub environment: BTreeMap<String, String>,
     } -> RunView => tool "ship";
     /// The shipment that `ship/start` began this run for, or else the project's latest.
-    "ship/read" ShipRead { pub project: ProjectId, pub run: Option<RunId> } -> Option<Shipment>;
+    "ship/read" ShipRead { pub project: ProjectId, pub run: Option<RunId> } -> Option<Shipment> => reads [Runs, Git];
     /// Pushes the branch if it is ready and still at `tip`, and opens its pull request.
-    "ship/push" ShipPush { pub run: RunId, pub tip: CommitId } -> Shipment;
+    "ship/push" ShipPush { pub run: RunId, pub tip: CommitId } -> Shipment => changes [Git];
 
     "disk/read" DiskRead {} -> DiskUse;
     /// Removes idle workspaces and the logs of runs that are over. Unlanded work stays.
     "disk/free" DiskFree {} -> DiskUse;
 
     /// Looks for the agents that a project would use, and asks each whether it is signed in.
-    "worker/list" WorkerList { pub project: Option<ProjectId> } -> Vec<WorkerStatus>;
-    "worker/templates" WorkerTemplates {} -> Vec<WorkerTemplate>;
+    "worker/list" WorkerList { pub project: Option<ProjectId> } -> Vec<WorkerStatus> => reads [Workers];
+    "worker/templates" WorkerTemplates {} -> Vec<WorkerTemplate> => reads [Workers];
     /// Changes a worker in the person's settings, or adds a `new` one. A `key` goes to the keyring.
-    "worker/save" WorkerSave { pub settings: WorkerSettings, pub key: Option<Secret>, pub new: bool } -> ();
+    "worker/save" WorkerSave { pub settings: WorkerSettings, pub key: Option<Secret>, pub new: bool } -> () => changes [Workers];
     /// Names a worker's program, by its own path or that of its folder.
-    "worker/locate" WorkerLocate { pub worker: WorkerId, pub path: String } -> ();
+    "worker/locate" WorkerLocate { pub worker: WorkerId, pub path: String } -> () => changes [Workers];
     /// Removes its key too.
-    "worker/remove" WorkerRemove { pub worker: WorkerId } -> ();
+    "worker/remove" WorkerRemove { pub worker: WorkerId } -> () => changes [Workers];
     /// Puts a worker first, which makes it the first choice for its roles.
-    "worker/prefer" WorkerPrefer { pub worker: WorkerId } -> ();
+    "worker/prefer" WorkerPrefer { pub worker: WorkerId } -> () => changes [Workers];
     /// Asks an `api` worker's endpoint for its models, with `key` or else the one that is stored.
     "worker/models" WorkerModels { pub settings: WorkerSettings, pub key: Option<Secret> } -> Vec<String>;
     /// Sends the worker one fixed sentence, and nothing of any project.
-    "worker/test" WorkerTest { pub worker: WorkerId } -> WorkerTrial;
+    "worker/test" WorkerTest { pub worker: WorkerId } -> WorkerTrial => changes [Usage];
     /// Runs the vendor's installer, and returns when it has ended.
-    "worker/install" WorkerInstall { pub worker: WorkerId } -> ();
+    "worker/install" WorkerInstall { pub worker: WorkerId } -> () => changes [Workers];
     /// Starts the vendor's sign-in, which opens a browser, and returns when it has ended.
-    "worker/sign_in" WorkerSignIn { pub worker: WorkerId } -> ();
+    "worker/sign_in" WorkerSignIn { pub worker: WorkerId } -> () => changes [Workers];
     /// Stops a worker's installer or sign-in.
     "worker/abandon" WorkerAbandon { pub worker: WorkerId } -> ();
     /// Asks the login shell for its PATH again, and looks for git, the sandbox and a project's tools.
@@ -175,21 +186,23 @@ methods! {
     /// path of the person's and nothing of a project.
     "diagnostics/report" DiagnosticsReport { pub to: Option<String> } -> String;
 
-    "usage/read" UsageRead { pub filter: CallFilter } -> UsageReport;
+    "usage/read" UsageRead { pub filter: CallFilter } -> UsageReport => reads [Tasks, Usage];
     /// Newest first, and at most 1,000 at once.
-    "usage/calls" UsageCalls { pub filter: CallFilter, pub offset: u32, pub limit: u32 } -> Vec<AgentCall>;
+    "usage/calls" UsageCalls { pub filter: CallFilter, pub offset: u32, pub limit: u32 } -> Vec<AgentCall> => reads [Tasks, Usage];
     /// Writes the calls to the file `to` as CSV, and returns how many.
     "usage/export" UsageExport { pub filter: CallFilter, pub to: String } -> u32;
-    "budget/read" BudgetRead {} -> Budget;
+    "budget/read" BudgetRead {} -> Budget => reads [Settings];
     /// Runs that are paused for a budget look again.
-    "budget/save" BudgetSave { pub budget: Budget } -> Budget;
+    "budget/save" BudgetSave { pub budget: Budget } -> Budget => changes [Settings];
 
     /// `plan` is a path or a manifest name; without it, the project's plan.
-    "plan/read" PlanRead { pub project: ProjectId, pub plan: Option<String> } -> PlanFile;
+    "plan/read" PlanRead { pub project: ProjectId, pub plan: Option<String> } -> PlanFile => reads [Runs, Plans];
+    /// The tasks of the plan file `plan` of which a run knows more than the file's status says.
+    "plan/progress" PlanProgress { pub project: ProjectId, pub plan: String } -> Vec<TaskProgress> => reads [Runs, Tasks];
     /// Named plans, and files in the usual places.
-    "plan/list" PlanList { pub project: ProjectId } -> Vec<PlanListing>;
+    "plan/list" PlanList { pub project: ProjectId } -> Vec<PlanListing> => reads [Plans];
     /// Starts an empty plan: the project's own, or with `name` one more in the manifest.
-    "plan/create" PlanCreate { pub project: ProjectId, pub name: Option<String> } -> PlanFile;
+    "plan/create" PlanCreate { pub project: ProjectId, pub name: Option<String> } -> PlanFile => changes [Plans];
     /// True as soon as the plan is no longer at `version` (null: missing or unreadable); false after half
     /// a minute.
     "plan/wait" PlanWait { pub project: ProjectId, pub plan: Option<String>, pub version: Option<String> } -> bool;
@@ -227,7 +240,7 @@ methods! {
         pub staffing: Staffing,
         #[serde(default)]
         pub external_policy: ExternalPolicy,
-    } -> Compilation => tool "decompose";
+    } -> Compilation => tool "decompose" => reads [Workers];
     /// Runs a task graph: each node is verified, and then their combined result. It returns at once. The person
     /// is asked before anything is shared, and gets the result as one proposal. Follow it with run_report.
     "graph/start" GraphStart {
@@ -275,36 +288,36 @@ methods! {
     "graph/list" GraphList { pub project: ProjectId, #[serde(default)] pub parent: Parentage } -> Vec<GraphRunListing> => tool "list_delegations";
     /// Tries a blocked node again with more to read. The person is asked before that is shared.
     "task/context" TaskContext { pub run: RunId, pub task: TaskId, pub context_packs: Vec<String> } -> RunView;
-    "profile/list" ProfileList { pub project: ProjectId } -> Vec<ProfileView>;
+    "profile/list" ProfileList { pub project: ProjectId } -> Vec<ProfileView> => reads [Workers];
     /// With no profile, the worker goes back to the defaults for its kind.
-    "profile/save" ProfileSave { pub worker: WorkerId, pub profile: Option<Profile> } -> ();
+    "profile/save" ProfileSave { pub worker: WorkerId, pub profile: Option<Profile> } -> () => changes [Workers];
     /// Gives each entry of a `workers.json` to the worker with its id, else to a free one of its kind. The reply
     /// has each entry's id, and the name of the worker that took its capabilities.
-    "profile/import" ProfileImport { pub project: ProjectId, pub text: String } -> Vec<(String, Option<String>)>;
+    "profile/import" ProfileImport { pub project: ProjectId, pub text: String } -> Vec<(String, Option<String>)> => changes [Workers];
     /// Calls a tool for an agent's conversation in `project`, and gives the reply as JSON text.
     "tool/call" ToolCall { pub project: ProjectId, pub name: String, #[ts(type = "unknown")] pub arguments: Value } -> String;
-    "mcp/hosts" McpHosts {} -> Vec<McpHost>;
+    "mcp/hosts" McpHosts {} -> Vec<McpHost> => reads [Settings];
     /// Adds Nodgate's MCP server to an agent's own settings, or takes it out.
-    "mcp/register" McpRegister { pub host: String, pub registered: bool } -> Vec<McpHost>;
+    "mcp/register" McpRegister { pub host: String, pub registered: bool } -> Vec<McpHost> => changes [Settings];
 
     /// Starts a run. Unless a grant covers it, it waits on a consent item.
     "run/start" RunStart { pub project: ProjectId, pub options: RunOptions } -> RunView;
     /// A run's state, and each task's worker and what it waits for.
-    "run/read" RunRead { pub run: RunId } -> RunView => tool "run_status";
+    "run/read" RunRead { pub run: RunId } -> RunView => tool "run_status" => reads [];
     /// The latest runs, newest first.
-    "run/list" RunList { pub project: Option<ProjectId> } -> Vec<RunSummary> => tool "list_runs";
+    "run/list" RunList { pub project: Option<ProjectId> } -> Vec<RunSummary> => tool "list_runs" => reads [Runs];
     /// Lets each task finish its current phase, and then starts and lands nothing until `run/resume`.
     "run/stop" RunStop { pub run: RunId } -> RunView;
     "run/resume" RunResume { pub run: RunId } -> RunView;
     /// Ends the run's processes now. Finished proposals stay in the Inbox.
     "run/cancel" RunCancel { pub run: RunId } -> RunView;
-    "run/report" RunReport { pub run: RunId } -> Report;
+    "run/report" RunReport { pub run: RunId } -> Report => reads [Runs, Plans];
     /// The report as Markdown. With `to`, it is also written to that file.
     "report/export" ReportExport { pub run: RunId, pub to: Option<String> } -> String;
     /// Oldest first.
-    "run/receipts" RunReceipts { pub run: RunId } -> Vec<Receipt>;
+    "run/receipts" RunReceipts { pub run: RunId } -> Vec<Receipt> => reads [Tasks];
     /// What one folder ("" for the top) of a turn's workspace held, folders first.
-    "receipt/files" ReceiptFiles { pub job: JobId, pub folder: String } -> Vec<SharedEntry>;
+    "receipt/files" ReceiptFiles { pub job: JobId, pub folder: String } -> Vec<SharedEntry> => reads [];
 
     /// Takes a requirement through planning, building, checks and review. It returns at once with the run;
     /// the person gives consent, accepts the contract and approves the change in the Inbox.
@@ -357,13 +370,14 @@ methods! {
         pub environment: BTreeMap<String, String>,
     } -> RunView => tool "evaluate_change";
     /// Each round of a contract run: its contract, checks, scores and findings. Null for any other run.
-    "trail/read" TrailRead { pub run: RunId } -> Option<Trail> => tool "contract_trail";
+    "trail/read" TrailRead { pub run: RunId } -> Option<Trail> => tool "contract_trail" => reads [Runs, Tasks];
     /// Goes on with the latest unfinished contract run, or the latest for that requirement.
     "contract/resume" ContractResume { pub project: ProjectId, pub autonomous: bool, pub requirement: Option<String> } -> RunView;
     /// Accepts a contract as the person edited it.
     "contract/accept" ContractAccept { pub item: ItemId, pub blueprint: Blueprint } -> ();
-    /// Picks findings to fix or drafted tasks to keep, by their places from 0.
-    "item/choose" ItemChoose { pub item: ItemId, pub chosen: Vec<u32> } -> ();
+    /// Picks findings to fix or drafted tasks to keep, by their places from 0. Tasks go into `plan`, else into the
+    /// plan that the run's options name.
+    "item/choose" ItemChoose { pub item: ItemId, pub chosen: Vec<u32>, pub plan: Option<String> } -> () => changes [Plans];
     /// Starts an autonomous session on the project's vision.
     "auto/start" AutoStart {
         pub project: ProjectId,
@@ -372,9 +386,9 @@ methods! {
         #[serde(default)]
         pub environment: BTreeMap<String, String>,
     } -> RunView;
-    "lessons/read" LessonsRead { pub project: ProjectId } -> Lessons;
+    "lessons/read" LessonsRead { pub project: ProjectId } -> Lessons => reads [Settings];
     /// Saves how `text` differs from `base`, together with whatever the reflector added since.
-    "lessons/save" LessonsSave { pub project: ProjectId, pub base: String, pub text: String } -> Lessons;
+    "lessons/save" LessonsSave { pub project: ProjectId, pub base: String, pub text: String } -> Lessons => changes [Settings];
 
     "task/stop" TaskStop { pub run: RunId, pub task: TaskId } -> RunView;
     "task/resume" TaskResume { pub run: RunId, pub task: TaskId } -> RunView;
@@ -414,11 +428,11 @@ methods! {
         pub parent: Parentage,
     } -> Item => tool "start_job";
     /// A job's state, why it ended, and its observer's latest note.
-    "workload/read" WorkloadRead { pub workload: WorkloadId } -> WorkloadView => tool "job_status";
+    "workload/read" WorkloadRead { pub workload: WorkloadId } -> WorkloadView => tool "job_status" => reads [Workloads];
     /// The running jobs, and then the latest.
-    "workload/list" WorkloadList { pub project: Option<ProjectId>, pub limit: u32 } -> Vec<WorkloadView> => tool "list_jobs";
+    "workload/list" WorkloadList { pub project: Option<ProjectId>, pub limit: u32 } -> Vec<WorkloadView> => tool "list_jobs" => reads [Workloads];
     /// A job's last `limit` events, oldest first.
-    "workload/events" WorkloadEvents { pub workload: WorkloadId, pub limit: u32 } -> Vec<WorkloadEvent> => tool "job_events";
+    "workload/events" WorkloadEvents { pub workload: WorkloadId, pub limit: u32 } -> Vec<WorkloadEvent> => tool "job_events" => reads [Workloads];
     /// Returns once every process that it started is gone.
     "workload/stop" WorkloadStop { pub workload: WorkloadId } -> WorkloadView;
     /// Asks an agent why it ended as it did. The answer, or first a request for consent, comes to the Inbox.
@@ -443,8 +457,8 @@ methods! {
     /// Saves the choice in the person's settings file. Whatever is said from then on follows it.
     "language/set" LanguageSet { pub chosen: LanguageChoice } -> Language;
     /// With none, the project follows the person's language.
-    "language/project" LanguageOfProject { pub project: ProjectId } -> Option<Lang>;
-    "language/assign" LanguageAssign { pub project: ProjectId, pub lang: Option<Lang> } -> ();
+    "language/project" LanguageOfProject { pub project: ProjectId } -> Option<Lang> => reads [Settings];
+    "language/assign" LanguageAssign { pub project: ProjectId, pub lang: Option<Lang> } -> () => changes [Settings];
 
     /// One project's items, or every project's. With `group`, the items of each group follow its first.
     "inbox/list" InboxList {
@@ -452,7 +466,7 @@ methods! {
         pub group: Option<Grouping>,
         pub offset: u32,
         pub limit: u32,
-    } -> InboxPage;
+    } -> InboxPage => reads [Inbox];
     /// A page of the project's Inbox: what waits for the person, and then what has happened.
     "inbox/project" InboxOfProject {
         pub project: ProjectId,
@@ -466,7 +480,7 @@ methods! {
     } -> InboxPage => tool "inbox";
     /// Returns how many items it changed.
     "inbox/mark" InboxMark { pub selection: Selection, pub mark: Mark } -> u32;
-    "item/read" ItemRead { pub item: ItemId } -> ItemDetail;
+    "item/read" ItemRead { pub item: ItemId } -> ItemDetail => reads [Inbox];
     /// Says yes: grants consent, lands a proposal, or tries again after a problem. For a proposal it
     /// returns once the landing is over, with `not_landed` if it did not happen.
     "item/approve" ItemApprove {
@@ -487,6 +501,8 @@ methods! {
     "item/revise" ItemRevise { pub item: ItemId, pub note: String, pub comments: Vec<Comment> } -> ();
     /// Approves those of `items` that automatic approval would, and returns once they have landed.
     "inbox/approve" InboxApprove { pub items: Vec<ItemId> } -> BulkDecision;
+    /// Those of `items` that `inbox/approve` would approve now.
+    "inbox/unflagged" InboxUnflagged { pub items: Vec<ItemId> } -> Vec<ItemId>;
 
     /// Lets a run go on, although its trial found a command that cannot start.
     "trial/skip" TrialSkip { pub item: ItemId } -> ();
@@ -501,30 +517,38 @@ methods! {
         pub since_viewed: bool,
         /// From 0. Null for every line.
         pub page: Option<u32>,
-    } -> FileDiff;
+    } -> FileDiff => reads [];
     /// A proposal's patch as agents may see it, with placeholders for secrets.
     "proposal/patch" ProposalPatch { pub item: ItemId } -> String => tool "read_patch";
-    "proposal/image" ProposalImage { pub item: ItemId, pub path: String } -> ImagePair;
+    "proposal/image" ProposalImage { pub item: ItemId, pub path: String } -> ImagePair => reads [];
     "proposal/view" ProposalView { pub item: ItemId, pub path: String, pub viewed: bool } -> ();
     /// Writes the patch, or the report, to the file `to`.
     "proposal/save" ProposalSave { pub item: ItemId, pub to: String } -> ();
 
     /// Runs the project's preview command on a proposal, and returns once it serves. `command` is what the
     /// person was shown; asking for it is their consent. It stops when the proposal is decided.
-    "preview/start" PreviewStart { pub item: ItemId, pub command: String } -> Preview;
-    "preview/read" PreviewRead { pub item: ItemId } -> Option<Preview>;
-    "preview/stop" PreviewStop { pub item: ItemId } -> ();
+    "preview/start" PreviewStart {
+        pub item: ItemId,
+        pub command: String,
+        /// The person typed the command. It becomes the project's once it serves.
+        #[serde(default)]
+        pub typed: bool,
+    } -> Preview => changes [Previews, Settings];
+    "preview/read" PreviewRead { pub item: ItemId } -> Option<Preview> => reads [Previews];
+    "preview/stop" PreviewStop { pub item: ItemId } -> () => changes [Previews];
 
     /// What one folder ("" for the top) of a consent sheet holds, folders first.
-    "consent/files" ConsentFiles { pub item: ItemId, pub folder: String } -> Vec<SharedEntry>;
+    "consent/files" ConsentFiles { pub item: ItemId, pub folder: String } -> Vec<SharedEntry> => reads [];
     /// The prompts for one task of a consent sheet, as they are under those choices, or else as it was shown.
     "consent/prompts" ConsentPrompts {
         pub item: ItemId,
         pub task: TaskId,
         pub choices: Option<ConsentChoices>,
     } -> Vec<SheetPrompt>;
+    /// Each task that stays out of a sheet's run without the `unticked` ones, with those of them that keep it out.
+    "consent/left_out" ConsentLeftOut { pub item: ItemId, pub unticked: Vec<TaskId> } -> Vec<(TaskId, Vec<TaskId>)>;
     /// The grants in force: remembered ones, and those of runs that have not ended.
-    "grant/list" GrantList { pub project: ProjectId } -> Vec<GrantView>;
+    "grant/list" GrantList { pub project: ProjectId } -> Vec<GrantView> => reads [Runs, Workloads, Grants];
     /// Ends a grant and stops the jobs that rest on it.
-    "grant/revoke" GrantRevoke { pub grant: GrantId } -> ();
+    "grant/revoke" GrantRevoke { pub grant: GrantId } -> () => changes [Grants];
 }

@@ -20,6 +20,12 @@ nouns! {
         pub fixes: u32,
         /// Empty when the project has no check, which reads "unchecked".
         pub checks: Vec<CheckResult>,
+        /// It is a task graph's result, so there is no one builder to send it back to.
+        #[serde(default)]
+        pub combined: bool,
+        /// For such a result, the checks that ran on its steps, each by itself.
+        #[serde(default)]
+        pub step_checks: Vec<CheckResult>,
         pub reviews: Vec<Review>,
         pub flags: Vec<RiskFlag>,
         pub files: Vec<FileChange>,
@@ -34,6 +40,9 @@ nouns! {
         pub hooks_skipped: bool,
         /// The proposals that must land first, in landing order.
         pub builds_on: Vec<ProposalRef>,
+        /// The undecided proposals that are withdrawn if this one is turned down.
+        #[serde(default)]
+        pub withdraws: Vec<ItemId>,
         /// The landed proposals that would have to be undone with it.
         pub dependants: Vec<ProposalRef>,
         /// The person let it past gates that it did not pass. It is never shown as verified.
@@ -115,6 +124,9 @@ nouns! {
     pub struct Review {
         pub reviewer: String,
         pub lens: Lens,
+        /// What people call this pass. It is filled in when a proposal or a trail is read, and is not stored.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        pub name: String,
         pub verdict: Verdict,
         /// Its objections do not send work back.
         pub advisory: bool,

@@ -33,6 +33,8 @@ nouns! {
         /// Builds and lands nothing: reviews the commits that `tasks` names, else the uncommitted edits,
         /// else the last commit.
         pub reviewer_only: bool,
+        /// A contract waits for the person to accept it, also where the other options would skip that.
+        pub confirm_contract: bool,
     }
 
     #[derive(Copy, Eq, Default)]
@@ -84,6 +86,29 @@ nouns! {
         Cancelled,
     }
 
+    /// Why a task is not doing what its state says.
+    #[derive(Copy, Eq)]
+    pub enum Pause {
+        /// Until the person resumes it or its run.
+        Stopped,
+        /// It waits for something in the Inbox.
+        NeedsYou,
+        /// It has started, and goes on by itself.
+        Waiting,
+        /// It landed, and the person took that back.
+        Undone,
+    }
+
+    /// Where a task of a plan stands in the latest run that has it.
+    pub struct TaskProgress {
+        pub run: RunId,
+        pub task: TaskId,
+        /// As the run has it. The plan may since have other words under that id.
+        pub title: String,
+        pub state: TaskState,
+        pub pause: Option<Pause>,
+    }
+
     pub struct RunSummary {
         pub id: RunId,
         pub project: ProjectId,
@@ -127,6 +152,7 @@ nouns! {
         pub id: TaskId,
         pub title: String,
         pub state: TaskState,
+        pub pause: Option<Pause>,
         /// The tasks of this run that it builds on.
         pub depends: Vec<TaskId>,
         /// What it waits for, in words.

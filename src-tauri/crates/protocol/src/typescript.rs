@@ -1,4 +1,4 @@
-//! Generates the window's TypeScript types, and fails when the committed file is out of date.
+//! Generates the window's TypeScript types and the tables that keep its cache fresh, and fails when the committed file is out of date.
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, HashSet};
@@ -6,11 +6,34 @@ use std::path::Path;
 
 use ts_rs::{Config, TS, TypeVisitor};
 
+use crate::Topic;
+
+/// Names of methods or of events, each with its topics.
+type Topics = Vec<(&'static str, Vec<Topic>)>;
+
+/// The TypeScript compiler holds this to the list of events.
+const REPORTS: [(&str, &[Topic]); 6] = [
+    ("run_changed", &[Topic::Runs]),
+    ("task_changed", &[Topic::Tasks]),
+    ("item_changed", &[Topic::Inbox]),
+    ("inbox_changed", &[Topic::Inbox]),
+    ("workload_changed", &[Topic::Workloads]),
+    ("milestone", &[]),
+];
+
+fn table(name: &str, r#type: &str, rows: &[(&str, impl serde::Serialize)]) -> String {
+    let rows: String =
+        rows.iter().map(|(key, topics)| format!("  \"{key}\": {},\n", serde_json::json!(topics))).collect();
+    format!("\nexport const {name}: {type} = {{\n{rows}}};\n")
+}
+
 pub(crate) struct Module {
     config: Config,
     seen: HashSet<TypeId>,
     declarations: BTreeMap<String, String>,
     methods: String,
+    pub reads: Topics,
+    pub changes: Topics,
 }
 
 impl Module {
@@ -43,14 +66,24 @@ fn the_typescript_types_match_the_method_table() {
         seen: HashSet::new(),
         declarations: BTreeMap::new(),
         methods: String::new(),
+        reads: Topics::new(),
+        changes: Topics::new(),
     };
     crate::methods::declare_all(&mut module);
     module.visit::<crate::Event>();
+    module.visit::<Topic>();
+    let by_method = "Partial<Record<keyof Methods, Topic[]>>";
+    let tables = [
+        table("READS", by_method, &module.reads),
+        table("CHANGES", by_method, &module.changes),
+        table("REPORTS", "Record<EventBody[\"type\"], Topic[]>", &REPORTS),
+    ];
     let generated = format!(
         "// Generated from the protocol crate by `UPDATE_GENERATED=1 cargo test typescript`. Do not edit.\n\n\
-         {}export interface Methods {{\n{}}}\n",
+         {}export interface Methods {{\n{}}}\n{}",
         module.declarations.into_values().collect::<String>(),
-        module.methods
+        module.methods,
+        tables.concat()
     );
     let generated: String = generated.lines().map(|line| line.trim_end().to_owned() + "\n").collect();
 

@@ -10,7 +10,7 @@ export function useTicks(item: ItemId, length: number, onSuccess?: () => void) {
   const choose = useCall("item/choose", () => Promise.all([refresh("plan/read"), refresh("plan/list")]));
   const button = (chosen: number[]) => ({
     isDisabled: choose.isPending,
-    onPress: () => choose.mutate({ item, chosen }, { onSuccess }),
+    onPress: () => choose.mutate({ item, chosen, plan: null }, { onSuccess }),
   });
   return {
     ticked: chosen.length,

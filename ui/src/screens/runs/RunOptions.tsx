@@ -32,6 +32,7 @@ export const DEFAULT_OPTIONS: RunOptions = {
   no_discuss: false,
   auto_mode: false,
   reviewer_only: false,
+  confirm_contract: false,
 };
 
 const useChosen = create<Record<ProjectId, RunOptions>>(() => ({}));

@@ -42,6 +42,12 @@ pub fn review_name(review: &Review) -> &'static str {
     }
 }
 
+pub fn name_reviews(reviews: &mut [Review]) {
+    for review in reviews {
+        review.name = review_name(review).to_owned();
+    }
+}
+
 fn section(review: &Review) -> String {
     let Review { reviewer, verdict, summary, findings, .. } = review;
     let who = match (review.degraded, review.same_provider) {

@@ -8,6 +8,7 @@ use super::step::Step;
 use super::task::{Phase, Revision};
 use super::{Outage, Run};
 use crate::consent::Scope;
+use crate::contract::documents::name_reviews;
 use crate::{risk, words};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -22,6 +23,12 @@ pub enum ItemChange {
         open: bool,
         line: String,
         body: Option<Body>,
+    },
+    /// A notice gets new words, and stays as read or unread as it was.
+    Reword {
+        id: ItemId,
+        title: String,
+        text: String,
     },
 }
 
@@ -137,13 +144,8 @@ impl Step<'_> {
         names.dedup();
         let title = match sheet.granted {
             true => t!("Run {tasks}?", tasks = words::count(sheet.tasks.len(), "task")),
-            false => {
-                t!(
-                    "Share {files} with {names}?",
-                    files = words::count(sheet.files as usize, "file"),
-                    names = words::list(&names)
-                )
-            }
+            // The person can untick files, so only the sheet itself counts them.
+            false => t!("Share files with {names}?", names = words::list(&names)),
         };
         let line = match sheet.new.as_slice() {
             [] => t!("Needed to start {tasks}", tasks = words::count(sheet.tasks.len(), "task")),
@@ -270,6 +272,31 @@ impl Step<'_> {
         if !policy.builds || !policy.offers || self.run.is_only_judged(0) {
             return;
         }
+        let (title, text, tone) = self.words_for_end(state);
+        self.announce(tone, &format!("{title}: {text}"));
+        if state != RunState::Cancelled {
+            self.run.head.end_item = Some(self.notify("run.ended", title, text));
+        }
+    }
+
+    /// For a run that is over again after an undo, with less landed than its notice says.
+    pub(super) fn restate_end(&mut self, state: RunState) {
+        if let Some(id) = self.run.head.end_item.clone() {
+            let (title, text, _) = self.words_for_end(state);
+            self.out.items.push(ItemChange::Reword { id, title: title.to_owned(), text });
+        }
+    }
+
+    /// For a run that goes on after its end was announced.
+    pub(super) fn retract_end(&mut self) {
+        if let Some(id) = self.run.head.end_item.take() {
+            let line = t!("The run went on").to_owned();
+            let body = Some(Body::Notice(line.clone()));
+            self.out.items.push(ItemChange::Update { id, open: false, line, body });
+        }
+    }
+
+    fn words_for_end(&self, state: RunState) -> (&'static str, String, Tone) {
         let summary = self.run.summary();
         let (done, tasks) = (summary.done, words::count(summary.total as usize, "task"));
         let text = match self.run.is_report_only() {
@@ -285,10 +312,7 @@ impl Step<'_> {
             }
             _ => (t!("Run ended with tasks left"), Tone::Bad),
         };
-        self.announce(tone, &format!("{title}: {text}"));
-        if state != RunState::Cancelled {
-            self.run.head.end_item = Some(self.notify("run.ended", title, text));
-        }
+        (title, text, tone)
     }
 }
 
@@ -356,6 +380,8 @@ impl Run {
             revision: revision.snapshot.commit.clone(),
             fixes: task.round.saturating_sub(1),
             checks: revision.checks.clone(),
+            combined: false,
+            step_checks: Vec::new(),
             reviews: revision.reviews.clone(),
             flags: self.flags(at),
             files: revision.snapshot.files.clone(),
@@ -363,6 +389,7 @@ impl Run {
             message: self.proposed_message(at),
             hooks_skipped: task.commit_choices.skip_hooks && self.head.setup.commit_hooks,
             builds_on: Vec::new(),
+            withdraws: Vec::new(),
             dependants: Vec::new(),
             waiver: revision.waiver.clone(),
             usage: None,
@@ -370,16 +397,32 @@ impl Run {
         })
     }
 
-    /// For a task's proposal: the undecided ones that must land before it, and the landed ones that
-    /// would be undone with it.
-    pub fn relatives(&self, task: &TaskId) -> (Vec<ProposalRef>, Vec<ProposalRef>) {
-        let Some(&at) = self.graph.position.get(task) else { return Default::default() };
-        let reference = |at| self.reference(at);
-        let parents = self.must_land_first(at).into_iter().filter(|&at| self.awaits_decision(at));
-        (
-            parents.filter_map(reference).collect(),
-            self.undone_with(at).into_iter().rev().filter_map(reference).collect(),
-        )
+    /// Fills in what a stored proposal leaves out: how it stands to the run's other tasks, and its reviews' names.
+    pub fn complete(&self, proposal: &mut Proposal) {
+        name_reviews(&mut proposal.reviews);
+        let Some(&at) = self.graph.position.get(&proposal.task) else { return };
+        proposal.combined = self.is_root(at);
+        proposal.step_checks = self.step_checks(at).cloned().collect();
+        let undecided = |tasks: Vec<usize>| {
+            tasks.into_iter().filter(|&at| self.awaits_decision(at)).filter_map(|at| self.reference(at))
+        };
+        match proposal.state {
+            ProposalState::Open { .. } => {
+                proposal.builds_on = undecided(self.must_land_first(at)).collect();
+                proposal.withdraws = undecided(self.descendants(at)).map(|change| change.item).collect();
+            }
+            ProposalState::Landed { .. } => {
+                let undone = self.undone_with(at).into_iter().rev();
+                proposal.dependants = undone.filter_map(|at| self.reference(at)).collect();
+            }
+            _ => {}
+        }
+    }
+
+    /// The checks that ran on the steps of a task graph, if `at` is their combined result.
+    pub(super) fn step_checks(&self, at: usize) -> impl Iterator<Item = &CheckResult> {
+        let steps = self.graph.parents[at].iter().filter(move |_| self.is_root(at));
+        steps.flat_map(|&step| &self.tasks[step].revision).flat_map(|revision| &revision.checks)
     }
 
     /// The changes that are on the branch, each before those that it builds on.

@@ -1,6 +1,6 @@
 //! What is asked with a consent sheet: how much of the plan, in what order, and what to look into first.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use nodgate_protocol::*;
 
@@ -35,18 +35,34 @@ fn in_scope<'a>(
     kept
 }
 
-/// The tasks that the answers keep in the run.
-fn kept<'a>(specs: impl Iterator<Item = &'a TaskSpec> + Clone, answers: &Answers) -> HashSet<TaskId> {
-    let mut kept = in_scope(specs.clone(), answers.priority.unwrap_or(PlanPriority::Optional));
+/// The tasks that depend directly on each task.
+fn children<'a>(specs: impl Iterator<Item = &'a TaskSpec>) -> HashMap<&'a TaskId, Vec<&'a TaskId>> {
     let mut children = HashMap::<_, Vec<_>>::new();
     for TaskSpec { plan, .. } in specs {
         plan.depends.iter().for_each(|parent| children.entry(parent).or_default().push(&plan.id));
     }
-    let mut frontier: Vec<_> = answers.left_out.iter().collect();
+    children
+}
+
+/// These tasks and all that build on them, however far.
+fn with_dependants<'a>(
+    tasks: &'a [TaskId],
+    children: &HashMap<&'a TaskId, Vec<&'a TaskId>>,
+) -> HashSet<&'a TaskId> {
+    let (mut reached, mut frontier) = (HashSet::new(), Vec::from_iter(tasks));
     while let Some(id) = frontier.pop() {
-        kept.remove(id);
-        frontier.extend(children.remove(id).into_iter().flatten());
+        if reached.insert(id) {
+            frontier.extend(children.get(id).into_iter().flatten());
+        }
     }
+    reached
+}
+
+/// The tasks that the answers keep in the run.
+fn kept<'a>(specs: impl Iterator<Item = &'a TaskSpec> + Clone, answers: &'a Answers) -> HashSet<TaskId> {
+    let mut kept = in_scope(specs.clone(), answers.priority.unwrap_or(PlanPriority::Optional));
+    let left_out = with_dependants(&answers.left_out, &children(specs));
+    kept.retain(|id| !left_out.contains(id));
     kept
 }
 
@@ -84,6 +100,18 @@ pub fn offers_choices(specs: &[TaskSpec], scope_was_named: bool) -> bool {
 }
 
 impl Run {
+    /// Each task that stays out without the `unticked` ones, with those of them that keep it out.
+    pub fn left_out(&self, unticked: &[TaskId]) -> Vec<(TaskId, Vec<TaskId>)> {
+        let children = children(self.tasks.iter().filter(|task| !task.is_removed()).map(|task| &task.spec));
+        let mut causes = BTreeMap::<_, Vec<_>>::new();
+        for cause in unticked {
+            for task in with_dependants(std::slice::from_ref(cause), &children) {
+                causes.entry(task.clone()).or_default().push(cause.clone());
+            }
+        }
+        causes.into_iter().collect()
+    }
+
     /// Until they are answered.
     pub fn questions(&self) -> Option<Questions> {
         let specs = self.tasks.iter().filter(|task| !task.is_removed()).map(|task| &task.spec);

@@ -7,7 +7,7 @@ use super::errands::Errand;
 use super::planning::Drafting;
 use super::step::Step;
 use super::task::{Feedback, Phase};
-use super::{Body, Run};
+use super::{Body, ItemChange, Run};
 use crate::contract::findings::{self, Sorted};
 use crate::contract::reading;
 use crate::words::count;
@@ -102,6 +102,18 @@ impl Step<'_> {
     }
 
     fn accept(&mut self, at: usize, blueprint: Blueprint) {
+        let edited = match self.run.referral(at) {
+            Some(Referral::Contract { blueprint: offered, challenge }) if *offered != blueprint => {
+                Some(Referral::Contract { blueprint: blueprint.clone(), challenge: challenge.clone() })
+            }
+            _ => None,
+        };
+        if let Some(edited) = edited
+            && let Some(id) = self.edit(at).question.take()
+        {
+            let (line, body) = (t!("Accepted with your edits").to_owned(), Body::Referral(Box::new(edited)));
+            self.out.items.push(ItemChange::Update { id, open: false, line, body: Some(body) });
+        }
         self.settle_referral(at, t!("Accepted"));
         self.agree(at, blueprint);
     }

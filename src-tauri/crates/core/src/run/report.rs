@@ -20,12 +20,16 @@ fn covered<'a>(jobs: impl Iterator<Item = &'a JobView>) -> u64 {
     spans.into_iter().fold((0, Timestamp::MIN), add).0 as u64
 }
 
-fn landed(task: &Task) -> Landed {
+fn landed(run: &Run, task: &Task) -> Landed {
+    let steps_checked = || run.step_checks(run.graph.position[task.id()]).next().is_some();
     let revision = task.revision.as_ref();
     let unverified = match revision {
         _ if task.marked_by_hand => Some(t!("You marked it done.").to_owned()),
         Some(own) if own.waiver.is_some() => {
             own.waiver.as_ref().map(|waiver| t!("You let it through: {reason}", reason = waiver.reason))
+        }
+        Some(own) if own.checks.is_empty() && steps_checked() => {
+            Some(t!("Checks ran on its steps, and none on all of them together.").to_owned())
         }
         Some(own) if own.checks.is_empty() && !own.snapshot.files.is_empty() => {
             Some(t!("No check ran.").to_owned())
@@ -112,7 +116,7 @@ impl Run {
         };
         Report {
             summary: self.summary(),
-            landed: done.map(landed).collect(),
+            landed: done.map(|task| landed(self, task)).collect(),
             files: files.clone().map(|file| &file.path).collect::<HashSet<_>>().len() as u32,
             added: files.clone().map(|file| file.added).sum(),
             removed: files.map(|file| file.removed).sum(),

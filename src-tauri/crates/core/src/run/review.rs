@@ -27,6 +27,7 @@ pub(super) fn missing(pass: &Pass, reviewer: String, why: String) -> Review {
     Review {
         reviewer,
         lens,
+        name: String::new(),
         verdict,
         advisory,
         same_provider: false,

@@ -192,10 +192,10 @@ impl Step<'_> {
             () if summary.done > 0 => RunState::Partial,
             () => RunState::Failed,
         };
-        if !self.run.head.announced
-            && let Some(item) = self.run.head.end_item.take()
-        {
-            self.close(item, t!("The run went on"));
+        if !self.run.head.announced {
+            self.retract_end();
+        } else if state.has_ended() && !self.run.head.state.has_ended() {
+            self.restate_end(state);
         }
         if state.has_ended() && !std::mem::replace(&mut self.run.head.announced, true) {
             self.announce_end(state);

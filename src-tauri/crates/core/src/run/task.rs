@@ -284,6 +284,19 @@ impl Task {
         }
     }
 
+    pub(super) fn pause(&self) -> Option<Pause> {
+        if self.phase == Phase::Undone {
+            return Some(Pause::Undone);
+        }
+        match self.hold.as_ref().filter(|_| self.running_jobs().next().is_none())? {
+            Hold::Stopped => Some(Pause::Stopped),
+            Hold::Answer | Hold::Question | Hold::Budget => Some(Pause::NeedsYou),
+            _ if !self.is_under_way() => None,
+            Hold::Consent => Some(Pause::NeedsYou),
+            _ => Some(Pause::Waiting),
+        }
+    }
+
     /// Started, and neither finished nor given up.
     pub fn is_under_way(&self) -> bool {
         self.is_with_agents() || self.is_offered() || (self.phase == Phase::Pending && self.has_started())

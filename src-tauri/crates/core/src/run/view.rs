@@ -67,6 +67,7 @@ impl Run {
             id: task.id().clone(),
             title: task.spec.plan.title.clone(),
             state: task.state(),
+            pause: task.pause(),
             depends: self.graph.parents[at].iter().map(|&parent| self.tasks[parent].id().clone()).collect(),
             waiting: self.waiting(at),
             builder: task.builder.as_ref().map(assignment),
@@ -80,6 +81,26 @@ impl Run {
             sprint: task.spec.sprint.clone(),
             messages: task.messages.clone(),
         }
+    }
+
+    /// Each task that is still part of the run, with where it stands unless the plan's own status says that.
+    pub fn plan_progress(&self) -> impl Iterator<Item = (&TaskId, Option<TaskProgress>)> {
+        self.tasks.iter().filter(|task| !task.is_removed()).map(|task| {
+            let (state, pause) = (task.state(), task.pause());
+            let plan_says_it = match state {
+                TaskState::Pending => pause.is_none(),
+                TaskState::Cancelled => self.head.cancelled,
+                state => state == TaskState::Done,
+            };
+            let progress = (!plan_says_it).then(|| TaskProgress {
+                run: self.head.id.clone(),
+                task: task.id().clone(),
+                title: task.spec.plan.title.clone(),
+                state,
+                pause,
+            });
+            (task.id(), progress)
+        })
     }
 
     fn waiting(&self, at: usize) -> Option<String> {

@@ -69,6 +69,7 @@ impl Scene {
             match change {
                 ItemChange::Open { item, .. } => self.items.push(item),
                 ItemChange::Update { id, open, .. } => self.item(&id).open = open,
+                ItemChange::Reword { id, title, .. } => self.item(&id).title = title,
             }
         }
         output.lapsed.iter().for_each(|id| self.item(id).kind = ItemKind::Notice);

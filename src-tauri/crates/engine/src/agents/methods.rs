@@ -65,13 +65,15 @@ impl Handle<WorkerSave> for Engine {
             None => {}
         }
         settings::save(&self.home, &worker)?;
-        stored.filter(|_| !keeps_key).as_ref().map_or(Ok(()), keys::forget)
+        stored.filter(|_| !keeps_key).as_ref().map_or(Ok(()), keys::forget)?;
+        self.refresh_sheets()
     }
 }
 
 impl Handle<WorkerLocate> for Engine {
     fn handle(&self, request: WorkerLocate) -> Result<()> {
-        settings::save(&self.home, &install::located(self.worker(&request.worker)?, request.path.as_ref())?)
+        settings::save(&self.home, &install::located(self.worker(&request.worker)?, request.path.as_ref())?)?;
+        self.refresh_sheets()
     }
 }
 
@@ -89,13 +91,14 @@ impl Handle<WorkerRemove> for Engine {
             );
             return Err(Error::new(ErrorCode::BadUsage, message).hint(t!("Add another agent first.")));
         }
-        Ok(())
+        self.refresh_sheets()
     }
 }
 
 impl Handle<WorkerPrefer> for Engine {
     fn handle(&self, request: WorkerPrefer) -> Result<()> {
-        settings::prefer(&self.home, &self.worker(&request.worker)?.id)
+        settings::prefer(&self.home, &self.worker(&request.worker)?.id)?;
+        self.refresh_sheets()
     }
 }
 

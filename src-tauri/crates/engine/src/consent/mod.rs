@@ -39,6 +39,18 @@ impl Engine {
         }
     }
 
+    /// Makes each open sheet name the workers that there are now. A run that has not started, and has no worker
+    /// left to ask about, ends.
+    pub(crate) fn refresh_sheets(&self) -> Result<()> {
+        for run in self.db(runs::live)?.into_iter().filter(|run| run.consent.is_some()) {
+            let unstaffed = self.refresh(&run.id).is_err_and(|fault| fault.0.code == ErrorCode::NoAgent);
+            if unstaffed && !self.run(&run.id, |run| run.tasks.iter().any(|task| task.has_started()))? {
+                self.handle(RunCancel { run: run.id })?;
+            }
+        }
+        Ok(())
+    }
+
     /// `held` is the grant that the run has now, and `asked` its open request. With `discuss`, the opening
     /// questions are asked even if a grant covers it.
     pub(crate) fn consent_for(
@@ -81,6 +93,15 @@ impl Handle<ConsentFiles> for Engine {
             &asked.scope.filter(),
             &request.folder,
         )?)
+    }
+}
+
+impl Handle<ConsentLeftOut> for Engine {
+    fn handle(
+        &self,
+        ConsentLeftOut { item, unticked }: ConsentLeftOut,
+    ) -> Result<Vec<(TaskId, Vec<TaskId>)>> {
+        Ok(self.run(self.item(&item)?.0.of_run()?, |run| run.left_out(&unticked))?)
     }
 }
 

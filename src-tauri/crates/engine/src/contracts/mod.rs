@@ -86,9 +86,10 @@ impl Engine {
         let (mut policy, workflow) = (Policy::configured(&config), config.workflow.clone());
         if let Some(pipeline) = &mut policy.pipeline {
             pipeline.environment = environment;
-            pipeline.confirms = options.approve == Approval::Ask
+            let attended = options.approve == Approval::Ask
                 && options.external_policy != ExternalPolicy::Allow
                 && !options.no_discuss;
+            pipeline.confirms = attended || options.confirm_contract;
         }
         let _revising = site.revising.lock();
         let number =
@@ -274,6 +275,10 @@ impl Handle<ContractResume> for Engine {
 impl Handle<TrailRead> for Engine {
     fn handle(&self, TrailRead { run }: TrailRead) -> Result<Option<Trail>> {
         trail::await_exports();
-        Ok(self.run(&run, |run| run.trail())?)
+        let mut trail = self.run(&run, |run| run.trail())?;
+        for round in trail.iter_mut().flat_map(|trail| &mut trail.tasks).flat_map(|task| &mut task.rounds) {
+            contract::documents::name_reviews(&mut round.reviews);
+        }
+        Ok(trail)
     }
 }

@@ -16,7 +16,7 @@ impl Handle<ContractAccept> for Engine {
 
 impl Handle<ItemChoose> for Engine {
     /// Drafted tasks are in the plan before their item closes, so a plan that cannot be saved loses none.
-    fn handle(&self, ItemChoose { item, chosen }: ItemChoose) -> Result<()> {
+    fn handle(&self, ItemChoose { item, chosen, plan }: ItemChoose) -> Result<()> {
         let site = self.site(&self.item(&item)?.0.project)?;
         let _revising = site.revising.lock();
         let (item, body) = self.item(&item)?;
@@ -25,8 +25,9 @@ impl Handle<ItemChoose> for Engine {
             && item.open
             && chosen.iter().max().is_some_and(|&last| (last as usize) < tasks.len())
         {
-            let path = match plans::locate(site.root(), None) {
-                Err(error) if error.code == ErrorCode::PlanMissing => {
+            let plan = plan.or(self.run(item.of_run()?, |run| run.head.origin.options.plan.clone())?);
+            let path = match plans::locate(site.root(), plan.as_deref()) {
+                Err(error) if error.code == ErrorCode::PlanMissing && plan.is_none() => {
                     self.handle(PlanCreate { project: item.project.clone(), name: None })?.path
                 }
                 path => path?,
@@ -45,7 +46,7 @@ impl Engine {
     /// Says yes to the whole of a referral.
     pub(crate) fn approve_referral(&self, item: Item, referral: Referral) -> Result<()> {
         let all = |count: usize| {
-            self.handle(ItemChoose { item: item.id.clone(), chosen: (0..count as u32).collect() })
+            self.handle(ItemChoose { item: item.id.clone(), chosen: (0..count as u32).collect(), plan: None })
         };
         match referral {
             Referral::Contract { blueprint, .. } => {

@@ -38,6 +38,10 @@ pub fn apply(db: &Connection, change: &ItemChange) -> Fallible<Item> {
             let item = Item { open: *open, set_aside, snoozed_until, line: line.clone(), ..before };
             update(db, item, body.as_ref())
         }
+        ItemChange::Reword { id, title, text } => {
+            let item = Item { title: title.clone(), line: text.clone(), ..get(db, id)? };
+            update(db, item, Some(&Body::Notice(text.clone())))
+        }
     }
 }
 

@@ -124,3 +124,9 @@ pub fn with_open_proposals(db: &Connection, project: &ProjectId) -> Fallible<Vec
     let sql = "SELECT DISTINCT item ->> 'run' FROM items WHERE project = ? AND rank < 0 AND item ->> 'kind' = 'proposal'";
     all(db, sql, [project.as_str()], |row| id(row, 0))
 }
+
+/// The project's runs that ask the person for any decision.
+pub fn with_open_decisions(db: &Connection, project: &ProjectId) -> Fallible<Vec<RunId>> {
+    let sql = "SELECT DISTINCT item ->> 'run' FROM items WHERE project = ? AND rank < 0 AND item ->> 'run' NOT NULL";
+    all(db, sql, [project.as_str()], |row| id(row, 0))
+}

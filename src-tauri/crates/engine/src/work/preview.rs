@@ -34,8 +34,7 @@ pub fn end_all(home: &Home) {
 }
 
 fn failed(message: impl Into<String>) -> Error {
-    Error::new(ErrorCode::PreviewFailed, message)
-        .hint(t!("Check the preview command in Settings, then try again."))
+    Error::new(ErrorCode::PreviewFailed, message).hint(t!("Check the preview command, then try again."))
 }
 
 /// The port that it was given, or else one that it says that it serves on.
@@ -113,7 +112,9 @@ impl Engine {
 impl Handle<PreviewStart> for Engine {
     fn handle(&self, request: PreviewStart) -> Result<Preview> {
         let (item, proposal) = self.proposal(&request.item)?;
-        match self.site(&item.project)?.commands()?.0.preview {
+        let site = self.site(&item.project)?;
+        let typed = request.typed.then(|| request.command.clone());
+        match typed.clone().or(site.commands()?.0.preview) {
             _ if !item.open => return Err(failed(t!("This change is no longer on offer."))),
             None => return Err(failed(t!("The project has no preview command."))),
             Some(command) if command != request.command => {
@@ -150,6 +151,9 @@ impl Handle<PreviewStart> for Engine {
         let address = receiver.recv().context("start the preview")?;
         let preview = Preview { address: address.map_err(|failure| failed(failure.message))?, job };
         self.previews.lock().insert(item.id, preview.clone());
+        if let Some(command) = typed {
+            crate::onboarding::edit_settings(site.root(), &[("workspace", "preview", command.as_str())])?;
+        }
         Ok(preview)
     }
 }

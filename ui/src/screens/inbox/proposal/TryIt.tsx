@@ -55,7 +55,7 @@ function Start({ item: { id: item, project }, onClose }: { item: Item; onClose: 
         });
         void refresh("project/read");
       }
-      const { address } = await call("preview/start", { item, command });
+      const { address } = await call("preview/start", { item, command, typed: false });
       await refresh("preview/read");
       await openAddress(address);
     },

@@ -231,6 +231,10 @@ impl World {
         for change in output.items {
             match change {
                 ItemChange::Open { item, body } => self.items.push((item, body)),
+                ItemChange::Reword { id, title, text } => {
+                    let stored = self.items.iter_mut().find(|stored| stored.0.id == id).unwrap();
+                    *stored = (Item { title, line: text.clone(), ..stored.0.clone() }, Body::Notice(text));
+                }
                 ItemChange::Update { id, open, line, body } => {
                     let stored = self.items.iter_mut().find(|stored| stored.0.id == id).unwrap();
                     *stored = (Item { open, line, ..stored.0.clone() }, body.unwrap_or(stored.1.clone()));

@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use nodgate_core::secrets;
-use nodgate_core::terminal::Terminal;
+use nodgate_core::terminal::{self, Terminal};
 use nodgate_core::workload::{Stamp, Workload};
 use nodgate_protocol::{Context, Entry, LogLine, LogMatches, LogPage, LogPlace, Result, t};
 use regex::bytes::RegexBuilder;
@@ -174,14 +174,16 @@ impl Log {
         let quoted = serde_json::json!(text).to_string();
         let stored = pattern(if self.is_transcript { &quoted[1..quoted.len() - 1] } else { text });
         let (stored, shown) = (stored.context("search")?, pattern(text).context("search")?);
+        let escape: &[u8] = if self.is_transcript { br"\u001b" } else { b"\x1b" };
 
         let (mut at, mut read, mut found) = (before.unwrap_or(self.stamp.end), 0, Vec::new());
         while read < SEARCH_REACH && found.len() < MOST_MATCHES {
             let Some(block) = self.block_before(at).context("read the log")? else { break };
             (at, read) = (block.at, read + BLOCK);
-            if stored.is_match(&block.bytes) {
+            // A change of colour can stand in the middle of the words.
+            if stored.is_match(&block.bytes) || memchr::memmem::find(&block.bytes, escape).is_some() {
                 let lines = self.lines(&block, self.stamp.end).into_iter().rev();
-                found.extend(lines.filter(|line| shown.is_match(line.text.as_bytes())));
+                found.extend(lines.filter(|line| shown.is_match(terminal::plain(&line.text).as_bytes())));
             }
         }
         if let Some(last) = found.get(MOST_MATCHES - 1) {

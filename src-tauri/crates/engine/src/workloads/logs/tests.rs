@@ -94,3 +94,10 @@ fn a_private_key_is_blanked_wherever_the_reading_starts() {
     assert_eq!(Vec::from_iter(found.iter().map(LogLine::text)), ["MIInd"]);
     assert_eq!(page(&file, LogPlace::From { at: fence("BEGIN").len() as u64 }).0[..2], ["[redacted]"; 2]);
 }
+
+#[test]
+fn a_search_finds_words_that_change_colour_part_way() {
+    let file = file("\x1b[1;31merror\x1b[0m: no oven\nfine\n");
+    let found = Log::file(file.path()).search("error: no", None, redactor()).unwrap().lines;
+    assert_eq!(Vec::from_iter(found.iter().map(LogLine::text)), ["error: no oven"]);
+}
