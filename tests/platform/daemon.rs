@@ -146,7 +146,7 @@ fn a_client_says_nothing_to_a_pipe_that_cannot_prove_itself() {
 fn the_sample_runs_to_its_end_with_git() {
     let daemon = Daemon::start();
     let mut run = daemon.nodgate(&["demo"]);
-    if !nodgate_engine::sandbox::enforcement().confined {
+    if !nodgate_engine::process::sandbox::enforcement().confined {
         let repo = format!("--repo={}", run["repo"].as_str().unwrap());
         let sheet = daemon.nodgate(&[&repo, "inbox"])["items"][0]["id"].take();
         daemon.nodgate(&["approve", sheet.as_str().unwrap(), "--unconfined"]);

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
-use nodgate_engine::jobs::{self, Ending, JobSpec, JobState};
-use nodgate_engine::sandbox::Confinement;
+use nodgate_engine::process::sandbox::Confinement;
+use nodgate_engine::process::{Ending, ProcessSpec, ProcessState, local};
 
 use crate::NODGATE;
 use crate::actor::{self, straggler_lives};
@@ -33,9 +33,9 @@ impl Job {
     }
 
     fn start_as(&self, argv: Vec<String>, parts: &str, deadline: Duration) {
-        let mut spec = JobSpec::program(argv, self.confinement(), deadline);
+        let mut spec = ProcessSpec::program(argv, self.confinement(), deadline);
         spec.env.insert(actor::PART.into(), parts.into());
-        jobs::start_under(NODGATE.as_ref(), &self.dir, &spec).unwrap();
+        local::start_under(NODGATE.as_ref(), &self.dir, &spec).unwrap();
     }
 
     fn start(&self, parts: &str) {
@@ -43,17 +43,17 @@ impl Job {
     }
 
     fn ending(&self) -> Ending {
-        jobs::wait(&self.dir).unwrap().expect("the job was interrupted").ending
+        local::wait(&self.dir).unwrap().expect("the job was interrupted").ending
     }
 
     fn output(&self) -> String {
-        jobs::tail(&self.dir, 1 << 20).unwrap()
+        local::tail(&self.dir, 1 << 20).unwrap()
     }
 
     fn await_waiting(&self) {
         let mut offset = 0;
         while !self.output().ends_with("waiting") {
-            let page = jobs::transcript(&self.dir, offset, true).unwrap();
+            let page = local::transcript(&self.dir, offset, true).unwrap();
             assert!(!page.ended, "{}", self.output());
             offset = page.next;
         }
@@ -63,8 +63,8 @@ impl Job {
 /// A failed test leaves no process behind.
 impl Drop for Job {
     fn drop(&mut self) {
-        jobs::kill(&self.dir);
-        let _ = jobs::wait(&self.dir);
+        local::kill(&self.dir);
+        let _ = local::wait(&self.dir);
     }
 }
 
@@ -95,7 +95,7 @@ fn a_program_that_is_missing_is_named() {
 #[test]
 fn a_job_cancelled_before_it_starts_never_runs() {
     let job = Job::new();
-    jobs::kill(&job.dir);
+    local::kill(&job.dir);
     job.start("count");
     assert_eq!((job.ending(), job.workspace.join("count").exists()), (Ending::Killed, false));
 }
@@ -108,9 +108,9 @@ fn cancelling_ends_the_whole_tree_and_no_other_job() {
         job.await_waiting();
         assert!(straggler_lives(&job.workspace));
     }
-    jobs::kill(&job.dir);
+    local::kill(&job.dir);
     assert_eq!((job.ending(), straggler_lives(&job.workspace)), (Ending::Killed, false));
-    assert_eq!((jobs::state(&other.dir), straggler_lives(&other.workspace)), (JobState::Running, true));
+    assert_eq!((local::state(&other.dir), straggler_lives(&other.workspace)), (ProcessState::Running, true));
 }
 
 #[test]
@@ -167,8 +167,11 @@ fn an_argument_of_a_batch_file_stays_an_argument() {
 #[test]
 fn a_command_is_read_by_a_posix_shell_with_git() {
     let job = Job::new();
-    let spec =
-        JobSpec::shell(r#"a='x\\y'; printf '%s\n' "$a" '*'; echo two >&2; exit 3"#, job.confinement(), AMPLE);
-    jobs::start_under(NODGATE.as_ref(), &job.dir, &spec).unwrap();
+    let spec = ProcessSpec::shell(
+        r#"a='x\\y'; printf '%s\n' "$a" '*'; echo two >&2; exit 3"#,
+        job.confinement(),
+        AMPLE,
+    );
+    local::start_under(NODGATE.as_ref(), &job.dir, &spec).unwrap();
     assert_eq!((job.ending(), job.output()), (Ending::Code(3), "x\\\\y\n*\ntwo".into()));
 }

@@ -1,13 +1,18 @@
 //! The daemon dies before and after every kind of effect, and at random. Afterwards each task has landed
 //! once, no finished turn was repeated, no process is left, and the person's edits are as they were.
 
+mod agreement;
+mod person;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
+use self::person::Person;
 use crate::processes::processes_with;
 use crate::project::{Project, Reply, eventually};
+use crate::small_disks::on_small_disks;
 
 const TASKS: &str = "1 2:1 3:1 4:2,3 5 6:5";
 
@@ -131,6 +136,22 @@ fn random_kills_lose_and_repeat_nothing() {
         project.nodgate("wait r1").exits(0);
         assert_whole(&project, &[]);
     }
+}
+
+/// `NODGATE_SOAK_SEEDS=1..200` makes it a soak, and `7..8` repeats one seed.
+#[test]
+fn whatever_a_person_does_at_random_the_branch_the_plan_and_the_inbox_agree() {
+    let seeds = std::env::var("NODGATE_SOAK_SEEDS").unwrap_or_else(|_| "1..3".into());
+    let (first, end) = seeds.split_once("..").unwrap();
+    on_small_disks(first.parse().unwrap()..end.parse().unwrap(), |root, seed| {
+        let mut person = Person::new(root, seed);
+        for _ in 0..30 {
+            person.take_a_step();
+            agreement::assert_holds(&person.project, &person.typed);
+        }
+        person.finish_the_plan();
+        agreement::assert_holds(&person.project, &person.typed);
+    });
 }
 
 #[test]

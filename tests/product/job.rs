@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use nodgate_core::config::{Limits, WorkerConfig};
 use nodgate_engine::agents::{self, Turn, TurnOutcome};
-use nodgate_engine::jobs::{self, Exit, JobSpec};
-use nodgate_engine::sandbox::Confinement;
+use nodgate_engine::process::sandbox::Confinement;
+use nodgate_engine::process::{Exit, ProcessSpec, local};
 use nodgate_protocol::Role;
 use serde_json::{Value, json};
 
@@ -90,8 +90,8 @@ impl Bench {
         Confinement { workspace: self.workspace.clone(), writable: true, hide, ..Confinement::default() }
     }
 
-    pub fn shell(&self, command: &str) -> JobSpec {
-        JobSpec::shell(command, self.confinement(), AMPLE)
+    pub fn shell(&self, command: &str) -> ProcessSpec {
+        ProcessSpec::shell(command, self.confinement(), AMPLE)
     }
 
     /// A job that has not started.
@@ -99,7 +99,7 @@ impl Bench {
         Job { dir: self.path(&format!("data/jobs/{}", self.jobs.replace(self.jobs.get() + 1))) }
     }
 
-    pub fn start(&self, spec: &JobSpec) -> Job {
+    pub fn start(&self, spec: &ProcessSpec) -> Job {
         let job = self.job();
         job.start(spec);
         job
@@ -108,7 +108,7 @@ impl Bench {
     /// The output of a command that must succeed.
     #[track_caller]
     pub fn output(&self, command: &str, confinement: Confinement) -> String {
-        let job = self.start(&JobSpec::shell(command, confinement, AMPLE));
+        let job = self.start(&ProcessSpec::shell(command, confinement, AMPLE));
         assert!(job.exit().succeeded(), "{:?}: {}", job.exit().ending, job.output());
         job.output()
     }
@@ -139,7 +139,8 @@ impl Bench {
             tuning: Default::default(),
         };
         adjust(&mut turn);
-        let job = self.start(&agents::job_under(&nodgate(), Turn { state: &state, ..turn }).unwrap());
+        let job =
+            self.start(&agents::process_spec_under(&nodgate(), Turn { state: &state, ..turn }).unwrap());
         (agents::outcome(worker, &job.exit()), job)
     }
 }
@@ -149,16 +150,16 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn start(&self, spec: &JobSpec) {
-        jobs::start_under(&nodgate(), &self.dir, spec).unwrap();
+    pub fn start(&self, spec: &ProcessSpec) {
+        local::start_under(&nodgate(), &self.dir, spec).unwrap();
     }
 
     pub fn exit(&self) -> Exit {
-        jobs::wait(&self.dir).unwrap().expect("the job was interrupted")
+        local::wait(&self.dir).unwrap().expect("the job was interrupted")
     }
 
     pub fn output(&self) -> String {
-        jobs::tail(&self.dir, 1 << 20).unwrap()
+        local::tail(&self.dir, 1 << 20).unwrap()
     }
 
     /// Blocks until the job prints `line`.
@@ -166,7 +167,7 @@ impl Job {
     pub fn await_line(&self, line: &str) {
         let mut offset = 0;
         loop {
-            let page = jobs::transcript(&self.dir, offset, true).unwrap();
+            let page = local::transcript(&self.dir, offset, true).unwrap();
             if page.entries.iter().any(|entry| entry.text == line) {
                 return;
             }
@@ -179,7 +180,7 @@ impl Job {
 /// A failed test leaves no process behind.
 impl Drop for Job {
     fn drop(&mut self) {
-        jobs::kill(&self.dir);
-        let _ = jobs::wait(&self.dir);
+        local::kill(&self.dir);
+        let _ = local::wait(&self.dir);
     }
 }

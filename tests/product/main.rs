@@ -35,6 +35,7 @@ mod repositories;
 mod rerun;
 mod sandbox;
 mod shipping;
+mod small_disks;
 mod steering;
 mod survival;
 mod team;

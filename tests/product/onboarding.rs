@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::process::Stdio;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::project::Project;
 
@@ -57,6 +57,59 @@ fn the_wizard_asks_again_after_a_wrong_choice_and_native_mode_installs_the_skill
     let said = ["name", "check", "lang", "profile"].map(|key| settings["settings"][key].as_str().unwrap());
     assert_eq!((said, in_state(&settings, "current").len()), (["Café \"Ours\"", "true", "en", "lite"], 9));
     assert!(project.read(ADVERSARY).contains("\nreadonly: true\n"));
+}
+
+#[test]
+fn the_wizard_takes_a_choice_by_its_number() {
+    let project = Project::new("1");
+    answering(&project, "init", "\n\n\n9\n3\n1\n2\n");
+    let settings = project.nodgate("init -y").exits(0).json["settings"].take();
+    assert_eq!(
+        ["lang", "profile", "mode"].map(|key| settings[key].as_str().unwrap()),
+        ["ja", "lite", "cursor-native"]
+    );
+}
+
+#[test]
+fn installing_skills_says_how_to_give_an_agent_the_tools_that_they_call_until_it_has_them() {
+    let project = Project::new("1");
+    let install = || String::from_utf8(project.plain("install --for cursor").stdout).unwrap();
+    assert!(install().contains("nodgate mcp --register cursor"), "{}", install());
+    fs::create_dir(project.home().join(".cursor")).unwrap();
+    project.nodgate("mcp --register cursor").exits(0);
+    assert!(!install().contains("--register"), "{}", install());
+}
+
+#[test]
+fn a_check_for_updates_asks_the_releases_page_and_says_so_when_it_has_none() {
+    let mut project = Project::new("1");
+    let said = String::from_utf8(project.plain("update --check").stdout).unwrap();
+    assert!(said.contains("cannot look for a newer version"), "{said}");
+
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let page = format!("http://{}/releases", server.server_addr());
+    project.env.push(("NODGATE_RELEASES".into(), page.clone()));
+    let announce = |status: u16, body: String| {
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                let request = server.recv_timeout(std::time::Duration::from_secs(60)).unwrap().unwrap();
+                assert!(request.url().starts_with("/releases/latest/download/update-linux-"));
+                request.respond(tiny_http::Response::from_string(body).with_status_code(status)).unwrap();
+            });
+            let mut reply = project.nodgate("update --check");
+            (reply.code, reply.json["release"].take())
+        })
+    };
+    let version = |version: &str| json!({"version": version}).to_string();
+    let newer = json!({"state": "newer", "version": "99.0.0", "page": format!("{page}/latest")});
+    assert_eq!(announce(200, version("99.0.0")), (1, newer));
+    assert_eq!(announce(200, version(env!("CARGO_PKG_VERSION"))), (0, json!({"state": "current"})));
+    for (status, body) in [(404, version("0.0.1")), (200, "<html>".to_owned())] {
+        let (code, release) = announce(status, body);
+        assert_eq!((code, &release["state"]), (1, &json!("unknown")));
+    }
+    project.env.push(("NODGATE_NO_UPDATES".into(), "1".into()));
+    assert_eq!(project.nodgate("update --check").exits(0).json["release"]["state"], "switched_off");
 }
 
 #[test]

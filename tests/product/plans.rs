@@ -286,7 +286,7 @@ fn only_required_leaves_out_an_optional_task_between_required_ones() {
     let project = with_only_plan(".kiro/specs/shelves/tasks.md", text);
     project.nodgate("work --approve auto").exits(3);
     project.nodgate(&format!("approve {} --only required", project.item("-"))).exits(0);
-    assert_eq!(project.nodgate("wait r1").exits(0).states(), "succeeded 1.1:done 1.2:cancelled 2:done");
+    assert_eq!(project.nodgate("wait r1").exits(0).states(), "succeeded 1.1:done 2:done");
     assert!(!project.calls().iter().any(|call| call.contains("1.2")));
 }
 

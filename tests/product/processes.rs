@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use nodgate_core::config::WorkerConfig;
-use nodgate_engine::jobs::{self, Ending, JobSpec, JobState};
+use nodgate_engine::process::{Ending, ProcessSpec, ProcessState, local};
 use nodgate_protocol::{FailureCategory, WorkerKind};
 
 use crate::job::{Bench, Job, NO_FILES, files_holding, script};
@@ -56,8 +56,8 @@ fn a_command_reports_its_exit_code_and_both_streams_in_order() {
     let exit = job.exit();
     assert_eq!((&exit.ending, exit.succeeded()), (&Ending::Code(1), false));
     assert_eq!(job.output(), "one\ntwo\nthree");
-    assert_eq!(jobs::state(&job.dir), JobState::Finished(exit));
-    assert!(jobs::transcript(&job.dir, 0, true).unwrap().ended);
+    assert_eq!(local::state(&job.dir), ProcessState::Finished(exit));
+    assert!(local::transcript(&job.dir, 0, true).unwrap().ended);
     assert_eq!(job.dir.metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
@@ -66,7 +66,7 @@ fn a_reader_that_comes_before_the_job_gets_its_first_line() {
     let bench = Bench::new();
     let job = bench.job();
     let page = thread::scope(|scope| {
-        let reader = scope.spawn(|| jobs::transcript(&job.dir, 0, true).unwrap());
+        let reader = scope.spawn(|| local::transcript(&job.dir, 0, true).unwrap());
         // It is over before a reader that nothing wakes would look again.
         job.start(&bench.shell("echo first; sleep 25"));
         reader.join().unwrap()
@@ -83,11 +83,11 @@ fn check_cancel_ends_the_whole_tree() {
     job.await_line("ready");
     assert_ne!(processes_with(&mark), [0; 0]);
 
-    jobs::kill(&job.dir);
+    local::kill(&job.dir);
     assert_eq!(job.exit().ending, Ending::Killed);
     assert_eq!(processes_with(&mark), [0; 0]);
     assert!(bench.workspace.join("tidied").exists(), "TERM comes first");
-    assert_eq!(jobs::state(&unrelated.dir), JobState::Running);
+    assert_eq!(local::state(&unrelated.dir), ProcessState::Running);
 }
 
 #[test]
@@ -119,10 +119,10 @@ fn a_job_whose_supervisor_dies_is_interrupted_and_not_run_again() {
         let job = bench.start(&spec);
         job.await_line("ready");
         signal(name, supervisor_of(&job));
-        assert_eq!(jobs::wait(&job.dir).unwrap(), None);
+        assert_eq!(local::wait(&job.dir).unwrap(), None);
         job.start(&spec);
-        assert_eq!(jobs::state(&job.dir), JobState::Interrupted);
-        assert!(jobs::transcript(&job.dir, 0, false).unwrap().ended);
+        assert_eq!(local::state(&job.dir), ProcessState::Interrupted);
+        assert!(local::transcript(&job.dir, 0, false).unwrap().ended);
     }
 }
 
@@ -130,7 +130,7 @@ fn a_job_whose_supervisor_dies_is_interrupted_and_not_run_again() {
 fn a_deadline_ends_a_job_that_never_stops_printing() {
     let bench = Bench::new();
     let job =
-        bench.start(&JobSpec::shell("yes a line of output", bench.confinement(), Duration::from_secs(1)));
+        bench.start(&ProcessSpec::shell("yes a line of output", bench.confinement(), Duration::from_secs(1)));
     assert_eq!(job.exit().ending, Ending::TimedOut);
     assert!(job.output().ends_with("Stopped, because it reached its time limit."));
 }
@@ -175,9 +175,9 @@ fn a_flood_of_output_takes_bounded_memory_and_disk_and_keeps_its_end() {
     job.await_line("the end");
     assert!(peak_memory(supervisor_of(&job)) < 64 << 20);
     assert!(size_of(&job.dir) < 14 << 20);
-    let first = jobs::transcript(&job.dir, 0, false).unwrap();
+    let first = local::transcript(&job.dir, 0, false).unwrap();
     assert_eq!(first.entries[0].text, "A line of 200 MB was left out.");
-    assert_eq!(jobs::tail(&job.dir, 7).unwrap(), "the end");
+    assert_eq!(local::tail(&job.dir, 7).unwrap(), "the end");
 }
 
 #[test]

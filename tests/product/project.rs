@@ -3,8 +3,8 @@
 //! a scratch `HOME`.
 
 use std::fs;
-use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
@@ -40,8 +40,12 @@ static AT_NOON: LazyLock<String> = LazyLock::new(|| {
     format!("NOON{:+}", hour as i64 - 12)
 });
 
+/// The repository and Nodgate's data, below the folder that a project is made in.
+pub const REPO: &str = "my café";
+pub const DATA: &str = "home é/nodgate/data";
+
 pub struct Project {
-    scratch: TempDir,
+    _scratch: Option<TempDir>,
     pub repo: PathBuf,
     /// A folder that workers can read and write.
     pub signals: PathBuf,
@@ -111,11 +115,18 @@ impl Project {
     /// A committed plan and a check that passes. The builder writes `note-TASK.txt`; the reviewer approves.
     pub fn new(tasks: &str) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let root = scratch.path().canonicalize().unwrap();
+        let mut project = Self::within(scratch.path(), tasks);
+        project._scratch = Some(scratch);
+        project
+    }
+
+    /// The same, in a folder that the caller removes.
+    pub fn within(root: &Path, tasks: &str) -> Self {
+        let root = root.canonicalize().unwrap();
         let project =
-            Self { repo: root.join("my café"), signals: root.join("signals"), env: Vec::new(), scratch };
+            Self { repo: root.join(REPO), signals: root.join("signals"), env: Vec::new(), _scratch: None };
         for folder in [&project.repo, &project.signals, &project.home()] {
-            fs::create_dir(folder).unwrap();
+            fs::create_dir_all(folder).unwrap();
         }
         project.git("init --quiet --initial-branch=main");
         project.git("config user.name Tester");
@@ -232,6 +243,12 @@ impl Project {
         self.command(env!("CARGO_BIN_EXE_nodgate")).args(arguments.split(' ')).output().unwrap()
     }
 
+    /// Starts a command, and leaves the waiting to the caller.
+    pub fn in_background(&self, arguments: &str) -> Child {
+        let mut command = self.command(env!("CARGO_BIN_EXE_nodgate"));
+        command.args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    }
+
     #[track_caller]
     pub fn nodgate(&self, arguments: &str) -> Reply {
         Reply::of(self.plain(&format!("{arguments} --json")))
@@ -299,7 +316,7 @@ impl Drop for Project {
         self.plain("daemon stop");
         if std::thread::panicking() {
             let log = fs::read_to_string(self.nodgate_home().join("data/daemon.log")).unwrap_or_default();
-            eprintln!("daemon log in {}:\n{log}", self.scratch.path().display());
+            eprintln!("daemon log in {}:\n{log}", self.home().display());
         }
     }
 }

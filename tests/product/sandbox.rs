@@ -10,8 +10,8 @@ use std::process::Command;
 
 use nodgate_core::config::WorkerConfig;
 use nodgate_engine::agents;
-use nodgate_engine::jobs::{Ending, JobSpec};
-use nodgate_engine::sandbox::{self, Confinement};
+use nodgate_engine::process::sandbox::{self, Confinement, NetworkPolicy};
+use nodgate_engine::process::{Ending, ProcessSpec};
 use nodgate_protocol::{Readiness, Role, WorkerKind};
 
 use crate::job::{self, AMPLE, Bench, script, write};
@@ -104,7 +104,11 @@ mod confinement {
         let connect =
             format!("bash -c ': < /dev/tcp/127.0.0.1/{port}' 2>&1 | grep -o -m1 refused || echo reached");
         let attempt = |network| {
-            let mut spec = JobSpec::shell(&connect, Confinement { network, ..bench.confinement() }, AMPLE);
+            let mut spec = ProcessSpec::shell(
+                &connect,
+                Confinement { network: NetworkPolicy::from_flag(network), ..bench.confinement() },
+                AMPLE,
+            );
             spec.env.insert("LC_ALL".into(), "C".into());
             let job = bench.start(&spec);
             job.exit();
@@ -120,7 +124,7 @@ mod confinement {
         let _server = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
         let connect =
             format!("import socket; print(socket.socket(socket.AF_UNIX).connect_ex('\\0{name}') == 0)");
-        let confinement = Confinement { network: true, ..bench.confinement() };
+        let confinement = Confinement { network: NetworkPolicy::Open, ..bench.confinement() };
         let reached = bench.output(&format!("/usr/bin/python3 -c \"{connect}\""), confinement) == "True";
         assert_eq!(
             reached,
@@ -229,7 +233,7 @@ mod toolchains {
 
         let source = bench.workspace.join(source);
         write(&source, &fs::read_to_string(&source).unwrap().replace("a + b", "a - b"));
-        let broken = bench.start(&JobSpec::shell(check, confinement, AMPLE));
+        let broken = bench.start(&ProcessSpec::shell(check, confinement, AMPLE));
         assert!(!broken.exit().succeeded() && broken.output().contains("adds"), "{}", broken.output());
     }
 

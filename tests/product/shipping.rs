@@ -252,3 +252,21 @@ fn an_agent_can_start_a_shipment_and_can_neither_consent_to_it_nor_push_it() {
     assert!(run["summary"]["consent"].is_string(), "{run}");
     assert!(!methods::tools().iter().any(|tool| ["ship/push", "ship/read"].contains(&tool.1)));
 }
+
+#[test]
+fn a_change_to_data_source_and_tests_is_shipped_as_commits_that_each_pass_and_is_undone_as_one() {
+    let project = published("1", "main");
+    // The source does not pass without its test.
+    project.check("test ! -e src/menu.sh || test -e tests/menu.sh");
+    script(project.repo.join(".git/hooks/commit-msg"), "grep -q Menu \"$1\"");
+    project.git("push --quiet origin main");
+    project.builder("mkdir data src tests; echo tea > data/menu.csv; touch src/menu.sh tests/menu.sh; echo Tea >> README.md");
+    let shipped = project.nodgate(&format!("{SHIP} Menu --approve auto --push")).exits(0).json;
+    assert_eq!(
+        remote(&project, "log --reverse --format=%s --name-only main..agent/menu").replace("\n\n", "\n"),
+        "Menu (data)\ndata/menu.csv\nMenu (source and tests)\nsrc/menu.sh\ntests/menu.sh\nMenu (docs)\nREADME.md"
+    );
+
+    project.nodgate(&format!("undo {}", shipped["tasks"][0]["item"].as_str().unwrap())).exits(0);
+    assert_eq!(project.git("diff --name-only main agent/menu"), "");
+}

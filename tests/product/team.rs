@@ -96,7 +96,7 @@ fn a_remembered_grant_still_asks_the_questions_that_have_a_choice_and_a_spike_ca
     assert_eq!(project.nodgate("work").exits(3).states(), "waiting 2:pending 3:pending");
     assert_eq!(project.detail("-")["sheet"]["granted"], true);
     project.nodgate(&format!("approve {} --only required", project.item("-"))).exits(0);
-    assert_eq!(project.nodgate("wait r2").exits(3).states(), "waiting 2:proposed 3:cancelled");
+    assert_eq!(project.nodgate("wait r2").exits(3).states(), "waiting 2:proposed");
     assert!(project.prompt("builder-2-1").contains("Spike to Task 2: Read-only."));
     assert_eq!(project.nodgate("grants").json["grants"].as_array().unwrap().len(), 1);
     assert_eq!(project.nodgate("work 3 --no-discuss").exits(3).states(), "waiting 3:proposed");

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use nodgate_core::config::WorkerConfig;
-use nodgate_engine::sandbox::{self, Confinement, registries};
+use nodgate_engine::process::sandbox::{self, Confinement, registries};
 use nodgate_protocol::{Environment, Role, WorkerKind};
 
 use crate::job::{Bench, NO_FILES, files_holding, script, write};

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use nodgate_engine::jobs::{self, Ending, JobState};
+use nodgate_engine::process::{Ending, ProcessState, local};
 use nodgate_protocol::Home;
 use serde_json::{Value, json};
 
@@ -99,6 +99,6 @@ fn the_exit_record_of_a_released_supervisor_is_read() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("lock"), "").unwrap();
     fs::write(folder.path().join("exit.json"), include_str!("formats/exit-1.json")).unwrap();
-    let JobState::Finished(exit) = jobs::state(folder.path()) else { panic!("it reads as interrupted") };
+    let ProcessState::Finished(exit) = local::state(folder.path()) else { panic!("it reads as interrupted") };
     assert_eq!(exit.ending, Ending::Code(0));
 }

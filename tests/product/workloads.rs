@@ -106,12 +106,34 @@ fn a_marker_left_from_earlier_is_ignored_until_it_is_written_again() {
         project.nodgate("async-task wait j1").exits(0).json["reason"],
         "Finished: it wrote its success file."
     );
+    project.nodgate("async-task stop j1");
 
     let foreground = |code| project.start_job(code, &format!("{markers} --foreground")).json["state"].take();
     assert_eq!(
         ["exit 1", "true", "touch failed", "touch done failed"].map(foreground),
         ["failed", "completed", "failed", "failed"]
     );
+}
+
+#[test]
+fn a_success_file_ends_no_process_and_those_that_are_left_can_be_stopped() {
+    let project = Project::new("1");
+    let code =
+        r#"echo $$ > "$SIGNALS/shell"; touch done; wait_for go; echo saved; touch saved; wait_for never"#;
+    project.start_job(code, "--success-file done").exits(0);
+    let ended = project.nodgate("async-task wait j1").exits(0).json;
+    assert_eq!((&ended["state"], &ended["left_running"]), (&"completed".into(), &true.into()));
+    project.signal("go");
+    eventually("its work goes on", || {
+        project.repo.join("saved").exists() && project.job_log("j1")[0] == "saved"
+    });
+    assert_eq!(project.nodgate("async-task rerun j1").error().0, "bad_usage");
+
+    project.nodgate("async-task stop j1");
+    assert!(!signal("0", &project.process("shell")));
+    let stopped = project.job("j1");
+    assert_eq!((&stopped["state"], &stopped["left_running"]), (&"completed".into(), &false.into()));
+    assert_eq!(project.listed("", "type"), ["task.completed"]);
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::net::TcpStream;
 
-use nodgate_engine::jobs::JobSpec;
-use nodgate_engine::sandbox::Confinement;
+use nodgate_engine::process::ProcessSpec;
+use nodgate_engine::process::sandbox::{Confinement, NetworkPolicy};
 use nodgate_protocol::{Environment, Service};
 
 use crate::job::{AMPLE, Bench};
@@ -64,7 +64,12 @@ fn a_project_whose_workflow_has_postgres_and_redis() {
 fn with_servers(bench: &Bench, variables: &[(&str, &str)], network: bool) -> Confinement {
     let variables = variables.iter().map(|&(name, value)| (name.into(), value.into())).collect();
     let environment = Environment { variables, services: vec![Service::Postgres, Service::Redis] };
-    Confinement { environment, network, cache: Some(bench.path("data/home")), ..bench.confinement() }
+    Confinement {
+        environment,
+        network: NetworkPolicy::from_flag(network),
+        cache: Some(bench.path("data/home")),
+        ..bench.confinement()
+    }
 }
 
 const REDIS: &str = "redis-cli --no-auth-warning -u \"$REDIS_URL\"";
@@ -97,7 +102,7 @@ fn jobs_on_the_hosts_network_have_servers_of_their_own_that_end_with_them() {
     );
     let jobs = benches
         .each_ref()
-        .map(|bench| bench.start(&JobSpec::shell(&command, with_servers(bench, &[], true), AMPLE)));
+        .map(|bench| bench.start(&ProcessSpec::shell(&command, with_servers(bench, &[], true), AMPLE)));
     jobs.iter().for_each(|job| job.await_line("ready"));
     for (bench, job) in benches.iter().zip(&jobs) {
         let ports = std::fs::read_to_string(bench.workspace.join("ports")).unwrap();
@@ -107,7 +112,7 @@ fn jobs_on_the_hosts_network_have_servers_of_their_own_that_end_with_them() {
         };
         assert_eq!(listening(), 2);
         std::fs::write(bench.workspace.join("done"), "").unwrap();
-        assert_eq!(job.exit().ending, nodgate_engine::jobs::Ending::Code(3));
+        assert_eq!(job.exit().ending, nodgate_engine::process::Ending::Code(3));
         assert_eq!(job.output(), "1\nready");
         assert_eq!(listening(), 0);
     }

@@ -128,3 +128,39 @@ fn a_jobs_observer_can_be_an_entry_of_the_workers_file() {
     assert!(std::path::Path::new(job["task_dir"].as_str().unwrap()).join("main").is_dir());
     assert_eq!(project.nodgate("async-task list --memory unused.db").exits(0).json["tasks"][0]["id"], "j1");
 }
+
+#[test]
+fn a_second_task_with_the_same_label_asks_again_only_for_more() {
+    let project = shop();
+    let delegate = |flags: &str| project.nodgate(&format!("delegate --execute --goal Why {flags}"));
+    let asks = |flags: &str| {
+        let run = delegate(flags).json;
+        let asked = run["consent"].as_str().map(|item| project.nodgate(&format!("reject {item}")).exits(0));
+        asked.is_some()
+    };
+    for path in ["src", "docs"] {
+        let run = delegate(&format!("--parent-task-label Totals --path {path}")).exits(3).json;
+        assert!(project.detail("-")["sheet"]["risks"].to_string().contains("start without asking"));
+        project.approve("-").exits(0);
+        project.nodgate(&format!("wait {}", run["run"].as_str().unwrap())).exits(0);
+    }
+    delegate("--parent-task-label Totals --path src").exits(0);
+    delegate("--parent-task-label Totals --path src/total.sh").exits(0);
+    for wider in
+        ["Totals", "Totals --path payroll.csv", "Totals --write-path src/total.sh", "Other --path src"]
+    {
+        assert!(asks(&format!("--parent-task-label {wider}")), "{wider}");
+    }
+    assert!(asks("--path src"));
+
+    let grants = project.nodgate("grants").json["grants"].take();
+    assert_eq!(grants.as_array().unwrap().len(), 2);
+    project.nodgate(&format!("revoke {}", grants[1]["id"].as_str().unwrap())).exits(0);
+    assert!(asks("--parent-task-label Totals --path src"));
+    let database = rusqlite::Connection::open(project.nodgate_home().join("data/nodgate.sqlite3")).unwrap();
+    database.execute("UPDATE grants SET granted_at = granted_at - 25 * 3600 * 1000", []).unwrap();
+    assert!(asks("--parent-task-label Totals --path docs"));
+
+    project.nodgate(&format!("{ALLOWED} --goal Why --parent-task-label Unread --path src")).exits(0);
+    assert!(asks("--parent-task-label Unread --path src"));
+}

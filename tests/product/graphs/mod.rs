@@ -195,3 +195,54 @@ fn a_graph_goes_on_after_the_daemon_is_killed() {
     assert_eq!(project.nodgate("wait r1").exits(0).states(), "succeeded a:done all:done");
     assert_eq!(project.calls(), ["builder a 1"]);
 }
+
+#[test]
+fn a_decomposition_is_recorded_with_the_assignments_that_it_got() {
+    let project = shop();
+    let graph = graph("tests_pass", &[reader("find", &["tests_pass"])]);
+    let record = project.on_graph("decompose", &graph).exits(0).json["record"].as_str().unwrap().to_owned();
+    project.on_graph("decompose --pin find=second", &graph).exits(0);
+    project.on_graph("decompose", &json!({"version": 1})).exits(2);
+    project.user_config(&project.workers());
+
+    let listed = project.nodgate("decompose --list").exits(0).json["records"].take();
+    assert_eq!((listed.as_array().unwrap().len(), &listed[0]["id"]), (1, &json!(record)));
+    let shown = project.nodgate(&format!("decompose --record {record}")).exits(0).json;
+    assert_eq!(
+        (&shown["assignments"]["find"]["worker_id"], &shown["task_graph"]),
+        (&json!("second"), &graph)
+    );
+    assert_eq!(project.nodgate("decompose --record ../marks").error().0, "not_found");
+}
+
+#[test]
+fn an_empty_list_of_requirements_accounts_for_none_whatever_the_self_review_says() {
+    let project = shop();
+    project.builder(r#"REPORT='Looked.", "requirements": [], "note": "'"#);
+    let own_check =
+        project.execute(&graph("output_matches:Looked", &[reader("find", &["requirement_coverage"])]));
+    assert_eq!(own_check.exits(1).failures("find"), ["first check_failed", "second check_failed"]);
+    project.builder(r#"echo 'echo 10' > src/total.sh; REPORT='Mended.", "requirements": [], "note": "'"#);
+    let roots_check = project
+        .execute(&graph("requirement_coverage", &[writer("find", "src/total.sh", &["patch_non_empty"])]));
+    assert_eq!(roots_check.exits(1).failures("all"), ["- check_failed"]);
+}
+
+#[test]
+fn a_monitor_looks_again_at_the_files_as_they_are_until_it_says_that_it_is_over() {
+    let project = shop();
+    project.write("build.log", "Compiling\n");
+    project.builder(
+        r#"if grep -q Linked build.log; then more=false; else more=true; fi
+        REPORT="$(tail -n 1 build.log)\", \"watching\": $more, \"note\": \"""#,
+    );
+    let mut node = reader("watch", &["output_matches:Linked"]);
+    node["execution_mode"] = "monitor".into();
+    node["allowed_paths"] = json!(["build.log"]);
+    let graph = graph("output_matches:Linked", &[node]);
+    project.on_graph("graph-run --execute --external-policy allow --detach", &graph).exits(0);
+    project.await_call("builder watch 2");
+    project.write("build.log", "Compiling\nLinked\n");
+    assert_eq!(project.nodgate("wait r1").exits(0).states(), "succeeded watch:done all:done");
+    assert_eq!(project.calls(), ["builder watch 1", "builder watch 2", "builder watch 3"]);
+}

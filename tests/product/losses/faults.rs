@@ -78,3 +78,35 @@ fn a_git_that_hangs_in_one_project_holds_up_no_other() {
     assert!(landing.wait().unwrap().success());
     assert_eq!(waiting.wait().unwrap().code(), other.wait().unwrap().code());
 }
+
+#[test]
+fn a_row_that_is_damaged_under_a_running_daemon_is_set_aside_when_it_is_met() {
+    for statement in [
+        "UPDATE runs SET summary = '{', head = '{'",
+        "UPDATE items SET item = '{' WHERE kind = 'proposal'",
+        "UPDATE items SET body = '{}' WHERE kind = 'proposal'",
+        "UPDATE grants SET terms = ''",
+        "UPDATE trials SET trial = '[]'",
+        "UPDATE workloads SET workload = '{'",
+    ] {
+        let project = Project::new("1 2");
+        project.start_job("true", "--backend none --foreground").exits(0);
+        project.nodgate("work 1 --external-policy allow").exits(3);
+        let (item, daemon) = (project.item("1"), project.nodgate("daemon status").json["pid"].take());
+        let database =
+            rusqlite::Connection::open(project.nodgate_home().join("data/nodgate.sqlite3")).unwrap();
+        assert_ne!(database.execute(statement, []).unwrap(), 0, "{statement}");
+
+        for reading in ["inbox", &format!("show {item}"), "grants", "async-task list"] {
+            project.nodgate(reading).exits(0);
+        }
+        if project.nodgate("work 2 --external-policy allow --detach").code != 0 {
+            project.nodgate("work 2 --external-policy allow --detach").exits(0);
+        }
+        assert!(reports_damage(&project), "{statement}");
+        project.nodgate("wait r1").exits(3);
+        project.nodgate(&format!("save {} ../kept.patch", project.item("1"))).exits(0);
+        assert_eq!(project.start_job("true", "--backend none --foreground").exits(0).json["id"], "j2");
+        assert_eq!(project.nodgate("daemon status").json["pid"], daemon);
+    }
+}

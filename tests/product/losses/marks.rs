@@ -92,3 +92,52 @@ fn a_review_of_the_last_commit_passes_over_the_marks() {
     project.nodgate("work --reviewer-only --external-policy allow");
     assert!(project.prompt("reviewer-review-1").contains("+++ b/note-1.txt"));
 }
+
+#[test]
+fn a_review_of_named_commits_passes_over_the_marks_too() {
+    let project = Project::new("1");
+    project.work_unattended().exits(0);
+    for commits in ["HEAD", "HEAD~2..HEAD"] {
+        project.nodgate(&format!("work {commits} --reviewer-only --external-policy allow")).exits(0);
+        let prompt = project.prompt("reviewer-review-1");
+        assert!(prompt.contains("+++ b/note-1.txt") && !prompt.contains("+++ b/Plans.md"), "{prompt}");
+    }
+    project.commit(&[("later.txt", "later\n")]);
+    project.nodgate("work 1 --reviewer-only --external-policy allow").exits(0);
+    assert!(project.prompt("reviewer-1-1").contains("+++ b/note-1.txt"));
+}
+
+#[test]
+fn a_review_marks_the_task_that_it_names_only_when_it_approves_committed_work() {
+    let project = Project::new("1 2");
+    let review = || project.nodgate("work 2 --reviewer-only --external-policy allow");
+    project.write("README.md", "Edited.\n");
+    review().exits(0);
+    assert_eq!(project.read("Plans.md"), plan("1 2"));
+
+    project.git("commit --quiet --all --message=Mine");
+    project.reviewer(r#"echo '{"verdict": "REQUEST_CHANGES"}'; exit"#);
+    review().exits(1);
+    assert_eq!(project.read("Plans.md"), plan("1 2"));
+
+    project.reviewer("");
+    project.nodgate("work 2 --reviewer-only").exits(3);
+    project.approve("-").exits(0);
+    assert_eq!(project.nodgate("wait r3").exits(0).states(), "succeeded 2:done");
+    let prompt = project.prompt("reviewer-2-1");
+    assert!(prompt.contains("Write note 2") && prompt.contains("+Edited."), "{prompt}");
+    assert_eq!((done_on(&project, "main"), project.builder_turns()), (1, 0));
+    assert!(project.read("Plans.md").contains("| 1 | Write note 1 | It exists | - | cc:TODO |"));
+}
+
+#[test]
+fn marks_that_a_switch_in_a_terminal_took_along_go_back_with_their_branch() {
+    let project = Project::new("1 2");
+    project.work().exits(3);
+    project.approve("1").exits(0);
+    let marked = project.read("Plans.md");
+    project.git("switch --quiet --create side HEAD~1");
+    crate::project::eventually("they are taken off", || project.read("Plans.md") == plan("1 2"));
+    project.git("switch --quiet main");
+    crate::project::eventually("they are put back", || project.read("Plans.md") == marked);
+}

@@ -2,7 +2,9 @@
 
 mod faults;
 mod flags;
+mod ids;
 mod landing;
 mod marks;
+mod reporting;
 mod standing;
 mod work;

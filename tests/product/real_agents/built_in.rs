@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
-use nodgate_engine::jobs;
+use nodgate_engine::process::local;
 use nodgate_protocol::Prices;
 use serde_json::{Value, json};
 
@@ -102,7 +102,7 @@ fn it_works_with_its_tools_and_its_transcript_holds_all_that_was_sent(agent: Age
     assert_eq!(files_holding(&bench.path("data"), KEY), NO_FILES);
     let mut texts = Vec::new();
     sent(&body(&last), &mut texts);
-    let page = jobs::transcript(&job.dir, 0, false).unwrap();
+    let page = local::transcript(&job.dir, 0, false).unwrap();
     let transcript: String = page.entries.into_iter().map(|entry| entry.text).collect();
     assert_eq!(texts.len(), 10, "the instructions, the task and eight outputs");
     assert_eq!(texts.iter().find(|text| !transcript.contains(*text)), None);

@@ -90,3 +90,24 @@ printf '{"type":"assistant","message":{"content":[{"text":"%s"}]}}\n{"type":"res
         reviews.iter().map(|review| json!([review["verdict"], review["advisory"]])).collect();
     assert_eq!(verdicts, [json!(["pass", false]), json!(["fail", true])]);
 }
+
+#[test]
+fn cursor_alone_builds_and_reviews_and_the_person_has_the_last_word() {
+    let project = Project::new("1");
+    let stand_in = r#"
+cat > /dev/null
+case "$*" in
+  *--force*) echo tea > note.txt; said='{\"status\": \"completed\", \"summary\": \"Done.\"}' ;;
+  *) said='{\"verdict\": \"APPROVE\"}' ;;
+esac
+printf '{"type":"assistant","message":{"content":[{"text":"%s"}]}}\n{"type":"result"}\n' "$said"
+"#;
+    let program = script(project.signals.join("cursor-agent"), stand_in);
+    project.user_config(&format!("[[workers]]\nid = 'mine'\nkind = 'cursor'\ncommand = [{program:?}]\n"));
+    let run = project.nodgate("work --cursor --approve auto --external-policy allow");
+    assert_eq!(run.exits(3).states(), "waiting 1:proposed");
+    let review = project.proposal("1")["reviews"][0].take();
+    assert_eq!((&review["verdict"], &review["degraded"]), (&json!("pass"), &json!(true)));
+    project.approve("1").exits(0);
+    assert_eq!(project.read("note.txt"), "tea\n");
+}

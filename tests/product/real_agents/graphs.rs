@@ -23,7 +23,8 @@ impl Agent {
             "schema_version": "worker-report.v1", "status": "completed", "ask": "", "question": "",
             "summary": "The total is fixed at 12.", "report": "It prints a constant.",
             "evidence": [{"path": "src/total.sh", "line": 1, "quote": "echo 12"}],
-            "requirements": [], "risks": ["Nothing tests it."], "next_steps": [], "missing_context": [],
+            "requirements": [{"id": "R1", "met": true, "evidence": "The script prints it."}],
+            "risks": ["Nothing tests it."], "next_steps": [], "missing_context": [],
         }))
     }
 

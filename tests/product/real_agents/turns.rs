@@ -144,7 +144,7 @@ fn a_refused_key_stops_the_turn_before_its_retries(agent: Agent, _: &Path) {
     let (outcome, job) = bench.turn(&agent.worker(&model), |_| ());
     let failure = outcome.answer.unwrap_err();
     assert_eq!((failure.category, &*failure.code), (FailureCategory::Account, "signed_out"));
-    assert_eq!(job.exit().ending, nodgate_engine::jobs::Ending::Hopeless, "{}", job.output());
+    assert_eq!(job.exit().ending, nodgate_engine::process::Ending::Hopeless, "{}", job.output());
 }
 
 fn a_call_that_is_forbidden_is_told_from_being_signed_out(agent: Agent, _: &Path) {
@@ -158,7 +158,7 @@ fn a_prompt_is_never_taken_as_a_command_or_an_attachment(agent: Agent, _: &Path)
     let bench = Bench::new();
     // Even a file that the agent could read stays out until it asks.
     write(bench.workspace.join("note.txt"), "attached-marker");
-    let inside = nodgate_engine::sandbox::inside(&bench.workspace);
+    let inside = nodgate_engine::process::sandbox::inside(&bench.workspace);
     let prompt = format!("/context @note.txt @{}/note.txt", inside.display());
     let model = Model::following([agent.done()]);
     let (outcome, job) = bench.turn(&agent.worker(&model), |turn| turn.prompt = prompt.clone());
@@ -196,7 +196,7 @@ fn plant_settings(root: &Path, ran: &Path) {
 
 fn hooks_and_servers_of_the_repository_and_of_the_person_do_not_run(agent: Agent, scratch: &Path) {
     let bench = Bench::new();
-    let inside = nodgate_engine::sandbox::inside(&bench.workspace);
+    let inside = nodgate_engine::process::sandbox::inside(&bench.workspace);
     // The last is the agent's own home, as an earlier turn might have left it.
     for root in [bench.workspace.clone(), scratch.join("home"), bench.path("data/state/home")] {
         plant_settings(&root, &inside.join("ran"));

@@ -13,6 +13,7 @@ export function advance(view: RunView, events: Event[]): RunView {
   for (const event of news) {
     if (event.body.type === "run_changed") summary = event.body.summary;
     if (event.body.type === "task_changed") tasks.set(event.body.task.id, event.body.task);
+    if (event.body.type === "task_removed") tasks.delete(event.body.task);
     seq = event.seq;
   }
   return { ...view, summary, seq, tasks: [...tasks.values()] };

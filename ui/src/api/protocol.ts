@@ -286,7 +286,11 @@ problems: Array<GraphProblem>,
 /**
  * Also there when the only problem is that a node has no worker.
  */
-graph: CompiledGraph | null, };
+graph: CompiledGraph | null,
+/**
+ * The id that it was recorded under.
+ */
+record: string | null, };
 
 export type CompiledGraph = { goal: string, shape: GraphShape,
 /**
@@ -516,7 +520,7 @@ export type Event = {
  */
 seq: number, at: number, project: ProjectId, run: RunId | null, body: EventBody, };
 
-export type EventBody = { "type": "run_changed", summary: RunSummary, } | { "type": "task_changed", task: TaskView, } | { "type": "item_changed", item: Item, } | { "type": "inbox_changed" } | { "type": "workload_changed", workload: WorkloadId, } | { "type": "milestone", task: TaskId | null, tone: Tone, text: string, };
+export type EventBody = { "type": "run_changed", summary: RunSummary, } | { "type": "task_changed", task: TaskView, } | { "type": "task_removed", task: TaskId, } | { "type": "item_changed", item: Item, } | { "type": "inbox_changed" } | { "type": "workload_changed", workload: WorkloadId, } | { "type": "milestone", task: TaskId | null, tone: Tone, text: string, };
 
 export type ExecutionMode = "read_only" | "patch" | "execute" | "monitor";
 
@@ -679,7 +683,7 @@ covers: Array<string>, };
 
 /**
  * Checks a task graph and gives each node a worker, with scores, checks and risks. It lists every
- * problem with its JSON path, calls no model and starts nothing.
+ * problem with its JSON path, calls no model and starts nothing. A graph with no problem is recorded.
  */
 export type GraphCompile = { project: ProjectId,
 /**
@@ -722,6 +726,28 @@ export type GraphRead = { run: RunId,
  * Holds the reply back for up to 45 seconds, until the run has ended or needs the person.
  */
 wait: boolean, };
+
+/**
+ * A task graph, and what it compiled to at the time.
+ */
+export type GraphRecord = { listing: GraphRecordListing,
+/**
+ * The text of the document.
+ */
+task_graph: string, graph: CompiledGraph, };
+
+export type GraphRecordListing = { id: string,
+/**
+ * When it was last compiled.
+ */
+at: number, goal: string, nodes: number, };
+
+export type GraphRecordRead = { project: ProjectId, record: string, };
+
+/**
+ * The task graphs that were last compiled without a problem, newest first.
+ */
+export type GraphRecords = { project: ProjectId, };
 
 /**
  * A run of a task graph. What workers claim is kept apart from what was verified.
@@ -1741,6 +1767,10 @@ working_ms: number,
  */
 sequential_ms: number,
 /**
+ * How many times sooner it was over for running jobs together, to one decimal. Null before any work.
+ */
+speedup: number | null,
+/**
  * Every agent turn, oldest first.
  */
 turns: Array<TurnTime>, messages: Array<Message>, usage: Usage | null, };
@@ -1749,6 +1779,11 @@ turns: Array<TurnTime>, messages: Array<Message>, usage: Usage | null, };
  * The report as Markdown. With `to`, it is also written to that file.
  */
 export type ReportExport = { run: RunId, to: string | null, };
+
+/**
+ * The Markdown file that holds the report of a plan's run, once that has ended.
+ */
+export type ReportFile = { run: RunId, };
 
 export type RequirementCoverage = { id: string, text: string, kind: string, required: boolean, nodes: Array<TaskId>, criteria: Array<string>, };
 
@@ -2720,6 +2755,10 @@ reason: string | null,
  */
 stalled: boolean,
 /**
+ * It has written its success file, and some of its processes go on. They can still be stopped.
+ */
+left_running: boolean,
+/**
  * The name of the worker that is allowed to observe it.
  */
 observer: string | null,
@@ -2793,6 +2832,8 @@ export interface Methods {
   "plan/merge": { params: PlanRebase; reply: PlanMerge };
   "plan/check": { params: PlanCheck; reply: Array<PlanProblem> };
   "graph/compile": { params: GraphCompile; reply: Compilation };
+  "graph/records": { params: GraphRecords; reply: Array<GraphRecordListing> };
+  "graph/record": { params: GraphRecordRead; reply: GraphRecord };
   "graph/start": { params: GraphStart; reply: GraphReport };
   "delegation/start": { params: DelegationStart; reply: GraphReport };
   "delegation/compile": { params: DelegationCompile; reply: Compilation };
@@ -2814,6 +2855,7 @@ export interface Methods {
   "run/cancel": { params: RunCancel; reply: RunView };
   "run/report": { params: RunReport; reply: Report };
   "report/export": { params: ReportExport; reply: string };
+  "report/file": { params: ReportFile; reply: string | null };
   "run/receipts": { params: RunReceipts; reply: Array<Receipt> };
   "receipt/files": { params: ReceiptFiles; reply: Array<SharedEntry> };
   "contract/run": { params: ContractRun; reply: RunView };
@@ -2899,6 +2941,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "plan/progress": ["runs","tasks"],
   "plan/list": ["plans"],
   "graph/compile": ["workers"],
+  "graph/records": ["workers"],
   "profile/list": ["workers"],
   "mcp/hosts": ["settings"],
   "run/read": [],

@@ -132,7 +132,7 @@ pub enum Command {
         r#"nodgate async-task start --command "python train.py" --log-path train.log --backend none"#,
         "nodgate async-task log j1 --search loss",
     ))]
-    AsyncTask(crate::workloads::AsyncTask),
+    AsyncTask(crate::background::AsyncTask),
     /// List this repository's Inbox
     #[command(after_help = examples!(
         "nodgate inbox --unread-only",
@@ -259,7 +259,7 @@ pub enum Command {
     Vision(crate::onboarding::VisionFlags),
     /// Add skills, reviewers and rules for Cursor, Claude Code and Codex to the project
     Install(crate::onboarding::Install),
-    /// Refresh the installed skills that you have not edited, and check the settings
+    /// Refresh the installed skills that you have not edited, check the settings, and look for a newer Nodgate
     Update {
         /// Only say what is out of date
         #[arg(long)]
@@ -267,7 +267,7 @@ pub enum Command {
     },
     /// Save, switch, get the latest, publish, or start tracking a folder
     #[command(subcommand)]
-    Git(crate::upkeep::Git),
+    Git(crate::maintenance::Git),
     /// Show how much room Nodgate's data takes
     Disk {
         /// Remove idle workspaces and the logs of runs that are over; unlanded work stays
@@ -359,7 +359,7 @@ pub struct Work {
     /// Cursor builds, without the self-review, the sprint contracts and the opening questions
     #[arg(long, conflicts_with_all = ["backend", "codex"])]
     pub cursor: bool,
-    /// Only review: the commit or range given in place of tasks, else your uncommitted edits, else the last commit
+    /// Only review a commit or range, else your uncommitted edits, else the last commit. A task that you name is marked done if it passes
     #[arg(long)]
     pub reviewer_only: bool,
     /// Let a builder use its own automatic permission mode, inside the sandbox

@@ -71,7 +71,8 @@ pub struct Shared {
 
 pub fn run(session: &Session, flags: Run) -> Result<Reply> {
     let Run { requirement, only, contract: task, commits, no_discuss, shared } = flags;
-    let (client, project) = (&session.client, session.project()?);
+    let client = &session.client;
+    let project = session.project()?;
     let usage = |message| Err(Error::new(ErrorCode::BadUsage, message).hint(t!("See nodgate run --help.")));
     // A requirement may start with a dash, but a single such word is a mistyped flag.
     if requirement.as_ref().is_some_and(|wish| wish.starts_with("--") && !wish.contains(char::is_whitespace))
@@ -125,7 +126,9 @@ fn follow(
         let progress = Progress::new(session.json).stopped_by_interrupt();
         let reply = runs::start_showing(session, progress, (defaults, &flags.start), |options| {
             let view = begin(options, environment)?;
-            let (run, seq, interrupted) = (view.summary.id.clone(), view.seq, &interrupted);
+            let run = view.summary.id.clone();
+            let seq = view.seq;
+            let interrupted = &interrupted;
             scope.spawn(move || {
                 let mut narrator = Narrator { seq, told: Vec::new() };
                 loop {

@@ -36,7 +36,8 @@ pub fn execute(home: &Home, command: &Daemon) -> Result<Reply> {
 
 /// Returns the daemon's process id once it listens.
 pub fn start(home: &Home) -> Result<u32> {
-    let (began, mut pause) = (Instant::now(), Duration::from_millis(20));
+    let began = Instant::now();
+    let mut pause = Duration::from_millis(20);
     loop {
         if let Ok(connection) = Connection::open(home) {
             return Ok(connection.hello.pid);

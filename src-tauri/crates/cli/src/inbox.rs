@@ -121,8 +121,8 @@ pub fn list(session: &Session, List { filter, group, limit, offset }: List) -> R
     for group in items.chunk_by(|one, next| heading(one) == heading(next)) {
         text.extend(heading(&group[0]).map(|heading| heading + "\n"));
         for item in group {
-            let (mark, line) =
-                (if item.open { '*' } else { ' ' }, item.line.lines().next().unwrap_or_default());
+            let mark = if item.open { '*' } else { ' ' };
+            let line = item.line.lines().next().unwrap_or_default();
             text += &format!(
                 "{mark} {:width$}  {}  {}  ({line})\n",
                 item.id,
@@ -201,7 +201,8 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
             _ => error,
         })?
         .commit;
-    let (run, origin) = (&detail.item.run, detail.item.origin());
+    let run = &detail.item.run;
+    let origin = detail.item.origin();
     let text = match &commit {
         Some(commit) => t!("Landed as {commit}: {title}", commit = commit.short(), title = detail.item.title),
         None if detail.item.kind == ItemKind::Proposal => t!("Approved: {title}", title = detail.item.title),

@@ -28,7 +28,7 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
         ItemBody::Trial { trial } => text += &trial::describe_failed(&detail.item, trial),
         ItemBody::Commands { commands } => text += &trial::describe_suggestion(&detail.item, commands),
         ItemBody::Fix { fix } => text += &section(&fix.title, [fix.output.clone()]),
-        ItemBody::Observer { sheet } => text += &crate::workloads::describe_sheet(sheet),
+        ItemBody::Observer { sheet } => text += &crate::background::describe_sheet(sheet),
         ItemBody::JobRequest { spec } => {
             text += &t!(
                 "\nIt runs with all your rights, outside the sandbox, in {folder}:\n  {command}",

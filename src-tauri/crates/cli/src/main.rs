@@ -6,6 +6,7 @@
 mod agents;
 mod amounts;
 mod args;
+mod background;
 mod contracts;
 mod daemon;
 mod diagnostics;
@@ -15,19 +16,19 @@ mod help;
 mod inbox;
 mod items;
 mod language;
+mod maintenance;
 mod mcp;
 mod notifications;
 mod onboarding;
 mod plan;
 mod progress;
 mod proposals;
+mod releases;
 mod reply;
 mod runs;
 mod ship;
 mod trial;
-mod upkeep;
 mod usage;
-mod workloads;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -70,7 +71,7 @@ fn main() -> ExitCode {
     if let [_, word, job] = &std::env::args_os().collect::<Vec<_>>()[..]
         && word == "supervise"
     {
-        return reply::print(false, nodgate_engine::jobs::supervise(job.as_ref()).map(|()| Reply::none()));
+        return reply::print(false, nodgate_engine::supervise(job.as_ref()).map(|()| Reply::none()));
     }
     if let Ok(home) = Home::from_env() {
         nodgate_protocol::language::follow(&home);
@@ -129,7 +130,7 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Done { run, task } => runs::steer(&session()?, TaskFinish { run, task }),
         Command::Report { run } => runs::report(&session()?, run),
         Command::Log { job } => runs::log(&session()?, job),
-        Command::AsyncTask(command) => workloads::execute(&session()?, command),
+        Command::AsyncTask(command) => background::execute(&session()?, command),
         Command::Inbox(flags) => inbox::list(&session()?, flags),
         Command::Show { item, prompts: None } => items::show(&session()?, item),
         Command::Show { item, prompts: Some(task) } => items::prompts(&session()?, item, task),
@@ -153,14 +154,14 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Grants => grants::list(&session()?),
         Command::Revoke { grant } => grants::revoke(&session()?, grant),
         Command::Receipts { run } => grants::receipts(&session()?, run),
-        Command::Classify { classification } => upkeep::classify(&session()?, classification),
+        Command::Classify { classification } => maintenance::classify(&session()?, classification),
         Command::Ship(flags) => ship::execute(&session()?, flags),
         Command::Init(flags) => onboarding::init(&session()?, flags),
         Command::Vision(flags) => onboarding::vision(&session()?, flags),
         Command::Install(flags) => onboarding::install(&session()?, flags),
         Command::Update { check } => onboarding::update(&session()?, check),
-        Command::Git(chore) => upkeep::git(&session()?, chore),
-        Command::Disk { free } => upkeep::disk(&session()?, free),
+        Command::Git(chore) => maintenance::git(&session()?, chore),
+        Command::Disk { free } => maintenance::disk(&session()?, free),
         Command::Doctor { trial } => agents::doctor(&session()?, trial),
         Command::Diagnostics { file } => diagnostics::execute(&session()?, file),
         Command::Agent(command) => agents::agent(&session()?, command),
@@ -169,10 +170,10 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Budget(budgets) => usage::budget(&session()?, budgets),
         Command::Clone { url } => agents::clone(&session()?, url),
         Command::Completions { shell } => Ok(help::completions(shell)),
-        Command::Worker => nodgate_worker::run().context("take the turn").map(|()| Reply::none()),
+        Command::Worker => nodgate_agent::run().context("take the turn").map(|()| Reply::none()),
         Command::Daemon(command) => daemon::execute(&Home::from_env()?, &command),
         Command::Practice => {
-            nodgate_engine::sample::practice::turn(&mut std::io::stdout()).context("follow the script")?;
+            nodgate_engine::practice::turn(&mut std::io::stdout()).context("follow the script")?;
             Ok(Reply::none())
         }
     }

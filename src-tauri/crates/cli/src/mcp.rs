@@ -63,7 +63,8 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let session = self.0.clone();
-        let (name, arguments) = (request.name.into_owned(), request.arguments.unwrap_or_default().into());
+        let name = request.name.into_owned();
+        let arguments = request.arguments.unwrap_or_default().into();
         let call = move || {
             let arguments = with_thread(&name, arguments);
             session.client.call(ToolCall { project: session.project()?, name, arguments })

@@ -12,6 +12,7 @@ use serde_json::json;
 use crate::Session;
 use crate::args::choice;
 use crate::items::section;
+use crate::releases::Release;
 use crate::reply::{Reply, Status, printable};
 
 const LANGS: [&str; 3] = ["en", "zh", "ja"];
@@ -160,10 +161,12 @@ pub fn vision(session: &Session, flags: VisionFlags) -> Result<Reply> {
     let changed = new != base;
     let mut saved = session.client.call(VisionSave { project, base, vision: new })?;
     let parts = questions(&mut saved).map(|(question, part)| section(question, [part.clone()])).concat();
-    let text = match () {
-        () if changed => format!("{parts}\n{} {}", t!("Saved {VISION}."), uncommitted()),
-        () if parts.is_empty() => t!("There is no vision yet. `nodgate vision` asks for one.").to_owned(),
-        () => parts,
+    let text = if changed {
+        format!("{parts}\n{} {}", t!("Saved {VISION}."), uncommitted())
+    } else if parts.is_empty() {
+        t!("There is no vision yet. `nodgate vision` asks for one.").to_owned()
+    } else {
+        parts
     };
     Ok(Reply::new(saved, text))
 }
@@ -200,11 +203,15 @@ fn listing(files: &[SkillFile]) -> String {
 }
 
 fn unregistered(session: &Session, files: &[SkillFile]) -> Result<String> {
-    let hosts = session.client.call(McpHosts {})?.into_iter();
-    let lacking =
-        hosts.filter(|host| !host.registered && files.iter().any(|file| json!(file.host) == host.id));
-    let lines = lacking.map(|host| format!("{}: nodgate mcp --register {}", host.name, host.id));
-    Ok(section(t!("The skills call Nodgate's tools, which these agents do not have yet"), lines))
+    let known = session.client.call(McpHosts {})?;
+    let mut hosts: Vec<_> = files.iter().map(|file| json!(file.host)).collect();
+    hosts.dedup();
+    hosts.retain(|id| !known.iter().any(|host| host.registered && *id == host.id));
+    let lines = hosts.iter().filter_map(|id| id.as_str()).map(|id| format!("nodgate mcp --register {id}"));
+    Ok(section(
+        t!("The skills call Nodgate's MCP tools. Once an agent is installed, give it those with"),
+        lines,
+    ))
 }
 
 pub fn install(session: &Session, Install { force, lang, hosts }: Install) -> Result<Reply> {
@@ -224,15 +231,16 @@ pub fn stale(freshness: &Freshness) -> Vec<String> {
 pub fn update(session: &Session, check: bool) -> Result<Reply> {
     let freshness = session.client.call(ProjectUpdate { project: session.project()?, check })?;
     let settings = section(t!("Settings"), freshness.settings.clone());
+    let release = Release::look_up();
     let text = format!(
-        "{}\n{}{}",
-        t!(
-            "This is Nodgate {version}. It does not look for newer versions of itself.",
-            version = freshness.version
-        ),
+        "{} {}\n{}{}",
+        t!("This is Nodgate {version}.", version = freshness.version),
+        release.describe(),
         listing(&freshness.skills),
         if settings.is_empty() { t!("The settings are in order.") } else { &settings }
     );
-    let status = if stale(&freshness).is_empty() { Status::Success } else { Status::Failure };
-    Ok(Reply { status, ..Reply::new(freshness, text) })
+    let is_behind = !stale(&freshness).is_empty() || (check && release.needs_attention());
+    let mut reply = Reply::new(freshness, text);
+    reply.json["release"] = json!(release);
+    Ok(Reply { status: if is_behind { Status::Failure } else { Status::Success }, ..reply })
 }

@@ -126,7 +126,8 @@ fn find(repo: Option<&Path>, file: Option<PathBuf>) -> Result<PathBuf> {
 
 fn listing(plan: &Plan) -> String {
     let width = plan.tasks.iter().map(|task| task.key.chars().count()).max().unwrap_or(0).min(24);
-    let (mut lines, mut phase) = (Vec::new(), None);
+    let mut lines = Vec::new();
+    let mut phase = None;
     for task in &plan.tasks {
         if std::mem::replace(&mut phase, task.phase_line) != task.phase_line {
             lines.extend(

@@ -15,7 +15,8 @@ use crate::reply::{Reply, Status};
 pub fn comment(text: &str) -> Result<Comment, String> {
     let at = |(colon, _): (usize, &str)| {
         let (line, remark) = text[colon + 1..].split_once(':')?;
-        let (path, remark) = (text[..colon].to_owned(), remark.trim().to_owned());
+        let path = text[..colon].to_owned();
+        let remark = remark.trim().to_owned();
         Some(Comment { path, line: line.parse().ok()?, removed: false, text: remark })
     };
     text.match_indices(':').find_map(at).ok_or_else(|| t!("write it as PATH:LINE: TEXT").to_owned())

@@ -67,11 +67,14 @@ pub fn print(json: bool, result: Result<Reply>) -> ExitCode {
     });
     let text = printable(reply.text.trim_end());
     // A reader that has gone away, as after `| head`, is no reason to change the exit code.
-    let _ = match () {
-        () if json => writeln!(std::io::stdout(), "{}", reply.json),
-        () if text.is_empty() => Ok(()),
-        () if failed => writeln!(std::io::stderr(), "{text}"),
-        () => writeln!(std::io::stdout(), "{text}"),
+    let _ = if json {
+        writeln!(std::io::stdout(), "{}", reply.json)
+    } else if text.is_empty() {
+        Ok(())
+    } else if failed {
+        writeln!(std::io::stderr(), "{text}")
+    } else {
+        writeln!(std::io::stdout(), "{text}")
     };
     ExitCode::from(reply.status as u8)
 }

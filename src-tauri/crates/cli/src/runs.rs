@@ -162,7 +162,15 @@ fn follow(session: &Session, run: &RunId, progress: &Progress, mut seq: i64) -> 
         RunState::Waiting => Status::Waiting,
         _ => Status::Failure,
     };
-    Ok(Reply { status, ..describe(&view) })
+    let mut reply = Reply { status, ..describe(&view) };
+    // The run's result stands whether or not there is room for its summary.
+    if view.summary.state.has_ended()
+        && let Ok(Some(file)) = session.client.call(ReportFile { run: run.clone() })
+    {
+        reply.text += &format!("\n{}", t!("Its summary is in {file}"));
+        reply.json["summary_file"] = file.into();
+    }
+    Ok(reply)
 }
 
 fn describe(view: &RunView) -> Reply {
@@ -291,7 +299,8 @@ pub fn report(session: &Session, run: Option<RunId>) -> Result<Reply> {
 }
 
 pub fn log(session: &Session, job: JobId) -> Result<Reply> {
-    let (mut entries, mut offset) = (Vec::new(), 0);
+    let mut entries = Vec::new();
+    let mut offset = 0;
     loop {
         let page = session.client.call(JobTranscript { job: job.clone(), offset, wait: false })?;
         if page.entries.is_empty() {

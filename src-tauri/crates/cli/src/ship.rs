@@ -33,7 +33,8 @@ pub struct Ship {
 }
 
 pub fn execute(session: &Session, flags: Ship) -> Result<Reply> {
-    let (client, project) = (&session.client, session.project()?);
+    let client = &session.client;
+    let project = session.project()?;
     let read = |run| {
         client.call(ShipRead { project: project.clone(), run })?.ok_or_else(|| {
             Error::new(ErrorCode::NothingToDo, t!("Nothing is being shipped."))

@@ -39,6 +39,7 @@ fn read(item: &Item) -> (Option<Topic>, &'static str) {
         (_, "task.timed_out") => (Some(Topic::Failure), t!("Job timed out")),
         (_, "task.interrupted") => (Some(Topic::Failure), t!("Job interrupted")),
         (_, "worker.unavailable") => (Some(Topic::Failure), t!("An agent is not answering")),
+        (_, "turn.stuck") => (Some(Topic::Failure), t!("An agent may be stuck")),
         (_, "disk.full") => (Some(Topic::Failure), t!("Work is paused")),
         (_, "task.cancelled") => (None, t!("Job stopped")),
         _ => (None, t!("Update")),

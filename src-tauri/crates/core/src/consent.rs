@@ -34,6 +34,34 @@ pub struct Scope {
     /// The other repositories whose files lie among the project's.
     #[serde(default)]
     pub submodules: BTreeSet<String>,
+    #[serde(default)]
+    pub parent_task: Option<ParentTask>,
+}
+
+/// The larger task that a delegated one serves. For a while, its grant covers the next with the same label.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ParentTask {
+    pub label: String,
+    /// What may be changed. Empty means nothing.
+    pub writes: Vec<String>,
+}
+
+impl ParentTask {
+    pub const HOURS: i64 = 24;
+
+    pub fn describe(&self) -> String {
+        t!(
+            "For {hours} hours, further delegated tasks with the label \"{label}\" start without asking, if they need no more than this.",
+            hours = Self::HOURS,
+            label = self.label
+        )
+    }
+
+    fn lacks(&self, wanted: &Self) -> Vec<String> {
+        let is_covered =
+            |path: &&String| !self.writes.is_empty() && crate::graph::paths::covers(&self.writes, path);
+        wanted.writes.iter().filter(|path| !is_covered(path)).map(|path| t!("Changing {path}")).collect()
+    }
 }
 
 /// Repeated snapshots of a workload's logs, in one conversation that is kept.
@@ -178,6 +206,8 @@ impl Grant {
         let mut new: Vec<_> = wanted.workers.iter().filter_map(|worker| self.lacks_worker(worker)).collect();
         if !self.choices.remember {
             new.extend(wanted.tasks.difference(&granted.tasks).map(|task| t!("Task {task}")));
+            let parents = granted.parent_task.as_ref().zip(wanted.parent_task.as_ref());
+            new.extend(parents.into_iter().flat_map(|(granted, wanted)| granted.lacks(wanted)));
         }
         let commands = wanted.commands.iter().filter(|wanted| {
             !granted
@@ -206,6 +236,17 @@ impl Grant {
         }
         new.extend(wanted.monitoring.as_ref().and_then(|wanted| self.lacks_monitoring(wanted)));
         new
+    }
+
+    /// Whether the person held back in it all that they did in a `later` one.
+    pub fn is_as_strict_as(&self, later: &Self) -> bool {
+        let is_subset = |part: &[String], whole: &[String]| part.iter().all(|entry| whole.contains(entry));
+        let (own, later) = (&self.choices, &later.choices);
+        is_subset(&later.excluded, &own.excluded)
+            && is_subset(&own.released, &later.released)
+            && is_subset(&own.setup_files, &later.setup_files)
+            && is_subset(&own.registry_tokens, &later.registry_tokens)
+            && (later.history || !own.history)
     }
 
     pub fn lacks_monitoring(&self, wanted: &Monitoring) -> Option<String> {
@@ -258,6 +299,7 @@ impl Grant {
         workers
             .chain(reads)
             .chain(self.scope.monitoring.iter().map(Monitoring::describe))
+            .chain(self.scope.parent_task.iter().filter(|_| !self.choices.remember).map(ParentTask::describe))
             .chain(commands)
             .chain(excluded)
             .chain(released)
@@ -301,6 +343,7 @@ mod tests {
             monitoring: None,
             environment: Environment::default(),
             submodules: BTreeSet::new(),
+            parent_task: None,
         }
     }
 

@@ -23,6 +23,7 @@ pub mod policy;
 pub mod risk;
 pub mod run;
 pub mod secrets;
+pub mod series;
 pub mod sprint;
 pub mod team;
 pub mod terminal;

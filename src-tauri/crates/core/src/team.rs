@@ -78,15 +78,21 @@ impl Team {
         }
         match pass.lens {
             Lens::SecondOpinion => judges.retain(|judge| backend::is_cursor(judge)),
-            _ => judges.retain(|judge| !pass.required || can_decide(judge, pass.role)),
+            _ => judges.retain(|judge| !pass.required || self.can_decide(judge, pass.role)),
         }
         judges
+    }
+
+    /// Cursor's verdict is advisory wherever another worker can give one.
+    fn can_decide(&self, worker: &Worker, role: Role) -> bool {
+        let is_advisory = matches!(role, Role::Reviewer | Role::Evaluator) && backend::is_cursor(worker);
+        !is_advisory || self.candidates(role, None).into_iter().all(backend::is_cursor)
     }
 
     /// Why `worker` has a role, for the person.
     pub fn why(&self, role: Role, worker: &Worker, author: Option<&Worker>) -> String {
         let mut candidates = self.candidates(role, author);
-        candidates.retain(|other| other.id == worker.id || can_decide(other, role));
+        candidates.retain(|other| other.id == worker.id || self.can_decide(other, role));
         match (candidates.first(), author) {
             (Some(first), _) if first.id != worker.id => t!("It stands in for {name}.", name = first.name),
             (_, Some(author)) if author.provider != worker.provider => {
@@ -112,14 +118,8 @@ fn one(role: Role) -> &'static str {
     }
 }
 
-/// Cursor's verdict is advisory.
-fn can_decide(worker: &Worker, role: Role) -> bool {
-    worker.roles.contains(&role)
-        && !(matches!(role, Role::Reviewer | Role::Evaluator) && backend::is_cursor(worker))
-}
-
 fn unfilled(workers: &[Worker], needed: &BTreeSet<Role>) -> Option<Role> {
-    needed.iter().copied().find(|role| !workers.iter().any(|worker| can_decide(worker, *role)))
+    needed.iter().copied().find(|role| !workers.iter().any(|worker| worker.roles.contains(role)))
 }
 
 fn pin_builder(workers: &mut [Worker], backend: &str, also: &[WorkerId]) -> Result<WorkerId> {

@@ -5,55 +5,43 @@
 //! repository changes only by a landing or a status marker.
 
 pub mod agents;
-mod attention;
+mod api;
 mod citations;
 mod consent;
 mod contracts;
 mod crash;
-mod damage;
-pub mod diagnostics;
-mod disk;
-mod engine;
-mod fault;
-mod fixes;
+mod effects;
+mod error;
 mod git;
-mod graphs;
-mod inbox;
-pub mod jobs;
-mod language;
-mod ledger;
-mod mcp_hosts;
-mod onboarding;
+#[cfg(test)]
+mod layers;
 pub mod plans;
 pub mod platform;
+pub mod practice;
+pub mod process;
 mod projects;
 mod prompts;
-mod proposals;
 mod records;
-mod report;
-mod runs;
+mod removal;
+mod runtime;
 pub mod sample;
-pub mod sandbox;
-pub mod server;
 mod settings;
 mod sharing;
-mod shipping;
-mod starting;
-mod steering;
 mod store;
-mod tools;
-mod trials;
-mod undo;
 pub mod upgrade;
 mod usage;
-mod work;
-mod workloads;
 mod workspace;
 
 use std::time::SystemTime;
 
-use engine::Engine;
-pub use workloads::folder as workload_folder;
+pub use api::{diagnostics, server};
+
+/// The whole of `nodgate supervise`: runs the process that `folder` is for, on the orders in standard input.
+pub fn supervise(folder: &std::path::Path) -> nodgate_protocol::Result<()> {
+    process::local::supervise(folder, agents::read_line)
+}
+
+pub use runtime::background::folder as background_job_folder;
 
 fn now() -> nodgate_protocol::Timestamp {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)

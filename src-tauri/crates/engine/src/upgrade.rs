@@ -16,9 +16,9 @@ use parking_lot::Mutex;
 const PATIENCE: Duration = Duration::from_secs(15);
 const RETRY: Duration = Duration::from_millis(200);
 
-type Stamp = Option<(u64, SystemTime)>;
+type ProgramStamp = Option<(u64, SystemTime)>;
 
-static PROGRAM: LazyLock<(PathBuf, Stamp)> = LazyLock::new(|| {
+static PROGRAM: LazyLock<(PathBuf, ProgramStamp)> = LazyLock::new(|| {
     let path = std::env::current_exe().unwrap_or_else(|_| "nodgate".into());
     let stamp = stamp(&path);
     (path, stamp)
@@ -30,7 +30,7 @@ pub fn own_program() -> &'static Path {
     &PROGRAM.0
 }
 
-fn stamp(path: &Path) -> Stamp {
+fn stamp(path: &Path) -> ProgramStamp {
     let file = path.metadata().ok()?;
     Some((file.len(), file.modified().ok()?))
 }

@@ -18,6 +18,8 @@ nouns! {
         RunChanged { summary: RunSummary },
         /// Replaces the task of that id, or adds it.
         TaskChanged { task: Box<TaskView> },
+        /// The task was left out, or taken out of the plan, before it started.
+        TaskRemoved { task: TaskId },
         /// An item was opened or closed, or its detail changed.
         ItemChanged { item: Item },
         /// Many items changed at once, or the settings for announcing them did.

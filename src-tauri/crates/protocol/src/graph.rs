@@ -67,6 +67,24 @@ nouns! {
         pub problems: Vec<GraphProblem>,
         /// Also there when the only problem is that a node has no worker.
         pub graph: Option<CompiledGraph>,
+        /// The id that it was recorded under.
+        pub record: Option<String>,
+    }
+
+    pub struct GraphRecordListing {
+        pub id: String,
+        /// When it was last compiled.
+        pub at: Timestamp,
+        pub goal: String,
+        pub nodes: u32,
+    }
+
+    /// A task graph, and what it compiled to at the time.
+    pub struct GraphRecord {
+        pub listing: GraphRecordListing,
+        /// The text of the document.
+        pub task_graph: String,
+        pub graph: CompiledGraph,
     }
 
     pub struct CompiledGraph {

@@ -230,7 +230,7 @@ methods! {
     "plan/check" PlanCheck { pub project: ProjectId, pub plan: String, pub text: String } -> Vec<PlanProblem>;
 
     /// Checks a task graph and gives each node a worker, with scores, checks and risks. It lists every
-    /// problem with its JSON path, calls no model and starts nothing.
+    /// problem with its JSON path, calls no model and starts nothing. A graph with no problem is recorded.
     "graph/compile" GraphCompile {
         pub project: ProjectId,
         /// The document, or a string that holds its text.
@@ -241,6 +241,9 @@ methods! {
         #[serde(default)]
         pub external_policy: ExternalPolicy,
     } -> Compilation => tool "decompose" => reads [Workers];
+    /// The task graphs that were last compiled without a problem, newest first.
+    "graph/records" GraphRecords { pub project: ProjectId } -> Vec<GraphRecordListing> => reads [Workers];
+    "graph/record" GraphRecordRead { pub project: ProjectId, pub record: String } -> GraphRecord;
     /// Runs a task graph: each node is verified, and then their combined result. It returns at once. The person
     /// is asked before anything is shared, and gets the result as one proposal. Follow it with run_report.
     "graph/start" GraphStart {
@@ -314,6 +317,8 @@ methods! {
     "run/report" RunReport { pub run: RunId } -> Report => reads [Runs, Plans];
     /// The report as Markdown. With `to`, it is also written to that file.
     "report/export" ReportExport { pub run: RunId, pub to: Option<String> } -> String;
+    /// The Markdown file that holds the report of a plan's run, once that has ended.
+    "report/file" ReportFile { pub run: RunId } -> Option<String>;
     /// Oldest first.
     "run/receipts" RunReceipts { pub run: RunId } -> Vec<Receipt> => reads [Tasks];
     /// What one folder ("" for the top) of a turn's workspace held, folders first.

@@ -24,6 +24,8 @@ nouns! {
         pub working_ms: u64,
         /// How long the same jobs would have taken one after another.
         pub sequential_ms: u64,
+        /// How many times sooner it was over for running jobs together, to one decimal. Null before any work.
+        pub speedup: Option<f64>,
         /// Every agent turn, oldest first.
         pub turns: Vec<TurnTime>,
         pub messages: Vec<Message>,

@@ -73,6 +73,8 @@ nouns! {
         pub reason: Option<String>,
         /// It is running, and has been silent for too long.
         pub stalled: bool,
+        /// It has written its success file, and some of its processes go on. They can still be stopped.
+        pub left_running: bool,
         /// The name of the worker that is allowed to observe it.
         pub observer: Option<String>,
         /// The observer has been asked, and has not answered yet.

@@ -22,6 +22,7 @@ import { type Opened, openFile, pin, staffing, useOpened } from "./document";
 import styles from "./GraphScreen.module.css";
 import { NodeCard } from "./NodeCard";
 import { NodePanel } from "./NodePanel";
+import { Recorded } from "./Recorded";
 
 const CARD = { width: 232, height: 76 };
 const VIEWS = worded(() => ({ graph: t("Graph"), coverage: t("Coverage") }));
@@ -111,6 +112,7 @@ export function GraphScreen({ project: { id: project } }: { project: Project }) 
                 "A task graph is a JSON file, usually written by an agent, that splits a goal into steps and says how each is checked. You see who would get each step before anything is shared.",
               )}
             </p>
+            <Recorded project={project} />
           </Placeholder>
         )}
       </Screen>

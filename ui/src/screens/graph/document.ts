@@ -19,9 +19,12 @@ let serial = 0;
 export const useOpened = (project: ProjectId) => useDocuments((all) => all[project]);
 
 export async function openFile(project: ProjectId, file: File) {
-  const text = await readText(file);
+  openText(project, file.name, await readText(file));
+}
+
+export function openText(project: ProjectId, name: string, text: string) {
   serial += 1;
-  useDocuments.setState({ [project]: { serial, name: file.name, text, pins: {} } });
+  useDocuments.setState({ [project]: { serial, name, text, pins: {} } });
 }
 
 /** Without a worker, the score decides again. */

@@ -43,6 +43,9 @@ function Shown({ workload, onChange }: { workload: WorkloadView; onChange: OnCha
       <Notices>
         {error && <RefusedInline error={error} />}
         {workload.reason && wentWrong(workload) && <Callout tone="bad" title={workload.reason} />}
+        {workload.left_running && (
+          <Callout tone="warn" title={t("It wrote its success file, and some of its processes are still running.")} />
+        )}
         <Observation workload={workload} />
       </Notices>
       {view === "log" ? (

@@ -2,7 +2,7 @@
 
 import { RotateCw, Square, Stethoscope } from "lucide-react";
 import { useState } from "react";
-import { lastError, useCall } from "../../api/cache";
+import { lastError, refresh, useCall } from "../../api/cache";
 import type { WorkloadView } from "../../api/protocol";
 import { go } from "../../app/navigation";
 import { Button } from "../../components/Button";
@@ -18,7 +18,7 @@ export function goToWorkload({ id, project, consent }: WorkloadView) {
 export function useSteering(view: WorkloadView) {
   const workload = view.id;
   const [asking, setAsking] = useState(false);
-  const stop = useCall("workload/stop");
+  const stop = useCall("workload/stop", () => refresh("workload/read", { workload }));
   const rerun = useCall("workload/rerun");
   const diagnose = useCall("workload/diagnose");
 
@@ -62,6 +62,6 @@ export function useSteering(view: WorkloadView) {
   );
   return {
     error: lastError(stop, rerun, diagnose),
-    buttons: view.state === "running" ? whileRunning : afterwards,
+    buttons: view.state === "running" || view.left_running ? whileRunning : afterwards,
   };
 }

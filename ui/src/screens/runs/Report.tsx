@@ -164,6 +164,9 @@ function Facts({ report }: { report: Figures }) {
             }),
           )}
         >
+          {report.speedup !== null && (
+            <p className="muted">{t("Speed-up: {speedup}×", { speedup: number(report.speedup) })}</p>
+          )}
           {planned && (
             <p className="muted">
               {t("The plan estimated {parallel}, or {sequential} in sequence.", {

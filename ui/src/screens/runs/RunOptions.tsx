@@ -91,11 +91,11 @@ function Form({ project, onClose }: { project: ProjectId; onClose: () => void })
     <FormDialog label={t("Run options")} submit={t("Use these")} onSubmit={keep} onClose={onClose}>
       <TextField
         code
-        label={reviewer_only ? t("Commits to review") : t("Tasks")}
+        label={reviewer_only ? t("Task or commits to review") : t("Tasks")}
         placeholder={reviewer_only ? t("Your unsaved edits, else the last commit") : t("Every open task")}
         description={
           reviewer_only
-            ? t("One commit, or a range such as main..HEAD.")
+            ? t("A task, a commit, or a range such as main..HEAD. An approved task is marked as done.")
             : t("One task, such as 3, or a range, such as 3-6.")
         }
         value={chosen.tasks ?? ""}

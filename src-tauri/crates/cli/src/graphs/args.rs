@@ -10,7 +10,7 @@ use crate::args::Start;
 #[derive(Args)]
 pub struct Decompose {
     /// A task graph, relative to the repository
-    #[arg(long, value_name = "FILE", required_unless_present_any = ["goal", "schema"])]
+    #[arg(long, value_name = "FILE", required_unless_present_any = ["goal", "schema", "list", "record"])]
     pub plan_file: Option<PathBuf>,
     /// Instead, preview a graph that is made from this goal and the flags below
     #[arg(long, conflicts_with = "plan_file")]
@@ -18,6 +18,12 @@ pub struct Decompose {
     /// Print the JSON Schema of a task graph
     #[arg(long, conflicts_with_all = ["plan_file", "goal"])]
     pub schema: bool,
+    /// List the task graphs that were recorded here
+    #[arg(long, conflicts_with_all = ["plan_file", "goal", "schema"])]
+    pub list: bool,
+    /// Show a recorded task graph, with the assignments that it got then
+    #[arg(long, value_name = "ID", conflicts_with_all = ["plan_file", "goal", "schema", "list"])]
+    pub record: Option<String>,
     #[command(flatten)]
     pub paths: Paths,
     /// Something to deliver; each becomes a node

@@ -100,7 +100,14 @@ impl Paths {
 /// What compiling gave, or every problem with it.
 fn preview(compilation: Compilation) -> Reply {
     match compilation.graph.filter(|_| compilation.problems.is_empty()) {
-        Some(graph) => Reply::new(&graph, text::compiled(&graph)),
+        Some(graph) => {
+            let mut reply = Reply::new(&graph, text::compiled(&graph));
+            if let Some(record) = compilation.record {
+                reply.text += &format!("\n{}", t!("It is recorded as {record}."));
+                reply.json["record"] = record.into();
+            }
+            reply
+        }
         None => {
             let error = graph::refusal(&compilation.problems);
             let mut reply = Reply::new(json!({"error": error}), &error.message);
@@ -115,6 +122,19 @@ pub fn decompose(session: &Session, flags: Decompose) -> Result<Reply> {
         return Ok(Reply::new(graph::schema(), format!("{:#}", graph::schema())));
     }
     let project = session.open()?;
+    if flags.list {
+        let records = session.client.call(GraphRecords { project: project.id })?;
+        return Ok(Reply::new(json!({"records": records}), text::records(&records)));
+    }
+    if let Some(record) = flags.record {
+        let recorded =
+            session.client.call(GraphRecordRead { project: project.id, record: record.clone() })?;
+        let mut reply =
+            preview(Compilation { problems: Vec::new(), graph: Some(recorded.graph), record: Some(record) });
+        reply.json["task_graph"] =
+            serde_json::from_str(recorded.task_graph.trim_start_matches('\u{feff}')).unwrap_or_default();
+        return Ok(reply);
+    }
     let skills = flags.active_skill.iter().map(|skill| format!("Follow the skill {skill}."));
     let facts = flags.environment_fact.iter().map(|fact| format!("Take as given: {fact}"));
     let outline = Outline {
@@ -131,7 +151,8 @@ pub fn decompose(session: &Session, flags: Decompose) -> Result<Reply> {
         None => outline.task_graph(),
     };
     let made = flags.plan_file.is_none().then(|| task_graph.clone());
-    let (staffing, external_policy) = (flags.workers.staffing(session, &project)?, ExternalPolicy::Ask);
+    let staffing = flags.workers.staffing(session, &project)?;
+    let external_policy = ExternalPolicy::Ask;
     let mut reply = preview(session.client.call(GraphCompile {
         project: project.id,
         task_graph,
@@ -183,7 +204,8 @@ pub fn run(session: &Session, flags: GraphRun) -> Result<Reply> {
     let Execution { execute: really, parent_task_label: label, start, workers } = flags.execution;
     let project = session.open()?;
     let task_graph = read(&locate(session, &project, &flags.plan_file), ErrorCode::PlanInvalid)?.into();
-    let (staffing, project) = (workers.staffing(session, &project)?, project.id);
+    let staffing = workers.staffing(session, &project)?;
+    let project = project.id;
     if !really {
         let external_policy = start.external_policy.unwrap_or_default();
         return Ok(dry_run(session.client.call(GraphCompile {
@@ -193,7 +215,8 @@ pub fn run(session: &Session, flags: GraphRun) -> Result<Reply> {
             external_policy,
         })?));
     }
-    let (parent, max_parallel) = (Parentage { label, thread: None }, Some(flags.max_parallel));
+    let parent = Parentage { label, thread: None };
+    let max_parallel = Some(flags.max_parallel);
     execute(session, &start, |options| {
         session.client.call(GraphStart { project, task_graph, staffing, parent, max_parallel, options })
     })
@@ -210,7 +233,8 @@ pub fn delegate(session: &Session, flags: Delegate) -> Result<Reply> {
         return Err(error.hint(t!("Name what it may change, or change --mode.")));
     }
     let project = session.open()?;
-    let (staffing, project) = (workers.staffing(session, &project)?, project.id);
+    let staffing = workers.staffing(session, &project)?;
+    let project = project.id;
     if !really {
         let external_policy = start.external_policy.unwrap_or_default();
         return Ok(dry_run(session.client.call(DelegationCompile {

@@ -87,7 +87,8 @@ pub fn report(report: &GraphReport) -> String {
                 .map(|proof| format!("    {} {}", pad(proof.verdict.word(), 12), proof.detail)),
         );
         for failure in &node.failures {
-            let (code, message) = (&failure.code, &failure.message);
+            let code = &failure.code;
+            let message = &failure.message;
             lines.push(match &failure.worker {
                 Some(worker) => t!("  An attempt by {worker} failed ({code}): {message}"),
                 None => t!("  An attempt failed ({code}): {message}"),
@@ -118,4 +119,12 @@ pub fn listing(runs: &[GraphRunListing]) -> String {
     };
     let groups: Vec<_> = runs.chunk_by(|a, b| a.parent.thread == b.parent.thread).map(group).collect();
     if groups.is_empty() { t!("Nothing has been delegated here.").to_owned() } else { groups.join("\n") }
+}
+
+pub fn records(records: &[GraphRecordListing]) -> String {
+    let line = |record: &GraphRecordListing| {
+        format!("{}  {} ({})", record.id, record.goal, count(record.nodes as usize, "node"))
+    };
+    let lines: Vec<_> = records.iter().map(line).collect();
+    if lines.is_empty() { t!("No task graph has been recorded here.").to_owned() } else { lines.join("\n") }
 }

@@ -79,7 +79,8 @@ fn the_settings_reference_is_current() {
             rows("", &schema, &Value::Null, None)
         )
     };
-    let (own, project) = (table(schema::<UserConfig>()), table(schema::<ProjectConfig>()));
+    let own = table(schema::<UserConfig>());
+    let project = table(schema::<ProjectConfig>());
     let page = format!(
         "{OPENING}\n## Yours\n\nEach worker is one `[[workers]]` table.\n\n{own}\n## A project's\n\n{project}"
     );

@@ -32,8 +32,8 @@ fn texts_below(path: &Path, extension: &str) -> Vec<String> {
 /// The value of each string literal that follows `lead`, outside comments and tests.
 fn literals(sources: &[String], lead: &str) -> Keys {
     let passed_over = Regex::new(r"(?m)^\s*//.*|^#\[cfg\(test\)\]\nmod \w+ \{(?s:.*)").unwrap();
-    let (pattern, escape) =
-        (Regex::new(&format!(r"{lead}\s*{LITERAL}")).unwrap(), Regex::new(r"\\(?:\n\s*|(.))").unwrap());
+    let pattern = Regex::new(&format!(r"{lead}\s*{LITERAL}")).unwrap();
+    let escape = Regex::new(r"\\(?:\n\s*|(.))").unwrap();
     let unescaped = |found: &regex::Captures| match found.get(1).map_or("", |letter| letter.as_str()) {
         "n" => "\n".to_owned(),
         letter => letter.to_owned(),
@@ -62,7 +62,7 @@ fn messages() -> Keys {
     for noun in literals(&rust, r#"\bcount\((?:[^()"]|\([^()"]*\))+,"#) {
         keys.extend([format!("{{count}} {noun}"), format!("{{count}} {noun}s")]);
     }
-    keys.extend(literals(&texts_below(&at("src-tauri/crates/engine/src/report"), "md"), r"\bt\("));
+    keys.extend(literals(&texts_below(&at("src-tauri/crates/engine/src/runtime/report"), "md"), r"\bt\("));
     keys.extend(nodgate_protocol::word_schemas().iter().flat_map(words));
     keys
 }
@@ -74,8 +74,8 @@ fn help() -> Keys {
 }
 
 fn documents() -> Keys {
-    let folders =
-        ["onboarding/pieces", "sample/project"].map(|folder| at("src-tauri/crates/engine/src").join(folder));
+    let folders = ["api/onboarding/pieces", "sample/project"]
+        .map(|folder| at("src-tauri/crates/engine/src").join(folder));
     let texts = folders.map(|folder| texts_below(&folder, "md")).concat();
     let lines = texts.iter().flat_map(|text| text.lines());
     lines.filter(|line| line.contains(char::is_alphabetic)).map(str::to_owned).collect()
@@ -101,7 +101,8 @@ fn faults(keys: &Keys, catalogue: &BTreeMap<String, String>) -> Vec<String> {
 
 #[test]
 fn every_text_is_translated_and_every_translation_is_used() {
-    let (messages, mut found) = (messages(), Vec::new());
+    let messages = messages();
+    let mut found = Vec::new();
     let help = &help() - &messages;
     for (area, keys) in [("messages", messages), ("help", help), ("documents", documents())] {
         for lang in ["zh", "ja"] {

@@ -57,8 +57,9 @@ pub fn read(answer: &Value, account: &Account, terms: &Terms) -> Claims {
     let evidence = listed
         .chain(prose.flat_map(cited_in))
         .filter(|one| seen.insert((one.path.clone(), one.line, one.quote.clone())));
-    // The definition of done lists the requirements, so evidence for that speaks for all of them.
-    let all_done = matches!(answers::report(answer), Ok(answers::Report::Completed { unproven, .. }) if !unproven.contains(&answers::DONE_RULE));
+    // The definition of done lists the requirements, so in an answer with no list its evidence speaks for them.
+    let all_done = answer["requirements"].is_null()
+        && matches!(answers::report(answer), Ok(answers::Report::Completed { unproven, .. }) if !unproven.contains(&answers::DONE_RULE));
     let entry = |id: &String| {
         answer["requirements"].as_array().into_iter().flatten().find(|entry| entry["id"] == *id)
     };
@@ -87,6 +88,11 @@ pub fn wanted(answer: &Value) -> Option<Vec<String>> {
     (!asked.is_empty() && answer["status"] != "completed").then(|| asked.iter().filter_map(path).collect())
 }
 
+/// Whether a monitor is to look again, when it has looked `looks` times. One that does not say looks twice.
+pub fn keeps_watching(answer: &Value, looks: u32) -> bool {
+    answer["watching"].as_bool().unwrap_or(looks == 1)
+}
+
 /// A review that may also say that it cannot tell.
 pub fn review(answer: &Value) -> Result<answers::Judgement, Failure> {
     if answer["verdict"] != INCONCLUSIVE {
@@ -98,7 +104,7 @@ pub fn review(answer: &Value) -> Result<answers::Judgement, Failure> {
 }
 
 /// The schema of a role's answer under terms.
-pub fn schema(role: Role) -> Value {
+pub fn schema(role: Role, terms: &Terms) -> Value {
     let mut schema = answers::schema::of(role);
     let text = json!({"type": "string"});
     let mut fields = schema["properties"].take();
@@ -109,6 +115,9 @@ pub fn schema(role: Role) -> Value {
             list(&object(json!({"id": text, "met": {"type": "boolean"}, "evidence": text})));
         for name in ["risks", "next_steps", "missing_context"] {
             fields[name] = list(&text);
+        }
+        if terms.monitors {
+            fields["watching"] = json!({"type": "boolean"});
         }
     } else if let Some(verdicts) = fields.pointer_mut("/verdict/enum").and_then(Value::as_array_mut) {
         verdicts.push(INCONCLUSIVE.into());

@@ -253,10 +253,6 @@ fn warnings(graph: &TaskGraph, nodes: &[(usize, Terms)], root: &Terms, here: &Su
             &|node, _| node.is_some_and(odd_policy),
             t!("inconclusive_policy is neither fail nor escalate, and is taken as escalate."),
         ),
-        named(
-            &|node, _| node.is_some_and(|node| node.execution_mode == ExecutionMode::Monitor),
-            t!("the worker looks once and reports. To watch a long command, start a job."),
-        ),
     ]
     .into_iter()
     .flatten()

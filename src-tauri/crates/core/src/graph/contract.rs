@@ -23,6 +23,9 @@ pub struct Terms {
     pub inputs: Vec<String>,
     /// It may run commands that leave files behind. Those are thrown away.
     pub scratch: bool,
+    /// Its worker looks again and again, until what it watches is over.
+    #[serde(default)]
+    pub monitors: bool,
     pub templates: Vec<Template>,
     /// What `tests_pass` runs in place of the project's check.
     pub test_command: Option<String>,
@@ -35,6 +38,13 @@ pub struct Terms {
 }
 
 impl Terms {
+    pub const MOST_LOOKS: u32 = 30;
+
+    /// The milliseconds before a turn starts. A monitor's double from two seconds to five minutes.
+    pub fn pause_before(&self, round: u32) -> i64 {
+        if self.monitors && round > 1 { (1000_i64 << (round - 1).min(9)).min(300_000) } else { 0 }
+    }
+
     /// `parents` are the nodes that it depends on, whose changes it may read.
     pub(super) fn of_node(node: &Node, parents: &[&Node]) -> Self {
         let plan = &node.verifier_plan;
@@ -46,6 +56,7 @@ impl Terms {
             reads: paths::outermost(named.into_iter().chain(inherited).flatten().filter(|_| narrow)),
             inputs: node.artifact_inputs.clone(),
             scratch: node.execution_mode == nodgate_protocol::ExecutionMode::Execute && !node.patches(),
+            monitors: node.execution_mode == nodgate_protocol::ExecutionMode::Monitor,
             templates: plan.template_checks.iter().filter_map(|text| Template::parse(text).ok()).collect(),
             requirements: node.requirement_refs.clone(),
             judged: plan.semantic_criteria.iter().filter(|text| !text.trim().is_empty()).cloned().collect(),
@@ -113,11 +124,14 @@ impl Terms {
 
     /// Nothing but its worker's own word says that the work is right.
     pub(super) fn rests_on_claims(&self) -> bool {
+        self.templates.contains(&Template::RequirementCoverage) && !self.has_proof()
+    }
+
+    /// A check or a reviewer looks at the work itself.
+    pub fn has_proof(&self) -> bool {
         let proves =
             |template: &Template| !template.is_about_a_patch() && *template != Template::RequirementCoverage;
-        self.templates.contains(&Template::RequirementCoverage)
-            && self.judged.is_empty()
-            && !self.templates.iter().any(proves)
+        !self.judged.is_empty() || self.templates.iter().any(proves)
     }
 
     fn require(&mut self, template: Template) {

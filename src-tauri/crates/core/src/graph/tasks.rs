@@ -65,7 +65,7 @@ impl Compiled {
                     "Run what you need to. Files that you change are thrown away."
                 }
                 ExecutionMode::Monitor => {
-                    "Look at how things stand now, and report that. Do not wait for them to change."
+                    "Look at how things stand now, and report that. Do not wait for them to change: set watching to true, and you get the files again after a while. Set it to false once what you watch is over."
                 }
                 _ => "",
             };

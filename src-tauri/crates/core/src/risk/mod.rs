@@ -99,7 +99,7 @@ pub fn flags(files: &[FileChange], signs: &Signs, check_files: &BTreeSet<String>
 }
 
 /// Whole words, also inside `camelCase`, so that "author" is not "auth".
-fn has_word(path: &str, words: &[&str]) -> bool {
+pub(crate) fn has_word(path: &str, words: &[&str]) -> bool {
     let mut spaced = String::new();
     let mut previous = ' ';
     for letter in path.chars() {
@@ -116,7 +116,7 @@ fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn is_setting(path: &str) -> bool {
+pub(crate) fn is_setting(path: &str) -> bool {
     const FOLDERS: &str =
         ".github .circleci .ci .cargo .mvn .husky .githooks .claude .codex .cursor .agents .opencode .vscode";
     const FILES: &str = "CLAUDE.md AGENTS.md .mcp.json .cursorrules .cursorignore .gitlab-ci.yml Jenkinsfile \

@@ -114,6 +114,9 @@ impl Run {
             tasks: wave.iter().map(|&at| self.tasks[at].id().clone()).collect(),
             working_ms: wave.iter().map(|&at| covered(self.tasks[at].jobs.iter())).max().unwrap_or(0),
         };
+        let working_ms = covered(jobs().map(|job| job.1));
+        let sequential_ms: u64 =
+            jobs().filter_map(|job| span(job.1)).map(|(start, end)| (end - start) as u64).sum();
         Report {
             summary: self.summary(),
             landed: done.map(|task| landed(self, task)).collect(),
@@ -129,11 +132,10 @@ impl Run {
             coverage: None,
             waves: self.waves().into_iter().map(wave).collect(),
             estimate: self.estimate(),
-            working_ms: covered(jobs().map(|job| job.1)),
-            sequential_ms: jobs()
-                .filter_map(|job| span(job.1))
-                .map(|(start, end)| (end - start) as u64)
-                .sum(),
+            working_ms,
+            sequential_ms,
+            speedup: (working_ms > 0)
+                .then(|| (10.0 * sequential_ms as f64 / working_ms as f64).round() / 10.0),
             turns,
             messages,
             usage: None,

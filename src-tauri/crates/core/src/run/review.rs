@@ -150,7 +150,9 @@ impl Step<'_> {
         let borrowed_model =
             head.policy.pipeline.as_ref().is_some_and(|own| own.casting.borrows_model(&purpose));
         let others = self.run.candidates(at, &purpose);
-        let degraded = same_provider && others.first().map(|first| &first.provider) != builder;
+        let stands_in = others.first().map(|first| &first.provider) != builder
+            || (pass.required && judge.is_some_and(crate::backend::is_cursor));
+        let degraded = same_provider && stands_in;
         let last = others.iter().all(|other| other.id == worker || state.failed.contains(&other.id));
         let judgement = match outcome {
             Outcome::Answered { answer, .. } if pass.lens == Lens::Alignment => reading::alignment(&answer),

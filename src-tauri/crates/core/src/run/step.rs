@@ -163,7 +163,10 @@ pub fn step(run: &mut Run, input: Input, now: Timestamp) -> Result<Output> {
     if summary.state.has_ended() != before.state.has_ended() || run.head.cancelled != was_cancelled {
         out.changed.extend((0..run.tasks.len()).filter(|&at| !run.tasks[at].is_done()));
     }
-    let views = out.changed.iter().map(|&at| EventBody::TaskChanged { task: Box::new(run.task_view(at)) });
+    let views = out.changed.iter().map(|&at| match &run.tasks[at] {
+        task if task.is_removed() => EventBody::TaskRemoved { task: task.id().clone() },
+        _ => EventBody::TaskChanged { task: Box::new(run.task_view(at)) },
+    });
     out.events.splice(0..0, views);
     if summary != before {
         out.events.push(EventBody::RunChanged { summary });

@@ -44,6 +44,9 @@ pub(super) struct Dossier {
     pub doubted: bool,
     /// What the person said to a task that only asks.
     pub reply: Option<String>,
+    /// How often a monitor has looked in this attempt.
+    #[serde(default)]
+    pub looks: u32,
 }
 
 /// What a failure costs.
@@ -59,8 +62,8 @@ pub(super) enum Weight {
 impl super::Turn {
     /// The shape of its answer.
     pub fn schema(&self) -> Value {
-        if self.task.terms.is_some() {
-            claims::schema(self.role)
+        if let Some(terms) = &self.task.terms {
+            claims::schema(self.role, terms)
         } else {
             crate::contract::reading::schema(self)
         }
@@ -135,11 +138,18 @@ impl Run {
         Work::Examine { check, exam: Box::new(exam) }
     }
 
-    /// Those that a finished node names, but for any that its worker says it did not meet.
+    /// Those that a finished node names and that its worker, a check or the person accounts for.
     fn requirements_served(&self, at: usize) -> impl Iterator<Item = &String> {
-        let denied =
-            self.tasks[at].dossier.claims.as_ref().map_or(&[][..], |claims| &claims.requirements_unmet);
-        self.terms(at).into_iter().flat_map(|terms| &terms.requirements).filter(|id| !denied.contains(id))
+        let task = &self.tasks[at];
+        let is_vouched_for = self.terms(at).is_some_and(Terms::has_proof)
+            || task.revision.as_ref().is_some_and(|revision| revision.waiver.is_some());
+        let is_served = move |id: &&String| {
+            task.dossier.claims.as_ref().is_none_or(|claims| {
+                claims.requirements_met.contains(id)
+                    || (is_vouched_for && !claims.requirements_unmet.contains(id))
+            })
+        };
+        self.terms(at).into_iter().flat_map(|terms| &terms.requirements).filter(is_served)
     }
 }
 
@@ -180,8 +190,30 @@ impl Step<'_> {
                 }
             }
         } else {
+            return self.looks_again(at, job, answer);
+        }
+        true
+    }
+
+    /// Returns whether the task is a monitor that has not seen the end of what it watches.
+    fn looks_again(&mut self, at: usize, job: &JobId, answer: &Value) -> bool {
+        let looks = std::mem::take(&mut self.edit(at).dossier.looks) + 1;
+        if !self.run.terms(at).is_some_and(|terms| terms.monitors) || !claims::keeps_watching(answer, looks) {
             return false;
         }
+        self.end_job(at, job, true, t!("Looked, and goes on watching"));
+        if looks == Terms::MOST_LOOKS {
+            let message = t!("What it watches was not over after {looks} looks.");
+            let failure = Failure::new(FailureCategory::Environment, "still_going", message);
+            self.fail(at, failure.hint(t!("Try again to go on watching.")), Weight::Final, Vec::new());
+            return true;
+        }
+        let task = self.edit(at);
+        let seen = task.dossier.claims.as_ref().map_or("", |claims| &claims.summary);
+        task.feedback = vec![Feedback::note(format!(
+            "Look again; the files are as they are now. Last time you said: {seen}"
+        ))];
+        task.dossier.looks = looks;
         true
     }
 

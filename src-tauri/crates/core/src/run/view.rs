@@ -42,7 +42,10 @@ impl Run {
         builders.sort_by_key(|worker| !assigned.contains(&worker.id));
         RunView {
             summary: self.summary(),
-            tasks: (0..self.tasks.len()).map(|at| self.task_view(at)).collect(),
+            tasks: (0..self.tasks.len())
+                .filter(|&at| !self.tasks[at].is_removed())
+                .map(|at| self.task_view(at))
+                .collect(),
             reviewers: names(
                 self.head
                     .policy
@@ -119,7 +122,6 @@ impl Run {
                 Phase::Done(_) if !self.head.policy.offers => {
                     Some(t!("Built, and not yet evaluated").to_owned())
                 }
-                Phase::Removed => Some(t!("Not part of this run any more").to_owned()),
                 _ => None,
             };
         };

@@ -95,6 +95,7 @@ impl Workload {
         self.ended.is_none() || self.observer.call.is_some()
     }
 
+    /// Without `left_running`, which only the job's folder shows.
     pub fn view(&self) -> WorkloadView {
         let command = secrets::redact(&self.traces.blank(&self.spec.command)).into();
         WorkloadView {
@@ -107,6 +108,7 @@ impl Workload {
             exit_code: self.ended.as_ref().and_then(|ended| ended.exit_code),
             reason: self.ended.as_ref().map(|ended| ended.reason.clone()),
             stalled: self.stall.is_some(),
+            left_running: false,
             observer: self.observer.grant.as_ref().and(self.observer.worker.as_ref()).map(|w| w.name.clone()),
             observing: self.observer.call.is_some(),
             observer_calls: self.observer.calls,

@@ -16,9 +16,9 @@ use url::{Position, Url};
 
 use super::keys;
 use super::products::{self, GEMINI, OPENCODE};
-use super::stream::text;
-use crate::jobs::secrets_in_env;
-use crate::sandbox::{Host, Lent};
+use crate::process::report::text;
+use crate::process::sandbox::{Host, Lent};
+use crate::process::secrets_in_env;
 
 const CLAUDE_VARIABLES: &[&str] =
     &["ANTHROPIC_", "AWS_", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_", "CLOUD_ML_"];

@@ -4,8 +4,9 @@ use nodgate_core::answers;
 use nodgate_protocol::{EntryKind, Usage, t};
 use serde_json::Value;
 
-use super::stream::{Cause, Fault, count, items, text};
-use super::{Invocation, OPENING, Seen, Setting, Turn, portable, variables, words};
+use super::{Invocation, OPENING, Setting, Turn, portable, variables, words};
+use crate::process::Seen;
+use crate::process::report::{AgentError, Cause, count, items, text};
 
 /// Left alone it tries ten times, for three minutes. This many take about eight seconds.
 const RETRIES: u64 = 4;
@@ -63,7 +64,7 @@ pub(super) fn read(event: &Value) -> Vec<Seen> {
         ("rate_limit_event", _) if event["rate_limit_info"]["status"] == "rejected" => {
             let until =
                 event["rate_limit_info"]["resetsAt"].as_i64().map(|seconds| seconds.saturating_mul(1000));
-            vec![Seen::Retrying(Fault { until, ..Cause::UsageLimit.with("") })]
+            vec![Seen::Retrying(AgentError { until, ..Cause::UsageLimit.with("") })]
         }
         ("system", "model_fallback") => {
             vec![Seen::entry(EntryKind::Note, t!("Claude Code switched to another model."))]
@@ -126,8 +127,10 @@ fn retry(event: &Value) -> Vec<Seen> {
     let retries = if cause.lasts() { 1 } else { RETRIES };
     let wait = Some(count(&event["retry_delay_ms"])).filter(|&wait| wait > LONGEST_WAIT_MS);
     let hopeless = count(&event["attempt"]) > retries || wait.is_some();
-    let fault =
-        Fault { until: wait.map(|wait| crate::now().saturating_add_unsigned(wait)), ..cause.with(&detail) };
+    let fault = AgentError {
+        until: wait.map(|wait| crate::now().saturating_add_unsigned(wait)),
+        ..cause.with(&detail)
+    };
     vec![
         Seen::entry(EntryKind::Error, detail),
         if hopeless { Seen::Hopeless(fault) } else { Seen::Retrying(fault) },

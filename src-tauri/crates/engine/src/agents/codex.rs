@@ -3,8 +3,9 @@
 use nodgate_protocol::{Effort, EntryKind, Usage, t};
 use serde_json::Value;
 
-use super::stream::{Cause, count, items, text};
-use super::{Account, Invocation, Seen, Setting, Turn, renewal, words};
+use super::{Account, Invocation, Setting, Turn, renewal, words};
+use crate::process::Seen;
+use crate::process::report::{Cause, count, items, text};
 
 /// Given as settings, since Codex ignores a setting that it does not know and refuses such a flag.
 const SETTINGS: &[&str] = &[

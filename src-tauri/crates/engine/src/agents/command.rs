@@ -3,7 +3,8 @@
 
 use nodgate_protocol::EntryKind;
 
-use super::{Invocation, Seen, Turn, variables};
+use super::{Invocation, Turn, variables};
+use crate::process::Seen;
 
 pub(super) fn invocation(turn: &Turn) -> Invocation {
     let mut env = variables([

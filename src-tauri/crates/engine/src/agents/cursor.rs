@@ -10,10 +10,11 @@ use std::{fs, io};
 use nodgate_protocol::{EntryKind, Usage};
 use serde_json::Value;
 
-use super::stream::{Cause, count, items, text};
-use super::{Invocation, OPENING, Seen, Setting, Turn, words};
-use crate::sandbox::{self, Host};
-use crate::workspace;
+use super::{Invocation, OPENING, Setting, Turn, words};
+use crate::process::Seen;
+use crate::process::report::{Cause, count, items, text};
+use crate::process::sandbox::{self, Host};
+use crate::removal;
 
 /// Where Cursor keeps what it may run and which hosts it may reach.
 const RULES: [&str; 3] = ["cli-config.json", "permissions.json", "sandbox.json"];
@@ -22,7 +23,7 @@ const RULES: [&str; 3] = ["cli-config.json", "permissions.json", "sandbox.json"]
 /// turn. They are copies, so that it cannot loosen the real ones.
 pub(super) fn keep_rules(host: &Host, home: &Path) -> io::Result<()> {
     let folder = home.join(".cursor");
-    workspace::remove(&folder)?;
+    removal::remove(&folder)?;
     sandbox::create_private(&folder)?;
     for name in RULES {
         if let Some(own) = host.in_home(".cursor").map(|own| own.join(name)).filter(|own| own.exists()) {

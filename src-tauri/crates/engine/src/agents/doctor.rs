@@ -7,9 +7,9 @@ use std::time::Duration;
 use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::{Prerequisite, Service, t};
 
-use crate::jobs::{self, secrets_in_env};
-use crate::sandbox::catalogue::{TOOLCHAINS, Toolchain};
-use crate::sandbox::{self, Captured, Confinement, Errand, Host, Program, login, services};
+use crate::process::sandbox::catalogue::{TOOLCHAINS, Toolchain};
+use crate::process::sandbox::{self, Captured, Confinement, HelperProcess, Host, Program, login, services};
+use crate::process::{self, secrets_in_env};
 
 /// Programs that need another, which is then looked for too.
 const WRAPPERS: &[(&str, &str)] =
@@ -19,14 +19,14 @@ const DEADLINE: Duration = Duration::from_secs(20);
 
 /// What a project asks of this machine.
 #[derive(Default)]
-pub(crate) struct Needs {
+pub(crate) struct ToolNeeds {
     pub commands: Vec<String>,
     pub services: Vec<Service>,
     /// What its jobs cannot see.
     pub hide: Vec<PathBuf>,
 }
 
-pub(crate) fn tools(needs: &Needs, workers: &[WorkerConfig]) -> Vec<Prerequisite> {
+pub(crate) fn tools(needs: &ToolNeeds, workers: &[WorkerConfig]) -> Vec<Prerequisite> {
     let shell = login::refresh().err().map(|cause| {
         let detail = t!("{cause} Programs were looked for in the usual folders only. Use \"Locate\" for an agent that was missed.");
         status(t!("Login shell"), Err(detail), None)
@@ -70,14 +70,14 @@ fn status(name: &str, found: Result<String, String>, page: Option<&str>) -> Prer
 fn git(host: &Host) -> Result<String, String> {
     let mut command = host.command("git");
     command.arg("--version");
-    match Errand::start(command).and_then(|errand| errand.wait(DEADLINE)) {
+    match HelperProcess::start(command).and_then(|helper| helper.wait(DEADLINE)) {
         Ok(Some(said)) if said.succeeded => Ok(said.output.trim_start_matches("git version ").into()),
         _ => Err(t!("Git is not installed. Nodgate needs it to put changes into your project.").into()),
     }
 }
 
 /// The toolchains whose programs start a part of one of the commands.
-fn toolchains(host: &Host, needs: &Needs) -> Vec<Prerequisite> {
+fn toolchains(host: &Host, needs: &ToolNeeds) -> Vec<Prerequisite> {
     let parts = needs.commands.iter().flat_map(|command| command.split(['&', '|', ';', '\n', '(']));
     let mut programs: BTreeSet<_> =
         parts.filter_map(|part| part.split_whitespace().find(|word| !word.contains('='))).collect();
@@ -123,7 +123,7 @@ fn run_confined(script: &str, hide: &[PathBuf]) -> Result<Captured, Box<dyn std:
     let scratch = tempfile::tempdir()?;
     let confinement =
         Confinement { workspace: workspace.path().into(), hide: hide.into(), ..Confinement::default() };
-    let program = Program { argv: jobs::shell(script), confinement, ..Program::default() };
+    let program = Program { argv: process::shell(script), confinement, ..Program::default() };
     Ok(sandbox::launch(&program, &Default::default(), scratch.path())?.capture(DEADLINE)?)
 }
 

@@ -9,7 +9,7 @@ use nodgate_protocol::{Error, ErrorCode, Result, WorkerKind, t};
 
 use super::products;
 use super::shim::Shim;
-use crate::sandbox::Host;
+use crate::process::sandbox::Host;
 
 /// An app that starts from a launcher has none of these on its `PATH`.
 const IN_HOME: &[&str] = &[
@@ -41,7 +41,7 @@ pub fn discover(configured: &[WorkerConfig]) -> Vec<WorkerConfig> {
 }
 
 /// With none configured, the known agents that are installed or worth suggesting.
-pub(super) fn candidates(host: &Host, configured: &[WorkerConfig]) -> Vec<WorkerConfig> {
+pub(crate) fn candidates(host: &Host, configured: &[WorkerConfig]) -> Vec<WorkerConfig> {
     if !configured.is_empty() {
         return configured.to_vec();
     }
@@ -61,7 +61,7 @@ pub(super) fn resolved(host: &Host, worker: &WorkerConfig) -> Option<WorkerConfi
 }
 
 /// The worker with its program at `path`, or in the folder `path`.
-pub(super) fn located(mut worker: WorkerConfig, path: &Path) -> Result<WorkerConfig> {
+pub(crate) fn located(mut worker: WorkerConfig, path: &Path) -> Result<WorkerConfig> {
     let name = Path::new(program(&worker).unwrap_or_default()).file_name().unwrap_or_default();
     let places = [path.to_owned(), path.join(name), path.join("bin").join(name)];
     let Some(file) = places.iter().find_map(|place| which::which_in(place, None::<&str>, "/").ok()) else {
@@ -103,14 +103,14 @@ pub(super) fn not_found(worker: &WorkerConfig) -> String {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Install {
+pub(super) struct AgentInstall {
     pub argv: Vec<String>,
     pub read: Vec<PathBuf>,
     /// Folders that must be on the program's `PATH`.
     pub path: Vec<PathBuf>,
 }
 
-impl Install {
+impl AgentInstall {
     pub fn of(host: &Host, worker: &WorkerConfig) -> Option<Self> {
         if worker.kind == WorkerKind::Api {
             return Some(Self::default());

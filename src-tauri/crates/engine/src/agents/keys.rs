@@ -5,14 +5,14 @@ use keyring::Entry;
 use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::{Error, ErrorCode, Result, Secret, WorkerKind, t};
 
-use crate::sandbox::Host;
+use crate::process::sandbox::Host;
 
 const SERVICE: &str = "nodgate";
 /// Windows's credential store holds 2560 bytes of UTF-16.
 const LONGEST_KEY: usize = if cfg!(windows) { 1280 } else { 2000 };
 
 /// It names who the key is for, so a worker that is pointed elsewhere does not take its key along.
-pub(super) fn label(worker: &WorkerConfig) -> String {
+pub(crate) fn label(worker: &WorkerConfig) -> String {
     let id = worker.made_from.as_ref().unwrap_or(&worker.id);
     match worker.kind {
         WorkerKind::Api => format!("{id} for {}", worker.api_host()),
@@ -21,7 +21,7 @@ pub(super) fn label(worker: &WorkerConfig) -> String {
 }
 
 /// `None` for a worker that is not meant to have one.
-pub(super) fn find(host: &Host, worker: &WorkerConfig) -> Result<Option<String>> {
+pub(crate) fn find(host: &Host, worker: &WorkerConfig) -> Result<Option<String>> {
     let missing = |message: String, hint: &str| Error::new(ErrorCode::NoAgent, message).hint(hint);
     if let Some(name) = &worker.key_env {
         let key = host
@@ -52,7 +52,7 @@ pub(super) fn find(host: &Host, worker: &WorkerConfig) -> Result<Option<String>>
     }
 }
 
-pub(super) fn checked(key: &Secret) -> Result<&str> {
+pub(crate) fn checked(key: &Secret) -> Result<&str> {
     let key = key.expose();
     if key.is_empty() || key.len() > LONGEST_KEY || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
         let message = t!(
@@ -66,11 +66,11 @@ pub(super) fn checked(key: &Secret) -> Result<&str> {
     Ok(key)
 }
 
-pub(super) fn store(worker: &WorkerConfig, key: &str) -> Result<()> {
+pub(crate) fn store(worker: &WorkerConfig, key: &str) -> Result<()> {
     Entry::new(SERVICE, &label(worker)).and_then(|entry| entry.set_password(key)).map_err(unavailable)
 }
 
-pub(super) fn forget(worker: &WorkerConfig) -> Result<()> {
+pub(crate) fn forget(worker: &WorkerConfig) -> Result<()> {
     match Entry::new(SERVICE, &label(worker)).and_then(|entry| entry.delete_credential()) {
         Err(keyring::Error::NoEntry) => Ok(()),
         deleted => deleted.map_err(unavailable),
@@ -101,7 +101,8 @@ mod tests {
     fn the_longest_key_rests_in_the_credential_store_until_it_is_forgotten() {
         let id = format!("test-{}", std::process::id());
         let worker = WorkerConfig { keyring: true, ..WorkerConfig::new(&id, WorkerKind::Claude) };
-        let (host, key) = (Host::current(), "k".repeat(LONGEST_KEY));
+        let host = Host::current();
+        let key = "k".repeat(LONGEST_KEY);
         store(&worker, &key).unwrap();
         let found = find(&host, &worker);
         forget(&worker).unwrap();

@@ -5,27 +5,24 @@
 //! provider and model. No agent is given a shell outside a sandbox.
 
 mod account;
-mod claude;
-mod codex;
-mod command;
-mod cursor;
-mod doctor;
-mod errands;
-mod install;
-mod keys;
-mod methods;
-mod outcome;
-mod own;
-mod products;
+pub(crate) mod claude;
+pub(crate) mod codex;
+pub(crate) mod command;
+pub(crate) mod cursor;
+pub(crate) mod doctor;
+pub(crate) mod install;
+pub(crate) mod keys;
+pub(crate) mod outcome;
+pub(crate) mod own;
+pub(crate) mod products;
 mod renewal;
 mod reset;
-mod settings;
+pub(crate) mod settings;
+pub(crate) mod setup;
 mod shim;
 mod status;
-mod stream;
 #[cfg(test)]
 mod tests;
-mod trial;
 mod variables;
 
 use std::collections::BTreeMap;
@@ -35,18 +32,17 @@ use std::time::Duration;
 
 use nodgate_core::config::{Limits, WorkerConfig};
 use nodgate_core::run::Tuning;
-use nodgate_protocol::{Context, Environment, Failure, FailureCategory, Role, WorkerKind, t};
+use nodgate_protocol::{Context, EntryKind, Environment, Failure, FailureCategory, Role, WorkerKind, t};
 use serde_json::Value;
 
-use crate::jobs::{self, JobSpec};
-use crate::sandbox::{self, Confinement, Host, Program};
-use account::Account;
+use self::account::Account;
+use self::install::AgentInstall;
+use crate::process::sandbox::{self, Confinement, Host, NetworkPolicy, Program};
+use crate::process::{self, Dialect, ProcessSpec, Seen};
 pub(crate) use doctor::tools;
-use install::Install;
 pub use install::discover;
 pub use outcome::{TurnOutcome, outcome};
 pub use status::statuses;
-pub(crate) use stream::{Dialect, Report, Seen};
 
 /// Agents run a prompt that starts with a slash as a command of their own.
 const OPENING: &str = "Your instructions follow.\n\n";
@@ -116,8 +112,8 @@ pub fn endpoint(worker: &WorkerConfig) -> Option<String> {
 pub fn credentials(worker: &WorkerConfig) -> Vec<String> {
     let host = Host::current();
     let account = Account::unlocked(&host, worker).unwrap_or_else(|_| Account::of(&host, worker));
-    let in_files = account.lent.iter().flat_map(|lent| jobs::secrets_in_file(&lent.source));
-    in_files.chain(jobs::secrets_in_env(&account.env)).chain(account.secrets.clone()).collect()
+    let in_files = account.lent.iter().flat_map(|lent| process::secrets_in_file(&lent.source));
+    in_files.chain(process::secrets_in_env(&account.env)).chain(account.secrets.clone()).collect()
 }
 
 /// Why the worker may not run on this machine, if it may not.
@@ -129,12 +125,12 @@ pub fn ineligible(worker: &WorkerConfig) -> Option<String> {
 }
 
 /// Call it only under a grant: it may run Codex for a moment, to renew its sign-in with its provider.
-pub fn job(turn: Turn) -> Result<JobSpec, Failure> {
-    job_under(crate::upgrade::own_program(), turn)
+pub fn process_spec(turn: Turn) -> Result<ProcessSpec, Failure> {
+    process_spec_under(crate::upgrade::own_program(), turn)
 }
 
-/// [`job`], for a caller that is not the `nodgate` program itself.
-pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
+/// [`process_spec`], for a caller that is not the `nodgate` program itself.
+pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Failure> {
     let worker = turn.worker;
     if let Some(reason) = ineligible(worker) {
         let failure = Failure::new(FailureCategory::Environment, "no_sandbox", reason);
@@ -147,7 +143,7 @@ pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
         ));
     }
     let host = Host::current();
-    let install = Install::of(&host, worker).ok_or_else(|| {
+    let install = AgentInstall::of(&host, worker).ok_or_else(|| {
         let message = t!("The program of {name} was not found.", name = worker.describe().name);
         Failure::new(FailureCategory::Environment, "program_missing", message).hint(install::hint())
     })?;
@@ -163,7 +159,8 @@ pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
     // The schema lies beside the agent's home, where the agent cannot put a link in its place.
     let schema_file = turn.state.join("schema.json");
     let home = turn.home.map_or_else(|| turn.state.join("home"), Path::to_owned);
-    let (mut argv, mut read) = (install.argv, [install.read, turn.read.clone()].concat());
+    let mut argv = install.argv;
+    let mut read = [install.read, turn.read.clone()].concat();
     if worker.kind == WorkerKind::Codex {
         sandbox::create_private(turn.state)
             .and_then(|()| fs::write(&schema_file, portable(turn.schema).to_string()))
@@ -201,7 +198,7 @@ pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
     let mut confinement = Confinement {
         workspace: turn.workspace.into(),
         writable,
-        network: true,
+        network: NetworkPolicy::Open,
         read,
         write: worker.allow_paths.clone(),
         cache: Some(home),
@@ -218,7 +215,7 @@ pub fn job_under(nodgate: &Path, turn: Turn) -> Result<JobSpec, Failure> {
     {
         confinement.read.push(variables_file);
     }
-    Ok(JobSpec {
+    Ok(ProcessSpec {
         env: invocation.env,
         redact: account.secrets,
         program: Program {
@@ -250,4 +247,19 @@ fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
 
 fn variables<const N: usize>(pairs: [(&str, &str); N]) -> BTreeMap<String, String> {
     pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).into()
+}
+
+/// Reads one line of standard output. Events and fields that it does not know are skipped.
+pub(crate) fn read_line(dialect: Dialect, line: &str) -> Vec<Seen> {
+    if line.trim().is_empty() {
+        return Vec::new();
+    }
+    match (dialect, serde_json::from_str(line)) {
+        (Dialect::Command, _) => command::read(line),
+        (Dialect::Claude, Ok(event @ Value::Object(_))) => claude::read(&event),
+        (Dialect::Codex, Ok(event @ Value::Object(_))) => codex::read(&event),
+        (Dialect::Cursor, Ok(event @ Value::Object(_))) => cursor::read(&event),
+        (Dialect::Own, Ok(event)) => serde_json::from_value(event).map(own::read).unwrap_or_default(),
+        _ => vec![Seen::entry(EntryKind::Output, line)],
+    }
 }

@@ -8,9 +8,9 @@ use nodgate_protocol::FailureCategory::{Account, Environment, Interrupted, Provi
 use nodgate_protocol::{Failure, Usage, WorkerKind, t};
 use serde_json::Value;
 
-use super::stream::{Cause, Fault, Report};
 use super::{account, claude, codex, reset};
-use crate::jobs::{Ending, Exit};
+use crate::process::report::{AgentError, Cause, Report};
+use crate::process::{Ending, Exit};
 
 fn retry() -> &'static str {
     t!("Look at its output, then retry the task or give it to another agent.")
@@ -93,7 +93,7 @@ fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
 }
 
 /// The fault that the agent reported, or one that it only hinted at.
-fn fault(worker: &WorkerConfig, report: &Report) -> Option<Fault> {
+fn fault(worker: &WorkerConfig, report: &Report) -> Option<AgentError> {
     let lost = report.complaint.as_deref().filter(|complaint| match worker.kind {
         WorkerKind::Claude => claude::lost_session(complaint),
         WorkerKind::Codex => codex::lost_session(complaint),
@@ -108,7 +108,7 @@ fn fault(worker: &WorkerConfig, report: &Report) -> Option<Fault> {
         .or_else(|| limit.map(|said| Cause::UsageLimit.with(said)))
         .or_else(|| complained.and_then(|complaint| Some(Cause::of_prose(complaint)?.with(complaint))))?;
     let until = fault.until.or_else(|| reset::parse(&fault.detail, report.heard_at, TimeZone::system()));
-    Some(Fault { until, ..fault })
+    Some(AgentError { until, ..fault })
 }
 
 /// Agents can print a usage limit in place of an answer, and exit with 0. Only a notice that opens the
@@ -119,8 +119,9 @@ fn announces_limit(said: &str) -> bool {
     openings.iter().any(|opening| said.starts_with(opening)) && said.contains("limit")
 }
 
-pub(super) fn explain(worker: &WorkerConfig, fault: &Fault) -> Failure {
-    let (name, sign_in) = (worker.describe().name, account::sign_in_hint(worker));
+pub(crate) fn explain(worker: &WorkerConfig, fault: &AgentError) -> Failure {
+    let name = worker.describe().name;
+    let sign_in = account::sign_in_hint(worker);
     let (category, code, what, hint) = match fault.cause {
         Cause::SignedOut => {
             (Account, "signed_out", t!("{name} is signed out, or its key was refused."), &*sign_in)

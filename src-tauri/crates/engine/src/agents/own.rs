@@ -1,18 +1,19 @@
 //! The workers that `nodgate worker` runs: the built-in agent, and any Agent Client Protocol agent.
 
+use nodgate_agent::api::{self, Endpoint, Protocol};
+use nodgate_agent::{Agent, Brief, Line, Trouble, acp};
 use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::{ApiProtocol, EntryKind, Usage};
-use nodgate_worker::api::{Endpoint, Protocol};
-use nodgate_worker::{Agent, Brief, Line, Trouble, acp, api};
 use serde_json::{Value, json};
 
 use super::products::{self, OPENCODE};
-use super::stream::{Cause, Fault};
-use super::{Invocation, OPENING, Seen, Setting, Turn, portable, variables, words};
+use super::{Invocation, OPENING, Setting, Turn, portable, variables, words};
+use crate::process::Seen;
+use crate::process::report::{AgentError, Cause};
 
 const CONTEXT_TOKENS: usize = 120_000;
 
-pub(super) fn endpoint(worker: &WorkerConfig, key: Option<String>) -> Endpoint {
+pub(crate) fn endpoint(worker: &WorkerConfig, key: Option<String>) -> Endpoint {
     let protocol = match worker.protocol {
         ApiProtocol::Anthropic => Protocol::Anthropic,
         // OpenAI's reasoning models refuse tools in Chat Completions.
@@ -106,9 +107,9 @@ pub(super) fn read(line: Line) -> Vec<Seen> {
 }
 
 /// The words come first, since missing credit arrives as a 400 from one provider and a 429 from another.
-pub(super) fn fault(trouble: &Trouble) -> Fault {
+pub(crate) fn fault(trouble: &Trouble) -> AgentError {
     let by_status = trouble.status.map_or(Cause::Other, |status| Cause::of_status(status.into()));
     let cause = Cause::of_prose(&trouble.message).unwrap_or(by_status);
     let until = trouble.wait_ms.map(|wait| crate::now().saturating_add_unsigned(wait));
-    Fault { until, ..cause.with(&trouble.message) }
+    AgentError { until, ..cause.with(&trouble.message) }
 }

@@ -106,7 +106,7 @@ impl Product {
 }
 
 /// Those that need no install come first.
-pub(super) fn templates() -> Vec<WorkerTemplate> {
+pub(crate) fn templates() -> Vec<WorkerTemplate> {
     let template = |label: &str, about: &str, worker: WorkerConfig, keys_page: Option<&str>| WorkerTemplate {
         label: label.into(),
         about: about.into(),
@@ -120,8 +120,8 @@ pub(super) fn templates() -> Vec<WorkerTemplate> {
         provider: Some("local".into()),
         ..WorkerConfig::new(id, WorkerKind::Api)
     };
-    let (by_key, stays) =
-        (t!("Nothing to install. You pay for each use."), t!("A model on this computer. Nothing leaves it."));
+    let by_key = t!("Nothing to install. You pay for each use.");
+    let stays = t!("A model on this computer. Nothing leaves it.");
     let mut templates = vec![
         template(
             t!("Anthropic API key"),

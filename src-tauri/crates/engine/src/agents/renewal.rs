@@ -12,9 +12,9 @@ use std::time::Duration;
 use nodgate_protocol::{Context, Result};
 
 use super::account::Account;
-use super::install::Install;
+use super::install::AgentInstall;
 use super::{codex, variables, words};
-use crate::sandbox::{self, Confinement, Program};
+use crate::process::sandbox::{self, Confinement, NetworkPolicy, Program};
 
 const DEADLINE: Duration = Duration::from_secs(30);
 
@@ -27,7 +27,7 @@ pub(super) fn withheld() -> BTreeMap<String, String> {
 }
 
 /// A failure is only logged. The old token may still work, and the turn says so if it does not.
-pub(super) fn renew(install: &Install, account: &Account) {
+pub(super) fn renew(install: &AgentInstall, account: &Account) {
     // Else turns that start together would each spend the same refresh token.
     static IN_TURN: Mutex<()> = Mutex::new(());
     let _turn = IN_TURN.lock();
@@ -37,7 +37,7 @@ pub(super) fn renew(install: &Install, account: &Account) {
 }
 
 /// The least that makes Codex use its sign-in.
-fn list_models(install: &Install, account: &Account) -> Result<()> {
+fn list_models(install: &AgentInstall, account: &Account) -> Result<()> {
     let scratch = tempfile::tempdir().context("renew Codex's sign-in")?;
     let home = scratch.path().join("home");
     for lent in &account.lent {
@@ -45,7 +45,7 @@ fn list_models(install: &Install, account: &Account) -> Result<()> {
     }
     let confinement = Confinement {
         workspace: scratch.path().into(),
-        network: true,
+        network: NetworkPolicy::Open,
         read: install.read.clone(),
         write: account.lent.iter().filter_map(|lent| Some(lent.source.parent()?.into())).collect(),
         cache: Some(home),

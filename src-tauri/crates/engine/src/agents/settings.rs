@@ -5,7 +5,7 @@ use nodgate_protocol::{ApiProtocol, Error, ErrorCode, Home, Result, Role, Worker
 use toml_edit::{ArrayOfTables, Item, Table};
 
 use super::install;
-use crate::sandbox::Host;
+use crate::process::sandbox::Host;
 use crate::settings::{edit, set};
 
 pub(super) fn shown(worker: &WorkerConfig) -> WorkerSettings {
@@ -25,7 +25,7 @@ pub(super) fn shown(worker: &WorkerConfig) -> WorkerSettings {
 }
 
 /// The worker that a form describes, with what the form does not show taken from `before`.
-pub(super) fn applied(form: WorkerSettings, before: Option<&WorkerConfig>) -> Result<WorkerConfig> {
+pub(crate) fn applied(form: WorkerSettings, before: Option<&WorkerConfig>) -> Result<WorkerConfig> {
     let said = |text: String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
     let command = nodgate_core::command_line::split(&form.command)
         .ok_or_else(|| refusal(t!("has a quote in its command that is not closed")))?;
@@ -52,7 +52,7 @@ pub(super) fn applied(form: WorkerSettings, before: Option<&WorkerConfig>) -> Re
     Ok(worker)
 }
 
-pub(super) fn refusal(fault: &str) -> Error {
+pub(crate) fn refusal(fault: &str) -> Error {
     Error::new(ErrorCode::BadUsage, t!("This agent {fault}.")).hint(t!("Correct that, and try again."))
 }
 
@@ -88,21 +88,21 @@ fn is(table: &Table, id: &str) -> bool {
     table.get("id").and_then(Item::as_str) == Some(id)
 }
 
-pub(super) fn save(home: &Home, worker: &WorkerConfig) -> Result<()> {
+pub(crate) fn save(home: &Home, worker: &WorkerConfig) -> Result<()> {
     edit_workers(home, |tables| match tables.iter_mut().find(|table| is(table, &worker.id)) {
         Some(table) => write(worker, table),
         None => write(worker, tables.push_mut(Table::new())),
     })
 }
 
-pub(super) fn remove(home: &Home, id: &str) -> Result<()> {
+pub(crate) fn remove(home: &Home, id: &str) -> Result<()> {
     edit_workers(home, |tables| {
         tables.retain(|table| !is(table, id));
         Ok(())
     })
 }
 
-pub(super) fn prefer(home: &Home, id: &str) -> Result<()> {
+pub(crate) fn prefer(home: &Home, id: &str) -> Result<()> {
     edit_workers(home, |tables| {
         tables.sort_by_key(|table| !is(table, id));
         Ok(())

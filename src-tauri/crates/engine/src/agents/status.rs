@@ -11,9 +11,9 @@ use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::{Context, Readiness, Result, WorkerKind, WorkerStatus, t};
 
 use super::account::Account;
-use super::install::{self, Install};
+use super::install::{self, AgentInstall};
 use super::{ineligible, products, settings, words};
-use crate::sandbox::{self, Captured, Confinement, Host, Program};
+use crate::process::sandbox::{self, Captured, Confinement, Host, Program};
 
 const DEADLINE: Duration = Duration::from_secs(10);
 
@@ -27,7 +27,8 @@ pub fn statuses(configured: &[WorkerConfig]) -> Vec<WorkerStatus> {
 }
 
 fn status(worker: &WorkerConfig) -> WorkerStatus {
-    let (product, account) = (products::of(worker), Account::of(&Host::current(), worker));
+    let product = products::of(worker);
+    let account = Account::of(&Host::current(), worker);
     WorkerStatus {
         worker: worker.describe(),
         readiness: readiness(worker),
@@ -40,7 +41,7 @@ fn status(worker: &WorkerConfig) -> WorkerStatus {
 
 fn readiness(worker: &WorkerConfig) -> Readiness {
     let host = Host::current();
-    let Some(install) = Install::of(&host, worker) else {
+    let Some(install) = AgentInstall::of(&host, worker) else {
         return Readiness::Missing { hint: install::not_found(worker) };
     };
     if let Some(hint) = ineligible(worker) {
@@ -91,7 +92,7 @@ fn ways_in(worker: &WorkerConfig) -> String {
 
 fn ask(
     worker: &WorkerConfig,
-    install: &Install,
+    install: &AgentInstall,
     account: &Account,
     question: Vec<String>,
 ) -> Result<Captured> {

@@ -11,7 +11,7 @@ use std::{fs, io};
 use nodgate_protocol::WorkerKind;
 
 use super::Invocation;
-use crate::sandbox;
+use crate::process::sandbox;
 
 /// Loaders, runtimes, shells, git, package tools that start agents, and the agents and their providers.
 const STEERING_FIRST_WORDS: &str = "ANTHROPIC AWS AZURE BASH BUN CLAUDE CLOUDSDK CODEX COPILOT COREPACK CURL CURSOR \
@@ -70,7 +70,7 @@ pub(super) fn hand_over(
             invocation.args.splice(..0, ["-c".into(), format!("shell_environment_policy.set={table}")]);
         }
         WorkerKind::Api => {
-            invocation.env.insert(nodgate_worker::CHECK_EXPORTS.into(), sandbox::exports(variables));
+            invocation.env.insert(nodgate_agent::CHECK_EXPORTS.into(), sandbox::exports(variables));
         }
         WorkerKind::Cursor | WorkerKind::Acp | WorkerKind::Command => {
             variables.retain(|name, _| !may_steer_an_agent(name) && !invocation.env.contains_key(name));

@@ -7,14 +7,15 @@ use nodgate_core::run::Suite;
 use nodgate_protocol::{
     ConsentChoices, Environment, Failure, FailureCategory, GrantId, Role, SheetCommand, t,
 };
+use rusqlite::Connection;
 
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::Hooks;
-use crate::jobs::JobSpec;
-use crate::projects::Site;
-use crate::sandbox::{self, Confinement};
+use crate::process::ProcessSpec;
+use crate::process::sandbox::{self, Confinement, NetworkPolicy};
+use crate::projects::ProjectContext;
 use crate::store::grants;
-use crate::{Engine, agents, records};
+use crate::{agents, records};
 
 pub struct Permit(Grant);
 
@@ -28,7 +29,7 @@ fn not_covered(what: impl std::fmt::Display) -> Failure {
     Failure::new(FailureCategory::Consent, "not_granted", t!("You have not allowed this: {what}."))
 }
 
-pub fn scope_of(worker: &WorkerConfig, roles: &[Role]) -> Fallible<WorkerScope> {
+pub fn scope_of(worker: &WorkerConfig, roles: &[Role]) -> EngineResult<WorkerScope> {
     Ok(WorkerScope::new(
         worker,
         roles,
@@ -44,11 +45,8 @@ pub fn scope_of(worker: &WorkerConfig, roles: &[Role]) -> Fallible<WorkerScope> 
 }
 
 impl Permit {
-    pub fn obtain(engine: &Engine, grant: &GrantId) -> Result<Self, Failure> {
-        engine
-            .db(|db| grants::get(db, grant))?
-            .map(Self)
-            .ok_or_else(|| not_covered(t!("the grant was revoked")))
+    pub fn obtain(db: &Connection, grant: &GrantId) -> Result<Self, Failure> {
+        grants::get(db, grant)?.map(Self).ok_or_else(|| not_covered(t!("the grant was revoked")))
     }
 
     pub fn choices(&self) -> &ConsentChoices {
@@ -79,16 +77,14 @@ impl Permit {
     /// For a trial that the person asks for, of the commands that they see in Settings. No agent takes part.
     /// What they ticked for the project, if they had that remembered, holds here too.
     pub fn for_trial(
-        engine: &Engine,
-        site: &Site,
+        remembered: Option<Grant>,
+        project: &ProjectContext,
         suite: &Suite,
         hooks: Option<&Hooks>,
         environment: Environment,
-    ) -> Fallible<Self> {
-        let remembered =
-            engine.db(|db| grants::available(db, &site.project.id, &"".into()))?.into_iter().next();
-        let mut grant = remembered.map(|(_, grant)| grant).unwrap_or_default();
-        grant.scope = Scope { ignored: site.ignored()?, environment, ..Scope::default() };
+    ) -> EngineResult<Self> {
+        let mut grant = remembered.unwrap_or_default();
+        grant.scope = Scope { ignored: project.ignored()?, environment, ..Scope::default() };
         grant.choices.unconfined = true;
         let hooks = hooks.map(Hooks::listed);
         let commands = suite.install.iter().chain(&suite.commands).chain(&hooks);
@@ -109,7 +105,7 @@ impl Permit {
     }
 
     /// Tells apart the grants whose workspaces must not be shared.
-    pub fn reach(&self) -> Fallible<String> {
+    pub fn reach(&self) -> EngineResult<String> {
         let folders: Vec<_> = self.0.scope.workers.iter().flat_map(|worker| &worker.folders).collect();
         let files = records::digest(&(self.filter(), folders, &self.0.scope.attachments, self.reads()))?;
         if self.choices().history { records::digest(&(files, "history")) } else { Ok(files) }
@@ -140,21 +136,23 @@ impl Permit {
         script: &str,
         confinement: Confinement,
         seconds: u64,
-    ) -> Result<JobSpec, Failure> {
+    ) -> Result<ProcessSpec, Failure> {
         let scope = &self.0.scope;
-        if !scope.commands.iter().any(|have| have.command == listed && have.network >= confinement.network) {
+        if !scope.commands.iter().any(|have| {
+            have.command == listed && NetworkPolicy::from_flag(have.network).covers(confinement.network)
+        }) {
             return Err(not_covered(listed));
         }
         if !self.0.choices.unconfined && !sandbox::enforcement().confined {
             return Err(not_covered(t!("commands outside a sandbox")));
         }
         let confinement = Confinement { environment: self.environment().clone(), ..confinement };
-        Ok(JobSpec::shell(script, confinement, std::time::Duration::from_secs(seconds)))
+        Ok(ProcessSpec::shell(script, confinement, std::time::Duration::from_secs(seconds)))
     }
 }
 
 impl AgentPermit<'_> {
-    pub fn job(&self, turn: agents::Turn) -> Result<JobSpec, Failure> {
-        agents::job(agents::Turn { worker: self.worker, role: self.role, ..turn })
+    pub fn process_spec(&self, turn: agents::Turn) -> Result<ProcessSpec, Failure> {
+        agents::process_spec(agents::Turn { worker: self.worker, role: self.role, ..turn })
     }
 }

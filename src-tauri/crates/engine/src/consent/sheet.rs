@@ -4,25 +4,26 @@ use std::collections::{BTreeSet, HashSet};
 
 use git2::Oid;
 use nodgate_core::config::{PROJECT_CONFIG, WorkerConfig};
-use nodgate_core::consent::{Grant, Scope, WorkerScope};
+use nodgate_core::consent::{Grant, ParentTask, Scope, WorkerScope};
 use nodgate_core::policy::Policy;
 use nodgate_core::run::{ConsentRequest, Origin, Setup, TaskSpec};
 use nodgate_core::secrets;
 use nodgate_protocol::*;
 
 use super::permit::scope_of;
-use crate::fault::Fallible;
+use crate::agents;
+use crate::error::EngineResult;
 use crate::git::tree::{self, Entry};
-use crate::git::{Checkout, Hooks, Vault};
-use crate::projects::Site;
-use crate::{agents, sandbox};
+use crate::git::{Checkout, Hooks, ObjectStore};
+use crate::process::sandbox;
+use crate::projects::ProjectContext;
 
 /// How deep in the project set-up files are looked for.
 const SETUP_DEPTH: usize = 2;
 
 /// What a run needs consent for.
 pub struct Needs<'a> {
-    pub site: &'a Site,
+    pub project: &'a ProjectContext,
     pub scope: Scope,
     /// The tasks that it is too late to leave out.
     pub started: HashSet<&'a TaskId>,
@@ -35,12 +36,12 @@ pub struct Needs<'a> {
 
 impl<'a> Needs<'a> {
     pub fn of(
-        site: &'a Site,
+        project: &'a ProjectContext,
         (origin, policy): (&'a Origin, &'a Policy),
         setup: &Setup,
         workers: &'a [WorkerConfig],
         tasks: Vec<&'a TaskSpec>,
-    ) -> Fallible<Self> {
+    ) -> EngineResult<Self> {
         let command = |purpose: &'static str, network| {
             move |command: &String| SheetCommand {
                 purpose: purpose.to_owned(),
@@ -60,10 +61,10 @@ impl<'a> Needs<'a> {
             && policy.builds
             && policy.offers
             && tasks.iter().any(|task| !task.report_only);
-        let checkout = site.checkout()?;
-        let vault = site.vault(&checkout)?;
+        let checkout = project.checkout()?;
+        let objects = project.objects(&checkout)?;
         let hooks =
-            Hooks::of(&checkout, &vault.source.config)?.filter(|_| commits).map(|hooks| hooks.listed());
+            Hooks::of(&checkout, &objects.source.config)?.filter(|_| commits).map(|hooks| hooks.listed());
         let mut commands: Vec<_> =
             setup.install.iter().map(command(t!("Installs what the project needs"), true)).collect();
         commands.extend(checks.map(command(t!("Checks each change"), setup.check_network)));
@@ -77,24 +78,32 @@ impl<'a> Needs<'a> {
             Some(scope_of(config, &setup.team.get(&config.id.as_str().into())?.roles))
         };
         let tip = checkout.tip(&origin.branch)?;
-        checkout.fetch_missing_files(&vault.source, tip)?;
+        checkout.fetch_missing_files(&objects.source, tip)?;
+        // `allow` stands for this run's sheet alone, which nobody has read.
+        let is_shared =
+            origin.crew.delegated_tokens.is_some() && origin.options.external_policy != ExternalPolicy::Allow;
+        let parent_task = origin.crew.label.clone().filter(|_| is_shared).map(|label| ParentTask {
+            label,
+            writes: nodgate_core::graph::paths::outermost(tasks.iter().flat_map(|task| &task.writes)),
+        });
         let scope = Scope {
+            parent_task,
             tasks: tasks.iter().filter(|task| !task.picked).map(|task| task.plan.id.clone()).collect(),
-            workers: workers.iter().filter_map(in_team).collect::<Fallible<_>>()?,
-            classification: origin.options.data_classification.unwrap_or(site.project.classification),
+            workers: workers.iter().filter_map(in_team).collect::<EngineResult<_>>()?,
+            classification: origin.options.data_classification.unwrap_or(project.record.classification),
             reads: nodgate_core::graph::paths::outermost(
                 worked().flat_map(|task| task.reads()).filter(|_| narrow),
             ),
             monitoring: None,
             environment: setup.environment.clone(),
-            submodules: vault.fetched_submodules(vault.tree_of(tip)?)?,
-            ignored: site.ignored()?,
+            submodules: objects.fetched_submodules(objects.tree_of(tip)?)?,
+            ignored: project.ignored()?,
             unconfined: !commands.is_empty() && !sandbox::enforcement().confined,
             commands,
             attachments: tasks.iter().flat_map(|task| task.plan.attachments.clone()).collect(),
         };
         Ok(Self {
-            site,
+            project,
             scope,
             started: HashSet::new(),
             origin,
@@ -106,19 +115,23 @@ impl<'a> Needs<'a> {
     }
 
     /// The sheet starts from the choices of the `earlier` grant, and says what goes beyond it.
-    pub fn request(&self, earlier: Option<&Grant>, covered_by: Option<GrantId>) -> Fallible<ConsentRequest> {
-        let checkout = self.site.checkout()?;
-        let vault = self.site.vault(&checkout)?;
+    pub fn request(
+        &self,
+        earlier: Option<&Grant>,
+        covered_by: Option<GrantId>,
+    ) -> EngineResult<ConsentRequest> {
+        let checkout = self.project.checkout()?;
+        let objects = self.project.objects(&checkout)?;
         let given = self.tasks.iter().find_map(|task| task.given.as_ref());
         let committed = match given {
-            Some(work) => vault.patch(&work.commit)?.1,
-            None => self.site.ground(&checkout, &vault, self.origin)?,
+            Some(work) => objects.patch(&work.commit)?.1,
+            None => self.project.base_tree(&checkout, &objects, self.origin)?,
         };
-        let (tree, _) = attach(&checkout, &vault, committed, &self.scope.attachments)?;
-        let tree = tree::only(&vault, vault.readable(tree)?, &self.scope.reads)?;
-        let view = self.site.sharing().view(&vault, tree, &self.scope.filter())?;
+        let (tree, _) = attach(&checkout, &objects, committed, &self.scope.attachments)?;
+        let tree = tree::only(&objects, objects.readable(tree)?, &self.scope.reads)?;
+        let view = self.project.sharing().view(&objects, tree, &self.scope.filter())?;
         let before = earlier.map(Grant::filter).unwrap_or_default();
-        let suspected = &self.site.sharing().view(&vault, tree, &before)?.withheld;
+        let suspected = &self.project.sharing().view(&objects, tree, &before)?.withheld;
         let still_harmless = |path: &String| suspected.iter().all(|file| file.path != *path);
         let enforcement = sandbox::enforcement();
 
@@ -132,7 +145,7 @@ impl<'a> Needs<'a> {
             })
         };
         let sent = |path: &&String| {
-            tree::find(&vault, tree, path).is_ok_and(|entry| entry.is_some())
+            tree::find(&objects, tree, path).is_ok_and(|entry| entry.is_some())
                 && view.withheld.iter().all(|file| file.masked || file.path != **path)
         };
         let task = |task: &&TaskSpec| SheetTask {
@@ -161,7 +174,7 @@ impl<'a> Needs<'a> {
             released: before.false_alarms.into_keys().filter(still_harmless).collect(),
             new: earlier.map(|grant| grant.lacks(&self.scope)).unwrap_or_default(),
             excluded: before.excluded,
-            setup_files: setup_files(&checkout, &vault, committed, "")?,
+            setup_files: setup_files(&checkout, &objects, committed, "")?,
             history: earlier.is_some_and(|grant| grant.choices.history),
             environment: self.scope.environment.clone(),
             registry_tokens: sandbox::registries::with_tokens(),
@@ -171,11 +184,11 @@ impl<'a> Needs<'a> {
 
     fn writes(&self) -> Vec<String> {
         let Origin { branch, options, .. } = self.origin;
+        let status = self.origin.plan().map(|plan| t!("Nodgate itself writes each task's status in {plan}."));
         if !self.policy.builds && self.tasks.iter().all(|task| task.given.is_some()) {
-            return vec![
-                t!("Nothing. Reviewers read a copy, with the changed files as they were before too.")
-                    .to_owned(),
-            ];
+            let nothing =
+                t!("Nothing. Reviewers read a copy, with the changed files as they were before too.");
+            return [nothing.to_owned()].into_iter().chain(status).collect();
         }
         if !self.policy.builds || self.tasks.iter().all(|task| task.report_only) {
             return vec![t!(
@@ -208,7 +221,6 @@ impl<'a> Needs<'a> {
         if !self.policy.offers {
             return vec![copy, allowed, t!("Nothing reaches your project from this run.").to_owned()];
         }
-        let status = self.origin.plan().map(|plan| t!("Nodgate itself writes each task's status in {plan}."));
         [copy, allowed, landing.to_owned(), arrival].into_iter().chain(status).collect()
     }
 
@@ -223,6 +235,7 @@ impl<'a> Needs<'a> {
         ]
         .into_iter()
         .filter(|(applies, _)| *applies).map(|(_, risk)| risk.to_owned())
+        .chain(self.scope.parent_task.iter().map(ParentTask::describe))
         .collect()
     }
 }
@@ -231,29 +244,34 @@ impl<'a> Needs<'a> {
 /// leads out of the project, is left out.
 pub fn attach<'a>(
     checkout: &Checkout,
-    vault: &Vault,
+    objects: &ObjectStore,
     tree: Oid,
     attachments: impl IntoIterator<Item = &'a String>,
-) -> Fallible<(Oid, Vec<String>)> {
+) -> EngineResult<(Oid, Vec<String>)> {
     let mut added = Vec::new();
     for path in attachments {
         let file = checkout.root().join(path);
         let plain = tree::is_plain(path)
             && dunce::canonicalize(&file).is_ok_and(|real| real == file && real.is_file());
-        if plain && secrets::secret_file(path).is_none() && tree::find(vault, tree, path)?.is_none() {
+        if plain && secrets::secret_file(path).is_none() && tree::find(objects, tree, path)?.is_none() {
             added.push((
                 path.as_str(),
-                Some(Entry { id: vault.blob(&std::fs::read(file)?)?, mode: tree::FILE }),
+                Some(Entry { id: objects.blob(&std::fs::read(file)?)?, mode: tree::FILE }),
             ));
         }
     }
     let paths = added.iter().map(|(path, _)| (*path).to_owned()).collect();
-    Ok((tree::edit(vault, tree, added)?, paths))
+    Ok((tree::edit(objects, tree, added)?, paths))
 }
 
 /// The secret files, such as `.env`, that lie in the project's folders without being committed.
-fn setup_files(checkout: &Checkout, vault: &Vault, tree: Oid, folder: &str) -> Fallible<Vec<String>> {
-    let committed = tree::entries(vault, Some(tree))?;
+fn setup_files(
+    checkout: &Checkout,
+    objects: &ObjectStore,
+    tree: Oid,
+    folder: &str,
+) -> EngineResult<Vec<String>> {
+    let committed = tree::entries(objects, Some(tree))?;
     let mut found = Vec::new();
     for file in std::fs::read_dir(checkout.root().join(folder)).into_iter().flatten().flatten() {
         let name = file.file_name().to_string_lossy().into_owned();
@@ -261,7 +279,7 @@ fn setup_files(checkout: &Checkout, vault: &Vault, tree: Oid, folder: &str) -> F
         match committed.get(name.as_bytes()).map(|entry| entry.tree()) {
             None if secrets::secret_file(&path).is_some() && file.path().is_file() => found.push(path),
             Some(Some(inner)) if path.matches('/').count() < SETUP_DEPTH => {
-                found.extend(setup_files(checkout, vault, inner, &path)?);
+                found.extend(setup_files(checkout, objects, inner, &path)?);
             }
             _ => {}
         }

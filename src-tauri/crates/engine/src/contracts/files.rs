@@ -1,4 +1,4 @@
-//! Writing under `.agents/`. Nothing is written through a link, no file is ever half written, and git is
+//! Writing under `.agents/`. Nothing is written through a link, no file is ever half replaced, and git is
 //! told to ignore all of it in the repository's own `info/exclude`, which is not part of the tree.
 
 use std::fs;
@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 
 use nodgate_protocol::{Error, ErrorCode, t};
 
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::Checkout;
 use crate::records::{self, Kind};
 
 const IGNORED: [&str; 8] =
     ["runs/", "tasks/", "archive/", "state.json", "progress.md", "reflection.md", ".stop", ".nodgate-*"];
 
-pub fn ignore_trail(checkout: &Checkout) -> Fallible<()> {
+pub fn ignore_audit_log(checkout: &Checkout) -> EngineResult<()> {
     let file = checkout.commondir().join("info/exclude");
     let known = String::from_utf8_lossy(&fs::read(&file).unwrap_or_default()).into_owned();
     let patterns = IGNORED.iter().map(|name| format!("/.agents/{name}"));
@@ -28,7 +28,7 @@ pub fn ignore_trail(checkout: &Checkout) -> Fallible<()> {
 }
 
 /// Makes the folder `path` in the repository, and those above it.
-pub fn folder(root: &Path, path: &str) -> Fallible<PathBuf> {
+pub fn folder(root: &Path, path: &str) -> EngineResult<PathBuf> {
     let mut folder = root.to_owned();
     for name in path.split('/') {
         folder.push(name);
@@ -46,7 +46,7 @@ pub fn folder(root: &Path, path: &str) -> Fallible<PathBuf> {
     Ok(folder)
 }
 
-pub fn write(root: &Path, path: &str, text: &str) -> Fallible<()> {
+pub fn write(root: &Path, path: &str, text: &str) -> EngineResult<()> {
     let (above, name) = path.rsplit_once('/').unwrap_or((".", path));
     let folder = folder(root, above)?;
     if !fs::read(folder.join(name)).is_ok_and(|known| known == text.as_bytes()) {
@@ -55,6 +55,41 @@ pub fn write(root: &Path, path: &str, text: &str) -> Fallible<()> {
     Ok(())
 }
 
+/// Makes a file that was left holding `written` hold `text`. Where that only adds to it, only the addition is
+/// written.
+pub fn extend(root: &Path, path: &str, written: &str, text: &str) -> EngineResult<()> {
+    let (above, name) = path.rsplit_once('/').unwrap_or((".", path));
+    let file = folder(root, above)?.join(name);
+    let is_intact =
+        file.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() == written.len() as u64);
+    match text.strip_prefix(written).filter(|_| is_intact) {
+        Some(added) => Ok(fs::OpenOptions::new().append(true).open(file)?.write_all(added.as_bytes())?),
+        None => write(root, path, text),
+    }
+}
+
 pub fn remove(root: &Path, path: &str) {
     fs::remove_file(root.join(path)).ok();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_is_appended_to_unless_it_was_cut_or_its_earlier_lines_changed() {
+        let root = tempfile::tempdir().unwrap();
+        let file = root.path().join("runs/log");
+        let extended = |written, text| {
+            extend(root.path(), "runs/log", written, text).unwrap();
+            fs::read_to_string(&file).unwrap()
+        };
+        assert_eq!(extended("", "a\n"), "a\n");
+        // A rewrite would undo this edit.
+        fs::write(&file, "A\n").unwrap();
+        assert_eq!(extended("a\n", "a\nb\n"), "A\nb\n");
+        assert_eq!(extended("a\nb\n", "a\nc\n"), "a\nc\n");
+        fs::write(&file, "a").unwrap();
+        assert_eq!(extended("a\nc\n", "a\nc\nd\n"), "a\nc\nd\n");
+    }
 }

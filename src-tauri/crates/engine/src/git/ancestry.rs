@@ -7,8 +7,8 @@ use git2::{Oid, Repository};
 use nodgate_core::commit_message::Convention;
 use nodgate_core::secrets;
 
-use super::{Checkout, Vault, tree};
-use crate::fault::Fallible;
+use super::{Checkout, ObjectStore, tree};
+use crate::error::EngineResult;
 
 /// How far back a shared history goes.
 const MOST_COMMITS: usize = 1000;
@@ -36,7 +36,12 @@ pub struct Tag {
 
 impl Checkout {
     /// `copied` maps the person's commits to those of the shared history.
-    pub fn ancestry(&self, vault: &Vault, branch: &str, copied: &HashMap<Oid, Oid>) -> Fallible<Ancestry> {
+    pub fn ancestry(
+        &self,
+        objects: &ObjectStore,
+        branch: &str,
+        copied: &HashMap<Oid, Oid>,
+    ) -> EngineResult<Ancestry> {
         let tip = self.tip(branch)?;
         let mut tags: Vec<Tag> = Vec::new();
         if self.references_glob("refs/tags/*")?.next().is_some() {
@@ -54,12 +59,12 @@ impl Checkout {
                 });
             }
         }
-        let history = copied.get(&tip).map(|&commit| vault.tree_of(commit).map(|tree| (commit, tree)));
+        let history = copied.get(&tip).map(|&commit| objects.tree_of(commit).map(|tree| (commit, tree)));
         let time = self.find_commit(tip)?.time().seconds();
         Ok(Ancestry {
             branch: branch.to_owned(),
             time,
-            trunk: self.remote_trunk(vault),
+            trunk: self.remote_trunk(objects),
             tags,
             history: history.transpose()?,
         })
@@ -67,7 +72,7 @@ impl Checkout {
 
     /// How the people who commit on a branch word their messages.
     pub fn convention(&self, branch: &str) -> Convention {
-        let tip = self.tip(branch).ok().or_else(|| self.refname_to_id("HEAD").ok());
+        let tip = self.tip_or_head(branch);
         let tip = tip.and_then(|tip| self.find_commit(tip).ok());
         let top = tip.as_ref().and_then(|tip| tip.tree().ok());
         let names: Vec<_> = top
@@ -83,8 +88,8 @@ impl Checkout {
         Convention::of(&messages, &names)
     }
 
-    fn remote_trunk(&self, vault: &Vault) -> Option<(String, String)> {
-        let remotes = vault.source.config.names_in("remote");
+    fn remote_trunk(&self, objects: &ObjectStore) -> Option<(String, String)> {
+        let remotes = objects.source.config.names_in("remote");
         let remote = *remotes.get("origin").or(remotes.first())?;
         let prefix = format!("refs/remotes/{remote}/");
         let head = self.find_reference(&format!("{prefix}HEAD")).ok();
@@ -95,15 +100,15 @@ impl Checkout {
     }
 }
 
-impl Vault {
+impl ObjectStore {
     /// Copies the first parents of `tip`, and returns the copy of each. A copy holds only earlier versions of the
     /// files in `shared`, since a withheld file may once have had another name. `view` takes out their secrets.
     pub fn copy_history(
         &self,
         tip: Oid,
         shared: Oid,
-        view: impl Fn(Oid) -> Fallible<Oid>,
-    ) -> Fallible<HashMap<Oid, Oid>> {
+        view: impl Fn(Oid) -> EngineResult<Oid>,
+    ) -> EngineResult<HashMap<Oid, Oid>> {
         let mut common = HashMap::new();
         let mut commits = Vec::new();
         let first_parents = std::iter::successors(self.find_commit(tip).ok(), |commit| commit.parent(0).ok());
@@ -139,7 +144,7 @@ fn in_common(
     tree: Oid,
     other: Oid,
     known: &mut HashMap<(Oid, Oid), Oid>,
-) -> Fallible<Oid> {
+) -> EngineResult<Oid> {
     if let Some(&common) = known.get(&(tree, other)).or((tree == other).then_some(&tree)) {
         return Ok(common);
     }

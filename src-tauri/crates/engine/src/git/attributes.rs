@@ -10,14 +10,14 @@ use git2::{Oid, Repository};
 use super::scratch::Scratch;
 use super::source::MEMORY;
 use super::tree::{self, Entry, SUBMODULE};
-use super::{Source, Vault};
-use crate::fault::Fallible;
+use super::{ObjectStore, Source};
+use crate::error::EngineResult;
 use crate::records;
 
 pub(super) const LFS: &str = "lfs";
 
 pub struct Attributes<'a> {
-    vault: &'a Vault,
+    objects: &'a ObjectStore,
     source: &'a Source,
     /// The attributes files, with their text.
     files: Vec<(String, String)>,
@@ -52,13 +52,13 @@ impl PathAttributes {
 }
 
 impl<'a> Attributes<'a> {
-    pub(super) fn of(vault: &'a Vault, source: &'a Source, tree: Oid) -> Fallible<Self> {
-        let mut attributes = Self { vault, source, files: Vec::new(), submodules: Vec::new() };
-        for (path, entry) in source.rule_entries(vault, tree)?.iter() {
+    pub(super) fn of(objects: &'a ObjectStore, source: &'a Source, tree: Oid) -> EngineResult<Self> {
+        let mut attributes = Self { objects, source, files: Vec::new(), submodules: Vec::new() };
+        for (path, entry) in source.rule_entries(objects, tree)?.iter() {
             if entry.mode == SUBMODULE {
                 attributes.submodules.push((path.clone(), *entry));
             } else {
-                let text = String::from_utf8_lossy(vault.find_blob(entry.id)?.content()).into_owned();
+                let text = String::from_utf8_lossy(objects.find_blob(entry.id)?.content()).into_owned();
                 attributes.files.push((path.clone(), text));
             }
         }
@@ -76,14 +76,14 @@ impl<'a> Attributes<'a> {
         rules.any(|rule| words.iter().any(|word| rule.contains(word)))
     }
 
-    pub(super) fn scratch(&self) -> Fallible<Scratch<'a>> {
-        let scratch = Scratch::new(self.vault, self.source)?;
+    pub(super) fn scratch(&self) -> EngineResult<Scratch<'a>> {
+        let scratch = Scratch::new(self.objects, self.source)?;
         self.files.iter().try_for_each(|(path, text)| scratch.write(path, text.as_bytes()))?;
         Ok(scratch)
     }
 
     /// Paths with no attribute are left out.
-    pub(super) fn of_paths(&self, paths: &[&str]) -> Fallible<BTreeMap<String, PathAttributes>> {
+    pub(super) fn of_paths(&self, paths: &[&str]) -> EngineResult<BTreeMap<String, PathAttributes>> {
         let mut found = BTreeMap::<_, PathAttributes>::new();
         let scratch = self.scratch()?;
         let output = scratch.git(&["check-attr", "--all", "-z", "--stdin"]).paths(paths)?.output()?;
@@ -127,13 +127,13 @@ impl<'a> Attributes<'a> {
     }
 
     /// `tree` with its files as a checkout has them. Only those that differ from the last such tree are looked at.
-    pub(super) fn check_out(&self, tree: Oid, conversion: Conversion) -> Fallible<Oid> {
+    pub(super) fn check_out(&self, tree: Oid, conversion: Conversion) -> EngineResult<Oid> {
         if !self.may_apply(conversion) {
             return Ok(tree);
         }
         let way = records::digest(&(conversion, &self.files))?;
         let last = self.source.converted_trees.lock().get(&way).copied();
-        let changes = tree::changes(self.vault, last.map(|last| last.0), Some(tree))?;
+        let changes = tree::changes(self.objects, last.map(|last| last.0), Some(tree))?;
         let key = |path: &str, entry: Entry| (way.clone(), path.to_owned(), entry.id);
         let mut files: Vec<_> =
             changes.iter().filter_map(|change| Some((&*change.path, change.new?))).collect();
@@ -161,7 +161,7 @@ impl<'a> Attributes<'a> {
             let id = |entry: Entry| converted.get(&*change.path).copied().unwrap_or(entry.id);
             (&*change.path, change.new.map(|entry| Entry { id: id(entry), ..entry }))
         });
-        let result = tree::edit(self.vault, last.map_or(tree, |last| last.1), edits)?;
+        let result = tree::edit(self.objects, last.map_or(tree, |last| last.1), edits)?;
         self.source.converted_trees.lock().insert(way, (tree, result));
         Ok(result)
     }
@@ -171,7 +171,7 @@ impl<'a> Attributes<'a> {
         &self,
         files: &[(&'p str, Entry)],
         conversion: Conversion,
-    ) -> Fallible<Vec<(&'p str, Oid)>> {
+    ) -> EngineResult<Vec<(&'p str, Oid)>> {
         if files.is_empty() {
             return Ok(Vec::new());
         }
@@ -186,17 +186,17 @@ impl<'a> Attributes<'a> {
         scratch.stage(due.iter().copied())?;
         scratch.git(&["checkout-index", "--all", "--force"]).run()?;
         let store =
-            |(path, _): (&'p str, Entry)| Ok((path, self.vault.blob(&std::fs::read(scratch.path(path))?)?));
+            |(path, _): (&'p str, Entry)| Ok((path, self.objects.blob(&std::fs::read(scratch.path(path))?)?));
         due.into_iter().map(store).collect()
     }
 
     /// What git would store for each file. Those of `before` are what it takes them to replace.
-    pub(super) fn check_in(&self, before: Oid, files: &[(&str, &[u8])]) -> Fallible<Vec<Vec<u8>>> {
+    pub(super) fn check_in(&self, before: Oid, files: &[(&str, &[u8])]) -> EngineResult<Vec<Vec<u8>>> {
         let scratch = self.scratch()?;
         let mut earlier = Vec::new();
         for &(path, content) in files {
             scratch.write(path, content)?;
-            earlier.extend(stored_file(self.vault, before, path)?.map(|entry| (path, entry)));
+            earlier.extend(stored_file(self.objects, before, path)?.map(|entry| (path, entry)));
         }
         // Git leaves alone the line ends of a file that it already stores with CRLF.
         scratch.stage(earlier)?;
@@ -219,7 +219,7 @@ impl<'a> Attributes<'a> {
     }
 
     /// Gives files without a filter the line ends and the encoding that git stores them with.
-    pub fn normalise(&self, before: Oid, files: &mut [(&str, &mut Vec<u8>)]) -> Fallible<()> {
+    pub fn normalise(&self, before: Oid, files: &mut [(&str, &mut Vec<u8>)]) -> EngineResult<()> {
         let converts_all = self.mentions(&["ident", "encoding"]);
         let converts_line_ends =
             self.source.config.get("core.autocrlf").is_some() || self.mentions(&["text", "eol", "crlf"]);
@@ -238,7 +238,7 @@ impl<'a> Attributes<'a> {
     }
 
     /// `tree` with the line ends and encodings of a checkout.
-    pub fn as_on_disk(&self, tree: Oid) -> Fallible<Oid> {
+    pub fn as_on_disk(&self, tree: Oid) -> EngineResult<Oid> {
         self.check_out(tree, Conversion::Text)
     }
 
@@ -246,11 +246,11 @@ impl<'a> Attributes<'a> {
         self.submodules.iter().any(|(folder, _)| nodgate_core::consent::within(path, folder))
     }
 
-    pub(super) fn vault(&self) -> &'a Vault {
-        self.vault
+    pub(super) fn objects(&self) -> &'a ObjectStore {
+        self.objects
     }
 }
 
-pub(super) fn stored_file(repo: &Repository, tree: Oid, path: &str) -> Fallible<Option<Entry>> {
+pub(super) fn stored_file(repo: &Repository, tree: Oid, path: &str) -> EngineResult<Option<Entry>> {
     Ok(tree::find(repo, tree, path)?.filter(|entry| entry.is_file()))
 }

@@ -15,7 +15,7 @@ use nodgate_protocol::{Error, ErrorCode, Identity, t};
 use super::GitConfig;
 use super::program::Git;
 use super::tree::{self, Change};
-use crate::fault::{Fallible, Fault};
+use crate::error::{EngineError, EngineResult};
 
 /// Past this many paths, asking about the whole tree is quicker and fits on a command line.
 const FEW_PATHS: usize = 100;
@@ -41,11 +41,11 @@ impl Deref for Checkout {
     }
 }
 
-pub(super) fn not_ready(message: impl Into<String>, hint: &str) -> Fault {
+pub(super) fn not_ready(message: impl Into<String>, hint: &str) -> EngineError {
     Error::new(ErrorCode::RepositoryNotReady, message).hint(hint).into()
 }
 
-pub(super) fn no_branch() -> Fault {
+pub(super) fn no_branch() -> EngineError {
     Error::new(
         ErrorCode::NoBranch,
         t!("The project is not on a branch, so changes would have nowhere to land."),
@@ -55,7 +55,7 @@ pub(super) fn no_branch() -> Fault {
 }
 
 /// Refuses if there are any `paths`.
-pub fn local_edits(paths: &[String]) -> Fallible<()> {
+pub fn local_edits(paths: &[String]) -> EngineResult<()> {
     if paths.is_empty() {
         return Ok(());
     }
@@ -65,10 +65,13 @@ pub fn local_edits(paths: &[String]) -> Fallible<()> {
 }
 
 /// The identity that git must be given in `folder`: none if it has its own, else the `stand_in`.
-pub(super) fn committer<'a>(folder: &Path, stand_in: Option<&'a Identity>) -> Fallible<Option<&'a Identity>> {
+pub(super) fn committer<'a>(
+    folder: &Path,
+    stand_in: Option<&'a Identity>,
+) -> EngineResult<Option<&'a Identity>> {
     match Git::new(folder, &["var", "GIT_COMMITTER_IDENT"]).run() {
         Ok(()) => Ok(None),
-        Err(fault) if fault.0.code != ErrorCode::NotLanded => Err(fault),
+        Err(error) if error.0.code != ErrorCode::NotLanded => Err(error),
         Err(_) if stand_in.is_some() => Ok(stand_in),
         Err(_) => Err(Error::new(
             ErrorCode::NoIdentity,
@@ -80,16 +83,16 @@ pub(super) fn committer<'a>(folder: &Path, stand_in: Option<&'a Identity>) -> Fa
 }
 
 /// Tries a command again for as long as another program holds one of git's locks.
-fn patiently(command: impl Fn() -> Fallible<()>) -> Fallible<()> {
+fn patiently(command: impl Fn() -> EngineResult<()>) -> EngineResult<()> {
     let began = Instant::now();
-    let is_locked = |fault: &Fault| {
-        let said = &fault.0.message;
+    let is_locked = |error: &EngineError| {
+        let said = &error.0.message;
         said.contains("index.lock")
             || (said.contains("refs/heads/") || said.contains("HEAD")) && said.contains(".lock")
     };
     loop {
         match command() {
-            Err(fault) if is_locked(&fault) && began.elapsed() < LOCK_PATIENCE => {
+            Err(error) if is_locked(&error) && began.elapsed() < LOCK_PATIENCE => {
                 std::thread::sleep(LOCK_RETRY)
             }
             result => return result,
@@ -99,7 +102,7 @@ fn patiently(command: impl Fn() -> Fallible<()>) -> Fallible<()> {
 
 impl Checkout {
     /// The repository around `folder`.
-    pub fn discover(folder: &Path) -> Fallible<Self> {
+    pub fn discover(folder: &Path) -> EngineResult<Self> {
         let name = folder.display();
         let refuse = |why: String| {
             Error::new(ErrorCode::NotARepository, why)
@@ -140,7 +143,7 @@ impl Checkout {
     }
 
     /// The person's git settings, which are read when they are first needed.
-    pub fn settings(&self) -> Fallible<&Arc<GitConfig>> {
+    pub fn settings(&self) -> EngineResult<&Arc<GitConfig>> {
         if let Some(config) = self.config.get() {
             return Ok(config);
         }
@@ -153,20 +156,20 @@ impl Checkout {
     }
 
     /// The branch that is checked out, if one is.
-    pub fn branch(&self) -> Fallible<Option<String>> {
+    pub fn branch(&self) -> EngineResult<Option<String>> {
         let head = self.find_reference("HEAD")?;
         Ok(head.symbolic_target()?.and_then(|name| name.strip_prefix("refs/heads/")).map(str::to_owned))
     }
 
     /// The branch that a new run would land on.
-    pub fn branch_for_run(&self) -> Fallible<String> {
+    pub fn branch_for_run(&self) -> EngineResult<String> {
         self.ensure_at_rest()?;
         let branch = self.branch()?.ok_or_else(no_branch)?;
         self.tip(&branch)?;
         Ok(branch)
     }
 
-    pub fn tip(&self, branch: &str) -> Fallible<Oid> {
+    pub fn tip(&self, branch: &str) -> EngineResult<Oid> {
         self.refname_to_id(&format!("refs/heads/{branch}")).map_err(|cause| match cause.code() {
             git2::ErrorCode::NotFound => {
                 Error::new(ErrorCode::NoCommits, t!("The branch {branch} has no commits."))
@@ -177,7 +180,12 @@ impl Checkout {
         })
     }
 
-    pub fn ensure_at_rest(&self) -> Fallible<()> {
+    /// The branch's tip, or for a branch that is yet to be made, the commit that it will be made from.
+    pub fn tip_or_head(&self, branch: &str) -> Option<Oid> {
+        self.tip(branch).ok().or_else(|| self.refname_to_id("HEAD").ok())
+    }
+
+    pub fn ensure_at_rest(&self) -> EngineResult<()> {
         let what = match self.state() {
             RepositoryState::Clean => return Ok(()),
             RepositoryState::Merge => "merge",
@@ -190,7 +198,7 @@ impl Checkout {
     }
 
     /// A checkout that is rebasing `branch` is on no branch meanwhile, and an abort would drop what landed.
-    pub fn ensure_not_being_rebased(&self, branch: &str) -> Fallible<()> {
+    pub fn ensure_not_being_rebased(&self, branch: &str) -> EngineResult<()> {
         let linked = self.commondir().join("worktrees").read_dir().into_iter().flatten().flatten();
         let mut folders = linked.map(|entry| entry.path()).chain([self.commondir().to_owned()]);
         let names_it = |file: PathBuf| {
@@ -206,7 +214,7 @@ impl Checkout {
     }
 
     /// The checkout whose files show `branch`: this one, a linked worktree, or none.
-    pub fn showing(&self, branch: &str) -> Fallible<Option<Self>> {
+    pub fn showing(&self, branch: &str) -> EngineResult<Option<Self>> {
         if self.branch()?.as_deref() == Some(branch) {
             return Self::discover(&self.root).map(Some);
         }
@@ -218,7 +226,7 @@ impl Checkout {
     }
 
     /// The person's edits and untracked files, ignored ones too, that `changes` to `tip` would touch.
-    pub fn overlap(&self, tip: Oid, changes: &[Change]) -> Fallible<Vec<String>> {
+    pub fn overlap(&self, tip: Oid, changes: &[Change]) -> EngineResult<Vec<String>> {
         let mut arguments = vec!["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--"];
         if changes.len() <= FEW_PATHS {
             arguments.extend(changes.iter().map(|change| change.path.as_str()));
@@ -240,7 +248,7 @@ impl Checkout {
         tree: Oid,
         changes: &[Change],
         index: Option<&Path>,
-    ) -> Fallible<Vec<String>> {
+    ) -> EngineResult<Vec<String>> {
         let mut found = Vec::new();
         for added in changes.iter().filter(|change| change.old.is_none()).map(|change| change.path.as_str()) {
             for path in added.match_indices('/').map(|(end, _)| &added[..end]).chain([added]) {
@@ -257,12 +265,12 @@ impl Checkout {
         Ok(found)
     }
 
-    pub(super) fn committer(&self) -> Fallible<Option<&Identity>> {
+    pub(super) fn committer(&self) -> EngineResult<Option<&Identity>> {
         committer(&self.root, self.identity.as_ref())
     }
 
     /// A commit with the person's identity and signature. No branch points at it yet.
-    pub fn commit_tree(&self, tree: Oid, parents: &[Oid], message: &str) -> Fallible<Oid> {
+    pub fn commit_tree(&self, tree: Oid, parents: &[Oid], message: &str) -> EngineResult<Oid> {
         self.commit_tree_by(None, tree, parents, message)
     }
 
@@ -273,8 +281,9 @@ impl Checkout {
         tree: Oid,
         parents: &[Oid],
         message: &str,
-    ) -> Fallible<Oid> {
-        let (tree, parents) = (tree.to_string(), parents.iter().map(Oid::to_string).collect::<Vec<_>>());
+    ) -> EngineResult<Oid> {
+        let tree = tree.to_string();
+        let parents = parents.iter().map(Oid::to_string).collect::<Vec<_>>();
         let mut arguments = vec!["commit-tree", &tree];
         arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
         let signs = self.settings()?.is_true("commit.gpgsign");
@@ -283,35 +292,35 @@ impl Checkout {
         let identity = if self.identity.is_some() { self.committer()? } else { None };
         let commit =
             self.git(&arguments).identity(identity).author(author).deadline(signs.then_some(self.patience));
-        commit.input(message.replace('\0', "").as_bytes())?.id().map_err(|fault| match self.committer() {
+        commit.input(message.replace('\0', "").as_bytes())?.id().map_err(|error| match self.committer() {
             Err(unknown) => unknown,
             Ok(_) if signs => not_ready(
-                t!("The commit could not be signed. {cause}", cause = fault.0.message),
+                t!("The commit could not be signed. {cause}", cause = error.0.message),
                 t!("Unlock your signing key, then try again."),
             ),
-            Ok(_) => fault,
+            Ok(_) => error,
         })
     }
 
     /// Moves the branch only if it is still at `from`. Returns whether it was.
-    pub fn move_branch(&self, branch: &str, from: Oid, to: Oid) -> Fallible<bool> {
+    pub fn move_branch(&self, branch: &str, from: Oid, to: Oid) -> EngineResult<bool> {
         let name = format!("refs/heads/{branch}");
         let update = ["update-ref", "-m", "nodgate", &name, &to.to_string(), &from.to_string()];
         match patiently(|| self.git(&update).run()) {
             Ok(()) => Ok(true),
             Err(_) if self.tip(branch)? != from => Ok(false),
-            Err(fault) => Err(fault),
+            Err(error) => Err(error),
         }
     }
 
     /// Brings the files that differ between two commits up to date, and leaves every other file and its
     /// staging alone. Git changes nothing if one of them has an edit. Doing it twice is harmless.
-    pub fn update_files(&self, from: Oid, to: Oid) -> Fallible<()> {
+    pub fn update_files(&self, from: Oid, to: Oid) -> EngineResult<()> {
         patiently(|| self.git(&["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run())
     }
 
     /// Where the index holds what `changes` make of a file, it gets back what the checked-out commit has.
-    pub fn unstage(&self, changes: &[Change]) -> Fallible<()> {
+    pub fn unstage(&self, changes: &[Change]) -> EngineResult<()> {
         let listing = self.git(&["ls-files", "--stage", "-z"]).records()?;
         let staged: HashMap<_, _> = listing
             .iter()
@@ -328,16 +337,17 @@ impl Checkout {
     }
 
     /// What git would write at `path` for a blob.
-    pub fn as_checked_out(&self, path: &str, blob: Oid) -> Fallible<Vec<u8>> {
+    pub fn as_checked_out(&self, path: &str, blob: Oid) -> EngineResult<Vec<u8>> {
         self.git(&["cat-file", "--filters", &format!("--path={path}"), &blob.to_string()]).output()
     }
 
-    pub fn stage(&self, path: &str, entry: tree::Entry) -> Fallible<()> {
-        let (mode, id) = (format!("{:o}", entry.mode), entry.id.to_string());
+    pub fn stage(&self, path: &str, entry: tree::Entry) -> EngineResult<()> {
+        let mode = format!("{:o}", entry.mode);
+        let id = entry.id.to_string();
         patiently(|| self.git(&["update-index", "--cacheinfo", &mode, &id, path]).run())
     }
 
-    pub fn staged(&self, path: &str) -> Fallible<Option<Oid>> {
+    pub fn staged(&self, path: &str) -> EngineResult<Option<Oid>> {
         let line = self.git(&["ls-files", "--stage", "--", path]).text()?;
         Ok(line.split(' ').nth(1).map(str::parse).transpose()?)
     }

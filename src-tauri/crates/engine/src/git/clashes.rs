@@ -2,42 +2,46 @@
 
 use git2::{MergeFileInput, MergeFileOptions, Oid};
 
-use super::Vault;
+use super::ObjectStore;
 use super::tree::{self, Change, Entry};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 const PROJECT: &str = "the project now";
 const BUILDER: &str = "your earlier work";
 
 /// `onto` with a patch, and the paths where that clashed. A text file among them has conflict markers, and any
 /// other stays as it is in `onto`.
-pub fn carry(vault: &Vault, (before, after): (Oid, Oid), onto: Oid) -> Fallible<(Oid, Vec<String>)> {
-    let clashed = match vault.merge(before, onto, after)? {
+pub fn carry(
+    objects: &ObjectStore,
+    (before, after): (Oid, Oid),
+    onto: Oid,
+) -> EngineResult<(Oid, Vec<String>)> {
+    let clashed = match objects.merge(before, onto, after)? {
         Ok(merged) => return Ok((merged, Vec::new())),
         Err(paths) => paths,
     };
-    let (clashing, rest): (Vec<_>, Vec<_>) = tree::changes(vault, Some(before), Some(after))?
+    let (clashing, rest): (Vec<_>, Vec<_>) = tree::changes(objects, Some(before), Some(after))?
         .into_iter()
         .partition(|change| clashed.contains(&change.path));
-    let rest = tree::edit(vault, before, rest.iter().map(|change| (change.path.as_str(), change.new)))?;
-    let merged = vault.merge(before, onto, rest)?.unwrap_or(onto);
-    let readable = vault.readable(onto)?;
+    let rest = tree::edit(objects, before, rest.iter().map(|change| (change.path.as_str(), change.new)))?;
+    let merged = objects.merge(before, onto, rest)?.unwrap_or(onto);
+    let readable = objects.readable(onto)?;
     let mut marked = Vec::new();
     for change in &clashing {
-        let ours = tree::find(vault, onto, &change.path)?;
+        let ours = tree::find(objects, onto, &change.path)?;
         // What a filter stores in a file's place has no lines to merge.
-        if ours == tree::find(vault, readable, &change.path)?
-            && let Some(entry) = with_markers(vault, change, ours)?
+        if ours == tree::find(objects, readable, &change.path)?
+            && let Some(entry) = with_markers(objects, change, ours)?
         {
             marked.push((change.path.as_str(), Some(entry)));
         }
     }
-    Ok((tree::edit(vault, merged, marked)?, clashed))
+    Ok((tree::edit(objects, merged, marked)?, clashed))
 }
 
-fn with_markers(vault: &Vault, change: &Change, ours: Option<Entry>) -> Fallible<Option<Entry>> {
+fn with_markers(objects: &ObjectStore, change: &Change, ours: Option<Entry>) -> EngineResult<Option<Entry>> {
     let text = |entry: Option<Entry>| {
-        let blob = vault.find_blob(entry.filter(|entry| entry.is_file())?.id).ok()?;
+        let blob = objects.find_blob(entry.filter(|entry| entry.is_file())?.id).ok()?;
         (!blob.is_binary()).then(|| blob.content().to_vec())
     };
     let (Some(entry), Some(project), Some(builder)) = (ours, text(ours), text(change.new)) else {
@@ -52,24 +56,27 @@ fn with_markers(vault: &Vault, change: &Change, ours: Option<Entry>) -> Fallible
     let mut options = MergeFileOptions::new();
     options.our_label(PROJECT)?.their_label(BUILDER)?;
     let merged = git2::merge_file(&base, &project, &builder, Some(&mut options))?;
-    Ok(Some(Entry { id: vault.blob(merged.content())?, ..entry }))
+    Ok(Some(Entry { id: objects.blob(merged.content())?, ..entry }))
 }
 
 /// `tree` without markers in the `clashed` files. A clash that the builder left alone goes the project's way.
-pub fn settle(vault: &Vault, tree: Oid, clashed: &[String]) -> Fallible<Oid> {
+pub fn settle(objects: &ObjectStore, tree: Oid, clashed: &[String]) -> EngineResult<Oid> {
     let mut settled = Vec::new();
     for path in clashed {
-        if let Some(entry) = tree::find(vault, tree, path)?.filter(|entry| entry.is_file()) {
-            let id = vault.blob(&without_markers(vault.find_blob(entry.id)?.content()))?;
+        if let Some(entry) = tree::find(objects, tree, path)?.filter(|entry| entry.is_file()) {
+            let id = objects.blob(&without_markers(objects.find_blob(entry.id)?.content()))?;
             settled.push((path.as_str(), Some(Entry { id, ..entry })));
         }
     }
-    tree::edit(vault, tree, settled)
+    tree::edit(objects, tree, settled)
 }
 
 fn without_markers(text: &[u8]) -> Vec<u8> {
-    let (opening, closing) = (format!("<<<<<<< {PROJECT}"), format!(">>>>>>> {BUILDER}"));
-    let (mut kept, mut is_open, mut divider) = (Vec::new(), false, None);
+    let opening = format!("<<<<<<< {PROJECT}");
+    let closing = format!(">>>>>>> {BUILDER}");
+    let mut kept = Vec::new();
+    let mut is_open = false;
+    let mut divider = None;
     for line in text.split_inclusive(|&byte| byte == b'\n') {
         match line.trim_ascii_end() {
             bare if bare == opening.as_bytes() => (is_open, divider) = (true, None),

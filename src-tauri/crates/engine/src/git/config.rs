@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Git;
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// Keys and values, weakest first. Sections and names are in lower case.
 #[derive(Debug, Default, PartialEq)]
 pub struct GitConfig(Vec<(String, String)>);
 
 impl GitConfig {
-    pub fn read(folder: &Path) -> Fallible<Self> {
+    pub fn read(folder: &Path) -> EngineResult<Self> {
         let records = Git::new(folder, &["config", "--list", "-z"]).with_hooks().records()?;
         // A key with no value is a yes.
         let pairs = records.iter().map(|record| record.split_once('\n').unwrap_or((record, "true")));

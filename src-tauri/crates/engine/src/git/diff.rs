@@ -7,7 +7,7 @@ use nodgate_core::{risk, secrets};
 use nodgate_protocol::{ChangeKind, DiffLine, DiffLineKind, DiffPage, FileChange, FileDiff, Viewed, t};
 
 use super::tree;
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 const LONGEST_LINE: usize = 2000;
 const MOST_LINES: usize = 250_000;
@@ -17,7 +17,7 @@ const OPENING_BYTES: usize = 300;
 
 /// What a diff is made for.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum DiffForm {
     Counting,
     Reading,
     Applying,
@@ -36,17 +36,24 @@ pub fn image_type(path: &str) -> Option<&'static str> {
     })
 }
 
-fn of_paths<'r>(repo: &'r Repository, old: Oid, new: Oid, paths: &[&str], form: Form) -> Fallible<Diff<'r>> {
+fn of_paths<'r>(
+    repo: &'r Repository,
+    old: Oid,
+    new: Oid,
+    paths: &[&str],
+    form: DiffForm,
+) -> EngineResult<Diff<'r>> {
     let mut options = DiffOptions::new();
-    options.disable_pathspec_match(true).context_lines(if form == Form::Counting { 0 } else { 3 });
-    options.include_typechange(form != Form::Applying).show_binary(form == Form::Applying);
-    if form == Form::Applying {
+    options.disable_pathspec_match(true).context_lines(if form == DiffForm::Counting { 0 } else { 3 });
+    options.include_typechange(form != DiffForm::Applying).show_binary(form == DiffForm::Applying);
+    if form == DiffForm::Applying {
         options.id_abbrev(40);
     }
     for path in paths {
         options.pathspec(path)?;
     }
-    let (old, new) = (repo.find_tree(old)?, repo.find_tree(new)?);
+    let old = repo.find_tree(old)?;
+    let new = repo.find_tree(new)?;
     let mut diff = repo.diff_tree_to_tree(Some(&old), Some(&new), Some(&mut options))?;
     diff.find_similar(Some(DiffFindOptions::new().renames(true)))?;
     Ok(diff)
@@ -57,18 +64,18 @@ fn patches(
     repo: &Repository,
     old: Oid,
     new: Oid,
-    form: Form,
-    mut each: impl FnMut(Patch) -> Fallible<()>,
-) -> Fallible<()> {
+    form: DiffForm,
+    mut each: impl FnMut(Patch) -> EngineResult<()>,
+) -> EngineResult<()> {
     let changes = tree::changes(repo, Some(old), Some(new))?;
     let paths: Vec<_> = changes.iter().map(|change| change.path.as_str()).collect();
     let diff = of_paths(repo, old, new, &paths, form)?;
     (0..diff.deltas().len()).try_for_each(|index| Patch::from_diff(&diff, index)?.map_or(Ok(()), &mut each))
 }
 
-pub fn files(repo: &Repository, old: Oid, new: Oid) -> Fallible<Vec<FileChange>> {
+pub fn files(repo: &Repository, old: Oid, new: Oid) -> EngineResult<Vec<FileChange>> {
     let mut files = Vec::new();
-    patches(repo, old, new, Form::Counting, |patch| {
+    patches(repo, old, new, DiffForm::Counting, |patch| {
         let (delta, (_, added, removed)) = (patch.delta(), patch.line_stats()?);
         let path = |file: git2::DiffFile| {
             String::from_utf8_lossy(file.path_bytes().unwrap_or_default()).into_owned()
@@ -118,9 +125,13 @@ pub struct ChangedLines {
     pub removed: HashSet<String>,
 }
 
-pub fn changed_lines(repo: &Repository, (old, new): (Oid, Oid), paths: &[&str]) -> Fallible<ChangedLines> {
+pub fn changed_lines(
+    repo: &Repository,
+    (old, new): (Oid, Oid),
+    paths: &[&str],
+) -> EngineResult<ChangedLines> {
     let mut lines = ChangedLines::default();
-    of_paths(repo, old, new, paths, Form::Counting)?.print(DiffFormat::Patch, |_, _, line| {
+    of_paths(repo, old, new, paths, DiffForm::Counting)?.print(DiffFormat::Patch, |_, _, line| {
         let text = || String::from_utf8_lossy(line.content()).trim().to_owned();
         match line.origin() {
             '+' => _ = lines.added.insert(text()),
@@ -140,10 +151,10 @@ pub struct Text {
 }
 
 /// What is shown has about `limit` bytes at most. A reader of the new files cannot see what was removed, so
-/// files that lose lines get the room first, and smaller ones before larger. The others are named.
-pub fn text(repo: &Repository, old: Oid, new: Oid, limit: usize) -> Fallible<Text> {
+/// files that lose lines get the space first, and smaller ones before larger. The others are named.
+pub fn text(repo: &Repository, old: Oid, new: Oid, limit: usize) -> EngineResult<Text> {
     let mut sections = Vec::new();
-    patches(repo, old, new, Form::Reading, |mut patch| {
+    patches(repo, old, new, DiffForm::Reading, |mut patch| {
         let delta = patch.delta();
         let path = delta.new_file().path().map(|path| path.display().to_string()).unwrap_or_default();
         let (section, removed) = match with_zero_bytes(repo, &delta)? {
@@ -155,7 +166,8 @@ pub fn text(repo: &Repository, old: Oid, new: Oid, limit: usize) -> Fallible<Tex
     })?;
     let mut by_need: Vec<_> = (0..sections.len()).collect();
     by_need.sort_by_key(|&at| (sections[at].2 == 0, sections[at].1.len()));
-    let (mut fits, mut size) = (vec![false; sections.len()], 0);
+    let mut fits = vec![false; sections.len()];
+    let mut size = 0;
     for at in by_need {
         fits[at] = size + sections[at].1.len() <= limit;
         size += if fits[at] { sections[at].1.len() } else { 0 };
@@ -169,7 +181,7 @@ pub fn text(repo: &Repository, old: Oid, new: Oid, limit: usize) -> Fallible<Tex
 }
 
 /// The diff of a text file that git takes for binary because it holds a zero byte, as a program still can.
-fn with_zero_bytes(repo: &Repository, delta: &git2::DiffDelta) -> Fallible<Option<String>> {
+fn with_zero_bytes(repo: &Repository, delta: &git2::DiffDelta) -> EngineResult<Option<String>> {
     if !delta.flags().is_binary() {
         return Ok(None);
     }
@@ -186,9 +198,9 @@ fn with_zero_bytes(repo: &Repository, delta: &git2::DiffDelta) -> Fallible<Optio
 }
 
 /// What `git apply` takes, binary files included.
-pub fn patch_file(repo: &Repository, old: Oid, new: Oid) -> Fallible<Vec<u8>> {
+pub fn patch_file(repo: &Repository, old: Oid, new: Oid) -> EngineResult<Vec<u8>> {
     let mut file = Vec::new();
-    patches(repo, old, new, Form::Applying, |mut patch| {
+    patches(repo, old, new, DiffForm::Applying, |mut patch| {
         file.extend_from_slice(&patch.to_buf()?);
         Ok(())
     })?;
@@ -196,11 +208,12 @@ pub fn patch_file(repo: &Repository, old: Oid, new: Oid) -> Fallible<Vec<u8>> {
 }
 
 /// Whether two patches add and remove the same lines in the same files, wherever in them.
-pub fn same(repo: &Repository, first: (Oid, Oid), second: (Oid, Oid)) -> Fallible<bool> {
-    let essence = |(old, new)| -> Fallible<Vec<Vec<u8>>> {
+pub fn same(repo: &Repository, first: (Oid, Oid), second: (Oid, Oid)) -> EngineResult<bool> {
+    let essence = |(old, new)| -> EngineResult<Vec<Vec<u8>>> {
         let mut parts = Vec::new();
-        patches(repo, old, new, Form::Counting, |mut patch| {
-            let (file, binary) = (patch.delta().new_file(), patch.delta().flags().is_binary());
+        patches(repo, old, new, DiffForm::Counting, |mut patch| {
+            let file = patch.delta().new_file();
+            let binary = patch.delta().flags().is_binary();
             parts.push(format!("{:?} {:?} {:?}", file.path(), file.mode(), binary.then(|| file.id())).into());
             Ok(patch.print(&mut |_, _, line| {
                 if matches!(line.origin(), '+' | '-') {
@@ -249,13 +262,16 @@ pub fn lines(
     new: Oid,
     file: &FileChange,
     page: Option<u32>,
-) -> Fallible<FileDiff> {
+) -> EngineResult<FileDiff> {
     let paths: Vec<_> = file.from.iter().chain([&file.path]).map(String::as_str).collect();
-    let diff = of_paths(repo, old, new, &paths, Form::Reading)?;
+    let diff = of_paths(repo, old, new, &paths, DiffForm::Reading)?;
     let is_file = |delta: git2::DiffDelta| delta.new_file().path_bytes() == Some(file.path.as_bytes());
     let patch =
         diff.deltas().position(is_file).map(|index| Patch::from_diff(&diff, index)).transpose()?.flatten();
-    let (mut lines, mut pages, mut total, mut cut) = (Vec::new(), Pages::default(), 0, false);
+    let mut lines = Vec::new();
+    let mut pages = Pages::default();
+    let mut total = 0;
+    let mut cut = false;
     let mut modes = (FileMode::Unreadable, FileMode::Unreadable);
     if let Some(mut patch) = patch {
         modes = (patch.delta().old_file().mode(), patch.delta().new_file().mode());
@@ -271,7 +287,8 @@ pub fn lines(
             if total > MOST_LINES {
                 return true;
             }
-            let (old, new) = (line.old_lineno(), line.new_lineno());
+            let old = line.old_lineno();
+            let new = line.new_lineno();
             let text = String::from_utf8_lossy(line.content());
             let text = text.trim_end_matches(['\n', '\r']);
             cut |= text.len() > LONGEST_LINE;

@@ -11,24 +11,26 @@ use nodgate_protocol::t;
 
 use super::attributes::{Attributes, Conversion, LFS, stored_file};
 use super::tree::{self, Entry};
-use super::{Source, Vault};
-use crate::fault::Fallible;
+use super::{ObjectStore, Source};
+use crate::error::EngineResult;
 use crate::records;
 
 /// Files for a tree, where `None` removes one.
 pub type Edits = Vec<(String, Option<Entry>)>;
 
-impl Vault {
+impl ObjectStore {
     /// `tree` as checks get it.
-    pub fn unpacked(&self, tree: Oid) -> Fallible<Oid> {
+    pub fn unpacked(&self, tree: Oid) -> EngineResult<Oid> {
         self.unpack(&self.source, tree, Conversion::Filters)
     }
 
     /// `tree` as agents could get it. What they do get is a view of that.
-    pub fn readable(&self, tree: Oid) -> Fallible<Oid> {
+    pub fn readable(&self, tree: Oid) -> EngineResult<Oid> {
         let readable = self.unpack(&self.source, tree, Conversion::LfsOnly)?;
         let mut written = Vec::new();
-        for (path, stored, plain) in records::kept::<Written>(&self.written_record())?.unwrap_or_default() {
+        for (path, stored, plain) in
+            records::kept::<WrittenFiles>(&self.written_record())?.unwrap_or_default()
+        {
             if let Some(entry) =
                 stored_file(self, tree, &path)?.filter(|entry| entry.id.to_string() == stored)
             {
@@ -38,7 +40,7 @@ impl Vault {
         self.edit(readable, &written)
     }
 
-    fn unpack(&self, source: &Source, tree: Oid, conversion: Conversion) -> Fallible<Oid> {
+    fn unpack(&self, source: &Source, tree: Oid, conversion: Conversion) -> EngineResult<Oid> {
         let attributes = Attributes::of(self, source, tree)?;
         let mut submodules = Vec::new();
         for (path, link) in &attributes.submodules {
@@ -54,12 +56,12 @@ impl Vault {
     }
 
     /// The submodules of `tree` that the person has checked out.
-    pub fn fetched_submodules(&self, tree: Oid) -> Fallible<BTreeSet<String>> {
+    pub fn fetched_submodules(&self, tree: Oid) -> EngineResult<BTreeSet<String>> {
         let paths = self.attributes(tree)?.submodules.into_iter().map(|(path, _)| path);
         Ok(paths.filter(|path| self.source.root.join(path).join(".git").exists()).collect())
     }
 
-    pub fn edit(&self, tree: Oid, edits: &Edits) -> Fallible<Oid> {
+    pub fn edit(&self, tree: Oid, edits: &Edits) -> EngineResult<Oid> {
         tree::edit(self, tree, edits.iter().map(|(path, entry)| (path.as_str(), *entry)))
     }
 
@@ -69,12 +71,12 @@ impl Vault {
 }
 
 /// The filtered files that agents wrote: each one's path, its stored blob and its plain one.
-type Written = Vec<(String, String, String)>;
+type WrittenFiles = Vec<(String, String, String)>;
 
 impl Attributes<'_> {
     /// Puts each edited file through its filter. One that cannot be is taken out, and gets a sentence.
     /// `before` is the stored tree that was edited.
-    pub fn apply_filters(&self, before: Oid, edits: &mut Edits) -> Fallible<Vec<String>> {
+    pub fn apply_filters(&self, before: Oid, edits: &mut Edits) -> EngineResult<Vec<String>> {
         let files = edits.iter().filter(|edit| edit.1.is_some_and(Entry::is_file));
         let paths: Vec<_> = files.map(|edit| edit.0.as_str()).collect();
         if paths.is_empty() || !self.mentions(&["filter"]) {
@@ -95,8 +97,14 @@ impl Attributes<'_> {
     }
 
     /// The blob that git would store for `plain`, or why there is none.
-    fn filtered(&self, before: Oid, path: &str, plain: Entry, filter: &str) -> Fallible<Result<Oid, String>> {
-        let vault = self.vault();
+    fn filtered(
+        &self,
+        before: Oid,
+        path: &str,
+        plain: Entry,
+        filter: &str,
+    ) -> EngineResult<Result<Oid, String>> {
+        let objects = self.objects();
         if !self.has_program(filter, "clean") {
             return Ok(Err(t!(
                 "{path} must go through git's filter \"{filter}\", which is not set up on this computer."
@@ -105,10 +113,10 @@ impl Attributes<'_> {
         if filter != LFS && self.is_encrypted(before, path, filter)? {
             return Ok(Err(t!("{path} is encrypted, so only the person can change it.")));
         }
-        let stored = match self.check_in(before, &[(path, vault.find_blob(plain.id)?.content())]) {
-            Ok(stored) => vault.blob(&stored.concat())?,
-            Err(fault) => {
-                let cause = fault.0.message;
+        let stored = match self.check_in(before, &[(path, objects.find_blob(plain.id)?.content())]) {
+            Ok(stored) => objects.blob(&stored.concat())?,
+            Err(error) => {
+                let cause = error.0.message;
                 return Ok(Err(t!("Git's filter \"{filter}\" failed on {path}. {cause}")));
             }
         };
@@ -118,20 +126,20 @@ impl Attributes<'_> {
             && stored != plain.id
             && self.check_out_files(&file, Conversion::Filters)? == [(path, plain.id)]
         {
-            let _alone = super::vault::WRITING.lock();
-            let mut written: Written = records::kept(&vault.written_record())?.unwrap_or_default();
+            let _alone = super::object_store::WRITING.lock();
+            let mut written: WrittenFiles = records::kept(&objects.written_record())?.unwrap_or_default();
             written.push((path.to_owned(), stored.to_string(), plain.id.to_string()));
-            records::keep(&vault.written_record(), &written)?;
+            records::keep(&objects.written_record(), &written)?;
         }
         Ok(Ok(stored))
     }
 
     /// Whether what agents were given at `path` is a code for the file, so that an edit of it would be nonsense.
     /// A filter that only fills in a word or two stores its own output unchanged.
-    fn is_encrypted(&self, before: Oid, path: &str, filter: &str) -> Fallible<bool> {
-        let vault = self.vault();
-        let Some(given) = tree::read(vault, vault.readable(before)?, path)? else { return Ok(false) };
-        if tree::read(vault, vault.unpacked(before)?, path)?.as_ref() == Some(&given) {
+    fn is_encrypted(&self, before: Oid, path: &str, filter: &str) -> EngineResult<bool> {
+        let objects = self.objects();
+        let Some(given) = tree::read(objects, objects.readable(before)?, path)? else { return Ok(false) };
+        if tree::read(objects, objects.unpacked(before)?, path)?.as_ref() == Some(&given) {
             return Ok(false);
         }
         let is_stable = self.check_in(before, &[(path, &given)]).is_ok_and(|stored| stored.concat() == given);
@@ -140,7 +148,7 @@ impl Attributes<'_> {
 
     /// The files that a patch changed in `merged` whose filter is another than the one they were stored by.
     /// Each is given as `made`, the attributes of the patch's own tree, would check it out.
-    pub fn refiltered(&self, made: &Self, changes: &[tree::Change]) -> Fallible<Edits> {
+    pub fn refiltered(&self, made: &Self, changes: &[tree::Change]) -> EngineResult<Edits> {
         let files = changes.iter().filter_map(|change| Some((&*change.path, change.new?)));
         let mut files: Vec<_> = files.filter(|file| file.1.is_file()).collect();
         if files.is_empty() || self.is_same(made) || !self.mentions(&["filter"]) {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use git2::{Oid, Repository};
 
 use super::{Checkout, GitConfig, tree};
-use crate::fault::Fallible;
-use crate::{platform, workspace};
+use crate::error::EngineResult;
+use crate::{platform, removal};
 
 /// Each hook that can stop or change a commit.
 const HOOKS: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
@@ -56,7 +56,7 @@ pub struct Hooks {
 }
 
 impl Hooks {
-    pub fn of(checkout: &Checkout, config: &GitConfig) -> Fallible<Option<Self>> {
+    pub fn of(checkout: &Checkout, config: &GitConfig) -> EngineResult<Option<Self>> {
         let project = checkout.root().to_owned();
         let own_folder = checkout.commondir().join("hooks");
         let mut folder = own_folder.clone();
@@ -89,7 +89,7 @@ impl Hooks {
     }
 
     /// Gives the copy at `root`, which holds `tree`, the hooks and all that lies beside them.
-    pub fn copy_into(&self, root: &Path, repo: &Repository, tree: Oid, message: &str) -> Fallible<()> {
+    pub fn copy_into(&self, root: &Path, repo: &Repository, tree: Oid, message: &str) -> EngineResult<()> {
         let mut due = vec![(self.own_folder.clone(), OWN_FOLDER.to_owned())];
         due.extend(SETTINGS_FILES.map(|name| (self.project.join(name), name.to_owned())));
         match self.inside.strip_suffix("/_") {
@@ -121,8 +121,8 @@ impl Hooks {
         root: &Path,
         path: &str,
         (repo, tree): (&Repository, Oid),
-    ) -> Fallible<()> {
-        let copy = workspace::make_way(root, path)?;
+    ) -> EngineResult<()> {
+        let copy = removal::make_way(root, path)?;
         // A link to one of the project's scripts stays one, since the script may look for its neighbours.
         let target = within(&self.project, &dunce::canonicalize(source)?)
             .filter(|_| cfg!(unix) && source.is_symlink());
@@ -135,7 +135,7 @@ impl Hooks {
         // Hook managers write down where their program is in the project, such as in `.venv`.
         let content = match String::from_utf8(fs::read(source)?) {
             Ok(text) => {
-                let [real, inside] = [&self.project, &crate::sandbox::inside(root)]
+                let [real, inside] = [&self.project, &crate::process::sandbox::inside(root)]
                     .map(|folder| format!("{}/", folder.display()));
                 text.replace(&real, &inside).into_bytes()
             }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::scratch::Scratch;
-use super::{Vault, tree};
-use crate::fault::Fallible;
+use super::{ObjectStore, tree};
+use crate::error::EngineResult;
 
 pub const IGNORE_FILE: &str = ".gitignore";
 
@@ -15,13 +15,13 @@ pub struct Untracked {
     pub is_folder: bool,
 }
 
-impl Vault {
+impl ObjectStore {
     /// `rules` gives the content of the ignore file at a path, if there is one.
     pub fn ignored(
         &self,
         entries: &[Untracked],
-        rules: impl Fn(&str) -> Fallible<Option<Vec<u8>>>,
-    ) -> Fallible<HashSet<String>> {
+        rules: impl Fn(&str) -> EngineResult<Option<Vec<u8>>>,
+    ) -> EngineResult<HashSet<String>> {
         let folders: BTreeSet<_> = entries.iter().flat_map(|entry| tree::ancestors(&entry.path)).collect();
         let mut files = Vec::new();
         for path in folders.into_iter().map(|folder| tree::join(folder, IGNORE_FILE)) {

@@ -1,5 +1,5 @@
-//! The vault borrows a patch's base from the person's repository, where git may prune it once it is amended or
-//! rebased away. So the base of a patch that has to wait is packed in the vault.
+//! The object store borrows a patch's base from the person's repository, where git may prune it once it is amended or
+//! rebased away. So the base of a patch that has to wait is packed in the object store.
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,18 +7,19 @@ use std::path::PathBuf;
 use nodgate_protocol::CommitId;
 use parking_lot::Mutex;
 
-use super::{Git, Vault};
-use crate::fault::Fallible;
+use super::{Git, ObjectStore};
+use crate::error::EngineResult;
 use crate::records;
 
 /// Past this many, packs slow every lookup down, and are joined.
 const MOST_PACKS: usize = 30;
 
-impl Vault {
+impl ObjectStore {
     /// Only what differs from the base that was kept last is copied.
-    pub fn keep_base_of(&self, revision: &CommitId, alone: &Mutex<()>) -> Fallible<()> {
+    pub fn keep_base_of(&self, revision: &CommitId, alone: &Mutex<()>) -> EngineResult<()> {
         let _alone = alone.lock();
-        let (base, record) = (self.patch(revision)?.0.to_string(), self.path().join("kept.json"));
+        let base = self.patch(revision)?.0.to_string();
+        let record = self.path().join("kept.json");
         let last: Option<String> = records::load(&record)?;
         if last.as_ref() == Some(&base) {
             return Ok(());
@@ -43,7 +44,7 @@ impl Vault {
     }
 
     /// Returns the new pack's hash.
-    fn pack(&self, input: &str, wanted: &str) -> Fallible<String> {
+    fn pack(&self, input: &str, wanted: &str) -> EngineResult<String> {
         let pack =
             Git::new(self.path(), &["pack-objects", "--quiet", "--window=0", input, "objects/pack/pack"]);
         pack.variable("GIT_DIR", self.path()).input(wanted.as_bytes())?.text()

@@ -3,11 +3,11 @@
 use git2::Oid;
 use nodgate_core::commit_message::Convention;
 use nodgate_core::plan;
+use nodgate_protocol::{PlanStatus, TaskId};
 
 use super::Checkout;
 use super::tree::{self, Entry};
-use crate::fault::Fallible;
-use crate::projects::TaskMark;
+use crate::error::EngineResult;
 
 const SUBJECT: &str = "Mark finished tasks in";
 
@@ -19,7 +19,7 @@ pub struct Marks<'a> {
 
 impl Checkout {
     /// A stored version of the plan with the marks. An id that stands for other words there is passed over.
-    pub fn marked(&self, plan: Entry, marks: &Marks) -> Fallible<Entry> {
+    pub fn marked(&self, plan: Entry, marks: &Marks) -> EngineResult<Entry> {
         let blob = self.find_blob(plan.id)?;
         let read =
             std::str::from_utf8(blob.content()).ok().and_then(|text| Some((text, plan::read(text).ok()?)));
@@ -31,12 +31,12 @@ impl Checkout {
         Ok(Entry { id: self.blob(marked.as_bytes())?, ..plan })
     }
 
-    pub fn plan_in(&self, commit: Oid, path: &str) -> Fallible<Option<Entry>> {
+    pub fn plan_in(&self, commit: Oid, path: &str) -> EngineResult<Option<Entry>> {
         Ok(tree::find(self, self.find_commit(commit)?.tree_id(), path)?.filter(|entry| entry.is_file()))
     }
 
     /// A commit on top of `tip` that changes nothing but the marks, or `tip` if it has them or lacks the plan.
-    pub fn commit_marks(&self, tip: Oid, marks: &Marks, convention: &Convention) -> Fallible<Oid> {
+    pub fn commit_marks(&self, tip: Oid, marks: &Marks, convention: &Convention) -> EngineResult<Oid> {
         let Some(committed) = self.plan_in(tip, marks.path)? else { return Ok(tip) };
         let marked = self.marked(committed, marks)?;
         if marked == committed {
@@ -56,3 +56,6 @@ impl Checkout {
         matches!(&changes[..], [only] if only.path.to_lowercase() == path.trim())
     }
 }
+
+/// A task, its status, and the commit that it landed as.
+pub type TaskMark = (TaskId, PlanStatus, Option<String>);

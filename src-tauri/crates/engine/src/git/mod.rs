@@ -1,11 +1,11 @@
-//! Git. libgit2 reads, diffs and merges in Nodgate's own [`Vault`]. The git program does whatever touches the
+//! Git. libgit2 reads, diffs and merges in Nodgate's own [`ObjectStore`]. The git program does whatever touches the
 //! person's [`Checkout`], and applies their attributes, filters, ignore rules, merge drivers and settings.
 
 mod ancestry;
 mod attributes;
 mod checkout;
-mod chores;
 pub mod clashes;
+mod commands;
 pub mod config;
 pub mod diff;
 mod existing;
@@ -14,16 +14,17 @@ pub mod hooks;
 mod ignore;
 mod keeping;
 mod marks;
+mod object_store;
 mod partial;
 mod program;
 mod scratch;
+pub mod series;
 mod shipping;
 pub mod signs;
 mod source;
 pub mod tracking;
 pub mod tree;
 mod uncommitted;
-mod vault;
 mod working_files;
 
 pub use self::ancestry::Ancestry;
@@ -33,10 +34,10 @@ pub use self::existing::Place;
 pub use self::filters::Edits;
 pub use self::hooks::Hooks;
 pub use self::ignore::{IGNORE_FILE, Untracked};
-pub use self::marks::Marks;
+pub use self::marks::{Marks, TaskMark};
+pub use self::object_store::{Conflict, ObjectStore};
 pub use self::program::Git;
 pub use self::shipping::Trunk;
 pub use self::source::{ATTRIBUTES, Source};
 pub use self::uncommitted::Uncommitted;
-pub use self::vault::{Conflict, Vault};
 pub use self::working_files::WorkingFiles;

@@ -7,12 +7,12 @@ use nodgate_protocol::t;
 
 use super::checkout::not_ready;
 use super::{Checkout, Source};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 
 impl Checkout {
-    pub fn fetch_missing_files(&self, source: &Source, commit: Oid) -> Fallible<()> {
+    pub fn fetch_missing_files(&self, source: &Source, commit: Oid) -> EngineResult<()> {
         let Some(remote) = source.config.promisor() else { return Ok(()) };
         let mut complete = source.complete.lock();
         if *complete == Some(commit) {
@@ -42,7 +42,7 @@ impl Checkout {
                     continue;
                 }
                 Ok(()) => String::new(),
-                Err(fault) => fault.0.message,
+                Err(error) => error.0.message,
             };
             return Err(not_ready(
                 t!(

@@ -13,9 +13,9 @@ use git2::{Oid, Signature};
 use nodgate_core::secrets;
 use nodgate_protocol::{Error, ErrorCode, Identity, t};
 
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::platform::{self, Group};
-use crate::sandbox::Host;
+use crate::process::sandbox::Host;
 
 pub struct Git {
     /// For messages.
@@ -52,7 +52,8 @@ impl Git {
     pub fn author(mut self, author: Option<&Signature>) -> Self {
         if let Some(author) = author {
             let [name, email] = [author.name_bytes(), author.email_bytes()].map(String::from_utf8_lossy);
-            let (at, zone) = (author.when(), author.when().offset_minutes().abs());
+            let at = author.when();
+            let zone = author.when().offset_minutes().abs();
             let date = format!("@{} {}{:02}{:02}", at.seconds(), at.sign(), zone / 60, zone % 60);
             self.command.envs([
                 ("GIT_AUTHOR_NAME", &*name),
@@ -63,7 +64,7 @@ impl Git {
         self
     }
 
-    pub fn input(mut self, bytes: &[u8]) -> Fallible<Self> {
+    pub fn input(mut self, bytes: &[u8]) -> EngineResult<Self> {
         let mut file = tempfile::tempfile()?;
         file.write_all(bytes)?;
         file.rewind()?;
@@ -72,7 +73,7 @@ impl Git {
     }
 
     /// The input of a command that was given `-z --stdin`.
-    pub fn paths(self, paths: &[impl AsRef<str>]) -> Fallible<Self> {
+    pub fn paths(self, paths: &[impl AsRef<str>]) -> EngineResult<Self> {
         self.input(paths.iter().flat_map(|path| [path.as_ref(), "\0"]).collect::<String>().as_bytes())
     }
 
@@ -114,31 +115,32 @@ impl Git {
         Self { deadline, ..self }
     }
 
-    pub fn run(self) -> Fallible<()> {
+    pub fn run(self) -> EngineResult<()> {
         self.output().map(drop)
     }
 
-    pub fn id(self) -> Fallible<Oid> {
+    pub fn id(self) -> EngineResult<Oid> {
         Ok(self.text()?.parse()?)
     }
 
-    pub fn text(self) -> Fallible<String> {
+    pub fn text(self) -> EngineResult<String> {
         Ok(String::from_utf8_lossy(&self.output()?).trim().to_owned())
     }
 
     /// The records of a command that was given `-z`.
-    pub fn records(self) -> Fallible<Vec<String>> {
+    pub fn records(self) -> EngineResult<Vec<String>> {
         let output = self.output()?;
         let records = output.split(|&byte| byte == 0).filter(|record| !record.is_empty());
         Ok(records.map(|record| String::from_utf8_lossy(record).into_owned()).collect())
     }
 
-    pub fn output(mut self) -> Fallible<Vec<u8>> {
+    pub fn output(mut self) -> EngineResult<Vec<u8>> {
         if !self.hooks {
             self.command.args(["-c", &format!("core.hooksPath={}", platform::NOWHERE)]);
         }
         // Files, unlike pipes, are not held open by a helper that git leaves behind.
-        let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let mut output = tempfile::tempfile()?;
+        let mut errors = tempfile::tempfile()?;
         self.command.args(&self.arguments).stdout(output.try_clone()?).stderr(errors.try_clone()?);
         let status = await_exit(self.command, self.deadline).map_err(|cause| {
             let message = t!("The git program could not be started: {cause}.");
@@ -160,7 +162,7 @@ fn refused(message: String) -> Error {
         .hint(t!("Close other programs that are using the project, then try again."))
 }
 
-fn contents(file: &mut File) -> Fallible<Vec<u8>> {
+fn contents(file: &mut File) -> EngineResult<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;

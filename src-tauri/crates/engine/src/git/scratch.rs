@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::tree::{self, Entry};
 use super::{Git, Source};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// A filter may have to download its files.
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
@@ -25,9 +25,9 @@ pub(super) struct Scratch<'a> {
 }
 
 impl<'a> Scratch<'a> {
-    /// It borrows the objects of `vault`.
-    pub fn new(vault: &Repository, source: &'a Source) -> Fallible<Self> {
-        let folder = tempfile::tempdir_in(vault.path())?;
+    /// It borrows the objects of `objects`.
+    pub fn new(objects: &Repository, source: &'a Source) -> EngineResult<Self> {
+        let folder = tempfile::tempdir_in(objects.path())?;
         fs::create_dir(folder.path().join("files"))?;
         fs::create_dir_all(folder.path().join("objects/info"))?;
         fs::write(folder.path().join("objects/info/alternates"), "../../objects\n")?;
@@ -38,19 +38,19 @@ impl<'a> Scratch<'a> {
         self.folder.path().join("files").join(path)
     }
 
-    pub fn write(&self, path: &str, content: &[u8]) -> Fallible<()> {
+    pub fn write(&self, path: &str, content: &[u8]) -> EngineResult<()> {
         fs::create_dir_all(self.path(tree::parent(path)))?;
         Ok(fs::write(self.path(path), content)?)
     }
 
-    /// What git wrote here, together with the vault's objects.
-    pub fn objects(&self) -> Fallible<Odb<'static>> {
+    /// What git wrote here, together with the object store's objects.
+    pub fn objects(&self) -> EngineResult<Odb<'static>> {
         let objects = Odb::new()?;
         objects.add_disk_alternate(&self.folder.path().join("objects").to_string_lossy())?;
         Ok(objects)
     }
 
-    pub fn stage<'p>(&self, files: impl IntoIterator<Item = (&'p str, Entry)>) -> Fallible<()> {
+    pub fn stage<'p>(&self, files: impl IntoIterator<Item = (&'p str, Entry)>) -> EngineResult<()> {
         let line = |(path, entry): (&str, Entry)| format!("{:o} {}\t{path}\0", entry.mode, entry.id);
         let lines: String = files.into_iter().map(line).collect();
         self.git(&["update-index", "-z", "--index-info"]).input(lines.as_bytes())?.run()

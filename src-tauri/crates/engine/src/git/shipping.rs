@@ -6,9 +6,9 @@ use nodgate_core::words;
 use nodgate_protocol::{Error, ErrorCode, t};
 
 use super::checkout::not_ready;
-use super::chores::{ensure_branch_name, no_remote, own_act};
+use super::commands::{ensure_branch_name, no_remote, own_act};
 use super::{Checkout, tree};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 const MOST_COMMITS: usize = 500;
 
@@ -21,7 +21,7 @@ pub struct Trunk {
 impl Checkout {
     /// The branch that is `named`, else the remote's default one, else the one with a usual name. "main" is
     /// taken as no choice, since tools write it into the settings of any repository.
-    pub fn trunk(&self, named: Option<&str>) -> Fallible<String> {
+    pub fn trunk(&self, named: Option<&str>) -> EngineResult<String> {
         let exists = |name: &&str| self.tip(name).is_ok() || self.published(name).is_some();
         let named = named.filter(|name| !name.is_empty() && (*name != "main" || exists(name)));
         let default = self.remote("HEAD").and_then(|remote| {
@@ -40,14 +40,14 @@ impl Checkout {
         })
     }
 
-    pub fn latest_trunk(&self, named: Option<&str>) -> Fallible<Trunk> {
+    pub fn latest_trunk(&self, named: Option<&str>) -> EngineResult<Trunk> {
         let name = self.trunk(named)?;
         self.remote(&name).map(|remote| self.fetch(&remote)).transpose()?;
         Ok(Trunk { tip: self.published(&name).map_or_else(|| self.tip(&name), Ok)?, name })
     }
 
     /// What `tip` has and `base` lacks, oldest first.
-    pub fn commits_since(&self, base: Oid, tip: Oid) -> Fallible<Vec<Oid>> {
+    pub fn commits_since(&self, base: Oid, tip: Oid) -> EngineResult<Vec<Oid>> {
         let mut walk = self.revwalk()?;
         walk.set_sorting(Sort::TOPOLOGICAL | Sort::REVERSE)?;
         walk.push(tip)?;
@@ -64,14 +64,14 @@ impl Checkout {
         tip == commit || self.graph_descendant_of(tip, commit).unwrap_or(false)
     }
 
-    pub fn subject(&self, commit: Oid) -> Fallible<String> {
+    pub fn subject(&self, commit: Oid) -> EngineResult<String> {
         Ok(String::from_utf8_lossy(self.find_commit(commit)?.summary_bytes().unwrap_or_default())
             .into_owned())
     }
 
     /// The trunk with each of `commits` on top, one for one and with its author. Merges, and commits whose
     /// change is there already, are left out.
-    pub fn carry(&self, commits: &[Oid], trunk: &Trunk) -> Fallible<Oid> {
+    pub fn carry(&self, commits: &[Oid], trunk: &Trunk) -> EngineResult<Oid> {
         let mut tip = trunk.tip;
         for &id in commits.iter().filter(|&&id| !self.holds(trunk.tip, id)) {
             let commit = self.find_commit(id)?;
@@ -90,7 +90,8 @@ impl Checkout {
                     tip = self.commit_tree_by(Some(&commit.author()), merged, &[tip], &message)?;
                 }
                 Err(paths) => {
-                    let (subject, paths) = (self.subject(id)?, words::list(&paths));
+                    let subject = self.subject(id)?;
+                    let paths = words::list(&paths);
                     return Err(not_ready(
                         t!(
                             "\"{subject}\" does not fit on the latest {trunk}: {paths} differs there.",
@@ -107,7 +108,7 @@ impl Checkout {
     }
 
     /// Makes a branch at `tip`, called `name` or, if that is taken here or on the remote, `name-2` and so on.
-    pub fn new_branch(&self, name: &str, tip: Oid) -> Fallible<String> {
+    pub fn new_branch(&self, name: &str, tip: Oid) -> EngineResult<String> {
         ensure_branch_name(name)?;
         let names = (1..).map(|nth| if nth == 1 { name.to_owned() } else { format!("{name}-{nth}") });
         let free = names.into_iter().find(|name| self.tip(name).is_err() && self.published(name).is_none());
@@ -117,7 +118,7 @@ impl Checkout {
     }
 
     /// Only if it is still at `tip`.
-    pub fn drop_branch(&self, name: &str, tip: Oid) -> Fallible<()> {
+    pub fn drop_branch(&self, name: &str, tip: Oid) -> EngineResult<()> {
         self.git(&["update-ref", "-d", &format!("refs/heads/{name}"), &tip.to_string()]).run()
     }
 
@@ -129,7 +130,7 @@ impl Checkout {
     }
 
     /// Exactly this commit, to the trunk's remote, never by force and with no tag.
-    pub fn push_commit(&self, commit: Oid, branch: &str, trunk: &str) -> Fallible<()> {
+    pub fn push_commit(&self, commit: Oid, branch: &str, trunk: &str) -> EngineResult<()> {
         let remote = self.remote(trunk).ok_or_else(no_remote)?;
         let what = format!("{commit}:refs/heads/{branch}");
         own_act(

@@ -7,7 +7,7 @@ use nodgate_core::risk::{self, Signs};
 use nodgate_protocol::{ChangeKind, FileChange};
 
 use super::diff;
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// Shorter lines, such as a closing bracket, are nobody's in particular.
 const SHORTEST_OWN_LINE: usize = 3;
@@ -18,14 +18,15 @@ pub fn of(
     patch: (Oid, Oid),
     files: &[FileChange],
     span: Option<(Oid, Oid)>,
-) -> Fallible<Signs> {
+) -> EngineResult<Signs> {
     let mut signs = Signs::default();
     let by_hand = match span.filter(|_| files.iter().any(|file| file.removed > 0)) {
         Some(span) => commits_by_hand(repo, span).unwrap_or_default(),
         None => Vec::new(),
     };
     for file in files.iter().filter(|file| file.kind != ChangeKind::Added) {
-        let (is_test, old_path) = (risk::is_test(&file.path), file.from.as_ref().unwrap_or(&file.path));
+        let is_test = risk::is_test(&file.path);
+        let old_path = file.from.as_ref().unwrap_or(&file.path);
         let mut own = HashSet::new();
         for &commit in by_hand.iter().filter(|_| file.removed > 0) {
             own.extend(diff::changed_lines(repo, commit, &[old_path])?.added);
@@ -49,7 +50,7 @@ pub fn of(
 }
 
 /// The trees before and after each commit that Nodgate did not make.
-fn commits_by_hand(repo: &Repository, (first, last): (Oid, Oid)) -> Fallible<Vec<(Oid, Oid)>> {
+fn commits_by_hand(repo: &Repository, (first, last): (Oid, Oid)) -> EngineResult<Vec<(Oid, Oid)>> {
     let mut walk = repo.revwalk()?;
     walk.push(last)?;
     walk.hide(first)?;

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::tree::{self, Entry, SUBMODULE};
 use super::{Checkout, GitConfig};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 pub const ATTRIBUTES: &str = ".gitattributes";
 /// How many entries each memory holds before it is cleared.
@@ -37,7 +37,7 @@ pub struct Source {
 pub(super) type RuleEntries = Vec<(String, Entry)>;
 
 impl Source {
-    pub fn read(checkout: &Checkout) -> Fallible<Self> {
+    pub fn read(checkout: &Checkout) -> EngineResult<Self> {
         let config = checkout.settings()?.clone();
         let outside = |key: &str, usual: &str, own: &str| {
             let files =
@@ -67,7 +67,7 @@ impl Source {
     }
 
     /// Each folder is looked through once, so a new tree costs what its changes cost.
-    pub(super) fn rule_entries(&self, repo: &Repository, tree: Oid) -> Fallible<Arc<RuleEntries>> {
+    pub(super) fn rule_entries(&self, repo: &Repository, tree: Oid) -> EngineResult<Arc<RuleEntries>> {
         if let Some(known) = self.rule_entries.lock().get(&tree) {
             return Ok(known.clone());
         }
@@ -89,7 +89,7 @@ impl Source {
     }
 
     /// The repository that the person has checked out at `path`, with its rules.
-    pub(super) fn submodule(&self, path: &str) -> Fallible<Option<(Checkout, Arc<Self>)>> {
+    pub(super) fn submodule(&self, path: &str) -> EngineResult<Option<(Checkout, Arc<Self>)>> {
         let folder = self.root.join(path);
         let Some(checkout) = Checkout::discover(&folder).ok().filter(|found| found.root() == folder) else {
             return Ok(None);

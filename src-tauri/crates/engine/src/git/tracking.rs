@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::Checkout;
 use super::checkout::committer;
 use super::program::Git;
-use crate::fault::{Fallible, Fault};
+use crate::error::{EngineError, EngineResult};
 
 const MOST_FILES: usize = 100_000;
 const LARGEST_FILE: u64 = 100 << 20;
@@ -44,10 +44,10 @@ pub fn left_out(root: &Path, path: &str) -> Option<&'static str> {
     }
 }
 
-pub fn survey(folder: &Path) -> Fallible<Tracking> {
+pub fn survey(folder: &Path) -> EngineResult<Tracking> {
     let name = folder.display();
     let refuse =
-        |why: String, hint: &str| -> Fault { Error::new(ErrorCode::BadUsage, why).hint(hint).into() };
+        |why: String, hint: &str| -> EngineError { Error::new(ErrorCode::BadUsage, why).hint(hint).into() };
     let smaller = t!("Choose the folder of one project.");
     let root = dunce::canonicalize(folder).ok().filter(|root| root.is_dir());
     let root = root.ok_or_else(|| refuse(t!("{name} is not a folder."), smaller))?;
@@ -70,7 +70,9 @@ pub fn survey(folder: &Path) -> Fallible<Tracking> {
     };
     let ignored = Arc::new(Mutex::new(Vec::new()));
     let keep = {
-        let (root, relative, ignored) = (root.clone(), relative.clone(), ignored.clone());
+        let root = root.clone();
+        let relative = relative.clone();
+        let ignored = ignored.clone();
         move |entry: &ignore::DirEntry| {
             let path = relative(entry.path());
             let Some(reason) = left_out(&root, &path) else { return true };
@@ -85,7 +87,8 @@ pub fn survey(folder: &Path) -> Fallible<Tracking> {
         .require_git(false)
         .sort_by_file_name(Ord::cmp)
         .filter_entry(keep);
-    let (mut files, mut bytes) = (Vec::new(), 0);
+    let mut files = Vec::new();
+    let mut bytes = 0;
     for entry in walk.build() {
         let entry = entry.map_err(std::io::Error::other)?;
         let found = entry.path().symlink_metadata()?;
@@ -101,7 +104,7 @@ pub fn survey(folder: &Path) -> Fallible<Tracking> {
 }
 
 /// `identity` stands in where git has none.
-pub fn track(folder: &Path, identity: Option<Identity>) -> Fallible<()> {
+pub fn track(folder: &Path, identity: Option<Identity>) -> EngineResult<()> {
     let survey = survey(folder)?;
     committer(folder, identity.as_ref())?;
     let mut rules =

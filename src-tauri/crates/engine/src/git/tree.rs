@@ -6,12 +6,10 @@ use std::path::Path;
 
 use git2::{ErrorCode, Oid, Repository};
 
-use crate::fault::Fallible;
+use crate::error::EngineResult;
+pub use crate::platform::{FILE, LINK, PROGRAM};
 
 pub const FOLDER: i32 = 0o040000;
-pub const FILE: i32 = 0o100644;
-pub const PROGRAM: i32 = 0o100755;
-pub const LINK: i32 = 0o120000;
 pub const SUBMODULE: i32 = 0o160000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,7 +74,7 @@ pub fn plain_name(name: &[u8]) -> Option<&str> {
 }
 
 /// No tree reads as an empty one.
-pub fn entries(repo: &Repository, tree: Option<Oid>) -> Fallible<Entries> {
+pub fn entries(repo: &Repository, tree: Option<Oid>) -> EngineResult<Entries> {
     let Some(tree) = tree else { return Ok(Entries::new()) };
     let tree = repo.find_tree(tree)?;
     Ok(tree
@@ -85,7 +83,7 @@ pub fn entries(repo: &Repository, tree: Option<Oid>) -> Fallible<Entries> {
         .collect())
 }
 
-pub fn write(repo: &Repository, entries: &Entries) -> Fallible<Oid> {
+pub fn write(repo: &Repository, entries: &Entries) -> EngineResult<Oid> {
     let mut builder = repo.treebuilder(None)?;
     for (name, entry) in entries {
         builder.insert(name.as_slice(), entry.id, entry.mode)?;
@@ -93,7 +91,7 @@ pub fn write(repo: &Repository, entries: &Entries) -> Fallible<Oid> {
     Ok(builder.write()?)
 }
 
-pub fn find(repo: &Repository, tree: Oid, path: &str) -> Fallible<Option<Entry>> {
+pub fn find(repo: &Repository, tree: Oid, path: &str) -> EngineResult<Option<Entry>> {
     match repo.find_tree(tree)?.get_path(Path::new(path)) {
         Ok(entry) => Ok(Some(Entry { id: entry.id(), mode: entry.filemode() })),
         Err(cause) if cause.code() == ErrorCode::NotFound => Ok(None),
@@ -102,21 +100,23 @@ pub fn find(repo: &Repository, tree: Oid, path: &str) -> Fallible<Option<Entry>>
 }
 
 /// The content of the ordinary file at `path`, if there is one.
-pub fn read(repo: &Repository, tree: Oid, path: &str) -> Fallible<Option<Vec<u8>>> {
+pub fn read(repo: &Repository, tree: Oid, path: &str) -> EngineResult<Option<Vec<u8>>> {
     let entry = find(repo, tree, path)?.filter(|entry| entry.is_file());
     entry.map(|entry| Ok(repo.find_blob(entry.id)?.content().into())).transpose()
 }
 
-pub fn changes(repo: &Repository, old: Option<Oid>, new: Option<Oid>) -> Fallible<Vec<Change>> {
+pub fn changes(repo: &Repository, old: Option<Oid>, new: Option<Oid>) -> EngineResult<Vec<Change>> {
     let mut found = Vec::new();
     let mut folders = vec![(String::new(), old, new)];
     while let Some((folder, old, new)) = folders.pop() {
         if old == new {
             continue;
         }
-        let (old, new) = (entries(repo, old)?, entries(repo, new)?);
+        let old = entries(repo, old)?;
+        let new = entries(repo, new)?;
         for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
-            let (old, new) = (old.get(name).copied(), new.get(name).copied());
+            let old = old.get(name).copied();
+            let new = new.get(name).copied();
             if old == new {
                 continue;
             }
@@ -137,8 +137,12 @@ pub fn edit<'a>(
     repo: &Repository,
     tree: Oid,
     edits: impl IntoIterator<Item = (&'a str, Option<Entry>)>,
-) -> Fallible<Oid> {
-    fn apply(repo: &Repository, tree: Option<Oid>, edits: Vec<(&str, Option<Entry>)>) -> Fallible<Entries> {
+) -> EngineResult<Oid> {
+    fn apply(
+        repo: &Repository,
+        tree: Option<Oid>,
+        edits: Vec<(&str, Option<Entry>)>,
+    ) -> EngineResult<Entries> {
         let mut entries = entries(repo, tree)?;
         let mut below = BTreeMap::<&str, Vec<_>>::new();
         for (path, entry) in edits {
@@ -164,16 +168,16 @@ pub fn edit<'a>(
 }
 
 /// `tree` with only these files and folders, none of which lies in another. With none, all of it.
-pub fn only(repo: &Repository, tree: Oid, paths: &[String]) -> Fallible<Oid> {
+pub fn only(repo: &Repository, tree: Oid, paths: &[String]) -> EngineResult<Oid> {
     if paths.is_empty() {
         return Ok(tree);
     }
     let kept = paths.iter().map(|path| Ok((path.as_str(), find(repo, tree, path)?)));
-    edit(repo, write(repo, &Entries::new())?, kept.collect::<Fallible<Vec<_>>>()?)
+    edit(repo, write(repo, &Entries::new())?, kept.collect::<EngineResult<Vec<_>>>()?)
 }
 
 /// The merged tree, or the paths that conflict.
-pub fn merge(repo: &Repository, base: Oid, ours: Oid, theirs: Oid) -> Fallible<Result<Oid, Vec<String>>> {
+pub fn merge(repo: &Repository, base: Oid, ours: Oid, theirs: Oid) -> EngineResult<Result<Oid, Vec<String>>> {
     if let Some(merged) = merge_whole_files(repo, base, ours, theirs)? {
         return Ok(Ok(merged));
     }
@@ -195,7 +199,7 @@ pub fn merge(repo: &Repository, base: Oid, ours: Oid, theirs: Oid) -> Fallible<R
 }
 
 /// `None` where the two sides changed the same file in different ways.
-pub fn merge_whole_files(repo: &Repository, base: Oid, ours: Oid, theirs: Oid) -> Fallible<Option<Oid>> {
+pub fn merge_whole_files(repo: &Repository, base: Oid, ours: Oid, theirs: Oid) -> EngineResult<Option<Oid>> {
     match merge_disjoint(repo, [base, ours, theirs].map(|id| Some(Entry::folder(id))))? {
         Some(Some(merged)) => Ok(Some(merged.id)),
         Some(None) => write(repo, &Entries::new()).map(Some),
@@ -203,7 +207,7 @@ pub fn merge_whole_files(repo: &Repository, base: Oid, ours: Oid, theirs: Oid) -
     }
 }
 
-fn merge_disjoint(repo: &Repository, sides: [Option<Entry>; 3]) -> Fallible<Option<Option<Entry>>> {
+fn merge_disjoint(repo: &Repository, sides: [Option<Entry>; 3]) -> EngineResult<Option<Option<Entry>>> {
     let [base, ours, theirs] = sides;
     if base == theirs || ours == theirs {
         return Ok(Some(ours));
@@ -215,7 +219,9 @@ fn merge_disjoint(repo: &Repository, sides: [Option<Entry>; 3]) -> Fallible<Opti
         return Ok(None);
     }
     let open = |side: Option<Entry>| entries(repo, side.map(|entry| entry.id));
-    let (base, ours, theirs) = (open(base)?, open(ours)?, open(theirs)?);
+    let base = open(base)?;
+    let ours = open(ours)?;
+    let theirs = open(theirs)?;
     let mut merged = ours.clone();
     for name in base.keys().chain(theirs.keys().filter(|name| !base.contains_key(*name))) {
         match merge_disjoint(repo, [&base, &ours, &theirs].map(|side| side.get(name).copied()))? {

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use git2::Oid;
 
 use super::tree::{self, Change, Entry, SUBMODULE};
-use super::{Checkout, Vault};
-use crate::fault::{Fallible, Fault};
+use super::{Checkout, ObjectStore};
+use crate::error::{EngineError, EngineResult};
 
 pub struct WorkingFiles<'a> {
     pub checkout: &'a Checkout,
-    pub vault: &'a Vault,
+    pub objects: &'a ObjectStore,
 }
 
 /// An index of its own that holds only some files, so that git compares and writes just those.
@@ -32,7 +32,7 @@ type Side = fn(&Change) -> Option<Entry>;
 
 impl WorkingFiles<'_> {
     /// Takes back as much of `changes` as was written. A file that holds anything else is the person's, and stays.
-    pub fn put_back(&self, changes: &[Change]) -> Fallible<()> {
+    pub fn put_back(&self, changes: &[Change]) -> EngineResult<()> {
         let is_file = |entry: Option<Entry>| entry.is_none_or(|entry| entry.mode != SUBMODULE);
         let mut written = self.unlike(changes, |change| change.old)?;
         let mut theirs = self.unlike(&written, |change| change.new)?;
@@ -43,7 +43,7 @@ impl WorkingFiles<'_> {
         let root = self.checkout.root();
         for added in written.iter().filter(|change| change.old.is_none()) {
             let file = root.join(&added.path);
-            fs::remove_file(&file).map_err(|cause| Fault::of_file(&file, &cause))?;
+            fs::remove_file(&file).map_err(|cause| EngineError::of_file(&file, &cause))?;
             let folders = file.ancestors().skip(1).take_while(|folder| *folder != root);
             folders.map(fs::remove_dir).take_while(Result::is_ok).for_each(drop);
         }
@@ -66,7 +66,7 @@ impl WorkingFiles<'_> {
     }
 
     /// The changes whose file on disk is not the one on that `side` of them.
-    pub(super) fn unlike(&self, changes: &[Change], side: Side) -> Fallible<Vec<Change>> {
+    pub(super) fn unlike(&self, changes: &[Change], side: Side) -> EngineResult<Vec<Change>> {
         let edited: HashSet<_> = self.edited(&self.partial(changes, side)?)?.into_iter().collect();
         let is_file = |file: &Path| file.symlink_metadata().is_ok_and(|found| !found.is_dir());
         let differs = |change: &&Change| match side(change) {
@@ -76,21 +76,22 @@ impl WorkingFiles<'_> {
         Ok(changes.iter().filter(differs).cloned().collect())
     }
 
-    pub(super) fn part(&self, changes: &[Change], side: Side) -> Fallible<Oid> {
-        let empty = tree::write(self.vault, &tree::Entries::new())?;
-        let part = tree::edit(self.vault, empty, changes.iter().map(|change| (&*change.path, side(change))))?;
-        self.vault.export(part, self.checkout)?;
+    pub(super) fn part(&self, changes: &[Change], side: Side) -> EngineResult<Oid> {
+        let empty = tree::write(self.objects, &tree::Entries::new())?;
+        let part =
+            tree::edit(self.objects, empty, changes.iter().map(|change| (&*change.path, side(change))))?;
+        self.objects.export(part, self.checkout)?;
         Ok(part)
     }
 
-    pub(super) fn partial(&self, changes: &[Change], side: Side) -> Fallible<Partial> {
+    pub(super) fn partial(&self, changes: &[Change], side: Side) -> EngineResult<Partial> {
         let partial = Partial { tree: self.part(changes, side)?, folder: tempfile::tempdir()? };
         self.checkout.git(&["read-tree", &partial.tree.to_string()]).index(&partial.index()).run()?;
         self.checkout.git(&["update-index", "-q", "--refresh"]).index(&partial.index()).run()?;
         Ok(partial)
     }
 
-    pub(super) fn edited(&self, partial: &Partial) -> Fallible<Vec<String>> {
+    pub(super) fn edited(&self, partial: &Partial) -> EngineResult<Vec<String>> {
         self.checkout.git(&["diff-files", "--name-only", "-z"]).index(&partial.index()).records()
     }
 }

@@ -11,6 +11,7 @@ use nodgate_protocol::{Error, ErrorCode, Result, t};
 
 const ATTEMPTS: usize = 5;
 
+/// Not a project's, since the person's settings file is saved here too. It covers one small file's rewrite.
 static WRITING: Mutex<()> = Mutex::new(());
 
 pub fn load(path: &Path) -> Result<String> {

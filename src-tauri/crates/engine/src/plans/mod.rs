@@ -1,12 +1,11 @@
 //! Plan files on disk: finding a project's plan, reading it, changing it safely and noticing changes.
 //! What a plan means is the core's business.
 
-mod create;
+pub(crate) mod create;
 mod file;
-mod locate;
-mod methods;
-mod past;
-mod watch;
+pub(crate) mod locate;
+pub(crate) mod past;
+pub(crate) mod watch;
 
 pub use create::attachment;
 pub use file::{load, update};

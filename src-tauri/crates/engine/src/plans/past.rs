@@ -3,7 +3,6 @@
 //! Nothing is opened until it is asked for, and the amount is bounded. What cannot be read shows nothing,
 //! so a task that needs it waits.
 
-use std::collections::HashSet;
 use std::fs;
 use std::iter::{once_with, successors};
 use std::path::{Path, PathBuf};
@@ -26,10 +25,9 @@ pub fn read(file: &Path, text: &str, branch: Option<&str>) -> Result<Plan> {
     plan::read_with_past(text, archives(file), versions(file, branch))
 }
 
-/// The ids in the plan's committed version and in its archives.
-pub fn recorded_ids(file: &Path) -> HashSet<String> {
-    let plans = versions(file, None).take(1).chain(archives(file)).filter_map(|text| plan::read(&text).ok());
-    plans.flat_map(|plan| plan.tasks).filter_map(|task| task.id).collect()
+/// The plan's committed version and its archives.
+pub fn recorded_texts(file: &Path) -> impl Iterator<Item = String> {
+    versions(file, None).take(1).chain(archives(file))
 }
 
 fn archives(file: &Path) -> impl Iterator<Item = String> {

@@ -26,7 +26,7 @@ pub struct Watch {
 
 impl Watch {
     /// The owner's own change from `old` to `new` is no news. One made elsewhere before it still is.
-    pub fn overlook(&self, old: String, new: String) {
+    pub fn ignore_own_change(&self, old: String, new: String) {
         let mut seen = self.seen.lock();
         if *seen == Ok(old) {
             *seen = Ok(new);
@@ -64,7 +64,8 @@ pub fn watch(path: &Path, changed: impl Fn() + Send + 'static) -> Result<Watch> 
                     Err(RecvTimeoutError::Disconnected) => return,
                 }
             }
-            let (mut seen, now) = (seen.lock(), load(&path));
+            let mut seen = seen.lock();
+            let now = load(&path);
             if now != *seen {
                 *seen = now;
                 drop(seen);

@@ -1,6 +1,7 @@
 //! What differs between Unix and Windows. Each supplies the same names, and the rest of the engine uses only
 //! these. What differs between Linux's and macOS's sandboxes is in `sandbox`.
 
+pub(crate) mod atomic;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,11 @@ pub use system::processes::{detach, spawn_detached};
 pub(crate) use system::{
     NOWHERE, SYSTEM_VARIABLES, home_variables, listen, login_shell, system_path, variable_name,
 };
+
+/// The modes that git gives to a plain file, an executable one and a symbolic link.
+pub const FILE: i32 = 0o100644;
+pub const PROGRAM: i32 = 0o100755;
+pub const LINK: i32 = 0o120000;
 
 /// Whether `README` and `readme` are one file, as they are on the disks that these systems come with.
 pub(crate) const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));

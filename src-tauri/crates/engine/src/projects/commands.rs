@@ -5,21 +5,21 @@ use std::collections::BTreeMap;
 use nodgate_core::config::ProjectConfig;
 use nodgate_protocol::{Commands, Environment};
 
-use super::Site;
+use super::ProjectContext;
 use super::detect::{self, Wanted};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
-impl Site {
+impl ProjectContext {
     /// The project's commands, and the rest of its settings. A command that the settings
     /// leave out is detected; a blank one means none.
-    pub fn commands(&self) -> Fallible<(Commands, ProjectConfig)> {
+    pub fn commands(&self) -> EngineResult<(Commands, ProjectConfig)> {
         self.commands_under(&BTreeMap::new())
     }
 
     pub fn commands_under(
         &self,
         environment: &BTreeMap<String, String>,
-    ) -> Fallible<(Commands, ProjectConfig)> {
+    ) -> EngineResult<(Commands, ProjectConfig)> {
         let config = self.config(environment)?;
         let guess = detect::commands(self.root(), wanted(&config));
         Ok((overridden(guess, &config), config))
@@ -27,12 +27,12 @@ impl Site {
 
     /// Whether the project holds a program, yet has no check: none in its settings, not even a blank one, and
     /// none that could be detected.
-    pub fn lacks_check(&self) -> Fallible<bool> {
+    pub fn lacks_check(&self) -> EngineResult<bool> {
         let (commands, config) = self.commands()?;
         Ok(config.ci.command.is_none() && commands.check.is_none() && detect::has_source_code(self.root()))
     }
 
-    pub fn checks(&self) -> Fallible<Vec<String>> {
+    pub fn checks(&self) -> EngineResult<Vec<String>> {
         self.commands().map(|(commands, config)| checks(&commands, &config))
     }
 }

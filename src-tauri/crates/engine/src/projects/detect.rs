@@ -61,17 +61,17 @@ fn with_files<T>(root: &Path, read: impl FnOnce(&dyn Files, Option<Oid>) -> T) -
     let Ok(repo) = Repository::open(root) else { return read(&on_disk, None) };
     let Ok(tree) = repo.head().and_then(|head| head.peel_to_tree()) else { return read(&on_disk, None) };
     let id = tree.id();
-    read(&Committed { repo: &repo, tree, on_disk }, Some(id))
+    read(&CommittedFiles { repo: &repo, tree, on_disk }, Some(id))
 }
 
-struct Committed<'a> {
+struct CommittedFiles<'a> {
     repo: &'a Repository,
     tree: Tree<'a>,
     /// For a link, and for a file that a partial clone has not fetched.
     on_disk: OnDisk<'a>,
 }
 
-impl Files for Committed<'_> {
+impl Files for CommittedFiles<'_> {
     fn list(&self, folder: &str) -> Vec<Entry> {
         let id = match folder {
             "" => Ok(self.tree.id()),

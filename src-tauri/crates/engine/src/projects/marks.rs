@@ -11,13 +11,10 @@ use nodgate_core::run::Origin;
 use nodgate_protocol::{Error, ErrorCode, PlanStatus, TaskId, t};
 use serde::{Deserialize, Serialize};
 
-use super::Site;
-use crate::fault::Fallible;
-use crate::git::{Checkout, tree};
+use super::ProjectContext;
+use crate::error::EngineResult;
+use crate::git::{Checkout, TaskMark, tree};
 use crate::{plans, records};
-
-/// A task, its status, and the commit that it landed as.
-pub type TaskMark = (TaskId, PlanStatus, Option<String>);
 
 /// The uncommitted marks of one plan on one branch.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -35,7 +32,7 @@ impl Pending {
     }
 
     /// The plan as the checked-out commit has it.
-    fn committed(&self, checkout: &Checkout) -> Fallible<Option<String>> {
+    fn committed(&self, checkout: &Checkout) -> EngineResult<Option<String>> {
         let entry = tree::find(checkout, checkout.head()?.peel_to_tree()?.id(), &self.path)?;
         let text = entry.map(|entry| checkout.as_checked_out(&self.path, entry.id)).transpose()?;
         Ok(text.map(|text| String::from_utf8_lossy(&text).into_owned()))
@@ -46,13 +43,14 @@ impl Pending {
     }
 
     /// Marks that the person has changed since, or that are committed, are forgotten.
-    fn take_off(&mut self, checkout: &Checkout) -> Fallible<()> {
+    fn take_off(&mut self, checkout: &Checkout) -> EngineResult<()> {
         let file = checkout.root().join(&self.path);
         let (Ok(text), Some(committed)) = (plans::load(&file), self.committed(checkout)?) else {
             return Ok(());
         };
         let is_clean = self.is_all_that_differs(&text, &committed);
-        let (now, before) = (statuses(&text), statuses(&committed));
+        let now = statuses(&text);
+        let before = statuses(&committed);
         let mut earlier = Vec::new();
         self.marks.retain(|task, (status, _)| {
             // A task that only the file has is saved with its result.
@@ -79,7 +77,7 @@ fn statuses(text: &str) -> HashMap<String, PlanStatus> {
 }
 
 /// A plan that the run's branch does not hold stays where it is through a switch.
-fn shows_own_plan(checkout: &Checkout, origin: &Origin, path: &str) -> Fallible<bool> {
+fn shows_own_plan(checkout: &Checkout, origin: &Origin, path: &str) -> EngineResult<bool> {
     Ok(checkout.branch()?.as_ref() == Some(&origin.branch)
         || on_branch(checkout, &origin.branch, path).is_none())
 }
@@ -89,10 +87,11 @@ fn on_branch(checkout: &Checkout, branch: &str, path: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&tree::read(checkout, tree, path).ok()??).into_owned())
 }
 
-impl Site {
+impl ProjectContext {
     /// The text of a run's plan, unless another branch's is in its place.
-    pub fn agreed_plan(&self, origin: &Origin, path: &str) -> Fallible<String> {
-        let (checkout, text) = (self.checkout()?, plans::load(&self.root().join(path))?);
+    pub fn agreed_plan(&self, origin: &Origin, path: &str) -> EngineResult<String> {
+        let checkout = self.checkout()?;
+        let text = plans::load(&self.root().join(path))?;
         if shows_own_plan(&checkout, origin, path)? {
             return Ok(text);
         }
@@ -119,7 +118,7 @@ impl Site {
         checkout: &Checkout,
         origin: &Origin,
         marks: &[TaskMark],
-    ) -> Fallible<Vec<TaskMark>> {
+    ) -> EngineResult<Vec<TaskMark>> {
         let Some(path) = origin.plan() else { return Ok(Vec::new()) };
         let is_shown = shows_own_plan(checkout, origin, path)?;
         // These are part of the changes that the person will commit.
@@ -149,8 +148,33 @@ impl Site {
         records::save(&self.marks_file(), &all).map(|()| due)
     }
 
+    /// After a switch of branch in a terminal: takes a run's marks off another branch's plan, or puts them back.
+    pub fn follow_switch(&self, origin: &Origin) -> EngineResult<()> {
+        let _landing = self.locks.landing.lock();
+        let mut all = self.pending_marks()?;
+        let is_own = |own: &&mut Pending| own.branch == origin.branch && origin.plan() == Some(&own.path);
+        let Some(own) = all.iter_mut().find(is_own) else { return Ok(()) };
+        let checkout = self.checkout()?;
+        let is_shown = shows_own_plan(&checkout, origin, &own.path)?;
+        if is_shown != own.are_off || checkout.ensure_at_rest().is_err() || checkout.branch()?.is_none() {
+            return Ok(());
+        }
+        if is_shown {
+            let marks = own.listed();
+            plans::update(&self.root().join(&own.path), |text| plan::mark_tasks(text, &marks))?;
+            own.marks.retain(|_, mark| mark.0 != PlanStatus::Todo);
+            own.are_off = false;
+        } else {
+            let marks = own.marks.clone();
+            own.take_off(&checkout)?;
+            // Marks that did not come along are in the person's stash, and come back with it.
+            own.are_off &= !std::mem::replace(&mut own.marks, marks).is_empty();
+        }
+        records::save(&self.marks_file(), &all)
+    }
+
     /// For marks that have been committed, or that only the person's own edits can bring there.
-    pub fn forget_marks(&self, origin: &Origin, marks: &[TaskMark]) -> Fallible<()> {
+    pub fn forget_marks(&self, origin: &Origin, marks: &[TaskMark]) -> EngineResult<()> {
         let mut all = self.pending_marks()?;
         for own in
             all.iter_mut().filter(|own| own.branch == origin.branch && origin.plan() == Some(&own.path))
@@ -162,7 +186,7 @@ impl Site {
     }
 
     /// The plans that differ from their commit by nothing but marks.
-    pub(super) fn only_marked(&self, checkout: &Checkout) -> Fallible<Vec<String>> {
+    pub(super) fn only_marked(&self, checkout: &Checkout) -> EngineResult<Vec<String>> {
         let mut paths = Vec::new();
         for own in self.pending_marks()?.into_iter().filter(|own| !own.are_off) {
             if let (Ok(text), Some(committed)) =
@@ -175,20 +199,20 @@ impl Site {
         Ok(paths)
     }
 
-    /// Does a chore on the person's files without the marks. Afterwards the branch that is checked out has its own.
-    pub(super) fn without_marks(
+    /// Runs a git command on the person's files without the marks. Afterwards the branch that is checked out has its own.
+    pub(crate) fn without_marks(
         &self,
         checkout: &Checkout,
-        chore: impl FnOnce() -> Fallible<()>,
-    ) -> Fallible<()> {
+        git_command: impl FnOnce() -> EngineResult<()>,
+    ) -> EngineResult<()> {
         let mut all = self.pending_marks()?;
         if all.is_empty() {
-            return chore();
+            return git_command();
         }
         all.iter_mut().filter(|own| !own.are_off).try_for_each(|own| own.take_off(checkout))?;
         all.retain(|own| !own.marks.is_empty());
         records::save(&self.marks_file(), &all)?;
-        let done = chore();
+        let done = git_command();
         let branch = checkout.branch()?;
         for own in all.iter_mut().filter(|own| own.are_off && Some(&own.branch) == branch.as_ref()) {
             let marks = own.listed();
@@ -198,7 +222,7 @@ impl Site {
         records::save(&self.marks_file(), &all).and(done)
     }
 
-    fn pending_marks(&self) -> Fallible<Vec<Pending>> {
+    fn pending_marks(&self) -> EngineResult<Vec<Pending>> {
         Ok(records::load(&self.marks_file())?.unwrap_or_default())
     }
 

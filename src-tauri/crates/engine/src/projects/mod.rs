@@ -1,13 +1,12 @@
 //! Projects: a repository, its settings, and what Nodgate keeps for it.
 
-mod chores;
-mod clone;
 mod commands;
 mod detect;
 mod ignore_file;
+pub(crate) mod locks;
 mod marks;
-mod methods;
-mod moves;
+pub(crate) mod moves;
+pub(crate) mod variants;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::ErrorKind;
@@ -19,31 +18,25 @@ use nodgate_core::config::{PROJECT_CONFIG, ProjectConfig, UserConfig, WorkerConf
 use nodgate_core::consent::Filter;
 use nodgate_core::run::Origin;
 use nodgate_core::secrets;
-use nodgate_protocol::{Error, ErrorCode, Home, Identity, Lang, Project, RunId, t};
-use parking_lot::{Mutex, ReentrantMutex};
+use nodgate_protocol::{Error, ErrorCode, GitState, Home, Identity, Lang, Project, RunId, t};
+use parking_lot::Mutex;
 
 pub use self::commands::checks;
-pub use self::marks::TaskMark;
-use crate::fault::Fallible;
-use crate::git::{Ancestry, Checkout, Source, Uncommitted, Vault, tree};
+use self::locks::ProjectLocks;
+pub use self::variants::with_variants;
+use crate::error::EngineResult;
+use crate::git::{Ancestry, Checkout, ObjectStore, Source, Uncommitted, tree};
 use crate::sharing::{Sharing, View};
-use crate::work::Verdicts;
 use crate::{agents, records, sample};
 
 const IGNORE_FILE: &str = ".cursorignore";
-const VAULT: &str = "vault";
+const OBJECT_STORE: &str = "vault";
 const RUNS_REMEMBERED: usize = 200;
 
 /// What the jobs of one project share.
-pub struct Site {
-    pub project: Project,
-    /// Held while a run is started or brought up to date with its plan and settings.
-    pub revising: Arc<ReentrantMutex<()>>,
-    /// Held while the branch, the index or the person's files are being changed.
-    pub landing: Arc<Mutex<()>>,
-    /// Held while objects are packed in the vault.
-    pub packing: Mutex<()>,
-    pub verdicts: Verdicts,
+pub struct ProjectContext {
+    pub record: Project,
+    pub locks: Arc<ProjectLocks>,
     home: Home,
     folder: PathBuf,
     sharing: OnceLock<Sharing>,
@@ -52,17 +45,13 @@ pub struct Site {
     ancestries: Mutex<HashMap<(RunId, String), Arc<Ancestry>>>,
 }
 
-impl Site {
+impl ProjectContext {
     /// `earlier` is the same project before its settings changed.
     pub fn new(home: &Home, project: Project, earlier: Option<&Self>) -> Self {
-        let landing = earlier.map(|site| site.landing.clone()).unwrap_or_default();
         let folder = home.private().join("projects").join(project.id.as_str());
         Self {
-            project,
-            revising: earlier.map(|site| site.revising.clone()).unwrap_or_default(),
-            landing,
-            packing: Mutex::default(),
-            verdicts: Verdicts::default(),
+            record: project,
+            locks: earlier.map(|project_context| project_context.locks.clone()).unwrap_or_default(),
             home: home.clone(),
             folder,
             sharing: OnceLock::new(),
@@ -71,15 +60,27 @@ impl Site {
         }
     }
 
-    pub fn root(&self) -> &Path {
-        Path::new(&self.project.path)
+    pub fn summary_file(&self, run: &RunId) -> PathBuf {
+        self.folder.join("summaries").join(format!("{run}.md"))
     }
 
-    pub fn checkout(&self) -> Fallible<Checkout> {
+    pub fn graph_records(&self) -> PathBuf {
+        self.folder.join("graphs")
+    }
+
+    pub fn deleted_tasks_file(&self) -> PathBuf {
+        self.folder.join("deleted-tasks.json")
+    }
+
+    pub fn root(&self) -> &Path {
+        Path::new(&self.record.path)
+    }
+
+    pub fn checkout(&self) -> EngineResult<Checkout> {
         let checkout = Checkout::discover(self.root())?;
         // Otherwise a repository further up would be taken for the project.
         if checkout.root() != self.root() {
-            let message = t!("{path} is no longer a git repository.", path = self.project.path);
+            let message = t!("{path} is no longer a git repository.", path = self.record.path);
             return Err(Error::new(ErrorCode::NotARepository, message)
                 .hint(t!("Open the project again."))
                 .into());
@@ -88,23 +89,28 @@ impl Site {
     }
 
     /// The tree that a run's tasks start from and land on.
-    pub fn ground(&self, checkout: &Checkout, vault: &Vault, origin: &Origin) -> Fallible<Oid> {
+    pub fn base_tree(
+        &self,
+        checkout: &Checkout,
+        objects: &ObjectStore,
+        origin: &Origin,
+    ) -> EngineResult<Oid> {
         let tip = checkout.tip(&origin.branch)?;
-        checkout.fetch_missing_files(&vault.source, tip)?;
-        let committed = vault.tree_of(tip)?;
+        checkout.fetch_missing_files(&objects.source, tip)?;
+        let committed = objects.tree_of(tip)?;
         if !origin.options.no_commit {
             return Ok(committed);
         }
-        let _landing = self.landing.lock();
-        self.uncommitted(checkout, vault, origin)?.overlay(committed)
+        let _landing = self.locks.landing.lock();
+        self.uncommitted(checkout, objects, origin)?.overlay(committed)
     }
 
     pub fn uncommitted<'a>(
         &self,
         checkout: &Checkout,
-        vault: &'a Vault,
+        objects: &'a ObjectStore,
         origin: &'a Origin,
-    ) -> Fallible<Uncommitted<'a>> {
+    ) -> EngineResult<Uncommitted<'a>> {
         let branch = &origin.branch;
         let checkout = checkout.showing(branch)?.ok_or_else(|| {
             let message = t!("Changes are to arrive uncommitted on {branch}, which is not checked out.");
@@ -115,7 +121,7 @@ impl Site {
             .edits
             .as_ref()
             .map_or("uncommitted.json".to_owned(), |edits| format!("edits-{edits}.json"));
-        Ok(Uncommitted { checkout, vault, branch, record: self.folder.join(name) })
+        Ok(Uncommitted { checkout, objects, branch, record: self.folder.join(name) })
     }
 
     /// The run's plan file, or else the project's.
@@ -124,17 +130,17 @@ impl Site {
         own.or_else(|| crate::plans::locate(self.root(), None).ok()).unwrap_or_else(|| "Plans.md".to_owned())
     }
 
-    pub fn vault(&self, checkout: &Checkout) -> Fallible<Vault> {
-        Vault::open(&self.folder.join(VAULT), checkout, self.source(checkout)?)
+    pub fn objects(&self, checkout: &Checkout) -> EngineResult<ObjectStore> {
+        ObjectStore::open(&self.folder.join(OBJECT_STORE), checkout, self.source(checkout)?)
     }
 
     /// The person's git settings and rules, as they were last read.
-    pub fn source(&self, checkout: &Checkout) -> Fallible<Arc<Source>> {
+    pub fn source(&self, checkout: &Checkout) -> EngineResult<Arc<Source>> {
         let known = self.source.lock().clone();
         known.map_or_else(|| self.reread_git(checkout), Ok)
     }
 
-    pub fn reread_git(&self, checkout: &Checkout) -> Fallible<Arc<Source>> {
+    pub fn reread_git(&self, checkout: &Checkout) -> EngineResult<Arc<Source>> {
         let read = Source::read(checkout)?;
         let mut source = self.source.lock();
         source.take_if(|known| !known.has_same_rules(&read));
@@ -146,8 +152,8 @@ impl Site {
         &self,
         run: &RunId,
         reach: &str,
-        find: impl FnOnce() -> Fallible<Ancestry>,
-    ) -> Fallible<Arc<Ancestry>> {
+        find: impl FnOnce() -> EngineResult<Ancestry>,
+    ) -> EngineResult<Arc<Ancestry>> {
         let key = (run.clone(), reach.to_owned());
         let mut known = self.ancestries.lock();
         if let Some(ancestry) = known.get(&key) {
@@ -160,12 +166,18 @@ impl Site {
     }
 
     /// What agents get of a stored tree. With any `reads`, that is only those files and folders.
-    pub fn view(&self, vault: &Vault, stored: Oid, filter: &Filter, reads: &[String]) -> Fallible<Arc<View>> {
-        self.sharing().view(vault, tree::only(vault, vault.readable(stored)?, reads)?, filter)
+    pub fn view(
+        &self,
+        objects: &ObjectStore,
+        stored: Oid,
+        filter: &Filter,
+        reads: &[String],
+    ) -> EngineResult<Arc<View>> {
+        self.sharing().view(objects, tree::only(objects, objects.readable(stored)?, reads)?, filter)
     }
 
     /// A settings file of the project's. A sparse checkout may have left it out, and it still applies.
-    fn read_own(&self, path: &str) -> Fallible<String> {
+    fn read_own(&self, path: &str) -> EngineResult<String> {
         let file = self.root().join(path);
         let known = self.source.lock().clone();
         let is_sparse = |source: &Source| source.config.is_true("core.sparsecheckout");
@@ -183,7 +195,7 @@ impl Site {
     }
 
     /// Stands for the settings that a run follows while it goes on.
-    pub fn settings_stamp(&self) -> Fallible<String> {
+    pub fn settings_stamp(&self) -> EngineResult<String> {
         records::digest(&(self.read_own(PROJECT_CONFIG)?, self.read_own(IGNORE_FILE)?))
     }
 
@@ -197,11 +209,11 @@ impl Site {
     }
 
     /// Whether an agent should propose a check: the project has none, and the person has not said no to one.
-    pub fn wants_suggestion(&self) -> Fallible<bool> {
+    pub fn wants_suggestion(&self) -> EngineResult<bool> {
         Ok(!self.refusal_of_suggestions().exists() && self.lacks_check()?)
     }
 
-    pub fn refuse_suggestions(&self) -> Fallible<()> {
+    pub fn refuse_suggestions(&self) -> EngineResult<()> {
         records::save(&self.refusal_of_suggestions(), &true)
     }
 
@@ -210,10 +222,11 @@ impl Site {
     }
 
     /// The project's settings, over those in `~/.harness` and under the `HARNESS_` variables of `environment`.
-    pub fn config(&self, environment: &BTreeMap<String, String>) -> Fallible<ProjectConfig> {
-        let shared = std::env::home_dir().filter(|_| !self.project.sample);
+    pub fn config(&self, environment: &BTreeMap<String, String>) -> EngineResult<ProjectConfig> {
+        let shared = std::env::home_dir().filter(|_| !self.record.sample);
         let shared = shared.map(|home| read_settings(&home.join(".harness/config.toml"))).transpose()?;
-        let (shared, own) = (shared.unwrap_or_default(), self.read_own(PROJECT_CONFIG)?);
+        let shared = shared.unwrap_or_default();
+        let own = self.read_own(PROJECT_CONFIG)?;
         Ok(ProjectConfig::layered(
             &[("~/.harness/config.toml", &shared), (PROJECT_CONFIG, &own)],
             environment,
@@ -231,16 +244,16 @@ impl Site {
     }
 
     /// The workers that are set up for this project, before any is looked for.
-    pub fn configured_workers(&self, home: &Home) -> Fallible<Vec<WorkerConfig>> {
-        Ok(if self.project.sample { sample::workers() } else { user_config(home)?.workers })
+    pub fn configured_workers(&self, home: &Home) -> EngineResult<Vec<WorkerConfig>> {
+        Ok(if self.record.sample { sample::workers() } else { user_config(home)?.workers })
     }
 
-    pub fn workers(&self, home: &Home) -> Fallible<Vec<WorkerConfig>> {
+    pub fn workers(&self, home: &Home) -> EngineResult<Vec<WorkerConfig>> {
         Ok(agents::discover(&self.configured_workers(home)?))
     }
 
     /// A sentence for each worker that is set up but whose program is not there.
-    pub fn lost_workers(&self, home: &Home) -> Fallible<Vec<String>> {
+    pub fn lost_workers(&self, home: &Home) -> EngineResult<Vec<String>> {
         let mut workers = self.configured_workers(home)?;
         workers.retain(|worker| agents::discover(std::slice::from_ref(worker)).is_empty());
         let sentence = |worker: &WorkerConfig| {
@@ -254,22 +267,22 @@ impl Site {
     }
 
     /// The lines of `.cursorignore`. One that cannot be read is an error, since to go on would share what it lists.
-    pub fn ignored(&self) -> Fallible<Vec<String>> {
+    pub fn ignored(&self) -> EngineResult<Vec<String>> {
         let text = self.read_own(IGNORE_FILE)?;
         Ok(ignore_file::patterns(&text)?)
     }
 }
 
-fn identity_file(home: &Home) -> PathBuf {
+pub(crate) fn identity_file(home: &Home) -> PathBuf {
     home.private().join("identity.json")
 }
 
 /// The name and address that the person gave for commits, for where git has none.
-fn identity(home: &Home) -> Fallible<Option<Identity>> {
+pub(crate) fn identity(home: &Home) -> EngineResult<Option<Identity>> {
     records::kept(&identity_file(home))
 }
 
-pub fn user_config(home: &Home) -> Fallible<UserConfig> {
+pub fn user_config(home: &Home) -> EngineResult<UserConfig> {
     // The language too is read afresh, so that an edit by hand needs no restart.
     nodgate_protocol::language::follow(home);
     let file = home.config_file();
@@ -287,7 +300,7 @@ pub fn user_config(home: &Home) -> Fallible<UserConfig> {
 }
 
 /// A settings file that is not there reads as an empty one.
-pub fn read_settings(file: &Path) -> Fallible<String> {
+pub fn read_settings(file: &Path) -> EngineResult<String> {
     match std::fs::read_to_string(file) {
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(String::new())
@@ -299,5 +312,14 @@ pub fn read_settings(file: &Path) -> Fallible<String> {
             )
             .hint(t!("Save it as UTF-8 text that you may read, and try again."))
         })?),
+    }
+}
+
+impl ProjectContext {
+    pub fn git_state(&self, checkout: &Checkout) -> EngineResult<GitState> {
+        let mut state = checkout.describe()?;
+        let only_marked = self.only_marked(checkout)?;
+        state.edits.retain(|path| !only_marked.contains(path));
+        Ok(state)
     }
 }

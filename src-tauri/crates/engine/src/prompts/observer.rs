@@ -1,4 +1,4 @@
-//! What a workload's observer is told.
+//! What a background job's observer is told.
 
 use minijinja::context;
 use minijinja::value::Serde;

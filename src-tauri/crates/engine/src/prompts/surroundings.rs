@@ -9,10 +9,10 @@ use nodgate_core::run::{Origin, Purpose, Turn};
 use nodgate_protocol::Lang;
 use serde::Serialize;
 
-use crate::fault::{Fallible, Fault};
-use crate::git::{Vault, diff, tree};
-use crate::projects::Site;
-use crate::sandbox;
+use crate::error::{EngineError, EngineResult};
+use crate::git::{ObjectStore, diff, tree};
+use crate::process::sandbox;
+use crate::projects::ProjectContext;
 
 const LONGEST_DIFF: usize = 200 << 10;
 /// A copy's `.git` is made anew for every job.
@@ -43,8 +43,8 @@ pub struct Surroundings {
 }
 
 pub struct Sources<'a> {
-    pub site: &'a Site,
-    pub vault: &'a Vault,
+    pub project: &'a ProjectContext,
+    pub objects: &'a ObjectStore,
     pub origin: &'a Origin,
     pub filter: &'a Filter,
     /// The tree that the task's patch is measured from.
@@ -63,10 +63,10 @@ pub struct Sources<'a> {
 }
 
 impl Surroundings {
-    pub fn of(turn: &Turn, sources: Sources) -> Fallible<Self> {
+    pub fn of(turn: &Turn, sources: Sources) -> EngineResult<Self> {
         let Sources {
-            site,
-            vault,
+            project,
+            objects,
             origin,
             filter,
             base,
@@ -78,19 +78,20 @@ impl Surroundings {
             history,
         } = sources;
         let builds = turn.purpose == Purpose::Build;
-        let shared = |tree: Oid| Ok::<_, Fault>(site.view(vault, tree, filter, turn.task.reads())?.tree);
+        let shared =
+            |tree: Oid| Ok::<_, EngineError>(project.view(objects, tree, filter, turn.task.reads())?.tree);
         let patch = turn.revision.as_ref().filter(|_| !builds || !clashed.is_empty()).map(|revision| {
-            let (before, after) = vault.patch(revision)?;
-            diff::text(vault, shared(if builds { before } else { base })?, shared(after)?, LONGEST_DIFF)
+            let (before, after) = objects.patch(revision)?;
+            diff::text(objects, shared(if builds { before } else { base })?, shared(after)?, LONGEST_DIFF)
         });
         let patch = patch.transpose()?;
         let whole = patch.as_ref().and_then(|patch| patch.whole.as_ref());
         whole.map(|whole| std::fs::write(folder.join(PATCH_FILE), whole)).transpose()?;
         // A judge reads the guidance as it was before the patch, which could have rewritten it.
         let guided_by = if builds { view } else { shared(base)? };
-        let read = |path: &str| -> Fallible<Option<String>> {
+        let read = |path: &str| -> EngineResult<Option<String>> {
             let from = if attachments.iter().any(|own| own == path) { view } else { guided_by };
-            let text = tree::read(vault, from, path)?;
+            let text = tree::read(objects, from, path)?;
             Ok(text
                 .map(|text| String::from_utf8_lossy(&text[..text.len().min(LONGEST_GUIDANCE)]).into_owned()))
         };
@@ -98,14 +99,14 @@ impl Surroundings {
         let mut references = Vec::new();
         for folder in ["memory-bank", "docs"] {
             references.extend(
-                tree::find(vault, view, folder)?.and_then(tree::Entry::tree).map(|_| format!("{folder}/")),
+                tree::find(objects, view, folder)?.and_then(tree::Entry::tree).map(|_| format!("{folder}/")),
             );
         }
         let agent = turn.task.agent.as_ref().filter(|agent| tree::plain_name(agent.as_bytes()).is_some());
         Ok(Self {
             folder: sandbox::inside(folder).display().to_string(),
-            plan: site.plan_of(origin),
-            lang: site.own_language(),
+            plan: project.plan_of(origin),
+            lang: project.own_language(),
             references,
             speciality: agent.map(|agent| read(&format!(".claude/agents/{agent}.md"))).transpose()?.flatten(),
             guidance: [read("AGENTS.md")?, read("CLAUDE.md")?]

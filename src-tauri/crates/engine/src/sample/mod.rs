@@ -1,15 +1,13 @@
 //! The sample project, for people who have no agent yet. Its practice agents are ordinary `command`
 //! workers, so the run that they take part in is a real one.
 
-pub mod practice;
-
 use std::path::{Path, PathBuf};
 
 use git2::{IndexAddOption, Repository, RepositoryInitOptions};
 use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::{Role, WorkerKind, language};
 
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 const FILES: [(&str, &str); 5] = [
     (".agents/config.toml", include_str!("project/.agents/config.toml")),
@@ -20,9 +18,10 @@ const FILES: [(&str, &str); 5] = [
 ];
 
 /// Makes a new repository in `samples`. Earlier samples are left as they are.
-pub(crate) fn create(samples: &Path) -> Fallible<PathBuf> {
+pub(crate) fn create(samples: &Path) -> EngineResult<PathBuf> {
     std::fs::create_dir_all(samples)?;
-    let (mut root, mut number) = (samples.join("Sample bakery"), 1);
+    let mut root = samples.join("Sample bakery");
+    let mut number = 1;
     while let Err(cause) = std::fs::create_dir(&root) {
         if cause.kind() != std::io::ErrorKind::AlreadyExists {
             return Err(cause.into());
@@ -48,7 +47,8 @@ pub(crate) fn create(samples: &Path) -> Fallible<PathBuf> {
     let mut index = repo.index()?;
     index.add_all(FILES.map(|file| file.0), IndexAddOption::FORCE, None)?;
     index.write()?;
-    let (author, tree) = (repo.signature()?, repo.find_tree(index.write_tree()?)?);
+    let author = repo.signature()?;
+    let tree = repo.find_tree(index.write_tree()?)?;
     repo.commit(Some("HEAD"), &author, &author, "Start the bakery's website\n", &tree, &[])?;
     Ok(root)
 }

@@ -12,14 +12,14 @@ use nodgate_protocol::t;
 
 use super::scans::LARGEST_FILE;
 use super::{View, leads_outside};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::tree::{self, Entry, LINK};
-use crate::git::{ATTRIBUTES, Edits, Vault};
+use crate::git::{ATTRIBUTES, Edits, ObjectStore};
 use crate::workspace::{Edit, content};
 
 const MOST_REFUSALS: usize = 20;
 
-pub struct Limits<'a> {
+pub struct EditLimits<'a> {
     /// The files and folders that it may change. Empty means any.
     pub writes: &'a [String],
     /// Files that no agent changes: the plan, the project's settings, attachments.
@@ -36,13 +36,13 @@ impl View {
     /// each that was refused.
     pub fn admit(
         &self,
-        vault: &Vault,
+        objects: &ObjectStore,
         stored: Oid,
         root: &Path,
         edits: &[Edit],
-        limits: &Limits,
-    ) -> Fallible<(Oid, Vec<String>)> {
-        let before = vault.attributes(stored)?;
+        limits: &EditLimits,
+    ) -> EngineResult<(Oid, Vec<String>)> {
+        let before = objects.attributes(stored)?;
         let rules = super::rules(limits.filter);
         let mut refused = Vec::new();
         let mut allowed = Vec::new();
@@ -60,7 +60,7 @@ impl View {
                 let written =
                     edit.file.map_or(Ok(Vec::new()), |file| content(&root.join(path), file.mode))?;
                 if tree::name(path) == ATTRIBUTES {
-                    let id = vault.blob(
+                    let id = objects.blob(
                         &secrets::redact(&String::from_utf8_lossy(&written)).into_owned().into_bytes(),
                     )?;
                     new_attributes.push((path.clone(), edit.file.map(|file| Entry { id, mode: file.mode })));
@@ -69,17 +69,17 @@ impl View {
             }
         }
 
-        let attributes = vault.attributes(vault.edit(stored, &new_attributes)?)?;
+        let attributes = objects.attributes(objects.edit(stored, &new_attributes)?)?;
         let files = allowed.iter_mut().filter(|(edit, _)| edit.file.is_some_and(|file| file.mode != LINK));
         attributes.normalise(
             stored,
             &mut files.map(|(edit, written)| (edit.path.as_str(), written)).collect::<Vec<_>>(),
         )?;
         let mut accepted =
-            self.restore_secrets(vault, vault.readable(stored)?, &allowed, limits, &mut refused)?;
+            self.restore_secrets(objects, objects.readable(stored)?, &allowed, limits, &mut refused)?;
         refused.extend(attributes.apply_filters(stored, &mut accepted)?);
         refused.truncate(MOST_REFUSALS);
-        Ok((vault.edit(stored, &accepted)?, refused))
+        Ok((objects.edit(stored, &accepted)?, refused))
     }
 
     /// The files with their secrets from the tree `full`. Those that add or spread a secret are `refused`.
@@ -88,9 +88,9 @@ impl View {
         repo: &Repository,
         full: Oid,
         files: &[(&Edit, Vec<u8>)],
-        limits: &Limits,
+        limits: &EditLimits,
         refused: &mut Vec<String>,
-    ) -> Fallible<Edits> {
+    ) -> EngineResult<Edits> {
         let mut hidden = HashMap::new();
         // How many more times each secret may appear. One may move between files, but not spread.
         let mut spare = HashMap::<Vec<u8>, usize>::new();
@@ -151,7 +151,7 @@ impl View {
     }
 
     /// What rules an edit out by its path and size alone.
-    pub(super) fn forbids(&self, edit: &Edit, limits: &Limits) -> Option<String> {
+    pub(super) fn forbids(&self, edit: &Edit, limits: &EditLimits) -> Option<String> {
         let path = &edit.path;
         let touches = |other: &String| may_be_within(&edit.path, other) || may_be_within(other, &edit.path);
         let withheld = self.withheld.iter().filter(|file| !file.masked).map(|file| &file.path);

@@ -19,9 +19,9 @@ use nodgate_core::{names, secrets};
 use nodgate_protocol::{Lang, SharedEntry, Withheld, t};
 use parking_lot::Mutex;
 
-pub use self::admit::Limits;
+pub use self::admit::EditLimits;
 use self::scans::{Scan, Scans};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::tree::{self, Entry, FOLDER, LINK, SUBMODULE};
 use crate::platform::IGNORES_CASE;
 
@@ -51,7 +51,7 @@ impl Sharing {
         Self { scans: Scans::load(cache), views: Mutex::default() }
     }
 
-    pub fn view(&self, repo: &Repository, tree: Oid, filter: &Filter) -> Fallible<Arc<View>> {
+    pub fn view(&self, repo: &Repository, tree: Oid, filter: &Filter) -> EngineResult<Arc<View>> {
         let view = self.folder(repo, "", tree, (filter, &rules(filter)))?;
         self.scans.save()?;
         Ok(view)
@@ -64,13 +64,14 @@ impl Sharing {
         root: Oid,
         filter: &Filter,
         folder: &str,
-    ) -> Fallible<Vec<SharedEntry>> {
+    ) -> EngineResult<Vec<SharedEntry>> {
         let tree = if folder.is_empty() {
             Some(root)
         } else {
             tree::find(repo, root, folder)?.and_then(Entry::tree)
         };
-        let (mut listed, rules) = (Vec::new(), rules(filter));
+        let mut listed = Vec::new();
+        let rules = rules(filter);
         for (name, entry) in without_twins(tree::entries(repo, tree)?).0 {
             let mut part = View { tree: entry.id, files: 0, bytes: 0, withheld: Vec::new() };
             if self.share(repo, folder, &name, entry, (filter, &rules), &mut part)?.is_some() {
@@ -93,7 +94,7 @@ impl Sharing {
         path: &str,
         tree: Oid,
         (filter, rules): (&Filter, &Gitignore),
-    ) -> Fallible<Arc<View>> {
+    ) -> EngineResult<Arc<View>> {
         let key = (path.to_owned(), tree, filter.below(path), Lang::current());
         if let Some(view) = self.views.lock().get(&key) {
             return Ok(view.clone());
@@ -133,10 +134,11 @@ impl Sharing {
         mut entry: Entry,
         (filter, rules): (&Filter, &Gitignore),
         view: &mut View,
-    ) -> Fallible<Option<Entry>> {
+    ) -> EngineResult<Option<Entry>> {
         let path = tree::join(folder, &String::from_utf8_lossy(name));
         let mut withhold = |reason: &str, why| {
-            let (masked, releasable) = (why == Why::Masked, why != Why::Rule);
+            let masked = why == Why::Masked;
+            let releasable = why != Why::Rule;
             view.withheld.push(Withheld {
                 path: path.clone(),
                 reason: reason.to_owned(),
@@ -229,7 +231,7 @@ enum Why {
 }
 
 /// Digests of what looks like secrets in a file.
-pub fn alarms(content: &[u8]) -> Fallible<BTreeSet<String>> {
+pub fn alarms(content: &[u8]) -> EngineResult<BTreeSet<String>> {
     secrets::find(content).into_iter().map(|range| crate::records::digest(&&content[range])).collect()
 }
 

@@ -9,7 +9,7 @@ use git2::{Oid, Repository};
 use nodgate_core::secrets;
 use parking_lot::Mutex;
 
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// The largest file that is shared with an agent or taken from one.
 pub const LARGEST_FILE: u64 = 100 << 20;
@@ -50,7 +50,7 @@ impl Scans {
     }
 
     /// The result and the blob's size.
-    pub fn of(&self, repo: &Repository, id: Oid) -> Fallible<(Scan, u64)> {
+    pub fn of(&self, repo: &Repository, id: Oid) -> EngineResult<(Scan, u64)> {
         if let Some(&known) = self.known.lock().get(&id) {
             return Ok(known);
         }
@@ -70,7 +70,7 @@ impl Scans {
         Ok((scan, size))
     }
 
-    pub fn save(&self) -> Fallible<()> {
+    pub fn save(&self) -> EngineResult<()> {
         let mut unsaved = self.unsaved.lock();
         if !unsaved.is_empty() {
             let mut file = std::fs::File::options().create(true).append(true).open(&self.file)?;

@@ -1,10 +1,10 @@
-//! The ledger: the columns of `receipts` that say what each turn used.
+//! The usage log: the columns of `receipts` that say what each turn used.
 
 use nodgate_protocol::{AgentCall, CallFilter, JobId, ProjectId, RunId, TaskId, Totals, Usage, UsageGroup};
 use rusqlite::{Connection, Params, Row, params};
 
 use super::{Json, all, execute, id, json, one};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// No honest count comes near it, and sums of such counts cannot overflow.
 const MOST: u64 = 1 << 36;
@@ -20,7 +20,7 @@ const MATCHES: &str = "day >= ?1 AND (?2 IS NULL OR project = ?2) AND (NOT ?3 OR
 const PROJECT_PATH: &str = "(SELECT path FROM projects WHERE projects.id = project)";
 
 /// Where a call belongs.
-pub struct Place<'a> {
+pub struct CallOrigin<'a> {
     pub project: Option<&'a ProjectId>,
     pub task: Option<&'a TaskId>,
     pub day: String,
@@ -49,8 +49,9 @@ impl Selection {
 }
 
 /// Recording a call again replaces it.
-pub fn record(db: &Connection, call: &AgentCall, place: &Place) -> Fallible<()> {
-    let (job, run) = (call.job.as_str(), call.run.as_ref().map_or("", RunId::as_str));
+pub fn record(db: &Connection, call: &AgentCall, place: &CallOrigin) -> EngineResult<()> {
+    let job = call.job.as_str();
+    let run = call.run.as_ref().map_or("", RunId::as_str);
     let sql = "INSERT OR IGNORE INTO receipts (job, run, task) VALUES (?, ?, ?)";
     execute(db, sql, [job, run, place.task.map_or("", TaskId::as_str)])?;
     let sql = "UPDATE receipts SET (at, day, project, subject, role, worker, provider, model, conversation, input, \
@@ -95,7 +96,7 @@ fn totals_at(row: &Row, first: usize) -> rusqlite::Result<Totals> {
     })
 }
 
-fn sum(db: &Connection, rows: &str, params: impl Params) -> Fallible<Totals> {
+fn sum(db: &Connection, rows: &str, params: impl Params) -> EngineResult<Totals> {
     one(db, &format!("SELECT {TOTALS} FROM {rows}"), params, |row| totals_at(row, 0))
 }
 
@@ -105,7 +106,7 @@ pub fn of_conversation(
     run: Option<&RunId>,
     conversation: &str,
     but: &JobId,
-) -> Fallible<Totals> {
+) -> EngineResult<Totals> {
     sum(
         db,
         "receipts WHERE run = ? AND conversation = ? AND job != ?",
@@ -114,16 +115,16 @@ pub fn of_conversation(
 }
 
 /// These two leave out agents on this machine.
-pub fn paid_in_run(db: &Connection, run: &RunId) -> Fallible<Totals> {
+pub fn paid_in_run(db: &Connection, run: &RunId) -> EngineResult<Totals> {
     sum(db, "receipts WHERE run = ? AND provider != 'local'", [run.as_str()])
 }
 
-pub fn paid_on(db: &Connection, day: &str) -> Fallible<Totals> {
+pub fn paid_on(db: &Connection, day: &str) -> EngineResult<Totals> {
     sum(db, "receipts WHERE day = ? AND provider != 'local'", [day])
 }
 
 /// A worker's latest turns that went well.
-pub fn recent(db: &Connection, worker: &str) -> Fallible<Totals> {
+pub fn recent(db: &Connection, worker: &str) -> EngineResult<Totals> {
     let latest = "SELECT * FROM receipts ORDER BY number DESC LIMIT 1000";
     sum(
         db,
@@ -133,7 +134,7 @@ pub fn recent(db: &Connection, worker: &str) -> Fallible<Totals> {
 }
 
 /// The latest tasks on which only these workers worked, and reported what they used.
-pub fn recent_tasks(db: &Connection, workers: &[String]) -> Fallible<Vec<Totals>> {
+pub fn recent_tasks(db: &Connection, workers: &[String]) -> EngineResult<Vec<Totals>> {
     let sql = format!(
         "SELECT {TOTALS} FROM (SELECT * FROM receipts ORDER BY number DESC LIMIT 1000) \
          WHERE run != '' AND day IS NOT NULL AND failure IS NULL GROUP BY run, task \
@@ -142,18 +143,18 @@ pub fn recent_tasks(db: &Connection, workers: &[String]) -> Fallible<Vec<Totals>
     all(db, &sql, [Json(workers)], |row| totals_at(row, 0))
 }
 
-/// The turns that have a receipt and no line in the ledger yet, each with its run and provider.
-pub fn unended(db: &Connection) -> Fallible<Vec<(JobId, (RunId, String))>> {
+/// The turns that have a receipt and no line in the usage log yet, each with its run and provider.
+pub fn unended(db: &Connection) -> EngineResult<Vec<(JobId, (RunId, String))>> {
     let sql = "SELECT job, run, receipt ->> '$.worker.provider' FROM receipts WHERE day IS NULL AND receipt IS NOT NULL";
     all(db, sql, [], |row| Ok((id(row, 0)?, (id(row, 1)?, row.get(2)?))))
 }
 
-pub fn totals(db: &Connection, selection: &Selection) -> Fallible<Totals> {
+pub fn totals(db: &Connection, selection: &Selection) -> EngineResult<Totals> {
     sum(db, &format!("receipts WHERE {MATCHES}"), selection.params())
 }
 
 /// A project is labelled with its path.
-pub fn groups(db: &Connection, selection: &Selection, grouping: Grouping) -> Fallible<Vec<UsageGroup>> {
+pub fn groups(db: &Connection, selection: &Selection, grouping: Grouping) -> EngineResult<Vec<UsageGroup>> {
     const LARGEST: &str = "total(input) + total(output) DESC, total(millis) DESC LIMIT 50";
     let (label, key, order) = match grouping {
         Grouping::Day => ("day", "day", "day"),
@@ -168,7 +169,7 @@ pub fn groups(db: &Connection, selection: &Selection, grouping: Grouping) -> Fal
 }
 
 /// Newest first. A project is named by its path.
-pub fn list(db: &Connection, selection: &Selection, offset: u32, limit: u32) -> Fallible<Vec<AgentCall>> {
+pub fn list(db: &Connection, selection: &Selection, offset: u32, limit: u32) -> EngineResult<Vec<AgentCall>> {
     let sql = format!(
         "SELECT job, at, {PROJECT_PATH}, nullif(run, ''), subject, role, worker, provider, model, input, output, cached, \
          dollars, millis, kept_out, failure FROM receipts WHERE {MATCHES} ORDER BY day DESC, at DESC, number DESC \
@@ -178,7 +179,9 @@ pub fn list(db: &Connection, selection: &Selection, offset: u32, limit: u32) -> 
         let count = |column: usize| {
             Ok::<_, rusqlite::Error>(row.get::<_, Option<i64>>(column)?.map(i64::unsigned_abs))
         };
-        let (output, cached, dollars) = (count(10)?.unwrap_or(0), count(11)?.unwrap_or(0), row.get(12)?);
+        let output = count(10)?.unwrap_or(0);
+        let cached = count(11)?.unwrap_or(0);
+        let dollars = row.get(12)?;
         Ok(AgentCall {
             job: id(row, 0)?,
             at: row.get(1)?,

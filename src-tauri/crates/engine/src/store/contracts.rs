@@ -5,14 +5,14 @@ use nodgate_protocol::{ProjectId, TaskId};
 use rusqlite::{Connection, params};
 
 use super::{all, json, one};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// The highest number that a task has had, or that a live autonomous session may still give one.
-pub fn last_number(db: &Connection, project: &ProjectId) -> Fallible<u32> {
+pub fn last_number(db: &Connection, project: &ProjectId) -> EngineResult<u32> {
     let sql = "SELECT coalesce(max(number), 0) FROM (
                  SELECT CAST(substr(task ->> '$.spec.plan.id', 6) AS INTEGER) AS number
                  FROM runs JOIN tasks ON tasks.run = runs.id
-                 WHERE project = ?1 AND head ->> '$.policy.pipeline' NOTNULL
+                 WHERE project = ?1 AND json_valid(head) AND json_valid(task) AND head ->> '$.policy.pipeline' NOTNULL
                  UNION ALL
                  SELECT (head ->> '$.policy.pipeline.autonomy.first') - 1
                       + (head ->> '$.policy.pipeline.autonomy.limits.max_tasks_per_session')
@@ -21,18 +21,18 @@ pub fn last_number(db: &Connection, project: &ProjectId) -> Fallible<u32> {
 }
 
 /// That task, or else the latest, if its contract was agreed.
-pub fn agreed(db: &Connection, project: &ProjectId, task: Option<&TaskId>) -> Fallible<Option<Task>> {
+pub fn agreed(db: &Connection, project: &ProjectId, task: Option<&TaskId>) -> EngineResult<Option<Task>> {
     let sql = "SELECT task FROM runs JOIN tasks ON tasks.run = runs.id
-               WHERE project = ?1 AND (?2 ISNULL OR task ->> '$.spec.plan.id' = ?2)
+               WHERE project = ?1 AND json_valid(task) AND (?2 ISNULL OR task ->> '$.spec.plan.id' = ?2)
                  AND (task ->> '$.course.drafting' = 'Agreed' OR task ->> '$.spec.blueprint' NOTNULL)
                ORDER BY runs.number DESC, position DESC LIMIT 1";
     Ok(all(db, sql, params![project.as_str(), task.map(TaskId::as_str)], |row| json(row, 0))?.pop())
 }
 
 /// That task, if it was only to be built, and was.
-pub fn unoffered(db: &Connection, project: &ProjectId, task: &TaskId) -> Fallible<Option<Task>> {
+pub fn unoffered(db: &Connection, project: &ProjectId, task: &TaskId) -> EngineResult<Option<Task>> {
     let sql = "SELECT task FROM runs JOIN tasks ON tasks.run = runs.id
-               WHERE project = ?1 AND task ->> '$.spec.plan.id' = ?2
+               WHERE project = ?1 AND json_valid(head) AND json_valid(task) AND task ->> '$.spec.plan.id' = ?2
                  AND NOT head ->> '$.policy.offers' AND task -> '$.phase.Done' NOTNULL";
     Ok(all(db, sql, [project.as_str(), task.as_str()], |row| json(row, 0))?.pop())
 }

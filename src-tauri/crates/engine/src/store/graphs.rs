@@ -4,14 +4,14 @@ use nodgate_protocol::{GraphRunListing, Parentage, ProjectId};
 use rusqlite::{Connection, params};
 
 use super::{all, json};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 const LISTED: u32 = 200;
 
 /// Newest first. What `parent` leaves out matches any.
-pub fn list(db: &Connection, project: &ProjectId, parent: &Parentage) -> Fallible<Vec<GraphRunListing>> {
+pub fn list(db: &Connection, project: &ProjectId, parent: &Parentage) -> EngineResult<Vec<GraphRunListing>> {
     let sql = "SELECT summary, head ->> '$.origin.crew.label' AS label, head ->> '$.origin.options.thread' AS thread
-               FROM runs WHERE project = ?1 AND head ->> '$.policy.integrate'
+               FROM runs WHERE project = ?1 AND json_valid(head) AND json_valid(summary) AND head ->> '$.policy.integrate'
                AND (?2 IS NULL OR label = ?2) AND (?3 IS NULL OR thread = ?3) ORDER BY number DESC LIMIT ?4";
     let label = parent.label.as_deref().map(nodgate_core::graph::title);
     all(db, sql, params![project.as_str(), label, parent.thread, LISTED], |row| {

@@ -11,7 +11,7 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, params, params_from_iter};
 
 use super::{Json, all, events, execute, id, json, one};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// As the partial indexes spell it.
 const WAITING: &str = "open AND snoozed_until IS NULL";
@@ -51,9 +51,10 @@ fn condition(filter: &InboxFilter) -> (String, Vec<Value>) {
     (sql, values)
 }
 
-pub fn page(db: &Connection, query: &InboxList) -> Fallible<InboxPage> {
+pub fn page(db: &Connection, query: &InboxList) -> EngineResult<InboxPage> {
     let (condition, values) = condition(&query.filter);
-    let (offset, limit) = (query.offset as usize, query.limit as usize);
+    let offset = query.offset as usize;
+    let limit = query.limit as usize;
     let wanted = offset + limit + 1;
     let ranked = |also: &str, value: Option<&str>, most: usize| {
         let sql = format!("SELECT number FROM items WHERE {condition} {also} ORDER BY rank LIMIT ?");
@@ -69,7 +70,8 @@ pub fn page(db: &Connection, query: &InboxList) -> Fallible<InboxPage> {
             let mut groups =
                 db.prepare_cached(&format!("SELECT {column} FROM items WHERE {condition} ORDER BY rank"))?;
             let mut groups = groups.query(params_from_iter(&values))?;
-            let (mut numbers, mut met) = (Vec::new(), HashSet::new());
+            let mut numbers = Vec::new();
+            let mut met = HashSet::new();
             while let Some(row) = groups.next()?.filter(|_| numbers.len() < wanted) {
                 let group: String = row.get(0)?;
                 if !met.contains(&group) {
@@ -94,7 +96,7 @@ pub fn page(db: &Connection, query: &InboxList) -> Fallible<InboxPage> {
         one(db, &sql, [query.filter.project.as_ref().map(ProjectId::as_str)], |row| row.get(0))
     };
     Ok(InboxPage {
-        items: numbers.iter().skip(offset).take(limit).map(item).collect::<Fallible<_>>()?,
+        items: numbers.iter().skip(offset).take(limit).map(item).collect::<EngineResult<_>>()?,
         more: numbers.len() == wanted,
         decisions: count("rank < 0")?,
         unread: count("rank > 0")?,
@@ -103,7 +105,7 @@ pub fn page(db: &Connection, query: &InboxList) -> Fallible<InboxPage> {
 }
 
 /// Returns how many items changed. Those that the mark does not apply to are passed over.
-pub fn mark(db: &Connection, selection: &Selection, mark: Mark) -> Fallible<u32> {
+pub fn mark(db: &Connection, selection: &Selection, mark: Mark) -> EngineResult<u32> {
     let (chosen, values) = match selection {
         Selection::Matching { filter } => condition(filter),
         Selection::Items { items } => {
@@ -121,7 +123,7 @@ pub fn mark(db: &Connection, selection: &Selection, mark: Mark) -> Fallible<u32>
 }
 
 /// Brings back what was snoozed until `now`, as news. Returns how many, and when the next is due.
-pub fn wake(db: &Connection, now: Timestamp) -> Fallible<(u32, Option<Timestamp>)> {
+pub fn wake(db: &Connection, now: Timestamp) -> EngineResult<(u32, Option<Timestamp>)> {
     let woken = change(db, "snoozed_until <= ?", vec![now.into()], (true, None), NEWS)?;
     let sql = "SELECT min(snoozed_until) FROM items WHERE snoozed_until IS NOT NULL";
     Ok((woken, one(db, sql, [], |row| row.get(0))?))
@@ -134,7 +136,7 @@ fn change(
     values: Vec<Value>,
     (open, until): (bool, Option<Timestamp>),
     news: &str,
-) -> Fallible<u32> {
+) -> EngineResult<u32> {
     let sql = format!(
         "UPDATE items SET open = {open}, snoozed_until = ?1, news = {news},
                           item = json_set(item, '$.open', json('{open}'), '$.snoozed_until', ?1)
@@ -151,7 +153,7 @@ fn change(
 }
 
 /// For each type of item that has not been announced, the first and how many there are.
-pub fn news(db: &Connection, except: Option<&ItemId>) -> Fallible<Vec<(Item, u32)>> {
+pub fn news(db: &Connection, except: Option<&ItemId>) -> EngineResult<Vec<(Item, u32)>> {
     let sql = format!(
         "SELECT item, count(*), min(rank) FROM items INDEXED BY news_items
          WHERE {WAITING} AND news > (SELECT announced FROM notifications) AND id IS NOT ?
@@ -160,15 +162,15 @@ pub fn news(db: &Connection, except: Option<&ItemId>) -> Fallible<Vec<(Item, u32
     all(db, &sql, [except.map(ItemId::as_str)], |row| Ok((json(row, 0)?, row.get(1)?)))
 }
 
-pub fn announced(db: &Connection, through: i64) -> Fallible<()> {
+pub fn announced(db: &Connection, through: i64) -> EngineResult<()> {
     execute(db, "UPDATE notifications SET announced = max(announced, ?)", [through]).map(drop)
 }
 
-pub fn settings(db: &Connection) -> Fallible<NotificationSettings> {
+pub fn settings(db: &Connection) -> EngineResult<NotificationSettings> {
     one(db, "SELECT settings FROM notifications", [], |row| json(row, 0))
 }
 
-pub fn configure(db: &Connection, settings: &NotificationSettings) -> Fallible<()> {
+pub fn configure(db: &Connection, settings: &NotificationSettings) -> EngineResult<()> {
     execute(db, "UPDATE notifications SET settings = ?", params![Json(settings)]).map(drop)
 }
 

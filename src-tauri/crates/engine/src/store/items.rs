@@ -6,10 +6,10 @@ use rusqlite::{Connection, params};
 
 use super::inbox::{NEWS, words};
 use super::{Json, execute, json, named};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// Returns the item as it now is.
-pub fn apply(db: &Connection, change: &ItemChange) -> Fallible<Item> {
+pub fn apply(db: &Connection, change: &ItemChange) -> EngineResult<Item> {
     match change {
         ItemChange::Open { item, body } => {
             let sql = format!(
@@ -46,18 +46,20 @@ pub fn apply(db: &Connection, change: &ItemChange) -> Fallible<Item> {
 }
 
 /// Turns a question that needs no answer any more into a notice.
-pub fn lapse(db: &Connection, id: &ItemId) -> Fallible<Item> {
+pub fn lapse(db: &Connection, id: &ItemId) -> EngineResult<Item> {
     update(db, Item { kind: ItemKind::Notice, ..get(db, id)? }, None)
 }
 
 /// An item that opens again, as after a landing that failed, is news again.
-fn update(db: &Connection, item: Item, body: Option<&Body>) -> Fallible<Item> {
+fn update(db: &Connection, item: Item, body: Option<&Body>) -> EngineResult<Item> {
     let sql = format!(
         "UPDATE items SET news = iif(?1 AND NOT open, {NEWS}, news), open = ?1, snoozed_until = ?2, kind = ?3,
                           decision = ?4, words = ?5, item = ?6, body = coalesce(?7, body) WHERE id = ?8"
     );
     let Item { id, kind, open, snoozed_until, .. } = &item;
-    let (decision, words, body) = (kind.is_decision(), words(&item), body.map(Json));
+    let decision = kind.is_decision();
+    let words = words(&item);
+    let body = body.map(Json);
     execute(
         db,
         &sql,
@@ -66,7 +68,7 @@ fn update(db: &Connection, item: Item, body: Option<&Body>) -> Fallible<Item> {
     Ok(item)
 }
 
-pub fn get(db: &Connection, id: &ItemId) -> Fallible<Item> {
+pub fn get(db: &Connection, id: &ItemId) -> EngineResult<Item> {
     named(
         db,
         "SELECT item FROM items WHERE id = ?",
@@ -76,7 +78,7 @@ pub fn get(db: &Connection, id: &ItemId) -> Fallible<Item> {
     )
 }
 
-pub fn body(db: &Connection, id: &ItemId) -> Fallible<Body> {
+pub fn body(db: &Connection, id: &ItemId) -> EngineResult<Body> {
     named(
         db,
         "SELECT body FROM items WHERE id = ?",

@@ -27,13 +27,13 @@ use rusqlite_migration::{M, Migrations};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// How long a result that must not be lost waits before it is offered again.
 pub const RETRY: Duration = Duration::from_secs(2);
 const MIGRATIONS: &[M] = &[M::up(include_str!("0001.sql")), M::up(include_str!("0002.sql"))];
 
-pub fn open(file: &Path) -> Fallible<Connection> {
+pub fn open(file: &Path) -> EngineResult<Connection> {
     let unreadable = |cause: &dyn std::fmt::Display| {
         Error::new(ErrorCode::DataUnreadable, t!("Nodgate's database could not be opened: {cause}."))
             .hint(t!("It was left as it is. To start afresh, move {file} elsewhere.", file = file.display()))
@@ -81,7 +81,7 @@ fn id<T: From<String>>(row: &Row, column: usize) -> rusqlite::Result<T> {
     Ok(row.get::<_, String>(column)?.into())
 }
 
-fn execute(db: &Connection, sql: &str, params: impl Params) -> Fallible<usize> {
+fn execute(db: &Connection, sql: &str, params: impl Params) -> EngineResult<usize> {
     Ok(db.prepare_cached(sql)?.execute(params)?)
 }
 
@@ -90,7 +90,7 @@ fn all<T>(
     sql: &str,
     params: impl Params,
     read: fn(&Row) -> rusqlite::Result<T>,
-) -> Fallible<Vec<T>> {
+) -> EngineResult<Vec<T>> {
     Ok(db.prepare_cached(sql)?.query_map(params, read)?.collect::<Result<_, _>>()?)
 }
 
@@ -100,7 +100,7 @@ fn one<T>(
     sql: &str,
     params: impl Params,
     read: fn(&Row) -> rusqlite::Result<T>,
-) -> Fallible<T> {
+) -> EngineResult<T> {
     Ok(db.prepare_cached(sql)?.query_row(params, read)?)
 }
 
@@ -111,7 +111,7 @@ fn named<T>(
     params: impl Params,
     absent: impl FnOnce() -> String,
     read: fn(&Row) -> rusqlite::Result<T>,
-) -> Fallible<T> {
+) -> EngineResult<T> {
     Ok(all(db, sql, params, read)?.pop().ok_or_else(|| Error::missing(absent()))?)
 }
 
@@ -122,7 +122,8 @@ mod tests {
     #[test]
     fn a_newer_or_damaged_database_is_refused_and_left_as_it_is() {
         let folder = tempfile::tempdir().unwrap();
-        let (newer, damaged) = (folder.path().join("newer"), folder.path().join("damaged"));
+        let newer = folder.path().join("newer");
+        let damaged = folder.path().join("damaged");
         open(&newer).unwrap().pragma_update(None, "user_version", 999).unwrap();
         std::fs::write(&damaged, "not a database ".repeat(100)).unwrap();
 

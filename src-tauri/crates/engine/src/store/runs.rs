@@ -7,7 +7,7 @@ use nodgate_protocol::{EventBody, JobId, ProjectId, RunId, RunSummary, Timestamp
 use rusqlite::{Connection, params};
 
 use super::{Json, all, events, execute, id, items, json, named, one};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 const LISTED: u32 = 200;
 
@@ -17,11 +17,11 @@ pub struct Unfinished {
     pub killed: bool,
 }
 
-pub fn next_number(db: &Connection) -> Fallible<u32> {
+pub fn next_number(db: &Connection) -> EngineResult<u32> {
     one(db, "SELECT coalesce(max(number), 0) + 1 FROM runs", [], |row| row.get(0))
 }
 
-pub fn load(db: &Connection, run: &RunId) -> Fallible<Run> {
+pub fn load(db: &Connection, run: &RunId) -> EngineResult<Run> {
     let head = named(
         db,
         "SELECT head FROM runs WHERE id = ?",
@@ -35,8 +35,9 @@ pub fn load(db: &Connection, run: &RunId) -> Fallible<Run> {
     Ok(Run::restore(head, tasks))
 }
 
-pub fn save(db: &Connection, run: &Run, output: &Output) -> Fallible<()> {
-    let (head, id) = (&run.head, run.head.id.as_str());
+pub fn save(db: &Connection, run: &Run, output: &Output) -> EngineResult<()> {
+    let head = &run.head;
+    let id = run.head.id.as_str();
     let project = &head.origin.project;
     let sql = "INSERT INTO runs (number, id, project, ended, summary, head)
                VALUES (CAST(substr(?1, 2) AS INTEGER), ?1, ?2, ?3, ?4, ?5)
@@ -66,11 +67,11 @@ pub fn save(db: &Connection, run: &Run, output: &Output) -> Fallible<()> {
     output.events.iter().try_for_each(|body| events::append(db, project, &head.id, body))
 }
 
-pub fn finish_job(db: &Connection, job: &JobId) -> Fallible<()> {
+pub fn finish_job(db: &Connection, job: &JobId) -> EngineResult<()> {
     execute(db, "DELETE FROM jobs WHERE id = ?", [job.as_str()]).map(drop)
 }
 
-pub fn unfinished_jobs(db: &Connection) -> Fallible<Vec<Unfinished>> {
+pub fn unfinished_jobs(db: &Connection) -> EngineResult<Vec<Unfinished>> {
     all(db, "SELECT run, id, work, killed FROM jobs", [], |row| {
         Ok(Unfinished {
             run: id(row, 0)?,
@@ -80,15 +81,15 @@ pub fn unfinished_jobs(db: &Connection) -> Fallible<Vec<Unfinished>> {
     })
 }
 
-pub fn is_killing(db: &Connection, run: &RunId) -> Fallible<bool> {
+pub fn is_killing(db: &Connection, run: &RunId) -> EngineResult<bool> {
     one(db, "SELECT EXISTS (SELECT 1 FROM jobs WHERE run = ? AND killed)", [run.as_str()], |row| row.get(0))
 }
 
-pub fn live(db: &Connection) -> Fallible<Vec<RunSummary>> {
+pub fn live(db: &Connection) -> EngineResult<Vec<RunSummary>> {
     all(db, "SELECT summary FROM runs WHERE NOT ended", [], |row| json(row, 0))
 }
 
-pub fn list(db: &Connection, project: Option<&ProjectId>) -> Fallible<Vec<RunSummary>> {
+pub fn list(db: &Connection, project: Option<&ProjectId>) -> EngineResult<Vec<RunSummary>> {
     let sql = match project {
         Some(_) => "SELECT summary FROM runs WHERE project = ?1 ORDER BY number DESC LIMIT ?2",
         None => "SELECT summary FROM runs ORDER BY number DESC LIMIT ?2",
@@ -102,17 +103,20 @@ pub fn list(db: &Connection, project: Option<&ProjectId>) -> Fallible<Vec<RunSum
     Ok(readable.collect())
 }
 
-/// The id of every task that a run of this plan has had.
-pub fn task_ids(db: &Connection, project: &ProjectId, plan: &str) -> Fallible<Vec<String>> {
-    let sql = "SELECT DISTINCT iif(json_valid(task), task ->> '$.spec.plan.id', NULL)
+/// The id and the title of every task that a run of this plan has had.
+pub fn task_titles(db: &Connection, project: &ProjectId, plan: &str) -> EngineResult<Vec<(String, String)>> {
+    let sql = "SELECT DISTINCT iif(json_valid(task), task ->> '$.spec.plan.id', NULL),
+                               iif(json_valid(task), task ->> '$.spec.plan.title', NULL)
                FROM runs JOIN tasks ON tasks.run = runs.id
                WHERE project = ? AND iif(json_valid(head), head ->> '$.origin.source.Plan', NULL) = ?";
-    let ids = all(db, sql, [project.as_str(), plan], |row| row.get::<_, Option<String>>(0))?;
-    Ok(ids.into_iter().flatten().collect())
+    let tasks = all(db, sql, [project.as_str(), plan], |row| {
+        Ok(row.get::<_, Option<String>>(0)?.zip(row.get::<_, Option<String>>(1)?))
+    })?;
+    Ok(tasks.into_iter().flatten().collect())
 }
 
 /// The runs that ended by `time` and have no open decision.
-pub fn settled_before(db: &Connection, time: Timestamp) -> Fallible<HashSet<RunId>> {
+pub fn settled_before(db: &Connection, time: Timestamp) -> EngineResult<HashSet<RunId>> {
     let sql =
         "SELECT id FROM runs WHERE ended AND iif(json_valid(summary), summary ->> 'ended_at', NULL) <= ?
                EXCEPT SELECT item ->> 'run' FROM items WHERE rank < 0";
@@ -120,13 +124,13 @@ pub fn settled_before(db: &Connection, time: Timestamp) -> Fallible<HashSet<RunI
 }
 
 /// A cancelled run has ended, yet its finished proposals can still be approved.
-pub fn with_open_proposals(db: &Connection, project: &ProjectId) -> Fallible<Vec<RunId>> {
+pub fn with_open_proposals(db: &Connection, project: &ProjectId) -> EngineResult<Vec<RunId>> {
     let sql = "SELECT DISTINCT item ->> 'run' FROM items WHERE project = ? AND rank < 0 AND item ->> 'kind' = 'proposal'";
     all(db, sql, [project.as_str()], |row| id(row, 0))
 }
 
 /// The project's runs that ask the person for any decision.
-pub fn with_open_decisions(db: &Connection, project: &ProjectId) -> Fallible<Vec<RunId>> {
+pub fn with_open_decisions(db: &Connection, project: &ProjectId) -> EngineResult<Vec<RunId>> {
     let sql = "SELECT DISTINCT item ->> 'run' FROM items WHERE project = ? AND rank < 0 AND item ->> 'run' NOT NULL";
     all(db, sql, [project.as_str()], |row| id(row, 0))
 }

@@ -5,7 +5,7 @@ use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
 use super::{Json, all, execute, json};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
@@ -23,22 +23,22 @@ pub struct Record {
     pub pushed: Option<(CommitId, PullRequest)>,
 }
 
-pub fn save(db: &Connection, project: &ProjectId, record: &Record) -> Fallible<()> {
+pub fn save(db: &Connection, project: &ProjectId, record: &Record) -> EngineResult<()> {
     let sql = "INSERT OR REPLACE INTO shipments VALUES (?, ?, ?)";
     execute(db, sql, params![project.as_str(), record.branch, Json(record)]).map(drop)
 }
 
-pub fn remove(db: &Connection, project: &ProjectId, branch: &str) -> Fallible<()> {
+pub fn remove(db: &Connection, project: &ProjectId, branch: &str) -> EngineResult<()> {
     execute(db, "DELETE FROM shipments WHERE project = ? AND branch = ?", [project.as_str(), branch])
         .map(drop)
 }
 
-pub fn of_branch(db: &Connection, project: &ProjectId, branch: &str) -> Fallible<Option<Record>> {
+pub fn of_branch(db: &Connection, project: &ProjectId, branch: &str) -> EngineResult<Option<Record>> {
     let sql = "SELECT record FROM shipments WHERE project = ? AND branch = ?";
     Ok(all(db, sql, [project.as_str(), branch], |row| json(row, 0))?.pop())
 }
 
-pub fn latest(db: &Connection, project: &ProjectId) -> Fallible<Option<Record>> {
+pub fn latest(db: &Connection, project: &ProjectId) -> EngineResult<Option<Record>> {
     let sql = "SELECT record FROM shipments WHERE project = ? ORDER BY rowid DESC LIMIT 1";
     Ok(all(db, sql, [project.as_str()], |row| json(row, 0))?.pop())
 }

@@ -6,22 +6,22 @@ use nodgate_protocol::Worker;
 use rusqlite::{Connection, params};
 
 use super::{Json, all, execute, json};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// Older attempts are forgotten, so a worker that lost its assignments gets another chance.
 const REMEMBERED_MS: i64 = 90 * 24 * 3_600_000;
 const LATEST: u32 = 200;
 
 /// Another model under the same id starts afresh.
-pub fn recent(db: &Connection, worker: &Worker) -> Fallible<Vec<Trial>> {
+pub fn recent(db: &Connection, worker: &Worker) -> EngineResult<Vec<Trial>> {
     let sql = "SELECT trial FROM trials WHERE worker = ? AND model IS ? AND at > ? ORDER BY at DESC LIMIT ?";
     all(db, sql, params![worker.id.as_str(), worker.model, crate::now() - REMEMBERED_MS, LATEST], |row| {
         json(row, 0)
     })
 }
 
-/// Its tokens and cost come from the ledger.
-pub fn record(db: &Connection, Tried { job, worker, trial }: &Tried) -> Fallible<()> {
+/// Its tokens and cost come from the usage log.
+pub fn record(db: &Connection, Tried { job, worker, trial }: &Tried) -> EngineResult<()> {
     let sql = "SELECT nullif(input + output, 0), dollars FROM receipts WHERE job = ?";
     let used = all(db, sql, [job.as_str()], |row| Ok((row.get::<_, Option<i64>>(0)?, row.get(1)?)))?;
     let (tokens, dollars) = used.first().copied().unwrap_or_default();

@@ -6,10 +6,17 @@ use nodgate_protocol::{CommitId, RunId, TaskId};
 use rusqlite::{Connection, params};
 
 use super::{all, execute, id};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
-pub fn set(db: &Connection, run: &RunId, task: &TaskId, path: &str, seen: Option<&CommitId>) -> Fallible<()> {
-    let (run, task) = (run.as_str(), task.as_str());
+pub fn set(
+    db: &Connection,
+    run: &RunId,
+    task: &TaskId,
+    path: &str,
+    seen: Option<&CommitId>,
+) -> EngineResult<()> {
+    let run = run.as_str();
+    let task = task.as_str();
     match seen {
         Some(seen) => execute(
             db,
@@ -21,7 +28,7 @@ pub fn set(db: &Connection, run: &RunId, task: &TaskId, path: &str, seen: Option
     .map(drop)
 }
 
-pub fn of_task(db: &Connection, run: &RunId, task: &TaskId) -> Fallible<HashMap<String, CommitId>> {
+pub fn of_task(db: &Connection, run: &RunId, task: &TaskId) -> EngineResult<HashMap<String, CommitId>> {
     let sql = "SELECT path, revision FROM viewed WHERE run = ? AND task = ?";
     Ok(all(db, sql, [run.as_str(), task.as_str()], |row| Ok((row.get(0)?, id(row, 1)?)))?
         .into_iter()

@@ -5,19 +5,20 @@ use nodgate_protocol::{EventBody, ProjectId, WorkloadEvent, WorkloadId, t};
 use rusqlite::{Connection, params};
 
 use super::{Json, all, events, execute, id, items, json, named, one};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
-pub fn next_id(db: &Connection) -> Fallible<WorkloadId> {
+pub fn next_id(db: &Connection) -> EngineResult<WorkloadId> {
     one(db, "SELECT 'j' || (coalesce(max(number), 0) + 1) FROM workloads", [], |row| id(row, 0))
 }
 
-pub fn load(db: &Connection, workload: &WorkloadId) -> Fallible<Workload> {
+pub fn load(db: &Connection, workload: &WorkloadId) -> EngineResult<Workload> {
     let sql = "SELECT workload FROM workloads WHERE id = ?";
     named(db, sql, [workload.as_str()], || t!("There is no job {workload}."), |row| json(row, 0))
 }
 
-pub fn save(db: &Connection, workload: &Workload, output: &Output) -> Fallible<()> {
-    let (id, project) = (workload.id.as_str(), &workload.project);
+pub fn save(db: &Connection, workload: &Workload, output: &Output) -> EngineResult<()> {
+    let id = workload.id.as_str();
+    let project = &workload.project;
     let sql = "INSERT INTO workloads (id, project, active, workload) VALUES (?1, ?2, ?3, ?4)
                ON CONFLICT (id) DO UPDATE SET active = ?3, workload = ?4";
     execute(db, sql, params![id, project.as_str(), workload.is_active(), Json(workload)])?;
@@ -32,13 +33,13 @@ pub fn save(db: &Connection, workload: &Workload, output: &Output) -> Fallible<(
 }
 
 /// Those with a process: the command, or a call to the observer.
-pub fn active(db: &Connection) -> Fallible<Vec<Workload>> {
+pub fn active(db: &Connection) -> EngineResult<Vec<Workload>> {
     all(db, "SELECT workload FROM workloads WHERE active ORDER BY number", [], |row| json(row, 0))
 }
 
 /// The running ones, and then the latest.
-pub fn list(db: &Connection, project: Option<&ProjectId>, limit: u32) -> Fallible<Vec<Workload>> {
-    let of = if project.is_some() { "project = ?1" } else { "?1 IS NULL" };
+pub fn list(db: &Connection, project: Option<&ProjectId>, limit: u32) -> EngineResult<Vec<Workload>> {
+    let of = if project.is_some() { "project = ?1" } else { "?1 IS NULL AND project != ''" };
     let sql = format!("SELECT workload FROM workloads WHERE {of} ORDER BY active DESC, number DESC LIMIT ?2");
     let mut listed: Vec<Workload> =
         all(db, &sql, params![project.map(ProjectId::as_str), limit], |row| json(row, 0))?;
@@ -47,14 +48,14 @@ pub fn list(db: &Connection, project: Option<&ProjectId>, limit: u32) -> Fallibl
 }
 
 /// Those that were over by `time`, and of which nothing is unread.
-pub fn settled_before<Id: From<String>>(db: &Connection, time: i64) -> Fallible<Vec<Id>> {
-    let sql = "SELECT id FROM workloads WHERE NOT active AND workload ->> '$.ended.at' <= ?
+pub fn settled_before<Id: From<String>>(db: &Connection, time: i64) -> EngineResult<Vec<Id>> {
+    let sql = "SELECT id FROM workloads WHERE NOT active AND iif(json_valid(workload), workload ->> '$.ended.at', NULL) <= ?
                AND NOT EXISTS (SELECT 1 FROM items WHERE origin = workloads.id AND open)";
     all(db, sql, [time], |row| id(row, 0))
 }
 
 /// The last `limit`, oldest first.
-pub fn timeline(db: &Connection, workload: &WorkloadId, limit: u32) -> Fallible<Vec<WorkloadEvent>> {
+pub fn timeline(db: &Connection, workload: &WorkloadId, limit: u32) -> EngineResult<Vec<WorkloadEvent>> {
     let sql = "SELECT event FROM workload_events WHERE workload = ? ORDER BY number DESC LIMIT ?";
     let mut events = all(db, sql, params![workload.as_str(), limit], |row| json(row, 0))?;
     events.reverse();

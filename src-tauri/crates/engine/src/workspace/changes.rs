@@ -13,9 +13,9 @@ use nodgate_core::consent::within;
 use super::folder::listing;
 use super::touched::Touched;
 use super::{Folder, Survey, caches, files};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::tree::{self, Entry, FOLDER, SUBMODULE};
-use crate::git::{IGNORE_FILE, Untracked, Vault};
+use crate::git::{IGNORE_FILE, ObjectStore, Untracked};
 
 /// An ignored folder with more files than this is named as a whole.
 const FILES_NAMED: usize = 10;
@@ -52,7 +52,7 @@ pub struct Patch {
 
 impl Folder {
     /// How the folder differs from the surveyed tree.
-    pub fn changes(&mut self, repo: &Repository, survey: Survey) -> Fallible<Changes> {
+    pub fn changes(&mut self, repo: &Repository, survey: Survey) -> EngineResult<Changes> {
         self.memory.verified.begin_afresh();
         self.memory.verified.tick(&self.slot.join("clock"))?;
         let root = self.root();
@@ -74,7 +74,7 @@ impl Folder {
         tree: Option<Oid>,
         touched: &Touched,
         changes: &mut Changes,
-    ) -> Fallible<()> {
+    ) -> EngineResult<()> {
         if tree.is_some() && !path.is_empty() && !touched.reaches(path) {
             return Ok(());
         }
@@ -116,15 +116,19 @@ impl Folder {
 
     /// What set-up made is part of it only where the job changed that, or stopped ignoring it. `stored` is the
     /// whole tree that the folder's was made from, whose ignore rules hold also where the job could not see them.
-    pub fn patch(&mut self, vault: &Vault, survey: Survey, stored: Oid) -> Fallible<Patch> {
+    pub fn patch(&mut self, objects: &ObjectStore, survey: Survey, stored: Oid) -> EngineResult<Patch> {
         let root = self.root();
         let given = survey.tree;
-        let Changes { mut edits, mut untracked } = self.changes(vault, survey)?;
+        let Changes { mut edits, mut untracked } = self.changes(objects, survey)?;
         let rules = |path: &str| {
             if root.join(path).symlink_metadata().is_ok_and(|found| found.is_file()) {
                 return Ok(Some(fs::read(root.join(path))?));
             }
-            if tree::find(vault, given, path)?.is_some() { Ok(None) } else { tree::read(vault, stored, path) }
+            if tree::find(objects, given, path)?.is_some() {
+                Ok(None)
+            } else {
+                tree::read(objects, stored, path)
+            }
         };
         untracked.retain(|entry| {
             let place = root.join(&entry.path);
@@ -133,12 +137,12 @@ impl Folder {
         });
 
         // Ignored folders can be huge, so they are found before any is opened.
-        let mut ignored = vault.ignored(&untracked, rules)?;
+        let mut ignored = objects.ignored(&untracked, rules)?;
         let mut inner = Vec::new();
         for folder in untracked.iter().filter(|entry| entry.is_folder && !ignored.contains(&entry.path)) {
             inner.extend(below(&root, &folder.path, usize::MAX)?);
         }
-        ignored.extend(vault.ignored(&inner, rules)?);
+        ignored.extend(objects.ignored(&inner, rules)?);
 
         let mut new = Vec::new();
         let mut installed = Vec::new();
@@ -161,7 +165,7 @@ impl Folder {
         }
         let mut edited = edits.iter().map(|edit| &edit.path).chain(&new);
         if edited.any(|path| tree::name(path) == IGNORE_FILE) {
-            new.extend(vault.ignored(&installed, |path| tree::read(vault, stored, path))?);
+            new.extend(objects.ignored(&installed, |path| tree::read(objects, stored, path))?);
         }
         for path in new {
             let found = root.join(&path).symlink_metadata()?;
@@ -183,7 +187,7 @@ impl Folder {
     }
 
     /// Those that the job may have meant to be part of its work.
-    fn worth_naming(&self, ignored: &HashSet<String>) -> Fallible<Vec<String>> {
+    fn worth_naming(&self, ignored: &HashSet<String>) -> EngineResult<Vec<String>> {
         let root = self.root();
         let mut named = BTreeSet::new();
         for path in ignored {
@@ -213,7 +217,7 @@ impl Folder {
 }
 
 /// What lies in a folder, at any depth. It stops once it has more than `most`.
-fn below(root: &Path, folder: &str, most: usize) -> Fallible<Vec<Untracked>> {
+fn below(root: &Path, folder: &str, most: usize) -> EngineResult<Vec<Untracked>> {
     let mut found = Vec::new();
     let mut folders = vec![folder.to_owned()];
     while let Some(folder) = folders.pop().filter(|_| found.len() <= most) {

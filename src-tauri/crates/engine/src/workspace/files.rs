@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 use std::{io, thread};
 
@@ -11,9 +11,10 @@ use git2::Repository;
 use nodgate_core::names;
 
 use super::originals::Originals;
-use crate::fault::Fallible;
-use crate::git::tree::{self, Entries, Entry, LINK};
+use crate::error::EngineResult;
+use crate::git::tree::{Entries, Entry, LINK};
 use crate::platform;
+use crate::removal::remove;
 
 /// Fewer files than this are not worth a thread.
 const BATCH: usize = 256;
@@ -24,10 +25,10 @@ pub fn write_all(
     originals: &Originals,
     root: &Path,
     due: &[(String, Entry)],
-) -> Fallible<()> {
+) -> EngineResult<()> {
     let write = |repo: &Repository, batch: &[(String, Entry)], links: bool| {
         let mut batch = batch.iter().filter(|(_, entry)| (entry.mode == LINK) == links);
-        batch.try_for_each(|(path, entry)| -> Fallible<()> {
+        batch.try_for_each(|(path, entry)| -> EngineResult<()> {
             let file = &root.join(path);
             if originals.clone_to(file, *entry) {
                 return Ok(());
@@ -45,7 +46,7 @@ pub fn write_all(
     } else {
         let store = repo.path();
         let written = on_every_core(due, BATCH, |batch| write(&Repository::open_bare(store)?, batch, false));
-        written.into_iter().collect::<Fallible<()>>()?;
+        written.into_iter().collect::<EngineResult<()>>()?;
     }
     // Last, since where case is ignored a link can take the place of a folder that files go into.
     write(repo, due, true)
@@ -81,38 +82,4 @@ pub fn mode(found: &Metadata, recorded: Option<Entry>) -> Option<i32> {
 /// A file's bytes, or a link's target.
 pub fn content(file: &Path, mode: i32) -> io::Result<Vec<u8>> {
     if mode == LINK { platform::link_target(file) } else { fs::read(file) }
-}
-
-/// Clears the place for a new file at `path` below `root`. A link on the way is removed, and never followed.
-pub fn make_way(root: &Path, path: &str) -> io::Result<PathBuf> {
-    for folder in tree::ancestors(path).skip(1).map(|folder| root.join(folder)) {
-        if !folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-            remove(&folder)?;
-            fs::create_dir(&folder)?;
-        }
-    }
-    let place = root.join(path);
-    remove(&place).map(|()| place)
-}
-
-/// Removes whatever is at `path`, if anything is.
-pub fn remove(path: &Path) -> io::Result<()> {
-    let found = match path.symlink_metadata() {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
-        found => found?,
-    };
-    let remove = || if found.is_dir() { fs::remove_dir_all(path) } else { platform::remove_link(path) };
-    remove().or_else(|_| unlock(path, &found).and_then(|()| remove()))
-}
-
-/// Some tools, such as Go, make their caches read-only.
-fn unlock(path: &Path, found: &Metadata) -> io::Result<()> {
-    if !found.is_symlink() {
-        platform::make_removable(path, found)?;
-    }
-    for entry in found.is_dir().then(|| fs::read_dir(path)).transpose()?.into_iter().flatten() {
-        let entry = entry?;
-        unlock(&entry.path(), &entry.metadata()?)?;
-    }
-    Ok(())
 }

@@ -16,13 +16,13 @@ use super::index::{Index, Stat};
 use super::mirror::{Copied, Mirror};
 use super::objects::{PackSource, Store};
 use super::repository::{self, Refs};
-use super::touched::{Touched, Watch, below};
+use super::touched::{FolderWatch, Touched, below};
 use super::verified::Verified;
 use super::{Install, Pools, caches, files, inputs, setup};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::tree::{self, Entry, FOLDER, SUBMODULE};
-use crate::git::{Ancestry, Vault};
-use crate::{platform, records};
+use crate::git::{Ancestry, ObjectStore};
+use crate::{platform, records, removal};
 
 pub(super) const FILES: &str = "files";
 pub(super) const HOME: &str = "home";
@@ -48,11 +48,11 @@ pub struct Contents<'a> {
 }
 
 impl Contents<'_> {
-    pub(super) fn git_settings(&self, vault: &Vault) -> String {
+    pub(super) fn git_settings(&self, objects: &ObjectStore) -> String {
         let of_setup = self.install.as_ref().and_then(|install| install.record.git_settings.clone());
-        of_setup
-            .filter(|_| self.git_settings.is_empty())
-            .unwrap_or_else(|| repository::settings(&vault.source.config, self.ancestry, &self.git_settings))
+        of_setup.filter(|_| self.git_settings.is_empty()).unwrap_or_else(|| {
+            repository::settings(&objects.source.config, self.ancestry, &self.git_settings)
+        })
     }
 }
 
@@ -72,7 +72,7 @@ pub(super) struct Memory {
     pub copied: Copied,
     /// The folders that a full look found edits in. Without it, the next move looks at everything.
     pub edited: Option<BTreeSet<String>>,
-    watch: Watch,
+    watch: FolderWatch,
     index: Index,
     objects: Store,
 }
@@ -111,7 +111,7 @@ struct Pass<'a> {
 }
 
 impl Folder {
-    pub(super) fn open(slot: PathBuf, memory: Option<Memory>, pools: Arc<Pools>) -> Fallible<Self> {
+    pub(super) fn open(slot: PathBuf, memory: Option<Memory>, pools: Arc<Pools>) -> EngineResult<Self> {
         let state: State = records::load(&slot.join(STATE))?.unwrap_or_default();
         let memory = memory.unwrap_or_else(|| Memory {
             verified: Verified::load(&slot.join(VERIFIED)),
@@ -138,7 +138,7 @@ impl Folder {
 
     /// Holds a tree's files and nothing else.
     #[cfg(test)]
-    pub(super) fn hold_files(&mut self, repo: &Repository, tree: Oid) -> Fallible<()> {
+    pub(super) fn hold_files(&mut self, repo: &Repository, tree: Oid) -> EngineResult<()> {
         self.fill(repo, tree, &mut Pass::default())?;
         self.state.tree = Some(tree.to_string());
         Ok(())
@@ -162,16 +162,16 @@ impl Folder {
     }
 
     /// Drops what is known of where its files are, but not of what they hold.
-    pub(super) fn forget(&mut self) -> Fallible<()> {
+    pub(super) fn forget(&mut self) -> EngineResult<()> {
         self.distrust();
         self.state = State::default();
-        Ok(files::remove(&self.slot.join(STATE))?)
+        Ok(removal::remove(&self.slot.join(STATE))?)
     }
 
     /// A folder that an agent left unusable is set aside for a new one.
-    pub fn hold(&mut self, vault: &Vault, contents: &Contents) -> Fallible<()> {
-        self.try_hold(vault, contents).or_else(|fault| {
-            tracing::warn!(slot = %self.slot.display(), error = %fault.0, "starting a workspace afresh");
+    pub fn hold(&mut self, objects: &ObjectStore, contents: &Contents) -> EngineResult<()> {
+        self.try_hold(objects, contents).or_else(|error| {
+            tracing::warn!(slot = %self.slot.display(), error = %error.0, "starting a workspace afresh");
             fs::create_dir_all(&self.slot)?;
             let discarded = tempfile::tempdir_in(&self.slot)?;
             for name in
@@ -180,11 +180,11 @@ impl Folder {
                 fs::rename(self.slot.join(name), discarded.path().join(name))?;
             }
             self.forget()?;
-            self.try_hold(vault, contents)
+            self.try_hold(objects, contents)
         })
     }
 
-    fn try_hold(&mut self, vault: &Vault, contents: &Contents) -> Fallible<()> {
+    fn try_hold(&mut self, objects: &ObjectStore, contents: &Contents) -> EngineResult<()> {
         self.install.clone_from(&contents.install);
         let install = contents.install.as_deref();
         let mut changed = Vec::new();
@@ -193,21 +193,21 @@ impl Folder {
             // Set-up saw a view. Where the whole project has something else, that stands.
             let viewed = install.record.tree.parse()?;
             for edit in install.changed()? {
-                if tree::find(vault, viewed, &edit.0)? == tree::find(vault, contents.files, &edit.0)? {
+                if tree::find(objects, viewed, &edit.0)? == tree::find(objects, contents.files, &edit.0)? {
                     changed.push(edit);
                 }
             }
         }
-        let tree = vault.edit(contents.files, &changed)?;
+        let tree = objects.edit(contents.files, &changed)?;
         for (path, ..) in install.iter().flat_map(|install| install.added()) {
-            if has_room_for(vault, tree, path)? {
+            if has_room_for(objects, tree, path)? {
                 installed.insert(path.clone());
             }
         }
 
         let before = self.state.clone();
         let mut pass = Pass { installed, keep: contents.keep, ..Pass::default() };
-        self.fill(vault, tree, &mut pass)?;
+        self.fill(objects, tree, &mut pass)?;
         self.state = State {
             tree: Some(contents.files.to_string()),
             set_up: (tree != contents.files).then(|| tree.to_string()),
@@ -221,13 +221,13 @@ impl Folder {
         let refs = Refs::of(contents.ancestry, contents.committed)?;
         let pack = (&self.pools.packs, &contents.pack);
         let trees = [contents.committed, contents.staged];
-        self.memory.objects.hold(&self.slot.join(OBJECTS), vault, pack, &trees, &refs.objects)?;
-        self.memory.index.follow(vault, contents.staged, pass.seen)?;
+        self.memory.objects.hold(&self.slot.join(OBJECTS), objects, pack, &trees, &refs.objects)?;
+        self.memory.index.follow(objects, contents.staged, pass.seen)?;
         let repository = repository::Files {
             ancestry: contents.ancestry,
             refs: &refs,
-            source: &vault.source,
-            settings: &contents.git_settings(vault),
+            source: &objects.source,
+            settings: &contents.git_settings(objects),
             index: &self.memory.index.file(|path| changed.iter().any(|edit| edit.0 == path)),
             objects: &dunce::canonicalize(self.slot.join(OBJECTS))?,
         };
@@ -239,7 +239,7 @@ impl Folder {
     }
 
     /// Makes the home, and whatever is no part of the tree, as set-up left them.
-    fn restore_installed(&mut self, contents: &Contents) -> Fallible<()> {
+    fn restore_installed(&mut self, contents: &Contents) -> EngineResult<()> {
         let root = self.root();
         let home = self.home();
         let mut keep: Vec<_> = contents.keep.iter().map(|path| root.join(path)).collect();
@@ -274,7 +274,7 @@ impl Folder {
         Ok(platform::create_private(&home)?)
     }
 
-    fn fill(&mut self, repo: &Repository, tree: Oid, pass: &mut Pass) -> Fallible<()> {
+    fn fill(&mut self, repo: &Repository, tree: Oid, pass: &mut Pass) -> EngineResult<()> {
         let root = self.root();
         let clock = self.slot.join("clock");
         fs::create_dir_all(&root)?;
@@ -315,7 +315,7 @@ impl Folder {
         tree: Option<Oid>,
         previous: Option<Oid>,
         pass: &mut Pass,
-    ) -> Fallible<()> {
+    ) -> EngineResult<()> {
         if tree.is_some() && previous == tree && !path.is_empty() && !pass.touched.reaches(path) {
             pass.caches.extend(below(&self.state.caches, path).cloned());
             return Ok(());
@@ -336,13 +336,13 @@ impl Folder {
             let path = tree::join(path, &name);
             let is_kept = pass.keep.iter().any(|kept| within(kept, &path) || within(&path, kept));
             if was(&name).is_some() || tree::plain_name(name.as_bytes()).is_none() {
-                files::remove(&place)?;
+                removal::remove(&place)?;
             } else if pass.installed.contains(&path) {
                 continue;
             } else if is_kept || caches::is_cargo_target(&place) {
                 pass.caches.insert(path);
             } else {
-                files::remove(&place)?;
+                removal::remove(&place)?;
             }
         }
         for (name, &entry) in &wanted {
@@ -353,7 +353,7 @@ impl Folder {
             if matches!(entry.mode, FOLDER | SUBMODULE) {
                 let is_there = there.is_some_and(Metadata::is_dir);
                 if !is_there {
-                    files::remove(&file)?;
+                    removal::remove(&file)?;
                     fs::create_dir(&file)?;
                 }
                 let previous = was(name).and_then(Entry::tree).filter(|_| is_there);
@@ -371,7 +371,7 @@ impl Folder {
 }
 
 /// Whether `tree` has nothing at `path`, and no file or link on the way there.
-fn has_room_for(repo: &Repository, tree: Oid, path: &str) -> Fallible<bool> {
+fn has_room_for(repo: &Repository, tree: Oid, path: &str) -> EngineResult<bool> {
     for folder in tree::ancestors(path).skip(1) {
         match tree::find(repo, tree, folder)?.map(|entry| entry.mode) {
             None | Some(SUBMODULE) => return Ok(true),
@@ -383,13 +383,13 @@ fn has_room_for(repo: &Repository, tree: Oid, path: &str) -> Fallible<bool> {
 }
 
 /// The record goes first, so that a folder that is half gone is never taken for a ready one.
-pub(super) fn wipe(slot: &Path) -> Fallible<()> {
+pub(super) fn wipe(slot: &Path) -> EngineResult<()> {
     let parts = [STATE, FILES, HOME, OBJECTS, setup::ASIDE, VERIFIED, COPIED, "clock", inputs::WITNESS];
-    Ok(parts.iter().try_for_each(|name| files::remove(&slot.join(name)))?)
+    Ok(parts.iter().try_for_each(|name| removal::remove(&slot.join(name)))?)
 }
 
 /// A name that is not Unicode could be neither shown nor landed faithfully, so it is an error.
-pub(super) fn listing(folder: &Path) -> Fallible<BTreeMap<String, Metadata>> {
+pub(super) fn listing(folder: &Path) -> EngineResult<BTreeMap<String, Metadata>> {
     let mut found = BTreeMap::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;

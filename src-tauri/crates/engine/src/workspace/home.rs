@@ -1,15 +1,14 @@
 //! A builder works in the home that set-up filled. What its agent adds there, such as the conversation, is moved
 //! to a folder of that conversation when the turn ends, and back for its next turn.
 
-use std::fs;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
-use super::files::remove;
 use super::mirror::Node;
 use super::{Folder, Install, caches};
 use crate::git::tree;
 use crate::platform;
+use crate::removal::remove;
 
 /// Folders in which many programs each have a folder of their own.
 const COMMON: [&str; 8] = [

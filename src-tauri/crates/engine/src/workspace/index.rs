@@ -10,7 +10,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use git2::{Oid, Repository};
 use sha1::{Digest, Sha1};
 
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::tree::{self, Entry};
 
 const LONGEST_COUNTED_PATH: usize = 0xfff;
@@ -37,7 +37,7 @@ impl Stat {
 
 impl Index {
     /// `seen` are files that were found or made to be as the copy's tree says.
-    pub fn follow(&mut self, repo: &Repository, tree: Oid, seen: Vec<(String, Stat)>) -> Fallible<()> {
+    pub fn follow(&mut self, repo: &Repository, tree: Oid, seen: Vec<(String, Stat)>) -> EngineResult<()> {
         for change in tree::changes(repo, self.tree, Some(tree))? {
             match change.new.filter(|_| tree::is_plain(&change.path)) {
                 Some(entry) => self.entries.insert(change.path, (entry, Stat::default())),

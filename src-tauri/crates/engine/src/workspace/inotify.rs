@@ -53,7 +53,8 @@ impl Queue {
                 }
             };
             let Some((workspace, folder)) = self.watches.get(&event.wd()) else { continue };
-            let (touched, flags) = (self.touched.entry(*workspace).or_default(), event.events());
+            let touched = self.touched.entry(*workspace).or_default();
+            let flags = event.events();
             touched.folders.insert(folder.clone());
             if let Some(name) = event.file_name().filter(|_| flags.contains(ReadFlags::ISDIR)) {
                 touched.trees.insert(tree::join(folder, &name.to_string_lossy()));
@@ -68,16 +69,16 @@ impl Queue {
 }
 
 /// One workspace's part of the queue.
-pub struct Watch(u64);
+pub struct FolderWatch(u64);
 
-impl Default for Watch {
+impl Default for FolderWatch {
     fn default() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
 }
 
-impl Watch {
+impl FolderWatch {
     /// `path` is the folder's place in the workspace.
     pub fn add(&self, folder: &Path, path: &str) {
         let Some(mut queue) = QUEUE.as_ref().map(Mutex::lock) else { return };
@@ -105,7 +106,7 @@ impl Watch {
     }
 }
 
-impl Drop for Watch {
+impl Drop for FolderWatch {
     fn drop(&mut self) {
         let Some(mut queue) = QUEUE.as_ref().map(Mutex::lock) else { return };
         let Queue { events, watches, touched, .. } = &mut *queue;

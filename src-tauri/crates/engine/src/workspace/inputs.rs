@@ -14,7 +14,7 @@ use nodgate_core::risk;
 use serde::{Deserialize, Serialize};
 
 use super::{Survey, repository};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::tree::{self, Change};
 use crate::platform::identity;
 
@@ -61,7 +61,7 @@ fn index_file(root: &Path) -> PathBuf {
 }
 
 /// Call it last thing before the command starts in `root`. `slot` is the folder above.
-pub fn watch(slot: &Path, root: &Path, survey: &Survey) -> Fallible<()> {
+pub fn watch(slot: &Path, root: &Path, survey: &Survey) -> EngineResult<()> {
     let witness = slot.join(WITNESS);
     fs::write(&witness, WITNESS)?;
     for file in paths(survey).map(|(path, _)| root.join(path)).chain([index_file(root), witness]) {
@@ -73,7 +73,7 @@ pub fn watch(slot: &Path, root: &Path, survey: &Survey) -> Fallible<()> {
 
 impl Inputs {
     /// Call it first thing after the command has ended.
-    pub fn collect(slot: &Path, root: &Path, survey: &Survey) -> Fallible<Self> {
+    pub fn collect(slot: &Path, root: &Path, survey: &Survey) -> EngineResult<Self> {
         let witness = slot.join(WITNESS);
         let changed = |file: &Path, found: &Metadata| identity(file, found).map(|identity| identity.changed);
         let began = changed(&witness, &witness.metadata()?);
@@ -94,7 +94,7 @@ impl Inputs {
     }
 
     /// Whether `command`, which ran on `before`, would do the same on `after`.
-    pub fn are_same(&self, repo: &Repository, command: &str, before: Oid, after: Oid) -> Fallible<bool> {
+    pub fn are_same(&self, repo: &Repository, command: &str, before: Oid, after: Oid) -> EngineResult<bool> {
         let changes = tree::changes(repo, Some(before), Some(after))?;
         let is_input = |change: &Change| {
             let path = &change.path;

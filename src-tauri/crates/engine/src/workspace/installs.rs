@@ -11,13 +11,13 @@ use nodgate_protocol::{CheckResult, Timestamp};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::folder;
 use super::inputs::Inputs;
 use super::mirror::Node;
-use super::{files, folder};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::tree::Entry;
-use crate::git::{Edits, Vault};
-use crate::records;
+use crate::git::{Edits, ObjectStore};
+use crate::{records, removal};
 
 /// How many a project keeps.
 const KEPT: usize = 4;
@@ -35,7 +35,7 @@ pub struct Recipe {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct InstallRecord {
     pub recipe: Recipe,
     pub tree: String,
     /// The tree was the branch's own, so no agent's code had a hand in it.
@@ -55,7 +55,7 @@ pub(super) struct Record {
 
 pub struct Install {
     folder: PathBuf,
-    pub(super) record: Record,
+    pub(super) record: InstallRecord,
     shapes: OnceLock<Shapes>,
 }
 
@@ -74,7 +74,7 @@ impl Install {
         &self.record.result
     }
 
-    pub(super) fn changed(&self) -> Fallible<Edits> {
+    pub(super) fn changed(&self) -> EngineResult<Edits> {
         let entry = |(id, mode): &(String, i32)| id.parse().map(|id| Entry { id, mode: *mode });
         let edit =
             |(path, file): &(String, Option<_>)| Ok((path.clone(), file.as_ref().map(entry).transpose()?));
@@ -92,7 +92,7 @@ impl Install {
     }
 
     /// Reads the shapes of its originals, the first time that it is used.
-    fn open(self: Arc<Self>) -> Fallible<Arc<Self>> {
+    fn open(self: Arc<Self>) -> EngineResult<Arc<Self>> {
         if self.shapes.get().is_none() {
             let mut added = BTreeMap::new();
             for number in 0..self.record.added.len() {
@@ -105,17 +105,17 @@ impl Install {
         Ok(self)
     }
 
-    fn fits(&self, vault: &Vault, recipe: &Recipe, tree: Oid) -> Fallible<bool> {
+    fn fits(&self, objects: &ObjectStore, recipe: &Recipe, tree: Oid) -> EngineResult<bool> {
         let record = &self.record;
         if record.recipe != *recipe || crate::now() - record.made_at > FRESH_FOR_MS {
             return Ok(false);
         }
         for path in &record.added {
-            if crate::git::tree::find(vault, tree, path)?.is_some() {
+            if crate::git::tree::find(objects, tree, path)?.is_some() {
                 return Ok(false);
             }
         }
-        record.inputs.are_same(vault, &recipe.command, record.tree.parse()?, tree)
+        record.inputs.are_same(objects, &recipe.command, record.tree.parse()?, tree)
     }
 }
 
@@ -153,9 +153,15 @@ impl Installs {
     }
 
     /// One that cannot be read any more, or whose tree git has pruned, does not fit.
-    pub fn find(&self, pool: &str, vault: &Vault, recipe: &Recipe, tree: Oid) -> Option<Arc<Install>> {
+    pub fn find(
+        &self,
+        pool: &str,
+        objects: &ObjectStore,
+        recipe: &Recipe,
+        tree: Oid,
+    ) -> Option<Arc<Install>> {
         let mut fitting =
-            self.of(pool).into_iter().filter(|install| install.fits(vault, recipe, tree).unwrap_or(false));
+            self.of(pool).into_iter().filter(|install| install.fits(objects, recipe, tree).unwrap_or(false));
         fitting.find_map(|install| install.open().ok())
     }
 
@@ -171,7 +177,7 @@ impl Installs {
     }
 
     /// Held while a set-up runs, so that other jobs wait for its result instead of making their own.
-    pub fn turn(&self, recipe: &Recipe) -> Fallible<Arc<Mutex<()>>> {
+    pub fn turn(&self, recipe: &Recipe) -> EngineResult<Arc<Mutex<()>>> {
         Ok(self.running.lock().entry(records::digest(recipe)?).or_default().clone())
     }
 
@@ -179,9 +185,9 @@ impl Installs {
     pub(super) fn add(
         &self,
         pool: &str,
-        record: Record,
-        fill: impl FnOnce(&Path) -> Fallible<()>,
-    ) -> Fallible<Arc<Install>> {
+        record: InstallRecord,
+        fill: impl FnOnce(&Path) -> EngineResult<()>,
+    ) -> EngineResult<Arc<Install>> {
         let mut earlier = self.of(pool);
         fs::create_dir_all(self.pools.join(pool))?;
         let folder = tempfile::Builder::new().prefix("").rand_bytes(16).tempdir_in(self.pools.join(pool))?;
@@ -198,7 +204,7 @@ impl Installs {
             earlier.into_iter().skip(KEPT - 1).map(|install| install.folder.clone()).collect();
         for folder in spare.iter().filter(|folder| self.forget(folder)) {
             folder::wipe(folder)?;
-            files::remove(folder)?;
+            removal::remove(folder)?;
         }
         Ok(install)
     }

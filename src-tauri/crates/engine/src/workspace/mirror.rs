@@ -1,7 +1,7 @@
 //! Keeps a copy's part of what set-up made exactly as set-up left it. Whatever a job added is removed, and
 //! whatever it changed is copied again from the original, which no job sees. No link is followed.
 //!
-//! A copied file is known by its change time, as in [`super::verified`].
+//! A copied file is known by its change time, as in [`crate::workspace::verified`].
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
@@ -12,9 +12,10 @@ use std::path::{Path, PathBuf};
 
 use filetime::FileTime;
 
-use super::files::{on_every_core, remove};
+use super::files::on_every_core;
 use super::verified::clock;
 use crate::platform;
+use crate::removal::remove;
 
 /// Fewer files than this are not worth a thread.
 const BATCH: usize = 128;

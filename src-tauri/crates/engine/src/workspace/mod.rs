@@ -6,7 +6,7 @@
 
 mod caches;
 mod changes;
-mod files;
+pub(crate) mod files;
 mod folder;
 mod home;
 mod index;
@@ -16,7 +16,7 @@ mod inputs;
 mod installs;
 mod mirror;
 mod objects;
-mod originals;
+pub(crate) mod originals;
 mod repository;
 mod setup;
 mod survey;
@@ -38,7 +38,7 @@ use parking_lot::Mutex;
 pub use self::changes::Edit;
 #[cfg(test)]
 pub use self::changes::Written;
-pub use self::files::{content, make_way, remove};
+pub use self::files::content;
 use self::folder::Memory;
 pub use self::folder::{Contents, Folder};
 use self::installs::Installs;
@@ -48,7 +48,7 @@ use self::objects::Packs;
 use self::originals::Originals;
 pub use self::setup::Finished;
 pub use self::survey::Survey;
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 
 /// The name of the pools' root in the data folder.
 pub const FOLDER: &str = "workspaces";
@@ -74,7 +74,7 @@ pub struct Lease {
 
 impl Pools {
     /// Frees every folder but those of `unfinished` jobs.
-    pub fn recover(root: PathBuf, unfinished: &HashSet<&JobId>) -> Fallible<Self> {
+    pub fn recover(root: PathBuf, unfinished: &HashSet<&JobId>) -> EngineResult<Self> {
         std::fs::create_dir_all(&root)?;
         let mut inherited = HashMap::new();
         for pool in std::fs::read_dir(&root)? {
@@ -99,7 +99,7 @@ impl Pools {
     }
 
     /// Jobs share a `pool` only if each may see whatever the others could have left behind.
-    pub fn lease(self: &Arc<Self>, pool: &str, job: &JobId) -> Fallible<Lease> {
+    pub fn lease(self: &Arc<Self>, pool: &str, job: &JobId) -> EngineResult<Lease> {
         let pool = self.root.join(pool);
         let kept = self.inherited.lock().remove(&(job.clone(), pool.clone()));
         let inherited = kept.is_some();
@@ -120,7 +120,7 @@ impl Pools {
     }
 
     /// Removes a folder's files, unless a job has taken it meanwhile.
-    pub fn empty(&self, slot: &Path) -> Fallible<()> {
+    pub fn empty(&self, slot: &Path) -> EngineResult<()> {
         if !self.installs.forget(slot) || std::fs::File::create_new(slot.join(LEASE)).is_err() {
             return Ok(());
         }
@@ -139,7 +139,7 @@ impl Pools {
 }
 
 /// The lowest free number, since that folder is the most likely to be warm.
-fn claim(pool: &Path, job: &JobId) -> Fallible<PathBuf> {
+fn claim(pool: &Path, job: &JobId) -> EngineResult<PathBuf> {
     let mut number = 0;
     loop {
         number += 1;

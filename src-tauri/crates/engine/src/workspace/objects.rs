@@ -17,11 +17,11 @@ use nodgate_protocol::RunId;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::files::remove;
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::tree::{self, SUBMODULE};
-use crate::git::{Git, Vault};
+use crate::git::{Git, ObjectStore};
 use crate::records;
+use crate::removal::remove;
 
 /// Up to this many files that have changed are left out of a pack, since they are likely to change again.
 const MOST_LOOSE: usize = 200;
@@ -45,7 +45,7 @@ struct Pack {
 }
 
 #[derive(Default)]
-struct Shared {
+struct SharedPack {
     pack: Option<Pack>,
     /// The runs that it was found fit for.
     runs: HashSet<RunId>,
@@ -54,7 +54,7 @@ struct Shared {
 /// Each lies like the files of a pooled folder, and so is freed as those are.
 pub struct Packs {
     pools: PathBuf,
-    known: Mutex<HashMap<String, Arc<Mutex<Shared>>>>,
+    known: Mutex<HashMap<String, Arc<Mutex<SharedPack>>>>,
 }
 
 impl Packs {
@@ -63,14 +63,20 @@ impl Packs {
     }
 
     /// Gives `store` the pack, which stays whole there whatever later becomes of the shared one.
-    fn link(&self, vault: &Vault, source: &PackSource, store: &Store, folder: &Path) -> Fallible<Pack> {
+    fn link(
+        &self,
+        objects: &ObjectStore,
+        source: &PackSource,
+        store: &Store,
+        folder: &Path,
+    ) -> EngineResult<Pack> {
         let home = self.pools.join(source.name).join("1/files");
         let shared = self.known.lock().entry(source.name.to_owned()).or_default().clone();
         let mut shared = shared.lock();
         let pack = match shared.pack.clone().filter(|_| shared.runs.contains(source.run)) {
             Some(pack) if store.pack.as_ref() == Some(&pack) => return Ok(pack),
             Some(pack) if home.join(&pack.name).with_extension("pack").exists() => pack,
-            _ => up_to_date(vault, source, &home)?,
+            _ => up_to_date(objects, source, &home)?,
         };
         if shared.pack.replace(pack.clone()).as_ref() != Some(&pack) {
             shared.runs.clear();
@@ -87,27 +93,27 @@ impl Packs {
     }
 }
 
-fn up_to_date(vault: &Vault, source: &PackSource, home: &Path) -> Fallible<Pack> {
+fn up_to_date(objects: &ObjectStore, source: &PackSource, home: &Path) -> EngineResult<Pack> {
     let record = home.join("pack.json");
     let history = source.history.map(|commit| commit.to_string());
     let mut tree = source.tree;
     // A tree that git has pruned since cannot be compared, and is packed anew.
     if let Some(earlier) = records::load::<Pack>(&record)?.filter(|earlier| earlier.history == history)
-        && let Ok(changes) = tree::changes(vault, Some(earlier.tree.parse()?), Some(tree))
+        && let Ok(changes) = tree::changes(objects, Some(earlier.tree.parse()?), Some(tree))
         && changes.len() <= MOST_LOOSE
     {
         if changes.iter().all(|change| change.old.is_none()) {
             return Ok(earlier);
         }
-        tree = tree::edit(vault, tree, changes.iter().map(|change| (change.path.as_str(), None)))?;
+        tree = tree::edit(objects, tree, changes.iter().map(|change| (change.path.as_str(), None)))?;
     }
     remove(home)?;
     fs::create_dir_all(home)?;
-    let commit = vault.plain_commit(tree, source.history)?;
+    let commit = objects.plain_commit(tree, source.history)?;
     let stem = home.join("pack");
     let arguments =
         ["pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", &stem.to_string_lossy()];
-    let pack = Git::new(vault.path(), &arguments).variable("GIT_DIR", vault.path());
+    let pack = Git::new(objects.path(), &arguments).variable("GIT_DIR", objects.path());
     let name = pack.setting("pack.packSizeLimit", "0").input(format!("{commit}\n").as_bytes())?.text()?;
     let pack = Pack { name: format!("pack-{name}"), tree: tree.to_string(), history };
     records::save(&record, &pack)?;
@@ -129,7 +135,7 @@ pub struct OwnObject {
 }
 
 impl OwnObject {
-    pub fn new(kind: ObjectType, text: String) -> Fallible<Self> {
+    pub fn new(kind: ObjectType, text: String) -> EngineResult<Self> {
         Ok(Self { id: Oid::hash_object(kind, text.as_bytes())?, kind, text })
     }
 }
@@ -139,28 +145,28 @@ impl Store {
     pub fn hold(
         &mut self,
         folder: &Path,
-        vault: &Vault,
+        objects: &ObjectStore,
         (packs, source): (&Packs, &PackSource),
         trees: &[Oid],
         own: &[OwnObject],
-    ) -> Fallible<()> {
+    ) -> EngineResult<()> {
         // Until this has succeeded, nothing is known about the folder.
         let mut before = std::mem::take(self);
         if before.pack.is_none() || !folder.is_dir() {
             before = Self::default();
             remove(folder)?;
         }
-        let pack = packs.link(vault, source, &before, &folder.join("pack"))?;
+        let pack = packs.link(objects, source, &before, &folder.join("pack"))?;
         let mut loose: HashSet<_> = own.iter().map(|object| object.id).collect();
         for &tree in trees {
-            beyond(vault, tree, Some(pack.tree.parse()?), &mut loose)?;
+            beyond(objects, tree, Some(pack.tree.parse()?), &mut loose)?;
         }
         let file = |id: &Oid| {
             let name = id.to_string();
             folder.join(&name[..2]).join(&name[2..])
         };
         before.loose.difference(&loose).try_for_each(|id| remove(&file(id)))?;
-        let objects = vault.odb()?;
+        let objects = objects.odb()?;
         for id in loose.difference(&before.loose) {
             match own.iter().find(|object| object.id == *id) {
                 Some(object) => write_loose(&file(id), object.kind, object.text.as_bytes())?,
@@ -175,7 +181,7 @@ impl Store {
 }
 
 /// Adds the objects of `tree` that `packed` does not have in the same place.
-fn beyond(repo: &Repository, tree: Oid, packed: Option<Oid>, found: &mut HashSet<Oid>) -> Fallible<()> {
+fn beyond(repo: &Repository, tree: Oid, packed: Option<Oid>, found: &mut HashSet<Oid>) -> EngineResult<()> {
     if packed == Some(tree) || !found.insert(tree) {
         return Ok(());
     }

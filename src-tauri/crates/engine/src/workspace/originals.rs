@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use super::files::remove;
 use crate::git::tree::{Entry, LINK};
 use crate::platform;
+use crate::removal::remove;
 
 /// Below this, writing a file costs no more than cloning it.
 pub(super) const LARGE: usize = 64 << 10;

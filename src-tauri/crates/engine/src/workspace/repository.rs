@@ -6,7 +6,7 @@ use std::path::Path;
 use git2::{ObjectType, Oid};
 
 use super::objects::OwnObject;
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::{Ancestry, GitConfig, Source, config};
 
 pub const FOLDER: &str = ".git";
@@ -23,7 +23,7 @@ pub struct Refs {
 }
 
 impl Refs {
-    pub fn of(ancestry: &Ancestry, tree: Oid) -> Fallible<Self> {
+    pub fn of(ancestry: &Ancestry, tree: Oid) -> EngineResult<Self> {
         let signature = format!("{NAME} <{ADDRESS}> {} +0000", ancestry.time);
         let mut objects = Vec::new();
         let head = match ancestry.history {
@@ -100,7 +100,7 @@ pub struct Files<'a> {
 }
 
 /// Nothing may be at the repository's place in `root`.
-pub fn write(root: &Path, files: &Files) -> Fallible<()> {
+pub fn write(root: &Path, files: &Files) -> EngineResult<()> {
     let git = root.join(FOLDER);
     let write = |path: &str, content: &[u8]| {
         let file = git.join(path);

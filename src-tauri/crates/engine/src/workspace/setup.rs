@@ -9,10 +9,11 @@ use nodgate_protocol::{CheckResult, Error, ErrorCode, t};
 
 use super::folder::{FILES, HOME};
 use super::inputs::{self, Inputs};
-use super::installs::{self, Record};
+use super::installs::{self, InstallRecord};
 use super::{Contents, Folder, Install, Recipe, Survey, caches, files, mirror, repository};
-use crate::fault::Fallible;
-use crate::git::Vault;
+use crate::error::EngineResult;
+use crate::git::ObjectStore;
+use crate::removal;
 
 pub(super) const ASIDE: &str = "aside";
 const LONGEST_GIT_SETTINGS: u64 = 1 << 20;
@@ -32,26 +33,26 @@ impl Folder {
     /// `downloads` is an earlier install, whose downloaded packages spare the command most of its fetching.
     pub fn begin_setup(
         &mut self,
-        vault: &Vault,
+        objects: &ObjectStore,
         contents: &Contents,
         downloads: Option<&Install>,
-    ) -> Fallible<()> {
+    ) -> EngineResult<()> {
         let aside = self.slot.join(ASIDE);
-        files::remove(&aside)?;
+        removal::remove(&aside)?;
         fs::create_dir_all(&aside)?;
         self.forget()?;
         for name in [FILES, HOME].into_iter().filter(|name| self.slot.join(name).exists()) {
             fs::rename(self.slot.join(name), aside.join(name))?;
         }
-        self.hold(vault, contents)?;
+        self.hold(objects, contents)?;
         if let Some((home, Some(shape))) = downloads.map(Install::home) {
             for path in caches::downloads() {
                 if let Some(node) = path.split('/').try_fold(shape, |node, name| node.child(name)) {
-                    mirror::copy_whole(&home.join(&path), &files::make_way(&self.home(), &path)?, node)?;
+                    mirror::copy_whole(&home.join(&path), &removal::make_way(&self.home(), &path)?, node)?;
                 }
             }
         }
-        inputs::watch(&self.slot, &self.root(), &Survey::of(vault, contents.files)?)
+        inputs::watch(&self.slot, &self.root(), &Survey::of(objects, contents.files)?)
     }
 
     /// Whether a command was begun here, and what it made has not been taken out.
@@ -62,18 +63,20 @@ impl Folder {
     /// Takes what the command made out of the folder, and keeps it.
     pub fn keep_setup(
         &mut self,
-        vault: &Vault,
+        objects: &ObjectStore,
         contents: &Contents,
         finished: Finished,
-    ) -> Fallible<Arc<Install>> {
+    ) -> EngineResult<Arc<Install>> {
         let root = self.root();
-        let survey = Survey::of(vault, contents.files)?;
+        let survey = Survey::of(objects, contents.files)?;
         let inputs = Inputs::collect(&self.slot, &root, &survey)?;
-        let changes = self.changes(vault, survey)?;
+        let changes = self.changes(objects, survey)?;
         let mut changed = Vec::new();
         for edit in changes.edits {
             let blob = |mode| {
-                Ok::<_, crate::fault::Fault>(vault.blob(&files::content(&root.join(&edit.path), mode)?)?)
+                Ok::<_, crate::error::EngineError>(
+                    objects.blob(&files::content(&root.join(&edit.path), mode)?)?,
+                )
             };
             let file =
                 edit.file.map(|file| blob(file.mode).map(|id| (id.to_string(), file.mode))).transpose()?;
@@ -83,7 +86,7 @@ impl Folder {
         let Finished { pool, recipe, of_branch, result, borrowed, tokens } = finished;
         let made = added.iter().chain(changed.iter().map(|file| &file.0)).map(|path| root.join(path));
         refuse_tokens(made.chain([self.home()]), &self.slot, &tokens)?;
-        let record = Record {
+        let record = InstallRecord {
             recipe,
             tree: contents.files.to_string(),
             of_branch,
@@ -93,7 +96,7 @@ impl Folder {
             added: added.clone(),
             changed,
             borrowed,
-            git_settings: self.git_settings().filter(|text| *text != contents.git_settings(vault)),
+            git_settings: self.git_settings().filter(|text| *text != contents.git_settings(objects)),
         };
         self.pools.installs.add(pool, record, |install| {
             for (number, path) in added.iter().enumerate() {
@@ -113,19 +116,19 @@ impl Folder {
     }
 
     /// Brings the warm files back, whether or not the command succeeded.
-    pub fn end_setup(&mut self) -> Fallible<()> {
+    pub fn end_setup(&mut self) -> EngineResult<()> {
         let aside = self.slot.join(ASIDE);
-        files::remove(&self.slot.join(inputs::WITNESS))?;
+        removal::remove(&self.slot.join(inputs::WITNESS))?;
         self.forget()?;
         for name in [FILES, HOME].into_iter().filter(|name| aside.join(name).exists()) {
-            files::remove(&self.slot.join(name))?;
+            removal::remove(&self.slot.join(name))?;
             fs::rename(aside.join(name), self.slot.join(name))?;
         }
-        Ok(files::remove(&aside)?)
+        Ok(removal::remove(&aside)?)
     }
 }
 
-fn refuse_tokens(places: impl Iterator<Item = PathBuf>, slot: &Path, tokens: &[String]) -> Fallible<()> {
+fn refuse_tokens(places: impl Iterator<Item = PathBuf>, slot: &Path, tokens: &[String]) -> EngineResult<()> {
     for place in places.filter(|place| !tokens.is_empty() && !place.is_symlink()) {
         for file in ignore::WalkBuilder::new(place).standard_filters(false).build().flatten() {
             if !file.file_type().is_some_and(|kind| kind.is_file()) {

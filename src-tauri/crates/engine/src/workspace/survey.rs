@@ -10,7 +10,7 @@ use git2::{Oid, Repository};
 use super::files;
 use super::touched::Touched;
 use super::verified::Verified;
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::tree::{self, Entries, FOLDER};
 
 /// Fewer folders than this are not worth a thread.
@@ -23,8 +23,9 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(repo: &Repository, tree: Oid) -> Fallible<Self> {
-        let (mut frontier, mut folders) = (vec![(String::new(), tree)], Vec::new());
+    pub fn of(repo: &Repository, tree: Oid) -> EngineResult<Self> {
+        let mut frontier = vec![(String::new(), tree)];
+        let mut folders = Vec::new();
         while let Some((path, tree)) = frontier.pop() {
             let entries = files::distinct(tree::entries(repo, Some(tree))?);
             for (name, entry) in &entries {
@@ -45,7 +46,8 @@ impl Survey {
         // A path may lead through a link that took a folder's place. That changes the folder above, whose close
         // look then uses nothing that was found below.
         let intact = |(path, entries): &(String, Entries)| {
-            let (mut keys, mut met) = (Vec::new(), 0);
+            let mut keys = Vec::new();
+            let mut met = 0;
             for found in root.join(path).read_dir().ok()? {
                 let found = found.ok()?;
                 let name = found.file_name().into_string().ok()?;

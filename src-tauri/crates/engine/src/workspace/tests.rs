@@ -7,14 +7,15 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::git::tree::{self, Entry};
+use crate::removal::remove;
 
-struct Bench {
+struct Fixture {
     home: TempDir,
     repo: Repository,
     folder: Lease,
 }
 
-impl Bench {
+impl Fixture {
     fn new() -> Self {
         let home = tempfile::tempdir().unwrap();
         let repo = Repository::init_bare(home.path().join("vault")).unwrap();
@@ -56,127 +57,128 @@ impl Bench {
 
 #[test]
 fn every_kind_of_edit_is_found_and_then_undone() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     let files =
         [(".gitignore", "*.log\n"), ("a", "1"), ("b/c", "2"), ("b/d", "3"), ("e", "4"), ("same", "5")];
-    let tree = bench.hold(&files);
-    bench.write("a", "9");
-    fs::remove_dir_all(bench.path("b")).unwrap();
-    bench.write("b", "a file where a folder was");
-    fs::remove_file(bench.path("e")).unwrap();
-    bench.write("e/f", "a folder where a file was");
-    bench.write("same", "5");
-    bench.write("build.log", "ignored");
-    bench.write(".git/config", "an agent's own repository");
-    assert_eq!(bench.edits(tree), ["a", "b", "-b/c", "-b/d", "build.log", "-e", "e/"]);
+    let tree = fixture.hold(&files);
+    fixture.write("a", "9");
+    fs::remove_dir_all(fixture.path("b")).unwrap();
+    fixture.write("b", "a file where a folder was");
+    fs::remove_file(fixture.path("e")).unwrap();
+    fixture.write("e/f", "a folder where a file was");
+    fixture.write("same", "5");
+    fixture.write("build.log", "ignored");
+    fixture.write(".git/config", "an agent's own repository");
+    assert_eq!(fixture.edits(tree), ["a", "b", "-b/c", "-b/d", "build.log", "-e", "e/"]);
 
-    bench.hold(&files);
-    assert!(bench.edits(tree).is_empty() && !bench.path(".git").exists());
-    assert_eq!(fs::read_to_string(bench.path("b/d")).unwrap(), "3");
+    fixture.hold(&files);
+    assert!(fixture.edits(tree).is_empty() && !fixture.path(".git").exists());
+    assert_eq!(fs::read_to_string(fixture.path("b/d")).unwrap(), "3");
 }
 
 #[test]
 fn an_edit_that_keeps_the_size_and_the_modified_time_is_found() {
-    let mut bench = Bench::new();
-    let tree = bench.hold(&[("a", "before")]);
-    assert!(bench.edits(tree).is_empty());
-    let modified = bench.path("a").metadata().unwrap().modified().unwrap();
-    bench.write("a", "after!");
-    fs::File::options().write(true).open(bench.path("a")).unwrap().set_modified(modified).unwrap();
-    assert_eq!(bench.edits(tree), ["a"]);
+    let mut fixture = Fixture::new();
+    let tree = fixture.hold(&[("a", "before")]);
+    assert!(fixture.edits(tree).is_empty());
+    let modified = fixture.path("a").metadata().unwrap().modified().unwrap();
+    fixture.write("a", "after!");
+    fs::File::options().write(true).open(fixture.path("a")).unwrap().set_modified(modified).unwrap();
+    assert_eq!(fixture.edits(tree), ["a"]);
 }
 
 #[test]
 fn ignored_output_is_gone_and_an_untouched_file_keeps_its_time() {
-    let mut bench = Bench::new();
-    bench.hold(&[(".gitignore", "dist/\n*.o\n"), ("a/b/kept", "1")]);
-    bench.write("dist/from-the-first-task", "x");
-    bench.write("a/b/kept.o", "x");
-    let untouched = bench.path("a/b/kept").metadata().unwrap().modified().unwrap();
+    let mut fixture = Fixture::new();
+    fixture.hold(&[(".gitignore", "dist/\n*.o\n"), ("a/b/kept", "1")]);
+    fixture.write("dist/from-the-first-task", "x");
+    fixture.write("a/b/kept.o", "x");
+    let untouched = fixture.path("a/b/kept").metadata().unwrap().modified().unwrap();
 
-    let tree = bench.hold(&[(".gitignore", "dist/\n*.o\n"), ("a/b/kept", "1"), ("new", "2")]);
-    assert_eq!(bench.edits(tree), [""; 0]);
-    assert_eq!(bench.path("a/b/kept").metadata().unwrap().modified().unwrap(), untouched);
+    let tree = fixture.hold(&[(".gitignore", "dist/\n*.o\n"), ("a/b/kept", "1"), ("new", "2")]);
+    assert_eq!(fixture.edits(tree), [""; 0]);
+    assert_eq!(fixture.path("a/b/kept").metadata().unwrap().modified().unwrap(), untouched);
 }
 
 #[test]
 fn a_tracked_file_that_is_also_ignored_leaves_with_its_tree() {
-    let mut bench = Bench::new();
-    bench.hold(&[(".gitignore", "*.key\nsecret/\n"), ("deploy.key", "x"), ("secret/a", "y")]);
-    bench.hold(&[(".gitignore", "*.key\nsecret/\n")]);
-    assert!(!bench.path("deploy.key").exists() && !bench.path("secret").exists());
+    let mut fixture = Fixture::new();
+    fixture.hold(&[(".gitignore", "*.key\nsecret/\n"), ("deploy.key", "x"), ("secret/a", "y")]);
+    fixture.hold(&[(".gitignore", "*.key\nsecret/\n")]);
+    assert!(!fixture.path("deploy.key").exists() && !fixture.path("secret").exists());
 }
 
 #[test]
 fn a_link_to_another_folder_is_never_followed() {
-    let mut bench = Bench::new();
-    let outside = bench.home.path().join("outside");
+    let mut fixture = Fixture::new();
+    let outside = fixture.home.path().join("outside");
     fs::create_dir(&outside).unwrap();
     fs::write(outside.join("a"), "theirs").unwrap();
-    let tree = bench.hold(&[("src/a", "ours")]);
-    fs::remove_dir_all(bench.path("src")).unwrap();
-    fs::create_dir(bench.path("deep")).unwrap();
+    let tree = fixture.hold(&[("src/a", "ours")]);
+    fs::remove_dir_all(fixture.path("src")).unwrap();
+    fs::create_dir(fixture.path("deep")).unwrap();
     for link in ["src", "stray", "deep/link"] {
         #[cfg(unix)]
-        std::os::unix::fs::symlink(&outside, bench.path(link)).unwrap();
+        std::os::unix::fs::symlink(&outside, fixture.path(link)).unwrap();
         #[cfg(windows)]
-        junction::create(&outside, bench.path(link)).unwrap();
+        junction::create(&outside, fixture.path(link)).unwrap();
     }
     // Git records no junction.
     let edits: &[_] = if cfg!(unix) { &["deep/", "src", "-src/a", "stray"] } else { &["deep/", "-src/a"] };
-    assert_eq!(bench.edits(tree), edits);
+    assert_eq!(fixture.edits(tree), edits);
 
-    bench.hold(&[("src/a", "ours")]);
+    fixture.hold(&[("src/a", "ours")]);
     assert_eq!(fs::read_to_string(outside.join("a")).unwrap(), "theirs");
-    assert_eq!(fs::read_to_string(bench.path("src/a")).unwrap(), "ours");
+    assert_eq!(fs::read_to_string(fixture.path("src/a")).unwrap(), "ours");
 }
 
 #[test]
 fn names_that_differ_only_by_case_are_no_edit_and_a_change_of_case_is_one() {
-    let mut bench = Bench::new();
-    let tree = bench.hold(&[("Docs/a", "1"), ("docs/b", "2"), ("NOTES", "3"), ("notes", "4"), ("name", "5")]);
-    assert_eq!(fs::read_to_string(bench.path("NOTES")).unwrap(), "3");
-    assert_eq!(bench.edits(tree), [""; 0]);
-    fs::remove_file(bench.path("name")).unwrap();
-    bench.write("Name", "5");
-    assert_eq!(bench.edits(tree), ["Name", "-name"]);
+    let mut fixture = Fixture::new();
+    let tree =
+        fixture.hold(&[("Docs/a", "1"), ("docs/b", "2"), ("NOTES", "3"), ("notes", "4"), ("name", "5")]);
+    assert_eq!(fs::read_to_string(fixture.path("NOTES")).unwrap(), "3");
+    assert_eq!(fixture.edits(tree), [""; 0]);
+    fs::remove_file(fixture.path("name")).unwrap();
+    fixture.write("Name", "5");
+    assert_eq!(fixture.edits(tree), ["Name", "-name"]);
 
-    let tree = bench.hold(&[("docs/b", "2"), ("notes", "4"), ("name", "5")]);
-    assert_eq!(bench.edits(tree), [""; 0]);
-    assert_eq!(fs::read_to_string(bench.path("notes")).unwrap(), "4");
+    let tree = fixture.hold(&[("docs/b", "2"), ("notes", "4"), ("name", "5")]);
+    assert_eq!(fixture.edits(tree), [""; 0]);
+    assert_eq!(fs::read_to_string(fixture.path("notes")).unwrap(), "4");
 }
 
 #[test]
 fn a_path_of_over_260_characters_is_held_compared_and_removed() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     let deep = format!("{}a", format!("{}/", "x".repeat(60)).repeat(6));
-    let tree = bench.hold(&[(&deep, "1")]);
-    bench.write(&deep, "2");
-    assert_eq!(bench.edits(tree), [&*deep]);
-    bench.hold(&[]);
-    assert_eq!(bench.folder.root().read_dir().unwrap().count(), 0);
+    let tree = fixture.hold(&[(&deep, "1")]);
+    fixture.write(&deep, "2");
+    assert_eq!(fixture.edits(tree), [&*deep]);
+    fixture.hold(&[]);
+    assert_eq!(fixture.folder.root().read_dir().unwrap().count(), 0);
 }
 
 #[test]
 fn what_a_tool_made_read_only_is_removed() {
-    let bench = Bench::new();
-    bench.write("cache/module/a", "");
-    for path in ["cache/module/a", "cache/module"].map(|path| bench.path(path)) {
+    let fixture = Fixture::new();
+    fixture.write("cache/module/a", "");
+    for path in ["cache/module/a", "cache/module"].map(|path| fixture.path(path)) {
         let mut permissions = path.metadata().unwrap().permissions();
         permissions.set_readonly(true);
         fs::set_permissions(path, permissions).unwrap();
     }
-    remove(&bench.path("cache")).unwrap();
-    assert!(!bench.path("cache").exists());
+    remove(&fixture.path("cache")).unwrap();
+    assert!(!fixture.path("cache").exists());
 }
 
 #[test]
 fn a_folder_that_was_deleted_by_hand_comes_back() {
-    let mut bench = Bench::new();
-    bench.hold(&[("a", "1")]);
-    fs::remove_dir_all(bench.home.path().join("pools")).unwrap();
-    bench.hold(&[("a", "1")]);
-    assert!(bench.path("a").exists());
+    let mut fixture = Fixture::new();
+    fixture.hold(&[("a", "1")]);
+    fs::remove_dir_all(fixture.home.path().join("pools")).unwrap();
+    fixture.hold(&[("a", "1")]);
+    assert!(fixture.path("a").exists());
 }
 
 /// Every file under `folder`, with its content.
@@ -194,7 +196,8 @@ fn contents(folder: &Path, path: &str, found: &mut Vec<(String, String)>) {
 fn whatever_a_job_does_the_next_tree_is_held_exactly() {
     const FILES: [&str; 6] = ["top", "a/x", "a/b/x", "a/b/c/x", "d/x", "d/e/x"];
     const FOLDERS: [&str; 6] = ["a", "a/b", "a/b/c", "d", "d/e", "new"];
-    let (mut bench, mut seed) = (Bench::new(), 7_u64);
+    let mut fixture = Fixture::new();
+    let mut seed = 7_u64;
     let mut roll = |sides: usize| {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         (seed >> 33) as usize % sides
@@ -202,9 +205,9 @@ fn whatever_a_job_does_the_next_tree_is_held_exactly() {
     let mut wanted = FILES.map(|path| (path, path));
     for _ in 0..300 {
         wanted[roll(6)].1 = FILES[roll(6)];
-        bench.hold(&wanted);
+        fixture.hold(&wanted);
         let mut found = Vec::new();
-        contents(&bench.folder.root(), "", &mut found);
+        contents(&fixture.folder.root(), "", &mut found);
         found.sort();
         let mut expected = wanted.map(|(path, content)| (path.to_owned(), content.to_owned()));
         expected.sort();
@@ -212,7 +215,7 @@ fn whatever_a_job_does_the_next_tree_is_held_exactly() {
 
         for _ in 0..roll(4) {
             let (file, [one, other]) =
-                (bench.path(FILES[roll(6)]), [roll(6), roll(6)].map(|at| bench.path(FOLDERS[at])));
+                (fixture.path(FILES[roll(6)]), [roll(6), roll(6)].map(|at| fixture.path(FOLDERS[at])));
             let _ = match roll(6) {
                 0 => fs::write(file, "edited"),
                 1 => fs::remove_file(file),
@@ -227,56 +230,57 @@ fn whatever_a_job_does_the_next_tree_is_held_exactly() {
 
 #[test]
 fn more_events_than_the_queue_holds_hide_no_change() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     let files = [("busy/a", "1"), ("busy/b", "2"), ("quiet/c", "3")];
-    bench.hold(&files);
-    bench.hold(&files);
-    (0..20_000).for_each(|turn| drop(fs::File::options().write(true).open(bench.path(files[turn % 2].0))));
-    bench.write("quiet/c", "9");
-    bench.hold(&files);
-    assert_eq!(fs::read_to_string(bench.path("quiet/c")).unwrap(), "3");
+    fixture.hold(&files);
+    fixture.hold(&files);
+    (0..20_000).for_each(|turn| drop(fs::File::options().write(true).open(fixture.path(files[turn % 2].0))));
+    fixture.write("quiet/c", "9");
+    fixture.hold(&files);
+    assert_eq!(fs::read_to_string(fixture.path("quiet/c")).unwrap(), "3");
 }
 
 #[test]
 fn a_write_through_a_hard_link_is_an_edit_and_never_reaches_the_next_task() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     let files = [(".gitignore", "out/\n"), ("src/a", "1")];
     for looked_at in [true, false] {
-        let tree = bench.hold(&files);
-        bench.folder.distrust();
-        fs::create_dir_all(bench.path("out")).unwrap();
-        fs::hard_link(bench.path("src/a"), bench.path(&format!("out/{looked_at}"))).unwrap();
-        bench.write(&format!("out/{looked_at}"), "9");
-        assert!(!looked_at || bench.edits(tree) == ["out/", "src/a"]);
-        bench.hold(&files);
-        assert_eq!(fs::read_to_string(bench.path("src/a")).unwrap(), "1");
+        let tree = fixture.hold(&files);
+        fixture.folder.distrust();
+        fs::create_dir_all(fixture.path("out")).unwrap();
+        fs::hard_link(fixture.path("src/a"), fixture.path(&format!("out/{looked_at}"))).unwrap();
+        fixture.write(&format!("out/{looked_at}"), "9");
+        assert!(!looked_at || fixture.edits(tree) == ["out/", "src/a"]);
+        fixture.hold(&files);
+        assert_eq!(fs::read_to_string(fixture.path("src/a")).unwrap(), "1");
     }
 }
 
 #[test]
 fn an_edit_to_a_large_file_reaches_no_later_copy_of_it() {
-    let (mut bench, large) = (Bench::new(), "x".repeat(originals::LARGE));
-    let tree = bench.hold(&[("a", &large), ("b", &large)]);
-    fs::File::options().write(true).open(bench.path("a")).unwrap().write_all(b"edited").unwrap();
-    assert_eq!(bench.edits(tree), ["a"]);
+    let mut fixture = Fixture::new();
+    let large = "x".repeat(originals::LARGE);
+    let tree = fixture.hold(&[("a", &large), ("b", &large)]);
+    fs::File::options().write(true).open(fixture.path("a")).unwrap().write_all(b"edited").unwrap();
+    assert_eq!(fixture.edits(tree), ["a"]);
 
-    bench.hold(&[("a", &large), ("b", &large), ("c", &large)]);
-    assert!(["a", "b", "c"].iter().all(|name| fs::read_to_string(bench.path(name)).unwrap() == large));
+    fixture.hold(&[("a", &large), ("b", &large), ("c", &large)]);
+    assert!(["a", "b", "c"].iter().all(|name| fs::read_to_string(fixture.path(name)).unwrap() == large));
 }
 
 #[test]
 fn among_many_verified_folders_every_kind_of_edit_is_found() {
-    let mut bench = Bench::new();
+    let mut fixture = Fixture::new();
     let paths: Vec<_> = (0..80).map(|number| format!("{}/{number}/file", number % 4)).collect();
-    let tree = bench.hold(&paths.iter().map(|path| (&**path, "old")).collect::<Vec<_>>());
+    let tree = fixture.hold(&paths.iter().map(|path| (&**path, "old")).collect::<Vec<_>>());
     // Files are remembered once the file system's clock has moved on.
     std::thread::sleep(Duration::from_millis(30));
-    assert_eq!(bench.edits(tree), [""; 0]);
+    assert_eq!(fixture.edits(tree), [""; 0]);
 
-    fs::hard_link(bench.path("0/4/file"), bench.home.path().join("link")).unwrap();
-    fs::write(bench.home.path().join("link"), "new").unwrap();
-    bench.write("1/5/added", "");
-    fs::remove_file(bench.path("2/6/file")).unwrap();
-    fs::rename(bench.path("3/79"), bench.path("3/moved")).unwrap();
-    assert_eq!(bench.edits(tree), ["0/4/file", "1/5/added", "-2/6/file", "-3/79/file", "3/moved/"]);
+    fs::hard_link(fixture.path("0/4/file"), fixture.home.path().join("link")).unwrap();
+    fs::write(fixture.home.path().join("link"), "new").unwrap();
+    fixture.write("1/5/added", "");
+    fs::remove_file(fixture.path("2/6/file")).unwrap();
+    fs::rename(fixture.path("3/79"), fixture.path("3/moved")).unwrap();
+    assert_eq!(fixture.edits(tree), ["0/4/file", "1/5/added", "-2/6/file", "-3/79/file", "3/moved/"]);
 }

@@ -10,9 +10,9 @@ use std::ops::Bound;
 use nodgate_core::consent::within;
 
 #[cfg(not(target_os = "linux"))]
-pub use self::blind::Watch;
+pub use self::blind::FolderWatch;
 #[cfg(target_os = "linux")]
-pub use super::inotify::Watch;
+pub use super::inotify::FolderWatch;
 
 /// Paths are relative to the workspace, whose own is "".
 #[derive(Default)]
@@ -26,7 +26,8 @@ pub struct Touched {
 /// The paths that lie below `folder`.
 pub fn below<'a>(paths: &'a BTreeSet<String>, folder: &str) -> impl Iterator<Item = &'a String> {
     // "0" follows "/".
-    let (from, to) = (format!("{folder}/"), format!("{folder}0"));
+    let from = format!("{folder}/");
+    let to = format!("{folder}0");
     paths.range::<String, _>((Bound::Included(from), Bound::Excluded(to)))
 }
 
@@ -55,9 +56,9 @@ mod blind {
     use std::path::Path;
 
     #[derive(Default)]
-    pub struct Watch(());
+    pub struct FolderWatch(());
 
-    impl Watch {
+    impl FolderWatch {
         pub fn add(&self, _folder: &Path, _path: &str) {}
 
         pub fn take(&self, _root: &Path) -> super::Touched {

@@ -13,7 +13,7 @@ use std::path::Path;
 use git2::{ObjectType, Oid};
 
 use super::files::{content, mode};
-use crate::fault::Fallible;
+use crate::error::EngineResult;
 use crate::git::tree::{Entry, LINK};
 use crate::platform::{Identity, identity};
 
@@ -83,7 +83,7 @@ impl Verified {
         self.current.extend(keys);
     }
 
-    pub fn holds(&mut self, file: &Path, found: &Metadata, entry: Entry) -> Fallible<bool> {
+    pub fn holds(&mut self, file: &Path, found: &Metadata, entry: Entry) -> EngineResult<bool> {
         if let Some(key) = self.known(file, found, entry) {
             self.keep([key]);
             return Ok(true);

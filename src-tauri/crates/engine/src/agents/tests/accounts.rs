@@ -6,7 +6,7 @@ use nodgate_protocol::WorkerKind::{self, Claude, Codex};
 use super::write;
 use crate::agents::account::Account;
 use crate::agents::{variables, words};
-use crate::sandbox::Host;
+use crate::process::sandbox::Host;
 
 /// The daemon's environment holds keys, as after a shell profile that exports them.
 fn account(worker: &WorkerConfig, files: &[(&str, &str)]) -> Account {

@@ -7,15 +7,15 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use crate::agents::{Dialect, Report, outcome};
-use crate::jobs::{Ending, Exit};
+use crate::agents::outcome;
+use crate::process::{Dialect, Ending, Exit, Report};
 
 const CURSOR: &str = r#"{"type": "assistant", "message": {"content": [{"text": "Done.\n{\"a\": 1}"}]}}
 {"type": "tool_call", "subtype": "completed", "tool_call": {"readToolCall": {"args": {"path": "a"}, "result": {"success": {}}}}}
 {"type": "result", "is_error": false, "result": "", "usage": {"inputTokens": 1, "cacheReadTokens": 1, "outputTokens": 1}}"#;
 
 fn streams() -> Vec<(Dialect, WorkerKind, String)> {
-    use nodgate_worker::{Line, Trouble};
+    use nodgate_agent::{Line, Trouble};
     let trouble = Trouble { message: "Too many requests".into(), status: Some(429), wait_ms: Some(1) };
     let own = [Line::Read("a".into()), Line::Retrying(trouble), Line::Finished("{}".into())];
     let mut streams = vec![
@@ -72,7 +72,7 @@ proptest! {
         let torn = &text[..text.floor_char_boundary(cut.index(text.len()))];
         for (text, ending) in [(&*text, Ending::Code(0)), (&text, Ending::Code(1)), (torn, Ending::Signal)] {
             let mut report = Report::default();
-            text.lines().flat_map(|line| dialect.read(line)).for_each(|seen| report.take(seen));
+            text.lines().flat_map(|line| crate::agents::read_line(dialect, line)).for_each(|seen| report.take(seen));
             let clean = ending == Ending::Code(0);
             let ended = outcome(&WorkerConfig::new("a", kind), &Exit { ending, duration_ms: 0, report: report.into() });
             prop_assert!(clean || ended.answer.is_err(), "{text}");

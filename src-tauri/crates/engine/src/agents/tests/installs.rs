@@ -8,9 +8,9 @@ use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::WorkerKind;
 
 use super::write;
-use crate::agents::install::Install;
+use crate::agents::install::AgentInstall;
 use crate::agents::words;
-use crate::sandbox::Host;
+use crate::process::sandbox::Host;
 
 fn program(root: &Path, path: &str, content: &str) -> PathBuf {
     let file = write(root, path, content);
@@ -18,9 +18,9 @@ fn program(root: &Path, path: &str, content: &str) -> PathBuf {
     file
 }
 
-fn install(home: &Path, command: Vec<String>) -> Option<Install> {
+fn install(home: &Path, command: Vec<String>) -> Option<AgentInstall> {
     let worker = WorkerConfig { command, ..WorkerConfig::new("agent", WorkerKind::Command) };
-    Install::of(&Host::at(home, &[("PATH", "/usr/bin:/bin")]), &worker)
+    AgentInstall::of(&Host::at(home, &[("PATH", "/usr/bin:/bin")]), &worker)
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn an_agent_under_nvm_is_found_from_a_launcher_with_its_own_node_and_packages() 
         symlink(script, root(version).join("bin/an-agent")).unwrap();
     }
     let newest = root("v22.3.0");
-    let expected = Install {
+    let expected = AgentInstall {
         argv: words([newest.join("bin/an-agent").to_str().unwrap()]),
         read: ["bin/an-agent", "bin/node", "lib/node_modules"].map(|path| newest.join(path)).into(),
         path: vec![newest.join("bin")],

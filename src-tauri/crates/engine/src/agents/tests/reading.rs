@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use nodgate_core::config::WorkerConfig;
-use nodgate_protocol::FailureCategory::{self, *};
+use nodgate_protocol::FailureCategory;
+use nodgate_protocol::FailureCategory::*;
 use nodgate_protocol::{Usage, WorkerKind};
 use serde_json::json;
 
-use crate::agents::{Dialect, Report, Seen, TurnOutcome, outcome};
-use crate::jobs::{Ending, Exit};
+use crate::agents::{TurnOutcome, outcome};
+use crate::process::{Dialect, Ending, Exit, Report, Seen};
 
 fn recorded(name: &str) -> (Dialect, String) {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("src/agents/tests/streams/{name}.jsonl"));
@@ -18,7 +19,10 @@ fn recorded(name: &str) -> (Dialect, String) {
 
 fn ended((dialect, stream): (Dialect, String), ending: Ending) -> TurnOutcome {
     let mut report = Report::default();
-    stream.lines().flat_map(|line| dialect.read(line)).for_each(|seen| report.take(seen));
+    stream
+        .lines()
+        .flat_map(|line| crate::agents::read_line(dialect, line))
+        .for_each(|seen| report.take(seen));
     let kind = match dialect {
         Dialect::Claude => WorkerKind::Claude,
         Dialect::Codex => WorkerKind::Codex,
@@ -42,7 +46,7 @@ fn entries(name: &str) -> Vec<String> {
         Seen::Entry(entry) => Some(format!("{:?}: {}", entry.kind, entry.text.lines().next().unwrap())),
         _ => None,
     };
-    stream.lines().flat_map(|line| dialect.read(line)).filter_map(entry).collect()
+    stream.lines().flat_map(|line| crate::agents::read_line(dialect, line)).filter_map(entry).collect()
 }
 
 #[test]

@@ -42,9 +42,10 @@ fn an_agent_from_npm_is_found_by_its_bare_name_and_started_through_node() {
     installed(&npm, &format!("{NODE} {FILE}"));
     write(&npm, "claude", "#!/bin/sh\n");
     let node = write(&npm, "node.exe", "");
-    let host = crate::sandbox::Host::at(home.path(), &[]);
-    let argv =
-        crate::agents::Install::of(&host, &WorkerConfig::new("claude", WorkerKind::Claude)).unwrap().argv;
+    let host = crate::process::sandbox::Host::at(home.path(), &[]);
+    let argv = crate::agents::AgentInstall::of(&host, &WorkerConfig::new("claude", WorkerKind::Claude))
+        .unwrap()
+        .argv;
     let real = |file: &Path| dunce::canonicalize(file).unwrap();
     let found: Vec<_> = argv.iter().map(|file| real(file.as_ref())).collect();
     assert_eq!(found, [real(&node), real(&npm.join("node_modules/@a b/cli"))]);

@@ -9,8 +9,7 @@ use std::path::Path;
 
 use tempfile::NamedTempFile;
 
-use crate::git::tree::{FILE, LINK, PROGRAM};
-use crate::platform::Identity;
+use crate::platform::{FILE, Identity, LINK, PROGRAM};
 
 /// Creates a folder and its parents for the owner alone.
 pub fn create_private(folder: &Path) -> io::Result<()> {

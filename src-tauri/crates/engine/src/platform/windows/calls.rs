@@ -29,13 +29,16 @@ fn checked(result: i32) -> io::Result<()> {
 fn account() -> io::Result<String> {
     // Room for the structure and for the longest id, which follows it.
     let mut user = [0_u64; 16];
-    let (mut token, mut length, mut text) = (null_mut(), 0, null_mut());
+    let mut token = null_mut();
+    let mut length = 0;
+    let mut text = null_mut();
     // SAFETY: each call gets live places of the size that it is told, and each result is used only after
     // its call succeeded. The token is ours to close, and the text ours to free once it is copied.
     unsafe {
         checked(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &mut token))?;
         let token = OwnedHandle::from_raw_handle(token);
-        let (place, size) = (user.as_mut_ptr().cast(), size_of_val(&user) as u32);
+        let place = user.as_mut_ptr().cast();
+        let size = size_of_val(&user) as u32;
         checked(GetTokenInformation(token.as_raw_handle(), TokenUser, place, size, &mut length))?;
         checked(ConvertSidToStringSidW((*place.cast::<TOKEN_USER>()).User.Sid, &mut text))?;
         let id = U16CStr::from_ptr_str(text).to_string_lossy();
@@ -64,7 +67,8 @@ pub fn create_folder(folder: &Path, access: &SecurityDescriptor) -> io::Result<(
 /// In tenths of a microsecond, or 0 on a file system that keeps none, such as FAT.
 pub fn change_time(file: &File) -> io::Result<i64> {
     let mut found = FILE_BASIC_INFO::default();
-    let (place, size) = ((&raw mut found).cast(), size_of::<FILE_BASIC_INFO>() as u32);
+    let place = (&raw mut found).cast();
+    let size = size_of::<FILE_BASIC_INFO>() as u32;
     // SAFETY: the handle is open, and the place has the type and the size that the class calls for.
     checked(unsafe { GetFileInformationByHandleEx(file.as_raw_handle(), FileBasicInfo, place, size) })?;
     Ok(found.ChangeTime)

@@ -14,8 +14,7 @@ use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATIO
 use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES};
 
 use super::calls;
-use crate::git::tree::{FILE, LINK, PROGRAM};
-use crate::platform::Identity;
+use crate::platform::{FILE, Identity, LINK, PROGRAM};
 
 /// Virus scanners and indexers open each new file for a moment, and let nobody move it meanwhile.
 const PATIENCE: Duration = Duration::from_secs(2);

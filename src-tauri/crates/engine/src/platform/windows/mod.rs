@@ -14,7 +14,7 @@ use interprocess::os::windows::local_socket::ListenerOptionsExt;
 use nodgate_protocol::Home;
 use nodgate_protocol::wire::Pipe;
 
-use crate::records::{self, Kind};
+use crate::platform::atomic::{self, Kind};
 
 /// `/dev/null` would be a folder at the top of the drive, which any account may create.
 pub const NOWHERE: &str = "NUL";
@@ -79,6 +79,6 @@ pub fn listen(home: &Home) -> io::Result<(Listener, Vec<u8>)> {
     let pipe = Pipe { name: format!("nodgate-{}", random()?), proof: random()? };
     let options = ListenerOptions::new().name(pipe.address()?).security_descriptor(calls::owner_only("")?);
     let listener = options.create_tokio()?;
-    records::replace(&Pipe::file(home), &serde_json::to_vec(&pipe)?, Kind::Private)?;
+    atomic::replace(&Pipe::file(home), &serde_json::to_vec(&pipe)?, Kind::Private)?;
     Ok((listener, pipe.proof.into_bytes()))
 }

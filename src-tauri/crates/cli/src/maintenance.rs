@@ -1,0 +1,116 @@
+//! The project's git commands, its classification, and Nodgate's disk space.
+
+use clap::Subcommand;
+use indicatif::HumanBytes;
+use nodgate_core::words::{count, list};
+use nodgate_protocol::methods::*;
+use nodgate_protocol::*;
+
+use crate::Session;
+use crate::reply::Reply;
+
+#[derive(Subcommand)]
+pub enum Git {
+    /// Show the branch, the unsaved edits and what is unpublished
+    Status,
+    /// Commit your edits, leaving out secret files and installed dependencies
+    Save {
+        /// The commit's message
+        #[arg(long, short)]
+        message: Option<String>,
+    },
+    /// Give the name and address for commits, where git has none
+    Identity {
+        /// Your name
+        name: String,
+        /// Your e-mail address
+        email: String,
+    },
+    /// Switch to a branch, making it if there is none
+    Switch {
+        /// The branch's name
+        branch: String,
+    },
+    /// Get the latest from the remote; on a conflict nothing changes
+    Pull,
+    /// Publish the branch
+    Push,
+    /// Start tracking a folder that is no repository
+    Track {
+        /// Only list what would be tracked and what would be ignored
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+pub fn git(session: &Session, chore: Git) -> Result<Reply> {
+    let client = &session.client;
+    let state = match chore {
+        Git::Status => client.call(GitRead { project: session.project()? }),
+        Git::Save { message } => client.call(GitSave { project: session.project()?, message }),
+        Git::Switch { branch } => client.call(GitSwitch { project: session.project()?, branch }),
+        Git::Pull => client.call(GitPull { project: session.project()? }),
+        Git::Push => client.call(GitPush { project: session.project()? }),
+        Git::Track { dry_run } => return track(session, dry_run),
+        Git::Identity { name, email } => {
+            let identity = Identity { name, email };
+            client.call(GitIdentify { identity: identity.clone() })?;
+            return Ok(Reply::new(identity, t!("Kept for commits wherever git has no name of its own.")));
+        }
+    }?;
+    let mut text =
+        state.branch.as_ref().map_or(t!("Not on a branch.").to_owned(), |branch| t!("On {branch}."));
+    if !state.edits.is_empty() {
+        text += &t!("\nUnsaved edits: {edits}", edits = list(&state.edits));
+    }
+    if let Some(remote) = &state.remote {
+        text += &t!(
+            "\n{commits} to publish to {remote}, {behind} to get.",
+            commits = count(state.ahead as usize, "commit"),
+            behind = state.behind
+        );
+    }
+    Ok(Reply::new(state, text))
+}
+
+fn track(session: &Session, dry_run: bool) -> Result<Reply> {
+    let path = session.folder.to_string_lossy().into_owned();
+    let survey = session.client.call(FolderSurvey { path: path.clone() })?;
+    let files = count(survey.files.len(), "file");
+    let size = HumanBytes(survey.bytes);
+    let mut text = if dry_run {
+        survey.files.iter().map(|file| format!("  {file}\n")).collect::<String>()
+            + &t!("Would track {files}, {size}.")
+    } else {
+        session.client.call(FolderTrack { path })?;
+        t!("Tracking {files}, {size}.")
+    };
+    text.extend(
+        survey
+            .ignored
+            .iter()
+            .map(|file| t!("\nIgnored: {path} ({reason})", path = file.path, reason = file.reason)),
+    );
+    Ok(Reply::new(survey, text))
+}
+
+pub fn classify(session: &Session, classification: Classification) -> Result<Reply> {
+    let project = session.client.call(ProjectClassify { project: session.project()?, classification })?;
+    let text = t!(
+        "{name} now counts as {classification}.",
+        name = project.name,
+        classification = classification.word()
+    );
+    Ok(Reply::new(project, text))
+}
+
+pub fn disk(session: &Session, free: bool) -> Result<Reply> {
+    let used = if free { session.client.call(DiskFree {}) } else { session.client.call(DiskRead {}) }?;
+    let [workspaces, logs, records, freeable] =
+        [used.workspaces, used.logs, used.records, used.freeable].map(HumanBytes);
+    let text = t!(
+        "Workspaces           {workspaces}\nLogs                 {logs}\nPatches and records  {records}\n\
+         `nodgate disk --free` gives back {freeable}."
+    );
+    Ok(Reply::new(used, text))
+}

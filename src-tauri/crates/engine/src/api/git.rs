@@ -1,0 +1,87 @@
+//! `git/*` and `folder/*`.
+
+use std::path::Path;
+
+use nodgate_protocol::methods::*;
+use nodgate_protocol::*;
+
+use crate::error::EngineResult;
+use crate::git::{Checkout, tracking};
+use crate::projects::{identity, identity_file};
+use crate::records;
+use crate::runtime::Engine;
+
+impl Engine {
+    /// No change lands meanwhile, and no run reads its plan.
+    fn git_command(
+        &self,
+        project: &ProjectId,
+        git_command: impl FnOnce(&Checkout) -> EngineResult<()>,
+    ) -> Result<GitState> {
+        let project_context = self.project(project)?;
+        let checkout = project_context.checkout()?;
+        let _alone = (project_context.locks.revising.lock(), project_context.locks.landing.lock());
+        project_context.without_marks(&checkout, || git_command(&checkout))?;
+        Ok(project_context.git_state(&checkout)?)
+    }
+}
+
+impl Handle<GitRead> for Engine {
+    fn handle(&self, request: GitRead) -> Result<GitState> {
+        let project = self.project(&request.project)?;
+        Ok(project.git_state(&project.checkout()?)?)
+    }
+}
+
+impl Handle<GitSave> for Engine {
+    fn handle(&self, request: GitSave) -> Result<GitState> {
+        let message = request.message.filter(|message| !message.trim().is_empty());
+        self.git_command(&request.project, |checkout| {
+            checkout.save(message.as_deref().unwrap_or(t!("Save my edits")))
+        })
+    }
+}
+
+impl Handle<GitSwitch> for Engine {
+    fn handle(&self, request: GitSwitch) -> Result<GitState> {
+        self.git_command(&request.project, |checkout| checkout.switch(request.branch.trim()))
+    }
+}
+
+impl Handle<GitPull> for Engine {
+    fn handle(&self, request: GitPull) -> Result<GitState> {
+        self.git_command(&request.project, Checkout::pull)
+    }
+}
+
+impl Handle<GitPush> for Engine {
+    fn handle(&self, request: GitPush) -> Result<GitState> {
+        self.project(&request.project)?.checkout()?.push()?;
+        self.handle(GitRead { project: request.project })
+    }
+}
+
+impl Handle<GitIdentify> for Engine {
+    fn handle(&self, GitIdentify { identity }: GitIdentify) -> Result<()> {
+        let [name, email] = [identity.name, identity.email].map(|text| text.trim().to_owned());
+        let plain = |text: &str| !text.contains(|letter: char| letter.is_control() || "<>".contains(letter));
+        if name.is_empty() || !email.contains('@') || !plain(&name) || !plain(&email) {
+            return Err(Error::new(ErrorCode::BadUsage, t!("That is not a name and an e-mail address."))
+                .hint(t!("Give both, each on one line and without angle brackets.")));
+        }
+        Ok(records::keep(&identity_file(&self.home), &Identity { name, email })?)
+    }
+}
+
+impl Handle<FolderSurvey> for Engine {
+    fn handle(&self, request: FolderSurvey) -> Result<Tracking> {
+        Ok(tracking::survey(Path::new(&request.path))?)
+    }
+}
+
+impl Handle<FolderTrack> for Engine {
+    fn handle(&self, FolderTrack { path }: FolderTrack) -> Result<Project> {
+        tracking::track(Path::new(&path), identity(&self.home)?)?;
+        self.handle(ProjectOpen { path })
+    }
+}

@@ -1,0 +1,40 @@
+//! Request handlers: every `impl Handle`, and the socket that calls them.
+//!
+//! A handler checks its request and asks the runtime. What handlers share is private to this layer.
+
+pub(crate) mod attention;
+mod background;
+mod background_requests;
+mod clone;
+mod consent;
+pub(crate) mod consent_prompts;
+pub(crate) mod contracts;
+pub mod diagnostics;
+pub(crate) mod disk;
+pub(crate) mod fixes;
+mod git;
+pub(crate) mod graphs;
+pub(crate) mod inbox;
+mod language;
+mod mcp_hosts;
+mod onboarding;
+mod plans;
+mod previews;
+mod project_trial;
+mod projects;
+mod proposals;
+mod report;
+mod reviews;
+pub(crate) mod rulings;
+mod runs;
+pub mod server;
+pub(crate) mod shipping;
+mod steering;
+mod task_ids;
+mod tools;
+mod transcripts;
+mod trials;
+mod undo;
+pub(crate) mod usage;
+mod worker_test;
+mod workers;

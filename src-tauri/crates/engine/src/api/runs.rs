@@ -1,0 +1,51 @@
+//! `run/start`, `run/read` and `run/list`.
+
+use std::collections::HashSet;
+
+use nodgate_core::policy::Policy;
+use nodgate_protocol::methods::*;
+use nodgate_protocol::*;
+
+use crate::runtime::Engine;
+use crate::store::runs;
+
+impl Handle<RunStart> for Engine {
+    fn handle(&self, RunStart { project, options }: RunStart) -> Result<RunView> {
+        match options.reviewer_only {
+            true => self.start_review(project, options, Policy::team()),
+            false => self.start(project, options, Policy::team(), None),
+        }
+    }
+}
+
+impl Handle<RunRead> for Engine {
+    fn handle(&self, request: RunRead) -> Result<RunView> {
+        Ok(self.view(&request.run)?)
+    }
+}
+
+impl Handle<PlanProgress> for Engine {
+    /// Looks at the plan's latest run, and at the earlier ones that go on or still ask for something.
+    fn handle(&self, PlanProgress { project, plan }: PlanProgress) -> Result<Vec<TaskProgress>> {
+        let asking = self.db(|db| runs::with_open_decisions(db, &project))?;
+        let of_plan =
+            self.db(|db| runs::list(db, Some(&project)))?.into_iter().filter(|run| run.plan == plan);
+        let mut seen = HashSet::new();
+        let mut found = Vec::new();
+        for (age, summary) in of_plan.enumerate() {
+            if age == 0 || !summary.state.has_ended() || asking.contains(&summary.id) {
+                self.run(&summary.id, |run| {
+                    let latest = run.plan_progress().filter(|(task, _)| seen.insert((*task).clone()));
+                    found.extend(latest.filter_map(|(_, progress)| progress));
+                })?;
+            }
+        }
+        Ok(found)
+    }
+}
+
+impl Handle<RunList> for Engine {
+    fn handle(&self, request: RunList) -> Result<Vec<RunSummary>> {
+        Ok(self.db(|db| runs::list(db, request.project.as_ref()))?)
+    }
+}

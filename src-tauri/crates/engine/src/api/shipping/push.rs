@@ -1,0 +1,231 @@
+//! Where a shipment stands, and its last step. What is pushed is exactly what passed and what the person saw.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::Duration;
+
+use git2::Oid;
+use nodgate_core::forge::Forge;
+use nodgate_core::{secrets, words};
+use nodgate_protocol::methods::*;
+use nodgate_protocol::*;
+
+use crate::error::{EngineError, EngineResult};
+use crate::git::{Checkout, Git, tree};
+use crate::runtime::Engine;
+use crate::runtime::report::inert;
+use crate::store::shipments::{self, Record};
+
+/// GitHub takes 65,536 characters.
+const LONGEST_DESCRIPTION: usize = 60_000;
+const PATIENCE: Option<Duration> = Some(Duration::from_secs(60));
+
+fn oid(commit: &CommitId) -> EngineResult<Oid> {
+    Ok(commit.as_str().parse()?)
+}
+
+fn text(words: &str) -> String {
+    inert(&secrets::redact(words))
+}
+
+fn state(record: &Record, report: &Report, checkout: &Checkout, tip: Oid) -> EngineResult<ShipState> {
+    let not_ready = |why: &str| ShipState::NotReady { why: why.to_owned() };
+    let landed: HashSet<_> = super::commits_of(report, checkout)?.into_iter().collect();
+    let start = oid(&record.start)?;
+    let name = |commit: Oid| CommitId::from(commit.to_string());
+    let added: HashSet<_> = checkout.commits_since(start, tip)?.into_iter().collect();
+    Ok(match (&record.pushed, report.summary.state) {
+        (Some((pushed, request)), _) if *pushed == name(tip) => {
+            ShipState::Pushed { request: request.clone() }
+        }
+        (_, RunState::Running | RunState::Waiting) => ShipState::Preparing,
+        (_, RunState::Cancelled) => not_ready(t!("Its run was cancelled.")),
+        (_, RunState::Failed | RunState::Partial) => {
+            not_ready(t!("It has not passed its checks and reviews."))
+        }
+        _ if added != landed || !checkout.holds(tip, start) => {
+            not_ready(t!("The branch has changed since it was checked. Switch to it and ship it again."))
+        }
+        _ if name(tip) == record.base => not_ready(t!("Nothing has landed on the branch.")),
+        _ => ShipState::Ready,
+    })
+}
+
+/// Reviewers are never shown a secret, so only this stands between one and the remote. Every commit counts,
+/// since one that is taken out again is still pushed.
+fn secrets_in(checkout: &Checkout, commits: &[Oid]) -> EngineResult<Vec<String>> {
+    let mut paths = Vec::new();
+    for &commit in commits {
+        let commit = checkout.find_commit(commit)?;
+        let before = commit.parent(0).ok().map(|parent| parent.tree_id());
+        for change in tree::changes(checkout, before, Some(commit.tree_id()))? {
+            let found = |entry: Option<tree::Entry>| {
+                let blob = entry.and_then(|entry| checkout.find_blob(entry.id).ok());
+                let content =
+                    blob.as_ref().filter(|blob| !blob.is_binary()).map_or(&[][..], |blob| blob.content());
+                secrets::find(content).into_iter().map(|at| content[at].to_vec()).collect::<HashSet<_>>()
+            };
+            let new = found(change.new);
+            let adds = !new.is_empty() && !new.is_subset(&found(change.old));
+            if adds || (change.new.is_some() && secrets::secret_file(&change.path).is_some()) {
+                paths.push(change.path);
+            }
+        }
+    }
+    paths.sort();
+    paths.dedup();
+    Ok(paths)
+}
+
+/// With `gh`, where that is signed in to the forge. A pull request that is open already is left as it is.
+fn request(folder: &Path, forge: &Forge, shipment: &Shipment) -> PullRequest {
+    let Shipment { title, branch, trunk, description, .. } = shipment;
+    let gh = |arguments: &[&str]| Git::gh(folder, arguments).deadline(PATIENCE);
+    let repository = format!("--repo={}", forge.name());
+    let head = format!("--head={branch}");
+    let open = || {
+        let known = gh(&["pr", "list", &repository, &head, "--json=url", "--jq=.[].url"]).text()?;
+        if !known.is_empty() {
+            return Ok::<_, EngineError>(known);
+        }
+        let base = format!("--base={trunk}");
+        let title = format!("--title={title}");
+        gh(&["pr", "create", &repository, &head, &base, &title, "--body-file=-"])
+            .input(description.as_bytes())?
+            .text()
+    };
+    let why = match gh(&["auth", "status", &format!("--hostname={}", forge.host)]).run().map(|()| open()) {
+        Ok(Ok(said)) => match said.lines().rfind(|line| line.starts_with("http")) {
+            Some(address) => return PullRequest::Opened { address: address.to_owned() },
+            None => t!("gh named no pull request.").to_owned(),
+        },
+        Ok(Err(error)) => error.0.message,
+        Err(_) => t!("The gh program is not here, or is not signed in to {host}.", host = forge.host),
+    };
+    PullRequest::ToOpen { address: forge.compare_page(trunk, branch, title, description), why }
+}
+
+impl Engine {
+    /// The shipment that `run` is the run of, or else the project's latest.
+    fn shipment(&self, project: &ProjectId, run: Option<&RunId>) -> EngineResult<Option<(Record, Shipment)>> {
+        let record = match run {
+            Some(run) => {
+                let branch = self.run(run, |run| run.head.origin.branch.clone())?;
+                self.db(|db| shipments::of_branch(db, project, &branch))?
+                    .filter(|own| own.run.as_ref() == Some(run))
+            }
+            None => self.db(|db| shipments::latest(db, project))?,
+        };
+        let Some((run, record)) = record.and_then(|record| Some((record.run.clone()?, record))) else {
+            return Ok(None);
+        };
+        let checkout = self.project(project)?.checkout()?;
+        // A branch that was merged and deleted has nothing left to say.
+        let Ok(tip) = checkout.tip(&record.branch) else { return Ok(None) };
+        let report = self.handle(RunReport { run: run.clone() })?;
+        let ids = checkout.commits_since(oid(&record.base)?, tip)?;
+        let commits = ids.iter().map(|&id| checkout.subject(id)).collect::<EngineResult<Vec<_>>>()?;
+        let state = state(&record, &report, &checkout, tip)?;
+
+        let mut warnings = record.warnings.clone();
+        let mut description = String::new();
+        if matches!(state, ShipState::Ready | ShipState::Pushed { .. }) {
+            let unverified = report.landed.iter().filter_map(|task| task.unverified.as_ref());
+            warnings.extend(unverified.map(|why| t!("It is not verified. {why}")));
+            let secret = secrets_in(&checkout, &ids)?;
+            if !secret.is_empty() {
+                warnings.push(t!(
+                    "Its commits seem to hold a secret, in {secret}.",
+                    secret = words::list(&secret)
+                ));
+            }
+            description =
+                self.project(project)?.language().scope(|| self.description(&record, &run, &commits))?;
+        }
+        let address = checkout.push_address(&record.trunk);
+        let shipment = Shipment {
+            run,
+            title: secrets::redact(&record.title).into_owned(),
+            branch: record.branch.clone(),
+            trunk: record.trunk.clone(),
+            remote: address.map(|address| Forge::of(&address).map_or(address, |forge| forge.name())),
+            tip: tip.to_string().into(),
+            commits,
+            state,
+            warnings,
+            description,
+        };
+        Ok(Some((record, shipment)))
+    }
+
+    /// The commits, what the reviewers said, and the report of each run that had a part in it.
+    fn description(&self, record: &Record, run: &RunId, commits: &[String]) -> EngineResult<String> {
+        let mut page = t!("## Commits\n\n").to_owned();
+        page.extend(commits.iter().map(|subject| format!("- {}\n", text(subject))));
+        page += t!("\n## Reviews\n\n");
+        for item in self.handle(RunRead { run: run.clone() })?.tasks.into_iter().filter_map(|task| task.item)
+        {
+            let ItemBody::Proposal { proposal } = self.handle(ItemRead { item })?.body else { continue };
+            for review in &proposal.reviews {
+                let mut reviewer = text(&review.reviewer);
+                if review.degraded {
+                    reviewer = t!("{reviewer}, degraded: the builder's provider stood in");
+                } else if review.same_provider {
+                    reviewer = t!("{reviewer} (the builder's provider)");
+                }
+                let verdict = match review.verdict {
+                    Verdict::Pass => t!("Approved by {reviewer}."),
+                    Verdict::Fail => t!("Changes asked for by {reviewer}."),
+                    Verdict::Inconclusive => t!("No verdict from {reviewer}."),
+                };
+                page += &format!("- {verdict} {}\n", text(&review.summary));
+                page.extend(review.findings.iter().map(|finding| {
+                    let place = finding.location.as_deref().unwrap_or_default();
+                    format!("  - {}: {} {}\n", finding.severity.word(), text(&finding.issue), text(place))
+                }));
+            }
+        }
+        for run in [run].into_iter().chain(&record.source) {
+            let report = self.handle(ReportExport { run: run.clone(), to: None })?;
+            page += &format!("\n{report}\n").replace("\n#", "\n##");
+        }
+        if page.len() > LONGEST_DESCRIPTION {
+            page.truncate(page.floor_char_boundary(LONGEST_DESCRIPTION));
+            page += t!("\n\nThe rest of the report is too long to show here.\n");
+        }
+        Ok(page)
+    }
+}
+
+impl Handle<ShipRead> for Engine {
+    fn handle(&self, ShipRead { project, run }: ShipRead) -> Result<Option<Shipment>> {
+        Ok(self.shipment(&project, run.as_ref())?.map(|found| found.1))
+    }
+}
+
+impl Handle<ShipPush> for Engine {
+    fn handle(&self, ShipPush { run, tip }: ShipPush) -> Result<Shipment> {
+        let project = self.run(&run, |run| run.head.origin.project.clone())?;
+        let (mut record, shipment) = self
+            .shipment(&project, Some(&run))?
+            .ok_or_else(|| Error::missing(t!("There is no branch to ship in run {run}.")))?;
+        let refuse = |code, why: &str| Err(Error::new(code, why).hint(t!("Nothing was pushed.")));
+        match &shipment.state {
+            ShipState::Preparing => {
+                return refuse(ErrorCode::RunActive, t!("It is still being checked and reviewed."));
+            }
+            ShipState::NotReady { why } => return refuse(ErrorCode::Stale, why),
+            _ if shipment.tip != tip => {
+                return refuse(ErrorCode::Stale, t!("The branch is no longer what you were shown."));
+            }
+            ShipState::Ready | ShipState::Pushed { .. } => {}
+        }
+        let checkout = self.project(&project)?.checkout()?;
+        checkout.push_commit(oid(&tip)?, &record.branch, &record.trunk)?;
+        let forge = checkout.push_address(&record.trunk).and_then(|address| Forge::of(&address));
+        let request = forge.map_or(PullRequest::NoForge, |forge| request(checkout.root(), &forge, &shipment));
+        record.pushed = Some((tip, request.clone()));
+        self.db(|db| shipments::save(db, &project, &record))?;
+        Ok(Shipment { state: ShipState::Pushed { request }, ..shipment })
+    }
+}

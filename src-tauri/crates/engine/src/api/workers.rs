@@ -1,0 +1,171 @@
+//! `worker/*` and `prerequisite/list`.
+
+use nodgate_core::config::WorkerConfig;
+use nodgate_protocol::methods::*;
+use nodgate_protocol::*;
+
+use super::worker_test;
+use crate::agents::{doctor, install, keys, outcome, own, products, settings, setup};
+use crate::process::sandbox::{Host, login};
+use crate::projects::user_config;
+use crate::runtime::Engine;
+
+impl Engine {
+    /// A worker that `worker/list` shows.
+    fn listed_worker(&self, id: &WorkerId) -> Result<Option<WorkerConfig>> {
+        let workers = install::candidates(&Host::current(), &user_config(&self.home)?.workers);
+        Ok(workers.into_iter().find(|worker| worker.id == id.as_str().trim()))
+    }
+
+    fn worker(&self, id: &WorkerId) -> Result<WorkerConfig> {
+        self.listed_worker(id)?.ok_or_else(|| {
+            Error::missing(t!("There is no agent called \"{id}\"."))
+                .hint(t!("See Settings, or `nodgate doctor`, for their names."))
+        })
+    }
+}
+
+impl Handle<WorkerTemplates> for Engine {
+    fn handle(&self, _: WorkerTemplates) -> Result<Vec<WorkerTemplate>> {
+        let workers = user_config(&self.home)?.workers;
+        let mut templates = products::templates();
+        for template in &mut templates {
+            let usual = template.settings.id.to_string();
+            let mut ids = (1..).map(|nth| if nth == 1 { usual.clone() } else { format!("{usual}-{nth}") });
+            let free = ids.find(|id| workers.iter().all(|worker| worker.id != *id)).unwrap_or_default();
+            template.settings.id = free.as_str().into();
+        }
+        Ok(templates)
+    }
+}
+
+impl Handle<WorkerSave> for Engine {
+    fn handle(&self, request: WorkerSave) -> Result<()> {
+        let before = self.listed_worker(&request.settings.id)?;
+        let listed = user_config(&self.home)?.workers.iter().any(|worker| Some(worker) == before.as_ref());
+        if request.new && listed {
+            return Err(settings::refusal(t!("has the name of another")));
+        }
+        let keyring = request.settings.keyring || request.key.is_some();
+        let worker = settings::applied(WorkerSettings { keyring, ..request.settings }, before.as_ref())?;
+        if let Some(fault) =
+            worker.fault().or(worker.roles.is_empty().then_some(t!("needs at least one role")))
+        {
+            return Err(settings::refusal(fault));
+        }
+        let stored = before.filter(|before| before.keyring);
+        let keeps_key =
+            keyring && stored.as_ref().is_some_and(|before| keys::label(before) == keys::label(&worker));
+        match &request.key {
+            Some(key) => keys::store(&worker, keys::checked(key)?)?,
+            None if keyring && !keeps_key => {
+                return Err(settings::refusal(t!(
+                    "needs its key. One is never carried over to another address"
+                )));
+            }
+            None => {}
+        }
+        settings::save(&self.home, &worker)?;
+        stored.filter(|_| !keeps_key).as_ref().map_or(Ok(()), keys::forget)?;
+        self.refresh_sheets()
+    }
+}
+
+impl Handle<WorkerLocate> for Engine {
+    fn handle(&self, request: WorkerLocate) -> Result<()> {
+        settings::save(&self.home, &install::located(self.worker(&request.worker)?, request.path.as_ref())?)?;
+        self.refresh_sheets()
+    }
+}
+
+impl Handle<WorkerRemove> for Engine {
+    fn handle(&self, request: WorkerRemove) -> Result<()> {
+        let worker = self.worker(&request.worker)?;
+        settings::remove(&self.home, &worker.id)?;
+        if worker.keyring {
+            keys::forget(&worker)?;
+        }
+        if self.listed_worker(&request.worker)?.is_some() {
+            let message = t!(
+                "{name} stays on the list for as long as no other agent is set up.",
+                name = worker.describe().name
+            );
+            return Err(Error::new(ErrorCode::BadUsage, message).hint(t!("Add another agent first.")));
+        }
+        self.refresh_sheets()
+    }
+}
+
+impl Handle<WorkerPrefer> for Engine {
+    fn handle(&self, request: WorkerPrefer) -> Result<()> {
+        settings::prefer(&self.home, &self.worker(&request.worker)?.id)?;
+        self.refresh_sheets()
+    }
+}
+
+impl Handle<WorkerModels> for Engine {
+    fn handle(&self, request: WorkerModels) -> Result<Vec<String>> {
+        let before = self.listed_worker(&request.settings.id)?;
+        let worker = settings::applied(request.settings, before.as_ref())?;
+        let not_api = (worker.kind != WorkerKind::Api).then_some(t!("cannot list its models"));
+        if let Some(fault) = not_api.or_else(|| worker.url_fault()) {
+            return Err(settings::refusal(fault));
+        }
+        let key = match &request.key {
+            Some(key) => Some(keys::checked(key)?.to_owned()),
+            None => keys::find(&Host::current(), &worker)?,
+        };
+        let mut names =
+            nodgate_agent::api::models(&own::endpoint(&worker, key.clone())).map_err(|mut trouble| {
+                // Some servers quote the key that they refuse.
+                key.iter().for_each(|key| trouble.message = trouble.message.replace(key, "[redacted]"));
+                let failure = outcome::explain(&worker, &own::fault(&trouble));
+                Error::new(ErrorCode::SetUpFailed, failure.message)
+                    .hint(t!("Check the address and the key, or type the model's name."))
+            })?;
+        names.sort();
+        Ok(names)
+    }
+}
+
+impl Handle<WorkerTest> for Engine {
+    fn handle(&self, request: WorkerTest) -> Result<WorkerTrial> {
+        Ok(worker_test::run(self, &self.worker(&request.worker)?))
+    }
+}
+
+impl Handle<WorkerInstall> for Engine {
+    fn handle(&self, request: WorkerInstall) -> Result<()> {
+        setup::install(&self.worker(&request.worker)?)?;
+        // An installer can add its folder to the shell's profile. `prerequisite/list` reports a shell that fails.
+        let _ = login::refresh();
+        Ok(())
+    }
+}
+
+impl Handle<WorkerSignIn> for Engine {
+    fn handle(&self, request: WorkerSignIn) -> Result<()> {
+        setup::sign_in(&self.worker(&request.worker)?)
+    }
+}
+
+impl Handle<WorkerAbandon> for Engine {
+    fn handle(&self, request: WorkerAbandon) -> Result<()> {
+        setup::abandon(request.worker.as_str());
+        Ok(())
+    }
+}
+
+impl Handle<PrerequisiteList> for Engine {
+    fn handle(&self, request: PrerequisiteList) -> Result<Vec<Prerequisite>> {
+        let mut needs = doctor::ToolNeeds::default();
+        if let Some(project) = request.project {
+            let project_context = self.project(&project)?;
+            let Commands { check, lint, build, setup, environment, .. } = project_context.commands()?.0;
+            needs.commands = [check, lint, build, setup].into_iter().flatten().collect();
+            needs.services = environment.services;
+            needs.hide = vec![project_context.root().into(), self.home.private()];
+        }
+        Ok(doctor::tools(&needs, &user_config(&self.home)?.workers))
+    }
+}

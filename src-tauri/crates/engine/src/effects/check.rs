@@ -1,0 +1,242 @@
+//! The verdict on a tree. A failure counts against a change only if it is not the branch's own and it repeats.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use git2::Oid;
+use nodgate_core::check_output;
+use nodgate_core::run::{Check, Checked, Outcome, Suite};
+use nodgate_protocol::{CheckRemark, CheckResult, CommitId, Failure};
+use parking_lot::Mutex;
+
+use super::commands::{Progress, Ran};
+use super::copies::Copies;
+use super::{JobContext, interrupted};
+use crate::consent::Permit;
+use crate::error::EngineResult;
+use crate::process::{Ending, MAIN};
+use crate::records;
+
+const FEEDBACK_BYTES: usize = 12 << 10;
+/// How many trees are remembered.
+const REMEMBERED: usize = 1000;
+const OUTPUT_WITHHELD: &str = "It passes on the files that you have, and fails on the full project, whose output cannot be shown to you.";
+
+/// What checks have found, by run, tree and commands.
+#[derive(Default)]
+pub struct CheckCache {
+    passed: Mutex<HashMap<String, Vec<CheckResult>>>,
+    /// Each is locked while its commands run.
+    baselines: Mutex<HashMap<String, Arc<Mutex<Option<Baseline>>>>>,
+}
+
+/// Every command on a tree without the change, whether or not an earlier one failed.
+type Baseline = Arc<Vec<Ran>>;
+
+impl CheckCache {
+    fn remember(&self, key: String, results: &[CheckResult]) {
+        if results.iter().all(|result| result.passed) {
+            let mut passed = self.passed.lock();
+            if passed.len() >= REMEMBERED {
+                passed.clear();
+            }
+            passed.insert(key, results.into());
+        }
+    }
+
+    fn baseline(&self, key: &str) -> Arc<Mutex<Option<Baseline>>> {
+        let mut baselines = self.baselines.lock();
+        if baselines.len() >= REMEMBERED / 10 {
+            baselines.retain(|_, baseline| baseline.is_locked());
+        }
+        baselines.entry(key.to_owned()).or_default().clone()
+    }
+}
+
+/// Goes past the failures that the branch has too, and marks them.
+struct Against(Option<Baseline>);
+
+impl Progress for Against {
+    fn goes_past(&self, failed: &mut Ran) -> bool {
+        let is_same = |before: &Ran| {
+            before.result.failed()
+                && before.result.command == failed.result.command
+                && before.ending == failed.ending
+                && check_output::same_failure(&failed.output, &before.output)
+        };
+        let is_old = self.0.iter().any(|baseline| baseline.iter().any(is_same));
+        if is_old {
+            failed.result.remark = Some(CheckRemark::AlreadyFailing);
+        }
+        is_old
+    }
+}
+
+/// Goes past every failure.
+pub(super) struct Regardless<'a>(pub &'a dyn Fn());
+
+impl Progress for Regardless<'_> {
+    fn launched(&self) {
+        self.0();
+    }
+
+    fn goes_past(&self, _: &mut Ran) -> bool {
+        true
+    }
+}
+
+fn results(ran: &[Ran]) -> Vec<CheckResult> {
+    ran.iter().map(|ran| ran.result.clone()).collect()
+}
+
+impl JobContext<'_> {
+    pub(super) fn check_revision(&self, check: &Check) -> Result<Outcome, Failure> {
+        let (before, after) = self.objects.patch(&check.revision)?;
+        self.check(&check.suite(), after, Some(before), MAIN).map(Outcome::Checked)
+    }
+
+    pub(super) fn verify(&self, check: &Check, passed: Option<&CommitId>) -> Result<Outcome, Failure> {
+        let base_tree = self.base_tree()?;
+        if passed.map(|commit| self.objects.tree_of(commit.as_str().parse()?)).transpose()? == Some(base_tree)
+        {
+            return Ok(Outcome::Over);
+        }
+        self.check(&check.suite(), base_tree, None, &format!("check-{base_tree}")).map(Outcome::Checked)
+    }
+
+    /// `base` is the tree without the change. `name` is the first command's process, and the stem of the others'.
+    pub(super) fn check(
+        &self,
+        suite: &Suite,
+        tree: Oid,
+        base: Option<Oid>,
+        name: &str,
+    ) -> Result<Checked, Failure> {
+        let permit = self.permit(&suite.grant)?;
+        let key = self.verdict_key(&permit, suite, tree)?;
+        if let Some(results) = self.resources.checks.passed.lock().get(&key).cloned() {
+            return Ok(Checked { results, output: String::new(), on_branch: None });
+        }
+        self.executor().wait_all(&self.owner());
+        let copies = self.copies(&permit, &[], None)?;
+        let subject = copies.subject(tree)?;
+        let mut against = Against(None);
+        let mut failed_once = HashMap::new();
+        let mut ran = copies.run_suite(suite, &subject, name, &against)?;
+        while let Some(last) = ran.last_mut().filter(|last| last.result.failed()) {
+            if let Some(base) = base.filter(|_| against.0.is_none()) {
+                let baseline = copies.baseline(suite, base, &format!("{name}-branch"))?;
+                let excuses = baseline.iter().filter(|ran| !suite.demands.contains(&ran.result.command));
+                against.0 = Some(Arc::new(excuses.cloned().collect()));
+            }
+            let command = last.result.command.clone();
+            let is_settled = if against.goes_past(last) {
+                suite.commands.last() == Some(&command) || !suite.commands.contains(&command)
+            } else {
+                matches!(last.ending, Ending::TimedOut)
+            };
+            if is_settled || failed_once.insert(command, last.result.clone()).is_some() {
+                break;
+            }
+            ran =
+                copies.run_suite(suite, &subject, &format!("{name}-again{}", failed_once.len()), &against)?;
+        }
+        for ran in ran.iter_mut().filter(|ran| ran.result.passed) {
+            if let Some(failed) = failed_once.remove(&ran.result.command) {
+                ran.result = CheckResult { remark: Some(CheckRemark::Flaky), ..failed };
+            }
+        }
+
+        let results = results(&ran);
+        self.resources.checks.remember(key, &results);
+        let Some(failed) = ran.last().filter(|last| last.result.is_against_change()) else {
+            return Ok(Checked { results, output: String::new(), on_branch: None });
+        };
+        let mut before = against.0.iter().flat_map(|baseline| baseline.iter());
+        let before = before.find(|ran| ran.result.failed() && ran.result.command == failed.result.command);
+        if subject.is_private {
+            let output = self.shared_output(&permit, suite, tree, &failed.result.command, name)?;
+            return Ok(Checked { results, output, on_branch: before.map(|_| String::new()) });
+        }
+        let on_branch = match (before, base) {
+            (Some(before), Some(base)) if !copies.subject(base)?.is_private => Some(before.output.clone()),
+            _ => before.map(|_| String::new()),
+        };
+        Ok(Checked { results, output: feedback(failed), on_branch })
+    }
+
+    /// What the `failed` command prints on the files that agents have.
+    fn shared_output(
+        &self,
+        permit: &Permit,
+        suite: &Suite,
+        tree: Oid,
+        failed: &str,
+        name: &str,
+    ) -> Result<String, Failure> {
+        let copies = self.copies(permit, permit.reads(), None)?;
+        let needed = suite.commands.iter().position(|command| command == failed).map_or(1, |last| last + 1);
+        let suite = Suite {
+            commands: suite.commands[..needed].into(),
+            // A part of a project cannot be set up.
+            install: suite.install.clone().filter(|_| permit.reads().is_empty()),
+            ..suite.clone()
+        };
+        let subject = copies.shared_subject(tree)?;
+        let ran = copies.run_suite(&suite, &subject, &format!("{name}-shared"), &Regardless(&|| ()))?;
+        Ok(ran.last().filter(|last| last.result.failed()).map_or(OUTPUT_WITHHELD.to_owned(), feedback))
+    }
+
+    /// The person can change a set-up file at any time, so a result that rests on one serves a single job.
+    fn verdict_key(&self, permit: &Permit, suite: &Suite, tree: Oid) -> EngineResult<String> {
+        let job = Some(self.job).filter(|_| !permit.choices().setup_files.is_empty());
+        let Suite { commands, install, network, .. } = suite;
+        records::digest(&(self.run, job, tree.to_string(), commands, install, network, permit.environment()))
+    }
+}
+
+impl Copies<'_> {
+    /// How the checks go on `base`. They run at most once for all the run's tasks.
+    fn baseline(&self, suite: &Suite, base: Oid, name: &str) -> Result<Baseline, Failure> {
+        let verdicts = &self.context.resources.checks;
+        let key = self.context.verdict_key(self.permit, suite, base)?;
+        if verdicts.passed.lock().contains_key(&key) {
+            return Ok(Baseline::default());
+        }
+        self.with_baseline(&key, |known| match known {
+            Some(baseline) => Ok(baseline.clone()),
+            None => Ok(self.run_suite(suite, &self.subject(base)?, name, &Regardless(&|| ()))?.into()),
+        })
+    }
+
+    /// The same, run afresh. `launched` is called as each command starts.
+    pub(super) fn try_suite(
+        &self,
+        suite: &Suite,
+        base: Oid,
+        launched: &dyn Fn(),
+    ) -> Result<Baseline, Failure> {
+        let key = self.context.verdict_key(self.permit, suite, base)?;
+        self.with_baseline(&key, |_| {
+            Ok(self.run_suite(suite, &self.subject(base)?, MAIN, &Regardless(launched))?.into())
+        })
+    }
+
+    fn with_baseline(
+        &self,
+        key: &str,
+        find: impl FnOnce(Option<&Baseline>) -> Result<Baseline, Failure>,
+    ) -> Result<Baseline, Failure> {
+        let verdicts = &self.context.resources.checks;
+        let baseline = verdicts.baseline(key);
+        let mut known = self.context.cancel_token.lock(&baseline).ok_or_else(interrupted)?;
+        let found = find(known.as_ref())?;
+        verdicts.remember(key.to_owned(), &results(&found));
+        Ok(known.insert(found).clone())
+    }
+}
+
+fn feedback(failed: &Ran) -> String {
+    let output = &failed.output;
+    output[output.ceil_char_boundary(output.len().saturating_sub(FEEDBACK_BYTES))..].to_owned()
+}

@@ -1,0 +1,45 @@
+//! A full disk pauses work instead of failing it.
+
+use std::fs;
+
+use fs4::FileExt;
+use nodgate_core::run::Outcome;
+use nodgate_protocol::{CheckResult, Home};
+
+use crate::projects;
+
+/// No system reports that space has been freed, so it is looked for this often.
+pub const LOOK_AGAIN_MS: i64 = 2000;
+
+const RESERVE: &str = "reserve";
+const RESERVE_BYTES: u64 = 8 << 20;
+
+/// Keeps some space in a file, and gives it up when there is no other, so that a cancel or an agent's work can
+/// still be stored.
+pub fn maintain_reserve(home: &Home) {
+    let (file, Ok(free)) = (home.private().join(RESERVE), fs4::available_space(home.private())) else {
+        return;
+    };
+    if free < RESERVE_BYTES / 8 {
+        fs::remove_file(file).ok();
+    } else if free > 4 * RESERVE_BYTES && !file.exists() {
+        fs::File::create(file).and_then(|file| file.allocate(RESERVE_BYTES)).ok();
+    }
+}
+
+pub fn is_full(home: &Home) -> bool {
+    let limits = projects::user_config(home).map(|config| config.limits).unwrap_or_default();
+    fs4::available_space(home.private()).is_ok_and(|free| free >> 20 < limits.free_megabytes)
+}
+
+/// Whether a lack of space could be what is behind it.
+pub fn could_explain(outcome: &Outcome) -> bool {
+    match outcome {
+        Outcome::Failed(_) | Outcome::Unfinished { .. } => true,
+        Outcome::Checked(checked) | Outcome::Examined { checked, .. } => {
+            checked.results.iter().any(CheckResult::failed)
+        }
+        Outcome::Tried(trial) => trial.obstacle.is_some(),
+        _ => false,
+    }
+}

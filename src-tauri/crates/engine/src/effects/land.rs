@@ -1,0 +1,268 @@
+//! Landing: the patch is merged in memory onto the branch's tip, that exact tree has passed the checks,
+//! and the branch moves by compare-and-swap. If the person's edits are in its way, nothing happens.
+//! An undo is a landing of the reverse of what landed.
+//!
+//! The commit is recorded, then the files are written, and the branch moves last. So a change has landed
+//! exactly when the branch holds its commit, and short of that its files are put back, also after a crash.
+
+use git2::Oid;
+use nodgate_core::run::{Check, Land, Outcome, Parent, Passed, Snapshot};
+use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, t};
+use serde::{Deserialize, Serialize};
+
+use super::commit_hooks::Draft;
+use super::series::Part;
+use super::{BRANCH_MOVES, JobContext, interrupted};
+use crate::error::{EngineError, EngineResult};
+use crate::git::tree::{self, Change};
+use crate::git::{Hooks, WorkingFiles, local_edits};
+use crate::{crash, records};
+
+const INTENT: &str = "intent.json";
+const WRITTEN: &str = "written.json";
+const HOOK_ERROR_BYTES: usize = 1500;
+
+#[derive(Serialize, Deserialize)]
+struct Intent {
+    tip: String,
+    commit: String,
+    checks: Vec<CheckResult>,
+}
+
+pub(super) enum HookedCommit {
+    Message(String),
+    Rewritten(Oid),
+}
+
+fn obstacle(code: &str, message: String, hint: &str) -> Failure {
+    Failure::new(FailureCategory::Environment, code, message).hint(hint)
+}
+
+impl JobContext<'_> {
+    pub(super) fn land(&self, land: &Land) -> Result<Outcome, Failure> {
+        if let Some(landed) = self.finish_earlier()? {
+            return Ok(landed);
+        }
+        let branch = &self.origin.branch;
+        let no_commit = self.origin.options.no_commit;
+        for _ in 0..BRANCH_MOVES {
+            let tip = self.checkout.tip(branch)?;
+            self.checkout.fetch_missing_files(&self.objects.source, tip)?;
+            let onto = if no_commit { self.base_tree()? } else { self.objects.tree_of(tip)? };
+            let merged = match land.revert.as_slice() {
+                [] => self.objects.apply(&land.check.revision, onto)?,
+                revisions => self.objects.revert(revisions, onto)?,
+            };
+            let merged = match merged {
+                Ok(merged) if merged == onto && no_commit => {
+                    return Ok(Outcome::Written { patch: self.written_earlier(onto)?, checks: Vec::new() });
+                }
+                Ok(merged) if merged == onto => {
+                    return Ok(Outcome::Landed { commit: None, checks: Vec::new() });
+                }
+                Ok(merged) => merged,
+                Err(paths) => return Ok(Outcome::Conflict { parent: None, paths }),
+            };
+            let changes = tree::changes(&self.objects, Some(onto), Some(merged))?;
+            let own = self.objects.patch(&land.check.revision)?;
+            let made_as = if land.revert.is_empty() { own.1 } else { own.0 };
+            let merged = self.filtered_anew(made_as, merged, &changes)?;
+            let rehearsed = land.passed.as_ref().filter(|passed| passed.tree == merged.to_string());
+            let unchecked =
+                rehearsed.is_none() && (merged != own.1 || land.recheck) && !land.check.commands.is_empty();
+            let hooks = Hooks::of(&self.checkout, &self.objects.source.config)?;
+            let hooks = hooks.filter(|_| !no_commit && !land.skip_hooks);
+            if (unchecked || hooks.is_some()) && !no_commit {
+                // Asked again at the end; asking now saves the person a wait.
+                self.ensure_clear(tip, &changes)?;
+            }
+
+            let mut checks = rehearsed.map(|passed| passed.checks.clone()).unwrap_or_default();
+            if unchecked {
+                let checked =
+                    self.check(&land.check.suite(), merged, Some(onto), &format!("check-{merged}"))?;
+                let is_known =
+                    |result: &CheckResult| result.remark == Some(CheckRemark::NoTests) && !land.verified;
+                if !checked.results.iter().all(|result| result.passed || is_known(result)) {
+                    return Ok(Outcome::Checked(checked));
+                }
+                checks = checked.results;
+            }
+            if no_commit {
+                self.ensure_checks_current(land)?;
+                let patch = self.objects.freeze(onto, merged)?;
+                records::keep(&self.path(WRITTEN), &patch)?;
+                if self.write_uncommitted(onto, merged)? {
+                    return Ok(Outcome::Written { patch, checks });
+                }
+                continue;
+            }
+            let message =
+                match hooks.as_ref().map(|hooks| self.run_hooks(hooks, land, onto, merged)).transpose()? {
+                    Some(HookedCommit::Rewritten(tree)) => {
+                        return Ok(Outcome::Rewritten(self.freeze(onto, tree)?));
+                    }
+                    Some(HookedCommit::Message(message)) => message,
+                    None => land.message.clone(),
+                };
+            let parts = self.parts(land, hooks.as_ref(), onto, Part { tree: merged, message })?;
+
+            self.ensure_checks_current(land)?;
+            let _landing = self.project.locks.landing.lock();
+            self.ensure_clear(tip, &changes)?;
+            let commit = parts.iter().try_fold(tip, |parent, part| {
+                self.objects.export(part.tree, &self.checkout)?;
+                self.checkout.commit_tree(part.tree, &[parent], &part.message)
+            })?;
+            let intent = Intent { tip: tip.to_string(), commit: commit.to_string(), checks };
+            records::keep(&self.path(INTENT), &intent)?;
+            crash::point(format_args!("commit-recorded"));
+            let moved = self.update_files(tip, commit).and_then(|()| {
+                crash::point(format_args!("files-updated"));
+                self.checkout.move_branch(branch, tip, commit)
+            });
+            if let Ok(true) = moved {
+                crash::point(format_args!("branch-moved"));
+                return Ok(Outcome::Landed { commit: Some(intent.commit.into()), checks: intent.checks });
+            }
+            let put_back = self.put_back(tip, commit);
+            moved.and(put_back)?;
+        }
+        Err(obstacle("branch_busy", t!("The branch {branch} kept moving."), t!("Approve again in a moment.")))
+    }
+
+    /// Checks the tree that a patch will land as if all those `ahead` of it do.
+    pub(super) fn rehearse(&self, check: &Check, ahead: &[Parent]) -> Result<Outcome, Failure> {
+        let Ok(onto) = self.objects.compose(self.base_tree()?, ahead)? else { return Ok(Outcome::Over) };
+        let own = self.objects.patch(&check.revision)?.1;
+        let merged = self.objects.apply(&check.revision, onto)?.ok();
+        let Some(merged) = merged.filter(|merged| ![onto, own].contains(merged)) else {
+            return Ok(Outcome::Over);
+        };
+        let checks = self.check(&check.suite(), merged, Some(onto), &format!("check-{merged}"))?.results;
+        let passed = checks.iter().all(|result| result.passed);
+        Ok(if passed {
+            Outcome::Rehearsed(Passed { tree: merged.to_string(), checks })
+        } else {
+            Outcome::Over
+        })
+    }
+
+    /// The branch may have put a path under a filter since the patch was made, as the tree `made_as`.
+    fn filtered_anew(&self, made_as: Oid, merged: Oid, changes: &[Change]) -> Result<Oid, Failure> {
+        let attributes = self.objects.attributes(merged)?;
+        let mut plain = attributes.refiltered(&self.objects.attributes(made_as)?, changes)?;
+        let without = tree::edit(&self.objects, merged, plain.iter().map(|edit| (edit.0.as_str(), None)))?;
+        match attributes.apply_filters(without, &mut plain)?.pop() {
+            Some(reason) => {
+                Err(obstacle("filter_failed", reason, t!("Set the filter up, then approve again.")))
+            }
+            None => Ok(self.objects.edit(merged, &plain)?),
+        }
+    }
+
+    /// A landing starts again if the person has changed the checks meanwhile.
+    fn ensure_checks_current(&self, land: &Land) -> Result<(), Failure> {
+        self.runtime.follow_settings(self.run)?;
+        let is_current = self.runtime.run(self.run, |run| run.head.checks_version == land.checks_version)?;
+        if is_current { Ok(()) } else { Err(interrupted()) }
+    }
+
+    /// Returns `false`, and writes nothing, if the base tree is no longer `onto`.
+    fn write_uncommitted(&self, onto: Oid, merged: Oid) -> EngineResult<bool> {
+        let _landing = self.project.locks.landing.lock();
+        let files = self.project.uncommitted(&self.checkout, &self.objects, &self.origin)?;
+        files.checkout.ensure_at_rest()?;
+        let committed = self.objects.tree_of(self.checkout.tip(&self.origin.branch)?)?;
+        if files.overlay(committed)? != onto {
+            return Ok(false);
+        }
+        local_edits(&files.write(committed, onto, merged)?).map(|()| true)
+    }
+
+    /// The patch that this job wrote before the last daemon died, or else an empty one.
+    fn written_earlier(&self, base_tree: Oid) -> EngineResult<Snapshot> {
+        records::kept(&self.path(WRITTEN))?.map_or_else(|| self.objects.freeze(base_tree, base_tree), Ok)
+    }
+
+    /// Settles a landing that was under way when the last daemon died.
+    fn finish_earlier(&self) -> EngineResult<Option<Outcome>> {
+        let Some(intent) = records::kept::<Intent>(&self.path(INTENT))? else { return Ok(None) };
+        let _landing = self.project.locks.landing.lock();
+        let commit = intent.commit.parse()?;
+        let tip = self.checkout.tip(&self.origin.branch)?;
+        if tip != commit && !self.checkout.holds(tip, commit) {
+            return self.put_back(intent.tip.parse()?, commit).map(|()| None);
+        }
+        Ok(Some(Outcome::Landed { commit: Some(intent.commit.into()), checks: intent.checks }))
+    }
+
+    /// Takes out of the person's files and index what a `commit` that did not land has left there.
+    fn put_back(&self, parent: Oid, commit: Oid) -> EngineResult<()> {
+        let Some(checkout) = self.checkout.showing(&self.origin.branch)? else { return Ok(()) };
+        let [before, after, now] =
+            [parent, commit, checkout.tip(&self.origin.branch)?].map(|commit| self.objects.tree_of(commit));
+        let before = Some(before?);
+        let now = Some(now?);
+        let committed_since = tree::changes(&self.objects, before, now)?;
+        let mut changes = tree::changes(&self.objects, before, Some(after?))?;
+        changes
+            .retain(|change| committed_since.binary_search_by(|other| other.path.cmp(&change.path)).is_err());
+        WorkingFiles { checkout: &checkout, objects: &self.objects }.put_back(&changes)?;
+        checkout.unstage(&changes)
+    }
+
+    fn update_files(&self, from: Oid, to: Oid) -> EngineResult<()> {
+        self.checkout.showing(&self.origin.branch)?.map_or(Ok(()), |checkout| checkout.update_files(from, to))
+    }
+
+    fn ensure_clear(&self, tip: Oid, changes: &[Change]) -> EngineResult<()> {
+        self.checkout.ensure_at_rest()?;
+        self.checkout.ensure_not_being_rebased(&self.origin.branch)?;
+        let Some(checkout) = self.checkout.showing(&self.origin.branch)? else { return Ok(()) };
+        checkout.ensure_at_rest()?;
+        local_edits(&checkout.overlap(tip, changes)?)
+    }
+
+    pub(super) fn run_hooks(
+        &self,
+        hooks: &Hooks,
+        land: &Land,
+        onto: Oid,
+        merged: Oid,
+    ) -> Result<HookedCommit, Failure> {
+        // What the hooks themselves made has been through them, and a hook need not do the same twice.
+        let record = |tree: Oid| {
+            Ok::<_, EngineError>(self.project.hooked(&records::digest(&(
+                onto.to_string(),
+                tree.to_string(),
+                &land.message,
+            ))?))
+        };
+        if let Some(message) = records::load(&record(merged)?)? {
+            return Ok(HookedCommit::Message(message));
+        }
+        let permit = self.permit(&land.check.grant)?;
+        let draft = Draft { onto, tree: merged, message: &land.message };
+        let process = format!("hooks-{:.12}-{:.12}", onto.to_string(), merged.to_string());
+        let copies = self.copies(&permit, &[], None)?;
+        let hooked = match copies.run_hooks(hooks, &land.check.suite(), &draft, &process, &|| ())? {
+            Ok(hooked) => hooked,
+            Err(failed) => return Err(self.setup_failure(&failed)?),
+        };
+        if hooked.tree != merged {
+            if hooked.ran.result.passed && hooked.is_whole {
+                records::save(&record(hooked.tree)?, &hooked.message)?;
+            }
+            return Ok(HookedCommit::Rewritten(hooked.tree));
+        }
+        if hooked.ran.result.passed {
+            return Ok(HookedCommit::Message(hooked.message));
+        }
+        let output = self.output(&process, HOOK_ERROR_BYTES)?;
+        let message = t!("One of your commit hooks ({hooks}) refused it.", hooks = hooks.listed());
+        let hint =
+            t!("The change is kept. Edit its commit message, ask for changes, or land it without hooks.");
+        Err(obstacle("hook_failed", format!("{message}\n{}", output.trim()), hint))
+    }
+}

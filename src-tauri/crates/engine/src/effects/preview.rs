@@ -1,0 +1,93 @@
+//! Serving a proposal so that the person can try it.
+//!
+//! It runs an agent's code with the network, so it gets only what agents may see.
+
+use std::net::{Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use nodgate_protocol::*;
+use regex::Regex;
+
+use super::JobContext;
+use crate::process::sandbox::NetworkPolicy;
+use crate::process::{MAIN, ProcessState};
+
+/// Of the ids of previews' jobs.
+pub const PREFIX: &str = "preview-";
+const LONGEST_SECONDS: u64 = 4 * 60 * 60;
+const START_UP: Duration = Duration::from_secs(120);
+const OUTPUT_BYTES: usize = 4000;
+
+pub fn failed(message: impl Into<String>) -> Error {
+    Error::new(ErrorCode::PreviewFailed, message).hint(t!("Check the preview command, then try again."))
+}
+
+/// The port that it was given, or else one that it says that it serves on.
+fn address(port: u16, output: &str) -> Option<String> {
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d+)").expect("a valid pattern")
+    });
+    let named = NAMED.captures_iter(output).filter_map(|found| found[1].parse().ok());
+    let serves = |port: &u16| {
+        TcpStream::connect((Ipv4Addr::LOCALHOST, *port))
+            .or_else(|_| TcpStream::connect((Ipv6Addr::LOCALHOST, *port)))
+            .is_ok()
+    };
+    [port].into_iter().chain(named).find(serves).map(|port| format!("http://localhost:{port}/"))
+}
+
+impl JobContext<'_> {
+    /// Returns when the command has ended. `serving` is given its address before that.
+    pub fn preview(
+        &self,
+        revision: &CommitId,
+        command: &str,
+        serving: impl FnOnce(String),
+    ) -> Result<(), Failure> {
+        let (grant, install) =
+            self.runtime.run(self.run, |run| (run.head.grant.clone(), run.head.setup.install.clone()))?;
+        let grant = grant.ok_or_else(|| failed(t!("The run is waiting for your consent.")))?;
+        let permit = self.permit(&grant)?.with_command(command);
+        let copies = self.copies(&permit, &[], None)?;
+        let view = copies.shared(self.objects.patch(revision)?.1)?;
+        let mut folder = copies.lease("check")?;
+        if let Some(failed) = copies.provide(install.as_deref(), view, &mut folder)? {
+            return Err(self.setup_failure(&failed)?);
+        }
+        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|listener| listener.local_addr());
+        let port = free.context("find a free port")?.port();
+        self.launch(MAIN, || {
+            let mut spec = permit.command(
+                command,
+                command,
+                self.confinement(&folder, NetworkPolicy::Open),
+                LONGEST_SECONDS,
+            )?;
+            spec.env
+                .extend([("PORT".to_owned(), port.to_string()), ("BROWSER".to_owned(), "none".to_owned())]);
+            Ok(spec)
+        })?;
+
+        let process = self.owner().process(MAIN);
+        let began = Instant::now();
+        loop {
+            let running = self.executor().state(&process) == ProcessState::Running;
+            let output = self.executor().tail(&process, OUTPUT_BYTES)?;
+            if !running || began.elapsed() > START_UP {
+                self.executor().end_all(&process.owner);
+                let what = if running {
+                    t!("The preview command serves nothing.")
+                } else {
+                    t!("The preview command ended without serving anything.")
+                };
+                return Err(failed(format!("{what}\n{}", output.trim())).into());
+            }
+            if let Some(address) = address(port, &output) {
+                serving(address);
+                return Ok(self.executor().wait(&process).map(drop)?);
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! An agent's turn: its folder is made to hold the view that it may see, it runs, and a builder's edits
+//! become a revision.
+
+mod active;
+mod launch;
+mod prompt;
+mod receipt;
+mod snapshot;
+pub(crate) mod usage;
+mod wait;
+
+use git2::Oid;
+use nodgate_core::config::{PROJECT_CONFIG, WorkerConfig};
+use nodgate_core::run::{Outcome, Purpose, Replay, Snapshot, Turn};
+use nodgate_protocol::{Failure, FailureCategory, t};
+use serde::{Deserialize, Serialize};
+
+use self::active::ActiveTurn;
+use super::{JobContext, interrupted};
+use crate::consent::{Permit, attach};
+use crate::error::EngineResult;
+use crate::git::{Conflict, clashes, diff, signs, tree};
+use crate::process::MAIN;
+use crate::records;
+
+/// Where a turn starts. It is fixed before the agent runs, since the branch can move meanwhile.
+#[derive(Serialize, Deserialize)]
+struct Start {
+    /// The tree that the task's patch is measured from.
+    base: String,
+    /// `base` with the work so far.
+    tree: String,
+    /// The same with the task's attachments, as far as agents could read it.
+    attached: String,
+    attachments: Vec<String>,
+    /// Earlier edits to these files clash with the project.
+    clashed: Vec<String>,
+}
+
+impl JobContext<'_> {
+    pub(super) fn turn(&self, turn: &Turn) -> Result<Outcome, Failure> {
+        let permit = self.permit(&turn.grant)?;
+        permit.cover_reads(turn.task.reads())?;
+        let workers = crate::projects::with_variants(
+            self.project.workers(&self.resources.home)?,
+            &self.origin.crew.variants,
+        )?;
+        let worker = workers.iter().find(|worker| worker.id == turn.worker.as_str()).ok_or_else(|| {
+            Failure::new(
+                FailureCategory::Consent,
+                "worker_gone",
+                t!("The agent {worker} is no longer set up.", worker = turn.worker),
+            )
+        })?;
+        let model = turn.briefing.model.as_ref().unwrap_or(&worker.model).clone();
+        let worker = &WorkerConfig { model, ..worker.clone() };
+        let agent = permit.agent(worker, turn.role)?;
+
+        if !self.has_started(MAIN) {
+            if let Some(terms) = turn.task.terms.as_ref().filter(|_| turn.purpose == Purpose::Build) {
+                self.cancel_token.sleep(crate::now() + terms.pause_before(turn.round));
+            }
+            self.runtime.admit(self.run, self.job, turn, &worker.describe(), self.cancel_token)?;
+        }
+
+        let record = self.path("start.json");
+        let start = match records::load(&record)? {
+            Some(start) => start,
+            None if self.has_started(MAIN) => return Err(interrupted()),
+            None => match self.start(turn, &permit)? {
+                Ok(start) => records::save(&record, &start).map(|()| start)?,
+                Err(conflict) => return Ok(conflict.into()),
+            },
+        };
+        let given = turn.task.given.as_ref().map(|given| self.objects.patch(&given.commit)).transpose()?;
+        let copies = self.copies(&permit, turn.task.reads(), given.map(|(before, _)| before))?;
+        // A folder that is only read has nothing installed, which a builder's would have to get back.
+        let mut folder =
+            copies.lease(if turn.tuning.read_only && turn.install.is_none() { "reader" } else { "agent" })?;
+        let outcome =
+            ActiveTurn::new(self, turn, &start, &copies, &agent).and_then(|active| active.run(&mut folder));
+        self.returned.borrow_mut().push(folder);
+        outcome
+    }
+
+    /// The files that only the person and Nodgate change.
+    pub(super) fn protected(&self) -> [String; 2] {
+        [self.project.plan_of(&self.origin), PROJECT_CONFIG.to_owned()]
+    }
+
+    fn start(&self, turn: &Turn, permit: &Permit) -> EngineResult<Result<Start, Conflict>> {
+        let (base, (tree, clashed)) = match &turn.revision {
+            Some(revision) if turn.purpose != Purpose::Build => {
+                // A fix to given work is judged together with that work.
+                let first = turn.task.given.as_ref().map_or(revision, |given| &given.commit);
+                (self.objects.patch(first)?.0, (self.objects.patch(revision)?.1, Vec::new()))
+            }
+            revision => {
+                let base = match self.objects.compose(self.base_tree()?, &turn.parents)? {
+                    Ok(base) => base,
+                    Err(conflict) => return Ok(Err(conflict)),
+                };
+                let carry = |revision| clashes::carry(&self.objects, self.objects.patch(revision)?, base);
+                (base, revision.as_ref().map_or(Ok((base, Vec::new())), carry)?)
+            }
+        };
+        let granted = turn.task.plan.attachments.iter().filter(|path| permit.covers_attachment(path));
+        let (attached, attachments) = attach(&self.checkout, &self.objects, tree, granted)?;
+        let attached = tree::only(&self.objects, self.objects.readable(attached)?, turn.task.reads())?;
+        let [base, tree, attached] = [base, tree, attached].map(|id| id.to_string());
+        Ok(Ok(Start { base, tree, attached, attachments, clashed }))
+    }
+
+    /// Freezes a patch that is to be offered.
+    pub(super) fn freeze(&self, base: Oid, tree: Oid) -> EngineResult<Snapshot> {
+        let snapshot = self.objects.freeze(base, tree)?;
+        let first = self.origin.outset.as_ref().map(|outset| outset.tip.as_str().parse()).transpose()?;
+        let span = first.zip(self.checkout.tip(&self.origin.branch).ok());
+        Ok(Snapshot { signs: signs::of(&self.objects, (base, tree), &snapshot.files, span)?, ..snapshot })
+    }
+
+    pub(super) fn replay(&self, replay: &Replay) -> EngineResult<Outcome> {
+        let base_tree = self.base_tree()?;
+        let base = match self.objects.compose(base_tree, &replay.parents)? {
+            Ok(base) => base,
+            Err(conflict) => return Ok(conflict.into()),
+        };
+        let Some(revision) = &replay.revision else {
+            let snapshot = self.freeze(base_tree, base)?;
+            return Ok(Outcome::Replayed { snapshot, same: false });
+        };
+        Ok(match self.objects.apply(revision, base)? {
+            Ok(tree) => Outcome::Replayed {
+                same: diff::same(&self.objects, self.objects.patch(revision)?, (base, tree))?,
+                snapshot: self.freeze(base, tree)?,
+            },
+            Err(paths) => Outcome::Conflict { parent: None, paths },
+        })
+    }
+}

@@ -1,0 +1,36 @@
+//! Turning a builder's edits into a revision.
+
+use nodgate_core::run::Snapshot;
+
+use super::active::ActiveTurn;
+use crate::agents;
+use crate::error::EngineResult;
+use crate::git::clashes;
+use crate::sharing::EditLimits;
+use crate::workspace::{Lease, Survey};
+
+impl ActiveTurn<'_> {
+    /// Also says whether the builder changed anything.
+    pub(super) fn snapshot(
+        &self,
+        folder: &mut Lease,
+        survey: Option<EngineResult<Survey>>,
+    ) -> EngineResult<(Snapshot, bool)> {
+        let Self { context, turn, start, agent, stored, .. } = *self;
+        let patch = survey.map(|survey| folder.patch(&context.objects, survey?, stored)).transpose()?;
+        let patch = patch.unwrap_or_default();
+        let protected = [&context.protected(), &start.attachments[..]].concat();
+        let credentials = agents::credentials(agent.worker);
+        let limits = EditLimits {
+            writes: &turn.task.writes,
+            protected: &protected,
+            filter: &self.filter,
+            credentials: &credentials,
+            saw_withheld: false,
+        };
+        let (tree, refused) =
+            self.view.admit(&context.objects, stored, &folder.root(), &patch.edits, &limits)?;
+        let snapshot = context.freeze(self.base, clashes::settle(&context.objects, tree, &start.clashed)?)?;
+        Ok((Snapshot { refused, ignored: patch.ignored, ..snapshot }, tree != stored))
+    }
+}

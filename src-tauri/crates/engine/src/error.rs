@@ -1,0 +1,96 @@
+//! Lets `?` carry the errors of git, SQLite and the file system up to where they become a refusal or a
+//! job's failure.
+
+use std::io::{self, ErrorKind};
+
+use nodgate_protocol::{Error, ErrorCode, Failure, t};
+
+#[derive(Debug)]
+pub struct EngineError(pub Error);
+
+pub type EngineResult<T> = Result<T, EngineError>;
+
+impl EngineError {
+    /// `kind` is the system's own cause, where there is one.
+    fn new(what: &str, cause: &dyn std::fmt::Display, kind: Option<ErrorKind>) -> Self {
+        let hint = match kind {
+            Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+                t!("The disk is full. Make room, which Settings can help with, then try again.")
+            }
+            Some(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
+                t!("Check that you are allowed to change that file and its folder, then try again.")
+            }
+            Some(ErrorKind::NotFound) => {
+                t!("Check that the project's folder is still there, then try again.")
+            }
+            _ => t!("Try again. If it happens again, report it with the diagnostics from Settings."),
+        };
+        Self(Error::new(ErrorCode::Internal, format!("{what}: {cause}")).hint(hint))
+    }
+
+    pub fn of_file(path: &std::path::Path, cause: &io::Error) -> Self {
+        let what = t!("{path} could not be read or written", path = path.display());
+        Self::new(&what, cause, Some(cause.kind()))
+    }
+
+    pub fn damaged(cause: &dyn std::fmt::Display) -> Self {
+        let error = Error::new(ErrorCode::DataUnreadable, t!("A stored record is damaged: {cause}."));
+        Self(error.hint(t!("It was set aside, and everything else goes on. Do that part of the work again.")))
+    }
+
+    pub fn is_damage(&self) -> bool {
+        self.0.code == ErrorCode::DataUnreadable
+    }
+}
+
+impl From<io::Error> for EngineError {
+    fn from(cause: io::Error) -> Self {
+        Self::new(t!("A file could not be read or written"), &cause, Some(cause.kind()))
+    }
+}
+
+impl From<git2::Error> for EngineError {
+    fn from(cause: git2::Error) -> Self {
+        // libgit2 passes on the system's words, and not its code.
+        let is_full = cause.message().contains("No space left");
+        Self::new(t!("Git reported a problem"), &cause, is_full.then_some(ErrorKind::StorageFull))
+    }
+}
+
+impl From<rusqlite::Error> for EngineError {
+    fn from(cause: rusqlite::Error) -> Self {
+        if let rusqlite::Error::FromSqlConversionFailure(_, _, cause) = &cause {
+            return Self::damaged(cause);
+        }
+        let is_full = cause.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull);
+        Self::new(
+            t!("Nodgate's database reported a problem"),
+            &cause,
+            is_full.then_some(ErrorKind::StorageFull),
+        )
+    }
+}
+
+impl From<serde_json::Error> for EngineError {
+    fn from(cause: serde_json::Error) -> Self {
+        Self::new(t!("A stored record could not be read or written"), &cause, cause.io_error_kind())
+    }
+}
+
+impl From<Error> for EngineError {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<EngineError> for Error {
+    fn from(error: EngineError) -> Self {
+        error.0
+    }
+}
+
+impl From<EngineError> for Failure {
+    fn from(error: EngineError) -> Self {
+        error.0.into()
+    }
+}

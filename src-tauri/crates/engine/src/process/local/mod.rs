@@ -1,0 +1,231 @@
+//! The executor for this computer. Each process runs under a supervisor of its own, which outlives the daemon.
+//!
+//! A process is a folder, and everything known about it is there, so any daemon can pick it up. No system
+//! process id is stored, so none can be stale. The spec never reaches its files.
+
+mod folder;
+mod lines;
+mod recorder;
+mod supervisor;
+pub(crate) mod transcript;
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::thread;
+
+use nodgate_protocol::{Context, Error, ErrorCode, Home, JobId, Lang, Result, TranscriptPage, t};
+
+pub use self::folder::{kill, state, wait};
+use self::supervisor::Orders;
+pub(crate) use self::supervisor::supervise;
+pub use self::transcript::{tail, transcript};
+use super::{
+    Executor, Exit, Owner, ProcessId, ProcessSpec, ProcessState, Reservation, Segment, UnconfinedCommand,
+    Warning, sandbox, secrets_in_env,
+};
+use crate::{platform, removal};
+
+const JOBS: &str = "jobs";
+
+pub struct LocalExecutor {
+    home: Home,
+}
+
+/// Holds a folder for each of the owner's processes.
+pub fn owner_folder(home: &Home, owner: &Owner) -> PathBuf {
+    match owner {
+        Owner::Job(job) => home.private().join(JOBS).join(job.as_str()),
+        Owner::BackgroundJob(job) => home.private().join("workloads").join(job.as_str()),
+    }
+}
+
+fn subfolders(folder: &Path) -> impl Iterator<Item = String> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.filter(|entry| entry.path().is_dir()).filter_map(|entry| entry.file_name().into_string().ok())
+}
+
+pub(crate) fn read_range(file: &Path, from: u64, to: u64) -> io::Result<Vec<u8>> {
+    let mut file = File::open(file)?;
+    file.seek(SeekFrom::Start(from))?;
+    let mut bytes = Vec::with_capacity((to - from) as usize);
+    file.take(to - from).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+impl LocalExecutor {
+    pub fn new(home: Home) -> Self {
+        Self { home }
+    }
+
+    fn folder(&self, id: &ProcessId) -> PathBuf {
+        owner_folder(&self.home, &id.owner).join(&id.name)
+    }
+}
+
+impl Executor for LocalExecutor {
+    fn reserve(&self, id: &ProcessId) -> Result<Box<dyn Reservation>> {
+        crate::upgrade::make_way();
+        Ok(Box::new(Standby::under(crate::upgrade::own_program(), &self.folder(id))?))
+    }
+
+    fn state(&self, id: &ProcessId) -> ProcessState {
+        state(&self.folder(id))
+    }
+
+    fn wait(&self, id: &ProcessId) -> Result<Option<Exit>> {
+        wait(&self.folder(id))
+    }
+
+    fn kill(&self, id: &ProcessId) {
+        kill(&self.folder(id));
+    }
+
+    fn warning(&self, id: &ProcessId) -> Option<Warning> {
+        folder::warning(&self.folder(id))
+    }
+
+    fn has_leftovers(&self, id: &ProcessId) -> bool {
+        folder::has_leftovers(&self.folder(id))
+    }
+
+    fn wait_for_leftovers(&self, id: &ProcessId) {
+        folder::wait_for_leftovers(&self.folder(id));
+    }
+
+    fn transcript(&self, id: &ProcessId, offset: u64, wait: bool) -> Result<TranscriptPage> {
+        transcript(&self.folder(id), offset, wait)
+    }
+
+    fn tail(&self, id: &ProcessId, max_bytes: usize) -> Result<String> {
+        tail(&self.folder(id), max_bytes)
+    }
+
+    fn segments(&self, id: &ProcessId) -> Vec<Segment> {
+        transcript::stored(&self.folder(id))
+    }
+
+    fn read(&self, id: &ProcessId, range: Range<u64>) -> io::Result<Vec<u8>> {
+        transcript::read(&self.folder(id), range)
+    }
+
+    fn jobs(&self) -> Vec<JobId> {
+        subfolders(&self.home.private().join(JOBS)).map(JobId::from).collect()
+    }
+
+    fn processes(&self, owner: &Owner) -> Vec<ProcessId> {
+        subfolders(&owner_folder(&self.home, owner)).map(|name| owner.process(&name)).collect()
+    }
+
+    fn remove(&self, id: &ProcessId) -> io::Result<()> {
+        removal::remove(&self.folder(id))
+    }
+
+    fn remove_all(&self, owner: &Owner) -> io::Result<()> {
+        removal::remove(&owner_folder(&self.home, owner))
+    }
+}
+
+/// Starts a process in `dir`, for a caller that is not the `nodgate` program itself.
+pub fn start_under(nodgate: &Path, dir: &Path, spec: &ProcessSpec) -> Result<()> {
+    Box::new(Standby::under(nodgate, dir)?).start(spec)
+}
+
+const STARTING: &str = "start a job's supervisor";
+
+/// A supervisor that loads while its process is prepared. If it is dropped, it ends and the process has not started.
+struct Standby {
+    dir: PathBuf,
+    orders: PipeWriter,
+    answer: PipeReader,
+}
+
+impl Standby {
+    fn under(nodgate: &Path, dir: &Path) -> Result<Self> {
+        let dir = std::path::absolute(dir).context("find a job's folder")?;
+        platform::create_private(&dir).context("create a job's folder")?;
+        let (stdin, orders) = std::io::pipe().context(STARTING)?;
+        let (answer, output) = std::io::pipe().context(STARTING)?;
+        let mut command = Command::new(nodgate);
+        command.arg("supervise").arg(&dir).env_clear();
+        command
+            .envs(platform::SYSTEM_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        // At the top, where it keeps no folder from being removed.
+        command.current_dir(dir.ancestors().last().unwrap_or(&dir));
+        command.stdin(stdin).stdout(output.try_clone().context(STARTING)?).stderr(output);
+        let mut supervisor = platform::spawn_detached(&mut command).context(STARTING)?;
+        thread::spawn(move || supervisor.wait());
+        Ok(Self { dir, orders, answer })
+    }
+
+    fn hand_over(mut self, orders: &Orders) -> Result<()> {
+        if state(&self.dir) != ProcessState::NotStarted {
+            return Ok(());
+        }
+        // A supervisor that cannot take its orders says why below.
+        let _ = self.orders.write_all(&serde_json::to_vec(orders).context("describe a job")?);
+        drop(self.orders);
+        let mut said = vec![0];
+        // One that ends without a word was killed, which whoever waits for the process finds out.
+        if self.answer.read(&mut said).context(STARTING)? == 0 || said == [supervisor::READY] {
+            return Ok(());
+        }
+        self.answer.read_to_end(&mut said).context(STARTING)?;
+        let cause = String::from_utf8_lossy(&said);
+        Err(Error::new(
+            ErrorCode::Internal,
+            t!("Could not start a job's supervisor: {cause}", cause = cause.trim()),
+        ))
+    }
+}
+
+fn orders(dir: &Path, spec: &ProcessSpec) -> Result<Orders> {
+    let launch = sandbox::launch(&spec.program, &spec.env, &dir.join(folder::SCRATCH))?;
+    let workspace = &spec.program.confinement.workspace;
+    let tokens = sandbox::registries::values_of(&spec.program.confinement.registry_tokens);
+    let sign_ins: Vec<PathBuf> = spec.program.lent.iter().map(|lent| lent.source.clone()).collect();
+    Ok(Orders {
+        stdin: spec.stdin.clone(),
+        deadline: spec.deadline,
+        silence: spec.silence,
+        recording: recorder::Settings {
+            dialect: spec.dialect,
+            secrets: spec.redact.iter().cloned().chain(secrets_in_env(&launch.env)).chain(tokens).collect(),
+            sign_ins,
+            workspace: workspace.clone(),
+            inside: sandbox::inside(workspace),
+        },
+        launch,
+        workload: None,
+        lang: Lang::current(),
+    })
+}
+
+impl Reservation for Standby {
+    fn start(self: Box<Self>, spec: &ProcessSpec) -> Result<()> {
+        let orders = orders(&self.dir, spec)?;
+        self.hand_over(&orders)
+    }
+
+    fn start_unconfined(self: Box<Self>, command: UnconfinedCommand) -> Result<()> {
+        let UnconfinedCommand { argv, folder, env, deadline, markers } = command;
+        let mut argv = argv.into_iter();
+        let recording = recorder::Settings {
+            dialect: None,
+            secrets: secrets_in_env(&env).collect(),
+            sign_ins: Vec::new(),
+            workspace: folder.clone(),
+            inside: folder.clone(),
+        };
+        let program = argv.next().unwrap_or_default().into();
+        let launch =
+            sandbox::Launch { program, args: argv.map(Into::into).collect(), env, folder, wraps: false };
+        let workload = Some(markers);
+        let lang = Lang::current();
+        let orders =
+            Orders { launch, stdin: String::new(), deadline, silence: None, recording, workload, lang };
+        self.hand_over(&orders)
+    }
+}

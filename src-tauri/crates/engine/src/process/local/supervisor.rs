@@ -1,0 +1,351 @@
+//! The process that owns one job: it holds the lock, records the output, enforces the deadlines and ends
+//! the process tree.
+//!
+//! Threads only wait, and one loop decides. The queue between them is bounded, so a process that prints faster
+//! than it is recorded is slowed down, and a request to stop does not queue behind its output.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use nodgate_protocol::{Context, EntryKind, Lang, Result, t};
+use serde::{Deserialize, Serialize};
+
+use super::folder;
+use super::lines::Lines;
+use super::recorder::{self, Recorder, Stream};
+use crate::platform::{self, Tree};
+use crate::process::sandbox::{Launch, abstract_sockets};
+use crate::process::warning::Clock;
+use crate::process::{Ending, Exit, LineReader, Markers, Warning};
+
+/// What the supervisor prints once it holds the lock. No message begins with it.
+pub(super) const READY: u8 = 0x06;
+
+/// How long processes get to end by themselves, and how long their last output is waited for.
+const GRACE: Duration = Duration::from_secs(2);
+/// A background job may have a checkpoint to save.
+const WORKLOAD_GRACE: Duration = Duration::from_secs(5);
+/// How often a background job's markers and unfinished lines are looked at. Markers often lie on network file
+/// systems, which report no changes.
+const TICK: Duration = Duration::from_millis(500);
+/// How often it is looked at whether the processes that a background job's command left behind have ended.
+const LOOK_AGAIN: Duration = Duration::from_millis(50);
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Orders {
+    pub launch: Launch,
+    pub stdin: String,
+    pub deadline: Duration,
+    pub silence: Option<Duration>,
+    pub recording: recorder::Settings,
+    /// Set for a background job, whose output is also shown as it comes and kept at greater length.
+    pub workload: Option<Markers>,
+    /// Of the notes that it adds to the output.
+    pub lang: Lang,
+}
+
+enum Event {
+    Output(Stream, Vec<u8>),
+    Closed,
+    Exited(Ending),
+    Requested,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum StopRequest {
+    Kill,
+    /// The system is going down. The process is left without a record, as after a crash, so it can be resumed.
+    Interrupt,
+}
+
+/// The body of `nodgate supervise DIR`, which takes its orders on standard input.
+pub(crate) fn supervise(dir: &Path, read_line: LineReader) -> Result<()> {
+    platform::detach();
+    // Compiles the rules while the sandbox starts.
+    thread::spawn(|| nodgate_core::secrets::find(&[]));
+    let orders = io::read_to_string(io::stdin()).context("read the job")?;
+    let orders: Orders = serde_json::from_str(&orders).context("read the job")?;
+    orders.lang.scope(|| carry_out(dir, orders, read_line))
+}
+
+fn carry_out(dir: &Path, orders: Orders, read_line: LineReader) -> Result<()> {
+    let Orders { launch, stdin, deadline, silence, recording, workload, .. } = orders;
+    let lock = folder::claim(dir).context("lock the job")?;
+    // The daemon may be gone already, and the process does not need it.
+    let _ = io::stdout().write_all(&[READY]).and_then(|()| io::stdout().flush());
+    let Some(lock) = lock else { return Ok(()) };
+
+    let started = Instant::now();
+    let mut watch = Supervision {
+        lock,
+        has_succeeded: false,
+        warning: None,
+        recorder: Recorder::new(dir, recording, workload.is_some(), read_line),
+        lines: Default::default(),
+        request: Arc::default(),
+        open_streams: 2,
+        deadline,
+        silence,
+        workload,
+    };
+    let ending = watch.run(dir, &launch, stdin).unwrap_or_else(|cause| Ending::NotStarted(cause.to_string()));
+    let _ = fs::remove_dir_all(dir.join(folder::SCRATCH));
+    platform::remove_bell(dir);
+    if watch.has_succeeded || watch.request.get() == Some(&StopRequest::Interrupt) {
+        return Ok(());
+    }
+
+    let mut recorder = watch.recorder;
+    if let Some(note) = note(&ending) {
+        recorder.entry(EntryKind::Note, &note);
+    }
+    recorder.flush();
+    let duration_ms = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
+    let exit = Exit { ending, duration_ms, report: Box::new(recorder.report) };
+    folder::record(dir, &exit).context("record how the job ended")
+}
+
+fn note(ending: &Ending) -> Option<String> {
+    Some(match ending {
+        Ending::Code(_) | Ending::Signal | Ending::Marked { code: Some(_), .. } => return None,
+        Ending::Marked { .. } => t!("Stopped, because its marker file was written.").into(),
+        Ending::TimedOut => t!("Stopped, because it reached its time limit.").into(),
+        Ending::Silent => t!("Stopped, because it printed nothing for too long.").into(),
+        Ending::Killed => t!("Cancelled.").into(),
+        Ending::Hopeless => t!("Stopped, because trying again would not help.").into(),
+        Ending::NotStarted(cause) => t!("Could not start: {cause}"),
+    })
+}
+
+struct Supervision {
+    /// The process's own, or once it has succeeded, that of its leftovers.
+    lock: fs::File,
+    /// Its ending is on record, and its children go on.
+    has_succeeded: bool,
+    warning: Option<Warning>,
+    recorder: Recorder,
+    lines: [Lines; 2],
+    request: Arc<OnceLock<StopRequest>>,
+    open_streams: u8,
+    deadline: Duration,
+    silence: Option<Duration>,
+    workload: Option<Markers>,
+}
+
+impl Supervision {
+    /// An error means that the program did not start.
+    fn run(&mut self, dir: &Path, launch: &Launch, stdin: String) -> io::Result<Ending> {
+        let (sender, events) = mpsc::sync_channel(8);
+        let requester = |request| {
+            let slot = self.request.clone();
+            let sender = sender.clone();
+            move || {
+                let _ = slot.set(request);
+                let _ = sender.send(Event::Requested);
+            }
+        };
+        platform::on_shutdown(requester(StopRequest::Interrupt))?;
+        platform::on_ring(dir, requester(StopRequest::Kill))?;
+        // After listening, so that a request is either marked by now or heard later.
+        if folder::kill_requested(dir) {
+            return Ok(Ending::Killed);
+        }
+
+        if launch.wraps {
+            abstract_sockets::close_off()?;
+        }
+        let mut command = launch.command();
+        let (mut input, out, err) = {
+            let input = io::pipe()?;
+            let out = io::pipe()?;
+            let err = io::pipe()?;
+            command.stdin(input.0).stdout(out.1).stderr(err.1);
+            (input.1, out.0, err.0)
+        };
+        let exited = sender.clone();
+        let tree = Tree::spawn(command, launch.wraps, move |code| {
+            let _ = exited.send(Event::Exited(code.map_or(Ending::Signal, Ending::Code)));
+        })
+        .map_err(|cause| io::Error::other(format!("{}: {cause}", launch.program.display())))?;
+        // A program need not read its input.
+        thread::spawn(move || input.write_all(stdin.as_bytes()));
+        forward(out, Stream::Out, sender.clone());
+        forward(err, Stream::Err, sender);
+
+        let ending = self.until_exit(dir, &tree, &events);
+        tree.finish();
+        self.drain(&events);
+        Ok(match &self.recorder.report.complaint {
+            Some(cause)
+                if self.workload.is_none()
+                    && !self.recorder.printed_to_stdout
+                    && sandbox_failed(&ending, cause) =>
+            {
+                Ending::NotStarted(cause.clone())
+            }
+            _ => ending,
+        })
+    }
+
+    fn until_exit(&mut self, dir: &Path, tree: &Tree, events: &Receiver<Event>) -> Ending {
+        let started = Instant::now();
+        let mut last_output = started;
+        let mut last_tick = started;
+        let tick = if self.workload.is_some() { TICK } else { Duration::MAX };
+        let mut exit = None;
+        let reason = loop {
+            if let Some(ending) = exit.take_if(|_| self.is_over(tree)) {
+                return self.marked(Some(&ending)).unwrap_or(ending);
+            }
+            let time_left = self.deadline.saturating_sub(started.elapsed());
+            let quiet_left = self.silence.unwrap_or(Duration::MAX).saturating_sub(last_output.elapsed());
+            let tick_left = tick.saturating_sub(last_tick.elapsed());
+            let look_left = if exit.is_some() { LOOK_AGAIN } else { Duration::MAX };
+            if self.request.get().is_some() {
+                break Ending::Killed;
+            } else if self.recorder.report.hopeless {
+                break Ending::Hopeless;
+            } else if time_left.is_zero() {
+                break Ending::TimedOut;
+            } else if tick_left.is_zero() {
+                last_tick = Instant::now();
+                self.show_unfinished_lines();
+                if let Some(marked) = self.marked(None).filter(|_| !self.has_succeeded) {
+                    // A program that has just written its marker is usually about to exit.
+                    match self.record_until_over(tree, events, &mut exit, GRACE) {
+                        Some(ending) => return self.marked(Some(&ending)).unwrap_or(marked),
+                        None if matches!(marked, Ending::Marked { success: true, .. }) => {
+                            // If this cannot be recorded now, the next tick tries again.
+                            self.has_succeeded = self.succeed(dir, marked, started.elapsed()).is_ok();
+                        }
+                        None => break marked,
+                    }
+                }
+                continue;
+            }
+            let warning_left = self.warn(dir, last_output.elapsed(), started.elapsed());
+            let other_left = time_left.min(tick_left).min(warning_left);
+            match events.recv_timeout(other_left.min(quiet_left).min(look_left)) {
+                Ok(Event::Exited(ending)) => exit = Some(ending),
+                Ok(event) => {
+                    self.record(event);
+                    last_output = Instant::now();
+                }
+                Err(_) if quiet_left < other_left => break Ending::Silent,
+                Err(_) => {}
+            }
+        };
+
+        tree.terminate();
+        let patience = if self.workload.is_some() { WORKLOAD_GRACE } else { GRACE };
+        self.record_until_over(tree, events, &mut exit, patience);
+        reason
+    }
+
+    /// Records a background job's success and lets go of its lock. What still runs may be at work, so it is left alone.
+    fn succeed(&mut self, dir: &Path, ending: Ending, duration: Duration) -> io::Result<()> {
+        let leftovers = folder::claim_leftovers(dir)?;
+        let duration_ms = duration.as_millis().try_into().unwrap_or(u64::MAX);
+        folder::record(dir, &Exit { ending, duration_ms, report: Box::default() })?;
+        self.lock = leftovers;
+        Ok(())
+    }
+
+    /// Keeps an agent's warning up to date, and returns how long it is until that could change.
+    fn warn(&mut self, dir: &Path, quiet: Duration, elapsed: Duration) -> Duration {
+        let Some(limit) = self.silence else { return Duration::MAX };
+        let (due, next) =
+            Warning::due(Clock { limit, used: quiet }, Clock { limit: self.deadline, used: elapsed });
+        if std::mem::replace(&mut self.warning, due) != due {
+            folder::post_warning(dir, due);
+        }
+        next
+    }
+
+    /// Asked once the first process has exited. A background job's may have been a mere wrapper around the work.
+    fn is_over(&self, tree: &Tree) -> bool {
+        self.workload.is_none() || tree.is_empty()
+    }
+
+    /// `exit` is how the first process ended, once it has. `None` if the process is not over in time.
+    fn record_until_over(
+        &mut self,
+        tree: &Tree,
+        events: &Receiver<Event>,
+        exit: &mut Option<Ending>,
+        patience: Duration,
+    ) -> Option<Ending> {
+        let until = Instant::now() + patience;
+        while exit.is_none() || !self.is_over(tree) {
+            match events.recv_timeout(until.checked_duration_since(Instant::now())?.min(LOOK_AGAIN)) {
+                Ok(Event::Exited(ending)) => *exit = Some(ending),
+                Ok(event) => self.record(event),
+                Err(_) => {}
+            }
+        }
+        exit.take()
+    }
+
+    fn marked(&self, exit: Option<&Ending>) -> Option<Ending> {
+        let code = if let Some(&Ending::Code(code)) = exit { Some(code) } else { None };
+        Some(Ending::Marked { success: self.workload.as_ref()?.verdict()?, code })
+    }
+
+    fn show_unfinished_lines(&mut self) {
+        for text in self.lines.iter_mut().filter_map(Lines::unfinished) {
+            self.recorder.unfinished(&text);
+        }
+        self.recorder.flush();
+    }
+
+    /// Reads what the pipes still hold. The wait is bounded, in case a process that got away keeps one open.
+    fn drain(&mut self, events: &Receiver<Event>) {
+        let mut patience = GRACE;
+        let mut chunks = 0..256;
+        while self.open_streams > 0 && chunks.next().is_some() {
+            let waiting = Instant::now();
+            let Ok(event) = events.recv_timeout(patience) else { break };
+            patience = patience.saturating_sub(waiting.elapsed());
+            self.record(event);
+        }
+        for stream in [Stream::Out, Stream::Err] {
+            self.lines[stream as usize].finish(|line| self.recorder.line(stream, line));
+        }
+        self.recorder.flush();
+    }
+
+    fn record(&mut self, event: Event) {
+        match event {
+            Event::Output(stream, chunk) => {
+                self.recorder.refresh();
+                self.lines[stream as usize].feed(&chunk, |line| self.recorder.line(stream, line));
+                self.recorder.flush();
+            }
+            Event::Closed => self.open_streams -= 1,
+            Event::Exited(_) | Event::Requested => {}
+        }
+    }
+}
+
+/// A sandbox that cannot be set up says so under its own name, and exits as any failed command would.
+fn sandbox_failed(ending: &Ending, complaint: &str) -> bool {
+    matches!(ending, Ending::Code(1..))
+        && ["bwrap: ", "sandbox-exec: "].iter().any(|name| complaint.starts_with(name))
+}
+
+fn forward(mut pipe: impl Read + Send + 'static, stream: Stream, sender: SyncSender<Event>) {
+    thread::spawn(move || {
+        let mut buffer = vec![0; 32 * 1024];
+        loop {
+            match pipe.read(&mut buffer) {
+                Ok(read @ 1..) => sender.send(Event::Output(stream, buffer[..read].into()))?,
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                _ => return sender.send(Event::Closed),
+            }
+        }
+    });
+}

@@ -1,0 +1,141 @@
+//! Starting a background job. Whatever can be known to be wrong is refused before anything is stored.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use nodgate_core::workload::{End, Input, Traces, Workload, spec};
+use nodgate_protocol::*;
+
+use super::logs::{self, Log};
+use super::main_process;
+use crate::error::EngineResult;
+use crate::process::sandbox::Host;
+use crate::process::{self, Markers, Owner, UnconfinedCommand};
+use crate::runtime::Engine;
+use crate::store;
+
+const MOST_RUNNING: usize = 256;
+
+fn bad(message: String, hint: &str) -> Error {
+    Error::new(ErrorCode::BadUsage, message).hint(hint)
+}
+
+/// The spec with every path absolute.
+pub(crate) fn locate(root: &Path, mut spec: WorkloadSpec) -> Result<WorkloadSpec> {
+    let folder = root.join(&spec.folder);
+    let folder = dunce::canonicalize(&folder).ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
+        bad(
+            t!("There is no folder {folder}.", folder = folder.display()),
+            t!("Create it, or choose another."),
+        )
+    })?;
+    spec.folder = folder.to_string_lossy().into_owned();
+    for path in spec.logs.iter_mut().chain(&mut spec.success_file).chain(&mut spec.failure_file) {
+        if path.trim().is_empty() {
+            return Err(bad(
+                t!("The name of a log or a marker file is empty.").into(),
+                t!("Name it, or leave it out."),
+            ));
+        }
+        *path = folder.join(&*path).components().collect::<std::path::PathBuf>().to_string_lossy().into();
+    }
+    if let Some(problem) = spec.logs.iter().find_map(|log| logs::problem(log.as_ref())) {
+        return Err(bad(problem, t!("Name a text file that the job writes to. It need not exist yet.")));
+    }
+    if spec.success_file.is_some() && spec.success_file == spec.failure_file {
+        return Err(bad(
+            t!("The success file is also the failure file.").into(),
+            t!("Give each a name of its own."),
+        ));
+    }
+    Ok(spec)
+}
+
+fn usual_env() -> BTreeMap<String, String> {
+    let mut host = Host::current();
+    let path = std::env::join_paths(host.search_path());
+    host.vars.extend(path.map(|path| ("PATH".into(), path.to_string_lossy().into())));
+    host.vars
+}
+
+fn argv(spec: &WorkloadSpec, env: &BTreeMap<String, String>) -> Result<Vec<String>> {
+    if spec.shell {
+        return Ok(process::shell(&spec.command));
+    }
+    let mut argv = spec::words(&spec.command)?;
+    let program = which::which_in(&argv[0], env.get("PATH"), &spec.folder).map_err(|_| {
+        let message = t!(
+            "There is no program {program} that can be run.",
+            program = nodgate_core::secrets::redact(&argv[0])
+        );
+        bad(message, t!("Check its spelling and that it is installed and executable, or give its full path."))
+    })?;
+    argv[0] = program.to_string_lossy().into_owned();
+    Ok(argv)
+}
+
+impl Engine {
+    /// `env` is the caller's. Without one the command gets the daemon's, with the login shell's `PATH`.
+    pub(crate) fn start_workload(
+        &self,
+        project: &ProjectId,
+        (spec, policy): (WorkloadSpec, SnapshotPolicy),
+        env: Option<BTreeMap<String, String>>,
+        replaces: Option<&Workload>,
+    ) -> EngineResult<Workload> {
+        let project_context = self.project(project)?;
+        let spec = locate(project_context.root(), spec::complete(spec)?)?;
+        if let Some(run) = &spec.after
+            && self.run(run, |run| run.head.origin.project != *project || run.summary().done == 0)?
+        {
+            return Err(bad(
+                t!("Run {run} has landed nothing in this project."),
+                t!("Watch it once it has."),
+            )
+            .into());
+        }
+        let env = env.unwrap_or_else(usual_env).into_iter();
+        let mut env: BTreeMap<_, _> =
+            env.map(|(name, value)| (crate::platform::variable_name(&name), value)).collect();
+        env.insert("PWD".into(), spec.folder.clone());
+        // Python holds its output back when that is not a terminal, which would read as a stall.
+        env.entry("PYTHONUNBUFFERED".into()).or_insert("1".into());
+        let command = UnconfinedCommand {
+            argv: argv(&spec, &env)?,
+            folder: spec.folder.clone().into(),
+            deadline: spec.limit_seconds.map_or(Duration::MAX, Duration::from_secs_f64),
+            markers: Markers::new(spec.success_file.as_deref(), spec.failure_file.as_deref()),
+            env,
+        };
+        let observer = self.choose_observer(&project_context, &spec.observer, policy)?;
+        let request = observer
+            .map(|worker| super::consent::request(&project_context, &worker, &spec, policy))
+            .transpose()?;
+
+        let workload = self.commit_workload(|db| {
+            if store::workloads::active(db)?.len() >= MOST_RUNNING {
+                let message = t!("{MOST_RUNNING} jobs are running, which is the most at once.");
+                return Err(bad(message, t!("Wait for one to end, or stop one.")).into());
+            }
+            let id = store::workloads::next_id(db)?;
+            // A database that was moved away leaves folders behind, whose records are not this job's.
+            self.executor().remove_all(&Owner::BackgroundJob(id.clone())).ok();
+            let mut workload = Workload::new(id, project.clone(), spec, policy, crate::now());
+            workload.traces = Traces::of(&Vec::from_iter(process::secrets_in_env(&command.env)));
+            workload.replaces = replaces.map(|earlier| earlier.id.clone());
+            let held = replaces.and_then(|earlier| earlier.observer.grant.as_ref());
+            let observer = request.map(|request| super::consent::seek(db, &workload, request, held));
+            let stamps = self.logs(&workload).iter().map(Log::stamp).collect();
+            Ok((workload, Input::Started { stamps, observer: observer.transpose()? }))
+        })?;
+        let reservation = self.executor().reserve(&main_process(&workload.id));
+        if let Err(error) = reservation.and_then(|reservation| reservation.start_unconfined(command)) {
+            let end = End::NotStarted(error.message);
+            self.deliver(&workload.id, &Input::Ended { end, at: crate::now(), unreadable: Vec::new() });
+            return self.workload(&workload.id);
+        }
+        self.watch(&workload);
+        Ok(workload)
+    }
+}

@@ -1,0 +1,69 @@
+//! Two runs never work on the same task of a plan. One that has yet to start gives way to a later one.
+
+use std::collections::{BTreeSet, HashSet};
+
+use nodgate_core::run::{Input, Origin, Run};
+use nodgate_core::words;
+use nodgate_protocol::*;
+
+use super::Engine;
+use crate::error::{EngineError, EngineResult};
+use crate::store::runs;
+
+/// A run that has not started, and that has the tasks `shared` open.
+pub(crate) struct Rival {
+    run: RunId,
+    shared: Vec<TaskId>,
+}
+
+fn is_unstarted(run: &Run) -> bool {
+    run.tasks.iter().all(|task| !task.has_started())
+}
+
+fn refusal(other: &RunId, shared: &[TaskId]) -> EngineError {
+    let message = t!("Run {other} already has task {shared} in hand.", shared = words::list(shared));
+    let hint = t!("Decide that run's changes in the Inbox, or cancel it, and then try again.");
+    Error::new(ErrorCode::RunActive, message).hint(hint).into()
+}
+
+impl Engine {
+    /// It is an error if one has started since it was found.
+    pub(crate) fn cancel_rivals(&self, rivals: &[Rival]) -> EngineResult<()> {
+        rivals.iter().try_for_each(|Rival { run, shared }| {
+            self.commit(run, |store| match is_unstarted(store.run(run)?) {
+                true => store.step(run, |_| Ok(Input::Cancel)),
+                false => Err(refusal(run, shared)),
+            })
+        })
+    }
+
+    /// The other runs that have any of `tasks` open. It is an error if one of them has started.
+    pub(crate) fn rivals(
+        &self,
+        origin: &Origin,
+        tasks: &HashSet<&TaskId>,
+        except: Option<&RunId>,
+    ) -> EngineResult<Vec<Rival>> {
+        let live =
+            self.db(runs::live)?.into_iter().filter(|run| run.project == origin.project).map(|run| run.id);
+        let mut others: BTreeSet<_> =
+            live.chain(self.db(|db| runs::with_open_proposals(db, &origin.project))?).collect();
+        others.retain(|other| Some(other) != except);
+        let mut unstarted_rivals = Vec::new();
+        for other in others {
+            let (shared, unstarted) = self.run(&other, |run| {
+                let same_plan = origin.plan().is_some()
+                    && (&run.head.origin.project, run.head.origin.plan()) == (&origin.project, origin.plan());
+                let open = run.tasks.iter().filter(|task| task.is_open());
+                let shared = open.map(|task| task.id().clone()).filter(|id| same_plan && tasks.contains(id));
+                (shared.collect::<Vec<_>>(), is_unstarted(run))
+            })?;
+            if !shared.is_empty() && unstarted {
+                unstarted_rivals.push(Rival { run: other, shared });
+            } else if !shared.is_empty() {
+                return Err(refusal(&other, &shared));
+            }
+        }
+        Ok(unstarted_rivals)
+    }
+}

@@ -1,0 +1,182 @@
+//! Starting a run: its policy, its builder, its tasks, and the consent that it needs.
+
+use nodgate_core::backend;
+use nodgate_core::config::WorkerConfig;
+use nodgate_core::policy::{Pass, Policy};
+use nodgate_core::run::{Consent, Crew, Input, Origin, Outset, Run, Source, TaskSpec};
+use nodgate_protocol::*;
+
+use super::Engine;
+use super::following::read_tasks;
+use crate::consent::{self, Needs};
+use crate::error::EngineResult;
+use crate::plans;
+use crate::projects::{self, ProjectContext};
+use crate::store::{grants, runs};
+
+const MOST_PARALLEL: u32 = 64;
+
+/// The tasks of a run that does not pick them from a plan file.
+#[derive(Default)]
+pub struct Given {
+    pub title: String,
+    /// The plan that the tasks are from, if they are to be marked there.
+    pub plan: Option<String>,
+    pub tasks: Vec<TaskSpec>,
+    pub crew: Crew,
+    pub warnings: Vec<String>,
+}
+
+/// A number that no other run gets while this one is being started. A start that is refused gives it back.
+struct Number<'a> {
+    engine: &'a Engine,
+    value: u32,
+}
+
+impl<'a> Number<'a> {
+    fn reserve(engine: &'a Engine) -> EngineResult<Self> {
+        let mut taken = engine.starting.lock();
+        let mut value = engine.db(runs::next_number)?;
+        while !taken.insert(value) {
+            value += 1;
+        }
+        Ok(Self { engine, value })
+    }
+}
+
+impl Drop for Number<'_> {
+    fn drop(&mut self) {
+        self.engine.starting.lock().remove(&self.value);
+    }
+}
+
+impl Engine {
+    /// The builder that the flag or the settings name, and a warning if a setting was passed over.
+    fn backend(
+        &self,
+        project: &ProjectContext,
+        options: &RunOptions,
+        workers: &[Worker],
+    ) -> EngineResult<(Option<String>, Vec<String>)> {
+        if options.backend.is_some() {
+            return Ok((options.backend.clone(), Vec::new()));
+        }
+        let exported = |file| std::fs::read_to_string(file).ok().and_then(|text| backend::exported(&text));
+        let own = std::env::home_dir().unwrap_or_default().join(".config/claude-harness/impl-backend.env");
+        let settings = [
+            (backend::VARIABLE, options.backend_from_environment.clone()),
+            ("env.local", exported(project.root().join("env.local"))),
+            (t!("Your Nodgate config"), projects::user_config(&self.home)?.backend),
+            ("impl-backend.env", exported(own)),
+        ];
+        Ok(match backend::choose(workers, if project.record.sample { &[] } else { &settings }) {
+            Ok(chosen) => (chosen, Vec::new()),
+            Err(warning) => (None, vec![warning]),
+        })
+    }
+
+    /// Runs the `given` tasks, or without any, those of the plan that `options` names.
+    pub(crate) fn start(
+        &self,
+        project: ProjectId,
+        options: RunOptions,
+        mut policy: Policy,
+        given: Option<Given>,
+    ) -> Result<RunView> {
+        let allowed = options.external_policy == ExternalPolicy::Allow;
+        policy.approve = options.approve;
+        policy.questions &= !options.no_discuss && !allowed;
+        policy.parallel = options.parallel.unwrap_or(policy.parallel);
+        if !(1..=MOST_PARALLEL).contains(&policy.parallel) {
+            return Err(Error::new(
+                ErrorCode::BadUsage,
+                t!("From 1 to {MOST_PARALLEL} tasks can run at once."),
+            )
+            .hint(t!("Choose a number in that range.")));
+        }
+        let project_context = self.project(&project)?;
+        let checkout = project_context.checkout()?;
+        let branch = options.branch.clone().map_or_else(|| checkout.branch_for_run(), Ok)?;
+        let source = match &given {
+            Some(Given { plan: Some(path), .. }) => Source::Plan(path.clone()),
+            Some(given) => Source::Given { title: given.title.clone() },
+            None => Source::Plan(plans::locate(project_context.root(), options.plan.as_deref())?),
+        };
+        let Given { tasks: given, crew, warnings, .. } = given.unwrap_or_default();
+
+        let available = project_context.workers(&self.home)?;
+        let described: Vec<_> = available.iter().map(WorkerConfig::describe).collect();
+        let assigned = given.iter().any(|task| task.terms.is_some());
+        let (backend, mut warnings) =
+            if assigned { (None, warnings) } else { self.backend(&project_context, &options, &described)? };
+        warnings.extend(crate::contracts::warnings(&project_context, &policy, &available)?);
+        if backend.as_ref().and_then(|name| backend::find(&described, name)).is_some_and(backend::is_cursor) {
+            policy = policy.lean();
+            let another_decides = described
+                .iter()
+                .any(|worker| worker.roles.contains(&Role::Reviewer) && !backend::is_cursor(worker));
+            policy.passes.extend((!policy.builds && another_decides).then_some(Pass::SECOND_OPINION));
+        }
+        warnings.extend(project_context.lost_workers(&self.home)?);
+        let edits = given.iter().find_map(|task| task.given.as_ref()).map(|work| work.commit.clone());
+        let edits = edits.filter(|_| options.no_commit && policy.builds);
+        let checked_out = checkout.branch()?;
+        let tip = checkout.tip_or_head(&branch);
+        let outset = tip.map(|tip| Outset { checked_out, tip: tip.to_string().into() });
+        let origin = Origin { project, source, branch, backend, warnings, crew, edits, options, outset };
+
+        let revising = project_context.locks.revising.lock();
+        let mut tasks = if origin.plan().is_some() && given.is_empty() {
+            read_tasks(&project_context, &origin, &policy)?
+        } else {
+            given
+        };
+        if let Some(first) = tasks.first().filter(|_| tasks.iter().all(|task| task.plan.held.is_some())) {
+            let why = first.plan.held.as_deref().unwrap_or_default();
+            return Err(Error::new(
+                ErrorCode::NothingToDo,
+                t!("No task can start. Task {id}: {why}", id = first.plan.id),
+            )
+            .hint(t!("Change that in the plan, then run it again.")));
+        }
+        let (setup, workers) =
+            self.read_setup(&project_context, &origin, &policy, available, &mut tasks, Vec::new())?;
+        let ids = tasks.iter().map(|task| &task.plan.id).collect();
+        // A run that will be refused makes no branch.
+        let rivals = self.rivals(&origin, &ids, None)?;
+        if origin.options.no_commit {
+            let objects = project_context.objects(&checkout)?;
+            let files = project_context.uncommitted(&checkout, &objects, &origin)?;
+            if let Some(edits) = &origin.edits {
+                files.note(objects.tree_of(checkout.tip(&origin.branch)?)?, objects.patch(edits)?.1)?;
+            }
+        }
+        checkout.provide_branch(&origin.branch)?;
+        let number = Number::reserve(self)?;
+        let id = RunId::from(format!("r{}", number.value));
+        let needs =
+            Needs::of(&project_context, (&origin, &policy), &setup, &workers, tasks.iter().collect())?;
+        let discuss = super::following::must_discuss(&origin, &policy, &tasks);
+        let consent = self.consent_for(&id, &needs, None, None, discuss)?;
+        self.cancel_rivals(&rivals)?;
+
+        let run = Run::new(id.clone(), origin.clone(), policy, setup.clone(), crate::now());
+        let accepted = match &consent {
+            // Running commands without a sandbox needs a yes of its own, whatever the policy.
+            Consent::Ask(request)
+                if (allowed || request.scope.needs_no_asking() && !discuss) && !request.scope.unconfined =>
+            {
+                Some(consent::accept(&project_context, (**request).clone(), None)?)
+            }
+            _ => None,
+        };
+        let input = |db: &rusqlite::Connection| {
+            let grant = accepted.map(|terms| grants::insert(db, &origin.project, &id, &terms)).transpose()?;
+            Ok(Input::Revise { tasks, setup, consent: grant.map_or(consent, Consent::Granted) })
+        };
+        self.commit(&id, |store| store.step_new(run, input))?;
+        drop(revising);
+        self.follow_plan(&id);
+        Ok(self.view(&id)?)
+    }
+}
