@@ -1,7 +1,7 @@
 // Builds the page that the shell embeds.
 
 import react from "@vitejs/plugin-react";
-import { defineConfig } from "vite";
+import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   plugins: [react()],
@@ -9,4 +9,5 @@ export default defineConfig({
     // The page is read from the program itself, never over a network.
     chunkSizeWarningLimit: 2000,
   },
+  test: { setupFiles: "test-setup.ts" },
 });

@@ -54,7 +54,7 @@ fn settle(app: &AppHandle) -> Result<bool> {
 
 fn question(attention: &Attention) -> String {
     let runs = attention.runs.iter().map(tray::run_line);
-    let mut lines: Vec<_> = runs.chain(attention.workloads.iter().map(tray::workload_line)).collect();
+    let mut lines: Vec<_> = runs.chain(attention.workloads.iter().map(tray::background_job_line)).collect();
     if lines.len() > MOST_LINES {
         let more = lines.drain(MOST_LINES..).count();
         lines.push(t!("and {more} more"));

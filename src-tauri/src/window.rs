@@ -22,7 +22,7 @@ const REMEMBERED: StateFlags = StateFlags::SIZE.union(StateFlags::POSITION).unio
 pub enum Summons {
     Inbox { item: Option<ItemId> },
     Run { project: ProjectId, run: RunId },
-    Workload { project: ProjectId, workload: WorkloadId },
+    BackgroundJob { project: ProjectId, id: WorkloadId },
     Folder { path: PathBuf },
 }
 

@@ -43,7 +43,7 @@ fn tour(desktop: &Desktop, window: &Window, check: &str) {
     stop("Add phase");
     window.type_keys("jj");
     stop("What to do");
-    window.press_by_keys("Graph");
+    window.press_by_keys("Diagram");
     stop("Wave 1");
     window.press_by_keys("Source");
     stop("cc:TODO");

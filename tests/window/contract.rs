@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::desktop::Desktop;
 use crate::driver::{Window, eventually};
 use crate::pipeline::{self, DRAFTS, LOW_AT_FIRST};
-use crate::project;
+use crate::{access, project};
 
 const RACE: &str = r#"[ "$NODGATE_ROUND" != 2 ] || say '{"verdict": "REQUEST_CHANGES", "gaps": [{"severity": "major",
   "location": "note.txt:1", "issue": "Anyone can read the note.", "category": "security", "confidence": 8}]}'"#;
@@ -71,6 +71,69 @@ fn a_typed_sentence_becomes_an_edited_contract_and_an_approved_commit() {
         (subject == "Leave a note for visitors").then_some(()).ok_or(subject)
     });
     assert_eq!(desktop.git(&project, &["show", "HEAD:note.txt"]), "Round 3");
+    window.choose_item("Accepted");
+    window.see_in("article", "It rhymes");
+}
+
+#[test]
+fn edits_to_a_contract_outlast_a_reload_and_go_to_the_planner_and_ending_the_run_is_asked_for() {
+    let desktop = Desktop::start();
+    let (window, _) = describe(&desktop, &[]);
+    window.fill("What you want", "Leave a note");
+    start(&window);
+    window.press("See what it asks");
+    window.press("Edit");
+    window.fill("It is done when", "It rhymes");
+    window.reload();
+    window.see("Describe what you want");
+    window.press("Inbox");
+    window.see_field("It is done when", "It rhymes");
+    access::passes_axe(&window);
+
+    window.press("Discard my edits");
+    window.see_in("article", "It exists");
+    window.press("Restore my typing");
+    window.press("Ask for changes");
+    window.fill("What should change", "Make it shorter");
+    window.press("Send to the planner");
+    eventually("the planner is told both", || {
+        let prompts = fs::read_dir(desktop.path("signals")).unwrap().flatten();
+        let mut texts = prompts.filter_map(|entry| fs::read_to_string(entry.path()).ok());
+        texts.find(|text| text.contains("Make it shorter") && text.contains("It rhymes")).ok_or("not yet")
+    });
+
+    window.press("End the run…");
+    window.see_in("[role=dialog]", "Nothing is built from this contract");
+    window.press("End the run");
+    window.see("Nothing is running");
+}
+
+#[test]
+fn under_automatic_approval_a_wish_is_still_asked_about_and_its_tasks_go_into_the_open_plan() {
+    let desktop = Desktop::start();
+    let (window, project) = describe(&desktop, &[("planner", DRAFTS)]);
+    window.press("Cancel");
+    window.press("New plan");
+    window.press("Plan: Plans.md");
+    window.choose("New plan");
+    window.fill("Name", "Bakery");
+    window.press("Create");
+    window.see_in("main header", "plans/bakery.md");
+    window.press("Run options");
+    window.tick("Automatic");
+    window.press("Use these");
+    window.press("Describe what you want");
+    window.fill("What you want", "Sell bread online");
+    start(&window);
+
+    window.press("See what it asks");
+    window.see_in("article", "For the end of plans/bakery.md");
+    window.press("Keep 3 tasks");
+    eventually("the open plan has them", || {
+        let plan = fs::read_to_string(project.join("plans/bakery.md")).unwrap();
+        plan.contains("Add paying").then_some(()).ok_or(plan)
+    });
+    assert!(!fs::read_to_string(project.join("Plans.md")).unwrap().contains("Add paying"));
 }
 
 #[test]
@@ -105,10 +168,7 @@ fn a_session_says_why_it_ended_and_its_lessons_can_be_edited() {
     window.see("Lessons");
     let lessons = || fs::read_to_string(project.join(".agents/reflection.md")).unwrap();
     assert_eq!(lessons(), "- Keep notes short.\n");
-    eventually("they are shown", || {
-        let shown = window.script("return document.querySelector('textarea[aria-label=Lessons]').value");
-        (shown == lessons()).then_some(()).ok_or(shown)
-    });
+    window.see_field("Lessons", &lessons());
     window.fill("Lessons", "Sign each note.");
     window.press("Save the lessons");
     eventually("they are saved", || (lessons() == "Sign each note.").then_some(()).ok_or_else(lessons));

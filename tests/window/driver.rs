@@ -95,6 +95,13 @@ impl Window {
         self.type_keys(" ");
     }
 
+    /// Types the letter that is a button's shortcut, once that button is enabled.
+    #[track_caller]
+    pub fn press_shortcut(&self, letter: &str) {
+        self.see_count(&format!("button[data-shortcut='{letter}' i]:enabled"), 1);
+        self.type_keys(letter);
+    }
+
     /// Clicks the first row of a list, a tree or a menu that holds these words.
     #[track_caller]
     pub fn choose(&self, words: &str) {
@@ -154,6 +161,24 @@ impl Window {
             let there = self.script(&format!("return document.activeElement.matches({selector:?})"));
             (there == true).then_some(()).ok_or("it has not")
         });
+    }
+
+    /// Waits until the field that has this label holds exactly this.
+    #[track_caller]
+    pub fn see_field(&self, label: &str, expected: &str) {
+        let find = format!(
+            "const named = (field) => field.ariaLabel === {label:?} || field.labels[0]?.textContent === {label:?};
+             return [...document.querySelectorAll('input, textarea')].find(named)?.value"
+        );
+        eventually(&format!("{label} holds {expected:?}"), || {
+            let value = self.script(&find);
+            (value == expected).then_some(()).ok_or(value)
+        });
+    }
+
+    /// Loads the page afresh, which forgets all that it kept only in memory.
+    pub fn reload(&self) {
+        self.runtime.block_on(self.client.refresh()).unwrap();
     }
 
     /// Keeps the reply to the next call of this method from the page, so that its events come first.

@@ -142,8 +142,11 @@ fn a_run_can_land_on_a_branch_of_its_own() {
     window.press("Run");
     project::agree(&window);
     window.press("Review 1 change");
+    window.see_in("article footer", "It lands on trial, not on the branch that you are on.");
     window.press("Approve");
-    window.see("Approved “Write the greeting”");
+    window.see("Approved “Write the greeting”. It is on trial");
+    window.choose_item("Approved");
+    window.see_in("article", "It landed on trial as commit");
     assert_eq!(desktop.git(&project, &["show", "trial:greeting.txt"]), "hello");
     assert_eq!(desktop.git(&project, &["log", "--format=%s", "main"]), "Start");
 }

@@ -1,4 +1,4 @@
-//! The Jobs screen, and jobs in the Inbox.
+//! The screen of background jobs, and those jobs in the Inbox.
 
 use std::path::{Path, PathBuf};
 
@@ -39,7 +39,7 @@ fn a_job_is_started_watched_diagnosed_and_run_again_without_a_terminal() {
     desktop.write("shop/bake", script);
     let window = desktop.open();
 
-    window.press("Jobs");
+    window.press("Background jobs");
     window.press("New job");
     window.fill("Command", "hs bake");
     window.press("Start the job");
@@ -76,7 +76,7 @@ fn a_long_log_is_searched_read_from_its_start_and_followed_across_a_rotation() {
     start(&desktop, &project, "Train", "sh wait-for go", &["--log-path", "train.log"]);
     let window = desktop.open();
 
-    window.press("Jobs");
+    window.press("Background jobs");
     window.press("Output");
     window.choose("train.log");
     window.see_in(LOG, "step 300000 done");
@@ -97,6 +97,13 @@ fn a_long_log_is_searched_read_from_its_start_and_followed_across_a_rotation() {
     desktop.write("shop/train.log", "a fresh start\n");
     window.see_in(LOG, "a fresh start");
     window.see("The file was rotated or emptied.");
+
+    window.type_keys("/");
+    window.chord(&[Key::Control.into(), 'a']);
+    window.type_keys("loss is low");
+    window.see("No line holds that.");
+    desktop.write("shop/train.log", "a fresh start\nloss is \x1b[32mlow\x1b[0m\n");
+    window.see_in("main", "1 line, latest first");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use fantoccini::key::Key;
 
 use crate::desktop::Desktop;
 use crate::driver::{Window, eventually};
-use crate::project;
+use crate::{access, project};
 
 /// With a byte order mark, Windows line ends, padding and no final line end, all of which must stay.
 const PLAN: &str = "\u{feff}# Garden\r
@@ -42,6 +42,14 @@ impl Garden {
         self.window.click(&format!(r#"//label[.="{label}"]/..//textarea"#));
         self.window.chord(&[Key::Control.into(), 'a']);
         self.window.type_keys(text);
+    }
+
+    /// Opens the source, and types at its end.
+    fn type_at_end(&self, keys: &str) {
+        self.window.press("Source");
+        self.window.click(r#"//*[@aria-label="Source of the plan"]"#);
+        self.window.chord(&[Key::Control.into(), Key::End.into()]);
+        self.window.type_keys(keys);
     }
 
     /// As an editor does that writes a new file and renames it into place.
@@ -146,11 +154,8 @@ fn an_edit_made_elsewhere_appears_at_once_and_one_that_clashes_shows_both_versio
 fn typing_in_the_source_shows_its_problems_and_takes_in_what_is_saved_elsewhere() {
     let garden = Garden::with("Plans.md", PLAN);
     let window = &garden.window;
-    window.press("Source");
-    window.click(r#"//*[@aria-label="Source of the plan"]"#);
-    window.chord(&[Key::Control.into(), Key::End.into()]);
     let row = "| 1.4 | Net them | - | the roof | cc:TODO |";
-    window.type_keys(&format!("{}{row}", Key::Enter));
+    garden.type_at_end(&format!("{}{row}", Key::Enter));
     window.see_in(".cm-problem", "\"the roof\" cannot be read");
     let layout = window.script("return getComputedStyle(document.querySelector('.cm-editor')).display");
     assert_eq!(layout, "flex", "the content security policy admits the editor's styles");
@@ -173,6 +178,118 @@ fn typing_in_the_source_shows_its_problems_and_takes_in_what_is_saved_elsewhere(
     window.press("Keep theirs");
     window.see_in(".cm-content", "# Allotment");
     garden.holds("Plans.md", &elsewhere);
+}
+
+#[test]
+fn typing_that_gave_way_in_a_clash_is_restored_and_keeping_it_keeps_their_other_rows() {
+    let garden = Garden::with("Plans.md", PLAN);
+    let window = &garden.window;
+    let to_the_title =
+        String::from(char::from(Key::Left)).repeat("     | Two rows  | -       | cc:TODO |".len());
+    garden.type_at_end(&format!("{to_the_title} early"));
+    window.see_in(".cm-content", "Sow beans early");
+    let elsewhere = PLAN.replace("Sow beans", "Sow leeks").replace("Lay the", "Rake the")
+        + "\r\n| 1.4  | Net them | - | - | cc:TODO |";
+    garden.save_elsewhere(&elsewhere);
+    window.see_in("[role=alert]", "Sow beans early");
+    access::passes_axe(window);
+
+    window.press("Keep theirs");
+    window.see_in(".cm-content", "Sow leeks");
+    let shown = window.text(".cm-content");
+    window.click(r#"//*[@aria-label="Source of the plan"]"#);
+    window.chord(&[Key::Control.into(), 'z']);
+    assert_eq!(window.text(".cm-content"), shown, "no step of the typing is left to undo");
+
+    window.press("Restore my typing");
+    window.press("Keep mine");
+    garden.holds("Plans.md", &elsewhere.replace("Sow leeks", "Sow beans early"));
+}
+
+#[test]
+fn tasks_that_both_sides_add_at_the_end_are_both_kept() {
+    let garden = Garden::with("Plans.md", PLAN);
+    garden.type_at_end(&format!("{}| 1.4 | Net them | - | - | cc:TODO |", Key::Enter));
+    garden.window.see_in(".cm-content", "Net them | - | - | cc:TODO |");
+    let elsewhere = format!("{PLAN}\r\n| 1.4 | Water them | - | - | cc:TODO |");
+    garden.save_elsewhere(&elsewhere);
+    garden.window.see_in(".cm-content", "Water them");
+    garden.window.press("Save");
+    garden.holds("Plans.md", &format!("{elsewhere}\r\n| 1.5 | Net them | - | - | cc:TODO |"));
+}
+
+#[test]
+fn a_second_clash_stands_beside_the_first_and_both_outlast_a_reload() {
+    let garden = Garden::with("Plans.md", PLAN);
+    let window = &garden.window;
+    let mut elsewhere = PLAN.to_owned();
+    for (title, mine, theirs) in
+        [("Sow beans", "Sow peas", "Sow leeks"), ("Lay the paths", "Lay bricks", "Lay gravel")]
+    {
+        window.choose(title);
+        window.see_field("What to do", title);
+        garden.retype("What to do", mine);
+        elsewhere = elsewhere.replace(title, theirs);
+        garden.save_elsewhere(&elsewhere);
+        window.see_in(TABLE, theirs);
+        window.type_keys(&Key::Enter);
+        window.see(mine);
+    }
+    window.see_count("[role=alert]", 2);
+    access::passes_axe(window);
+
+    window.reload();
+    window.press("Plan");
+    window.see_count("[role=alert]", 2);
+    window.press("Keep mine");
+    window.see_count("[role=alert]", 1);
+    window.press("Keep mine");
+    garden.holds("Plans.md", &elsewhere.replace("leeks", "peas").replace("gravel", "bricks"));
+}
+
+#[test]
+fn run_warns_of_unsaved_typing_and_discarded_typing_is_restored_after_a_reload() {
+    let garden = Garden::with("Plans.md", PLAN);
+    let window = &garden.window;
+    garden.type_at_end(&format!("{0}{0}Mind the frost.", Key::Enter));
+    window.press("Run");
+    window.see_in("[role=dialog]", "Some of your typing is not saved");
+    window.press("Go back");
+    window.press("Discard");
+    window.see_gone(".cm-content", "frost");
+
+    window.reload();
+    window.press("Plan");
+    window.chord(&[Key::Control.into(), 'k']);
+    window.choose("Discarded typing");
+    window.see_in("[role=dialog]", "Mind the frost.");
+    access::passes_axe(window);
+    window.press("Restore");
+    window.press("Save");
+    garden.holds("Plans.md", &format!("{PLAN}\r\n\r\nMind the frost."));
+}
+
+#[test]
+fn the_plan_shows_a_task_as_its_run_has_it() {
+    let desktop = Desktop::start();
+    let build = r#"[ "$NODGATE_TASK" != 3 ]; echo made > "$NODGATE_TASK.txt""#;
+    let folder = project::with_builder(&desktop, build, &[("Plans.md", project::THREE_TASKS)]);
+    let window = project::run(&desktop, &folder);
+    window.press("Plan");
+    let see_row = |title: &str, state: &str| {
+        let row = format!(
+            "return [...document.querySelectorAll('[role=treeitem]')].map((row) => row.innerText).find((text) => text.includes({title:?})) ?? ''"
+        );
+        eventually(&format!("{title} reads {state}"), || {
+            let text = window.script(&row);
+            text.as_str().unwrap().contains(state).then_some(()).ok_or(text)
+        });
+    };
+    see_row("Lay the floor", "Proposed");
+    see_row("Plant the tree", "Blocked");
+    window.choose("Plant the tree");
+    window.see_in("aside", "In its run: Blocked");
+    access::passes_axe(&window);
 }
 
 #[test]
@@ -219,7 +336,7 @@ fn a_dropped_file_is_attached_to_the_task_and_named_on_the_consent_sheet() {
 }
 
 #[test]
-fn the_graph_of_a_long_plan_folds_what_is_finished_and_finds_any_task() {
+fn the_diagram_of_a_long_plan_folds_what_is_finished_and_finds_any_task() {
     // Ten phases, five of them finished, each of ten chains of three tasks after the phase before.
     let phase = |phase: u32| {
         let row = |task: u32| {
@@ -236,7 +353,7 @@ fn the_graph_of_a_long_plan_folds_what_is_finished_and_finds_any_task() {
     };
     let garden = Garden::with("Plans.md", &(1..=10).map(phase).collect::<String>());
     let window = &garden.window;
-    window.press("Graph");
+    window.press("Diagram");
     window.see("37 h 30 min one at a time, 3 h 45 min side by side");
     window.see("Longest path: 15 tasks");
     window.see_in("[role=listbox]", "Phase 5 30 tasks finished");

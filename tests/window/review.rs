@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use crate::desktop::Desktop;
 use crate::driver::{Window, eventually};
-use crate::project;
+use crate::{access, project};
 
 const CHECKED: (&str, &str) = (".agents/config.toml", "[ci]\ncommand = 'true'\n");
 
@@ -55,7 +55,7 @@ fn a_change_is_commented_on_reworked_approved_and_undone() {
     window.see_in("article", "Checks passed");
     assert!(!window.text("article").contains("Not sent yet"));
 
-    window.type_keys("a");
+    window.press_shortcut("a");
     window.see("Approved “Write the greeting”");
     assert_eq!(desktop.git(&project, &["show", "HEAD:greeting.txt"]), "Hello, dear friend");
 
@@ -130,18 +130,26 @@ fn a_change_is_approved_with_what_it_builds_on_and_undone_with_what_builds_on_it
 }
 
 #[test]
-fn approving_all_that_is_unflagged_leaves_the_change_that_deletes_a_test() {
+fn approving_all_that_is_unflagged_leaves_other_projects_and_the_change_that_deletes_a_test() {
     let desktop = Desktop::start();
     let build = r#"echo made > "$NODGATE_TASK.txt"; [ "$NODGATE_TASK" != 3 ] || rm tests/soil.test.js"#;
     let files = [("Plans.md", project::THREE_TASKS), ("tests/soil.test.js", "assert(wet)\n"), CHECKED];
     let project = project::with_builder(&desktop, build, &files);
     let window = project::run(&desktop, &project);
     window.press("Review 3 changes");
-    window.see_in("nav", "Inbox 3");
+    let other = desktop.repository("other", &files);
+    desktop.nodgate(&other, &["work", "1", "--external-policy", "allow", "--detach"]);
+    window.see_in("nav", "Inbox 4");
+    window.see_in("[role=listbox]", "other · Review this change");
 
-    window.press("Approve unflagged");
+    window.press("Approve unflagged…");
+    window.see_in("[role=dialog]", "Approve the unflagged changes in greeter?");
+    window.see_in("[role=dialog]", "Lay the floor Raise the wall");
+    access::passes_axe(&window);
+    window.press("Approve 2 changes");
     window.see("Approved 2 changes. 1 needs a closer look.");
     assert_eq!(["1.txt", "2.txt", "3.txt"].map(|name| project.join(name).exists()), [true, true, false]);
+    assert!(!other.join("1.txt").exists());
     window.choose_item("Plant the tree");
     window.see_in("article", "Look closely");
 
@@ -151,14 +159,63 @@ fn approving_all_that_is_unflagged_leaves_the_change_that_deletes_a_test() {
 }
 
 #[test]
+fn a_key_that_is_pressed_twice_decides_no_change_unseen() {
+    let desktop = Desktop::start();
+    let (window, _) = three_proposals(&desktop, r#"echo made > "$NODGATE_TASK.txt""#);
+    window.choose_item("Plant the tree");
+    window.see_in("article h2", "Plant the tree");
+    // The second press comes as soon as the next change is there to take it, however slow the machine.
+    window.script(
+        "new MutationObserver((_, watcher) => {
+             const page = document.querySelector('article:has(footer [data-shortcut=R])');
+             if (!page || page.ariaLabel === 'Plant the tree') return;
+             watcher.disconnect();
+             setTimeout(() => {
+                 document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'r', code: 'KeyR', bubbles: true }));
+                 document.body.dataset.pressedAgain = '';
+             }, 200);
+         }).observe(document.body, { childList: true, subtree: true })",
+    );
+    window.type_keys("r");
+    window.see_count("[data-pressed-again]", 1);
+
+    window.choose_item("Raise the wall");
+    window.press("Approve both");
+    window.see("Approved “Raise the wall” and 1 other change");
+    window.see_count("[role=option] [aria-label=Rejected]", 1);
+}
+
+#[test]
+fn a_clash_among_changes_that_are_approved_together_says_which_landed() {
+    let desktop = Desktop::start();
+    let build = r#"echo made > "$NODGATE_TASK.txt""#;
+    let (window, project) = three_proposals(&desktop, build);
+    desktop.write("greeter/2.txt", "mine\n");
+    desktop.git(&project, &["add", "2.txt"]);
+    desktop.git(&project, &["commit", "--message", "Raise my own wall"]);
+    window.choose_item("Raise the wall");
+    window.press("Approve both");
+    window.see_in("[aria-label='Last decision']", "Landed: “Lay the floor”. “Raise the wall” did not land.");
+    window.see_in("article", "Nothing of this version landed.");
+    access::passes_axe(&window);
+
+    window.click("//*[@role='option'][contains(., 'Raise the wall')][contains(., 'Review this change')]");
+    window.see_in("article", "Look closely");
+    window.press("Approve unflagged…");
+    window.see_in("[role=dialog]", "1 needs a closer look.");
+    window.press("Approve 1 change");
+    window.see("Approved 1 change.");
+    assert_eq!(fs::read_to_string(project.join("2.txt")).unwrap(), "mine\n");
+}
+
+#[test]
 fn rejected_work_comes_back_without_being_built_again() {
     let desktop = Desktop::start();
     let build = r#"echo turn >> "$SIGNALS/turns"; echo hello > greeting.txt"#;
     let project = project::with_builder(&desktop, build, &[]);
     let window = project::run(&desktop, &project);
     window.press("Review 1 change");
-    window.see_in("article footer", "Reject");
-    window.type_keys("r");
+    window.press_shortcut("r");
     window.see("Rejected “Write the greeting”");
     window.choose_item("Rejected");
     window.press("Bring it back");
@@ -203,6 +260,11 @@ fn trying_a_change_serves_it_opens_the_browser_and_can_be_stopped() {
     let window = project::run(&desktop, &project);
     window.press("Review 1 change");
     window.press("Try it");
+    let settings = || fs::read_to_string(project.join(".agents/config.toml")).unwrap_or_default();
+    window.fill("Preview command", "pyhton3 -m http.server");
+    window.press("Start and open");
+    window.see_in("[role=dialog]", "Nothing of yours was changed.");
+    assert_eq!(settings(), "");
     window.fill("Preview command", "python3 -m http.server --bind 127.0.0.1 $PORT");
     window.press("Start and open");
 
@@ -214,9 +276,16 @@ fn trying_a_change_serves_it_opens_the_browser_and_can_be_stopped() {
     connection.read_to_string(&mut page).unwrap();
     assert!(page.ends_with("Hello, visitor\n"), "{page}");
     assert!(!project.join("index.html").exists());
+    assert!(settings().contains("python3 -m http.server"));
 
     window.press("Stop trying");
     eventually("it has stopped", || TcpStream::connect(host).err().ok_or("it still serves"));
+
+    window.press("Try it");
+    window.press("Start and open");
+    window.see("Running at");
+    desktop.nodgate(&project, &["daemon", "stop"]);
+    window.see_gone("article", "Running at");
 }
 
 #[test]

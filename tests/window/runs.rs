@@ -122,6 +122,7 @@ fn a_stopped_run_goes_no_further_until_it_is_resumed() {
     window.see("You stopped this run");
     desktop.write("signals/go", "");
     window.see("it goes on when you resume it");
+    window.see_in("main [role=option]", "Stopped");
     window.press("Resume");
     window.see("Review 1 change");
 
@@ -154,4 +155,26 @@ fn one_task_is_stopped_resumed_cancelled_and_given_to_another_agent() {
     window.click("//*[@role='menuitem'][contains(., 'understudy')]");
     window.press("Review 1 change");
     window.see_in("article", "— understudy");
+}
+
+#[test]
+fn two_clicks_at_once_on_run_start_one_run() {
+    let desktop = Desktop::start();
+    let project = project::with_builder(&desktop, "true", &[]);
+    let window = desktop.open_folder(&project);
+    window.press("Plan");
+    window.see("Write the greeting");
+    window.script(
+        "const send = fetch;
+         window.starts = 0;
+         window.fetch = (address, request) => {
+             starts += String(request.body).includes('run/start');
+             return send(address, request);
+         };
+         const run = [...document.querySelectorAll('main button')].find((button) => button.innerText === 'Run');
+         run.click();
+         run.click()",
+    );
+    window.see("Who receives it");
+    assert_eq!(window.script("return starts"), 1);
 }

@@ -1,11 +1,12 @@
 //! What the person sets for a project, and for the disk.
 
 use fantoccini::key::Key;
+use nodgate_protocol::methods::BudgetRead;
 use serde_json::json;
 
 use crate::desktop::Desktop;
 use crate::driver::eventually;
-use crate::project;
+use crate::{access, project};
 
 #[test]
 fn a_project_is_private_until_the_person_says_otherwise() {
@@ -48,7 +49,7 @@ fn freeing_disk_space_keeps_a_change_that_has_not_landed() {
 }
 
 #[test]
-fn a_check_of_several_lines_keeps_them_and_work_in_another_project_takes_no_typing_away() {
+fn a_check_of_several_lines_keeps_them_and_neither_another_project_nor_leaving_takes_typing_away() {
     let desktop = Desktop::start();
     let project =
         desktop.repository("shop", &[(".agents/config.toml", "[ci]\ncommand = '''lint\ntest'''\n")]);
@@ -66,8 +67,38 @@ fn a_check_of_several_lines_keeps_them_and_work_in_another_project_takes_no_typi
     window.see_in("[role=dialog]", "other");
     window.type_keys(&Key::Escape);
     window.see_gone("body", "Try the sample");
+    window.press("Inbox");
+    window.press("Settings");
+    window.press("This project");
+    window.see_field("Check", "lint\ntest --all");
     window.press("Save");
     window.see("Saved.");
     let settings = std::fs::read_to_string(project.join(".agents/config.toml")).unwrap();
     assert!(settings.contains("lint\ntest --all"), "{settings}");
+}
+
+#[test]
+fn budgets_are_read_as_people_type_them_or_refused() {
+    let desktop = Desktop::start();
+    let window = desktop.open_folder(&project::with_builder(&desktop, "true", &[]));
+    window.press("Settings");
+    window.press("Agents");
+    window.fill("Cost of a run, in US dollars", "0,50");
+    window.fill("Tokens in a run", "500k");
+    window.fill("Cost of a day, in US dollars", "1,000");
+    window.press("Save budgets");
+    window.see("That mark could mean thousands or decimals");
+    window.see_field("Cost of a run, in US dollars", "$0.50");
+    window.see_field("Tokens in a run", "500,000");
+    access::passes_axe(&window);
+    let saved = || {
+        let budget = desktop.client().call(BudgetRead {}).unwrap();
+        json!([budget.run_dollars, budget.run_tokens, budget.day_dollars])
+    };
+    assert_eq!(saved(), json!([null, null, null]));
+
+    window.fill("Cost of a day, in US dollars", "1000");
+    window.press("Save budgets");
+    window.see("Budgets saved.");
+    assert_eq!(saved(), json!([0.5, 500_000, 1000.0]));
 }

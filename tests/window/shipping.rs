@@ -36,6 +36,8 @@ fn a_finished_run_is_shipped_and_pushed_only_after_a_yes() {
     window.press("Get it ready");
     project::agree(&window);
     window.see("agent/write-the-greeting is ready");
+    window.press("Inbox");
+    window.choose_item("passed its reviews, and needed no fix");
     window.press("Push…");
     window.see_in("[aria-label=Commits]", "Write the greeting");
     window.press("The pull request's description");

@@ -86,3 +86,17 @@ fn a_failure_that_the_branch_had_already_is_the_branchs_and_leads_to_the_waiver(
     assert!(!window.text("article").contains("Checks failed"));
     access::passes_axe(&window);
 }
+
+#[test]
+fn a_review_by_a_stand_in_from_the_builders_provider_reads_degraded() {
+    let desktop = Desktop::start();
+    let project = checked_by(&desktop, "true");
+    let config = std::fs::read_to_string(desktop.path("nodgate/config.toml")).unwrap();
+    let failing = "[[workers]]\nid = 'critic'\nkind = 'command'\nprovider = 'other'\nroles = ['reviewer']\ncommand = ['false']\n";
+    desktop.write("nodgate/config.toml", &(config + failing));
+    let window = project::run(&desktop, &project);
+    window.press("Review 1 change");
+    window.see_in("article", "Degraded");
+    assert!(!window.text("article").contains("Cross-model"));
+    access::passes_axe(&window);
+}

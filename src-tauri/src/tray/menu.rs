@@ -38,9 +38,9 @@ pub fn run_line(run: &RunSummary) -> String {
     }
 }
 
-pub fn workload_line(workload: &WorkloadView) -> String {
-    let goal = &workload.spec.goal;
-    if workload.stalled { t!("Stalled: {goal}") } else { t!("Running: {goal}") }
+pub fn background_job_line(view: &WorkloadView) -> String {
+    let goal = &view.spec.goal;
+    if view.stalled { t!("Stalled: {goal}") } else { t!("Running: {goal}") }
 }
 
 /// `None` when the daemon cannot be reached.
@@ -62,13 +62,13 @@ pub fn rows(attention: Option<&Attention>) -> Vec<Row> {
         let of_runs = runs.iter().map(|run| {
             link(run_line(run), Summons::Run { project: run.project.clone(), run: run.id.clone() })
         });
-        let of_workloads = workloads.iter().map(|view| {
+        let of_background_jobs = workloads.iter().map(|view| {
             link(
-                workload_line(view),
-                Summons::Workload { project: view.project.clone(), workload: view.id.clone() },
+                background_job_line(view),
+                Summons::BackgroundJob { project: view.project.clone(), id: view.id.clone() },
             )
         });
-        rows.extend(of_runs.chain(of_workloads).take(MOST_WORK));
+        rows.extend(of_runs.chain(of_background_jobs).take(MOST_WORK));
         match runs.len() + workloads.len() {
             0 => rows.push(note(t!("Nothing is running"))),
             1..=MOST_WORK => {}

@@ -15,7 +15,7 @@ use tauri::tray::{MouseButton, MouseButtonState, TrayIconBuilder, TrayIconEvent}
 use tauri::{AppHandle, Manager};
 
 use self::icon::Mood;
-pub use self::menu::{Action, run_line, workload_line};
+pub use self::menu::{Action, background_job_line, run_line};
 use crate::{menu_bar, notifications, window};
 
 const ID: &str = "nodgate";

@@ -56,7 +56,7 @@ pub const CASES: [Case; 8] = [
     Case { name: "Plan of 10,000 tasks", sizes: [40, 10_000], ..PLAN },
     Case {
         name: "Plan graph of 1,000 tasks",
-        open: "await press('nav button', 'Plan'); await press('main :is(button, label)', 'Graph'); await see('[role=option]')",
+        open: "await press('nav button', 'Plan'); await press('main :is(button, label)', 'Diagram'); await see('[role=option]')",
         scroller: "[role=listbox]",
         edit: false,
         ..PLAN
@@ -85,7 +85,7 @@ pub const CASES: [Case; 8] = [
         sizes: [10_000, 1_000_000_000],
         prepare: log,
         before: ON_PLAN,
-        open: "await press('nav button', 'Jobs'); await press('main button', 'Output');
+        open: "await press('nav button', 'Background jobs'); await press('main button', 'Output');
                await press('[role=menuitem]', 'train.log'); await see('[aria-label=Log]', 'the last line')",
         scroller: "[aria-label=Log]",
         edit: false,

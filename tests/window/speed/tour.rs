@@ -11,13 +11,13 @@ pub const STOPS: [(&str, &str, &str); 14] = [
     ("Consent sheet", "await see('[role=treeitem]')", "await press('nav button', 'Inbox'); await see('article [role=treeitem]')"),
     ("A prompt on it", "await press('article button', ' prompts, ')", "await press('article button', 'Building it'); await see('code', 'The task')"),
     ("List of runs", "await press('nav button', 'Runs')", "await press('[aria-label=\"All runs\"]'); await see('[aria-label=Runs] [role=option]')"),
-    ("A finished run", "", "await press('[aria-label=Runs] [aria-posinset=\"2\"]'); await press('main button', 'Graph'); await see('[role=option]', 'part 1 of')"),
+    ("A finished run", "", "await press('[aria-label=Runs] [aria-posinset=\"2\"]'); await press('main button', 'Diagram'); await see('[role=option]', 'part 1 of')"),
     ("A transcript", "", "await press('[role=option]', 'part 1 of'); await press('[aria-label=Rounds] [role=option]', 'Building');
          await see('[aria-label=Transcript] [data-index]')"),
     ("Timeline", "", "await press('main button', 'Timeline'); await see('[aria-label=Timeline] [role=option]')"),
     ("Receipts", "", "await press('main button', 'What was shared'); await see('main [role=option]', 'tester')"),
     ("Report", "", "await press('main button', 'Report'); await see('[aria-label=Landed] [role=option]')"),
-    ("Jobs", "", "await press('nav button', 'Jobs'); await see('[aria-label=Jobs] [role=option]')"),
+    ("Background jobs", "", "await press('nav button', 'Background jobs'); await see('[aria-label=\"Background jobs\"] [role=option]')"),
     ("Usage", "", "await press('nav button', 'Usage'); await see('[aria-label=Calls] [role=option]')"),
     (
         "Task graph",

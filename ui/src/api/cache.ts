@@ -1,9 +1,10 @@
-// The cache of the daemon's replies, keyed by `[method, params]`. Nothing in it is polled: what events
-// report is kept fresh by them, and the rest is read again when it is shown or the window regains focus.
+// The cache of the daemon's replies, keyed by `[method, params]`. Nothing in it is polled. The method table says
+// which replies an event or a call makes stale, and those are read again. What can also change outside Nodgate
+// is read again when it is shown or the window regains focus.
 
-import { QueryClient, queryOptions, useMutation } from "@tanstack/react-query";
-import type { ErrorCode, Refusal } from "./protocol";
-import { call, type Method, type Params, type Reply } from "./shell";
+import { QueryClient, QueryObserver, queryOptions, useMutation } from "@tanstack/react-query";
+import { CHANGES, type ErrorCode, READS, REPORTS, type Refusal, type Topic } from "./protocol";
+import { type Method, type Params, type Reply, request } from "./shell";
 
 declare module "@tanstack/react-query" {
   interface Register {
@@ -24,20 +25,10 @@ export const cache = new QueryClient({
   },
 });
 
-const KEPT_FRESH: Method[] = [
-  "run/read",
-  "run/list",
-  "workload/read",
-  "workload/list",
-  "workload/events",
-  "inbox/list",
-  "item/read",
-  "proposal/diff",
-  "proposal/image",
-  "consent/files",
-  "receipt/files",
-];
-for (const method of KEPT_FRESH) {
+const READERS = Object.entries(READS) as [Method, Topic[]][];
+const REPORTED = Object.values(REPORTS).flat();
+
+for (const [method] of READERS.filter(([, topics]) => topics.every((topic) => REPORTED.includes(topic)))) {
   // These replies can be very large, and comparing one with the last costs more than it saves.
   cache.setQueryDefaults([method], { staleTime: Number.POSITIVE_INFINITY, structuralSharing: false });
 }
@@ -54,10 +45,30 @@ export function read<M extends Method>(method: M, params: Params<M>) {
     if (last === undefined || !AWAY.includes(error.code)) throw error;
     return last;
   };
-  return queryOptions({ queryKey, queryFn: () => call(method, params).catch(orLast) });
+  return queryOptions({ queryKey, queryFn: () => request(method, params).catch(orLast) });
 }
 
-/** A method that changes something. */
+/** The latest call, for as long as it is under way. */
+let latest: { name: string; reply: Promise<unknown> } | undefined;
+
+/**
+ * Calls a method that changes something, and resolves once what it changed has been read again. The same call
+ * again while it is under way, as from a double click, joins it.
+ */
+export function call<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> {
+  const name = JSON.stringify([method, params]);
+  if (latest?.name === name) return latest.reply as Promise<Reply<M>>;
+  const reply: Promise<Reply<M>> = request(method, params).finally(async () => {
+    await refreshTopics(CHANGES[method] ?? []);
+    if (latest?.reply === reply) latest = undefined;
+  });
+  latest = { name, reply };
+  return reply;
+}
+
+/** For a call whose refusal needs no handling, since it is shown as its `error`. */
+export const isShown = () => {};
+
 export function useCall<M extends Method>(method: M, onSuccess?: (reply: Reply<M>) => unknown) {
   return useMutation({ mutationFn: (params: Params<M>) => call(method, params), onSuccess });
 }
@@ -77,4 +88,27 @@ export async function refresh<M extends Method>(method: M, params: Partial<Param
   const underWay = cache.getQueryCache().findAll({ ...filter, fetchStatus: "fetching" });
   await Promise.allSettled(underWay.map((query) => query.promise));
   await cache.invalidateQueries(filter, { cancelRefetch: false });
+}
+
+/** Reads again every reply that depends on one of these. */
+export async function refreshTopics(changed: Topic[]): Promise<void> {
+  const stale = READERS.filter(([, topics]) => topics.some((topic) => changed.includes(topic)));
+  await Promise.all(stale.map(([method]) => refresh(method)));
+}
+
+/** Follows a reply until `isFinal` holds for it. */
+export async function readUntil<M extends Method>(
+  method: M,
+  params: Params<M>,
+  isFinal: (reply: Reply<M>) => boolean,
+): Promise<Reply<M>> {
+  await refresh(method, params);
+  const observer = new QueryObserver(cache, { ...read(method, params), refetchOnMount: "always" });
+  return new Promise<Reply<M>>((resolve, reject) =>
+    observer.subscribe(({ data, error, isFetching }) => {
+      if (isFetching) return;
+      if (error) reject(error);
+      else if (data !== undefined && isFinal(data)) resolve(data);
+    }),
+  ).finally(() => observer.destroy());
 }

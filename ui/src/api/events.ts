@@ -4,10 +4,10 @@
 import { queryOptions } from "@tanstack/react-query";
 import { create } from "zustand";
 import { advance } from "./advance";
-import { cache, refresh } from "./cache";
+import { cache, refreshTopics } from "./cache";
 import { followLanguage } from "./language";
-import type { Event, Refusal, RunId, RunView } from "./protocol";
-import { call, subscribe } from "./shell";
+import { type Event, REPORTS, type Refusal, type RunId, type RunView } from "./protocol";
+import { request, subscribe } from "./shell";
 
 const BATCH_MS = 50;
 
@@ -44,7 +44,7 @@ export function liveRun(run: RunId) {
     queryFn: async () => {
       const events: Event[] = [];
       missed.add(events);
-      const view = await call("run/read", { run }).finally(() => missed.delete(events));
+      const view = await request("run/read", { run }).finally(() => missed.delete(events));
       return advance(view, events);
     },
   });
@@ -64,29 +64,5 @@ function applyBatch() {
     (view) => view && advance(view, events),
   );
 
-  const heard = new Set(events.map((event) => event.body.type));
-  if (heard.has("run_changed")) {
-    void refresh("run/list");
-    void refresh("run/report");
-    void refresh("ship/read");
-    void refresh("grant/list");
-    void refresh("plan/read");
-  }
-  if (heard.has("task_changed")) void refresh("run/receipts");
-  if (heard.has("task_changed") || heard.has("run_changed")) void refresh("trail/read");
-  const workloads = events.flatMap(({ body }) => (body.type === "workload_changed" ? body.workload : []));
-  for (const workload of new Set(workloads)) {
-    void refresh("workload/read", { workload });
-    void refresh("workload/events", { workload });
-  }
-  if (workloads.length > 0) {
-    void refresh("workload/list");
-    void refresh("grant/list");
-  }
-  if (heard.has("task_changed")) void Promise.all([refresh("usage/read"), refresh("usage/calls")]);
-  if (heard.has("item_changed") || heard.has("inbox_changed")) {
-    void refresh("inbox/list");
-    // Deciding one proposal changes what others build on.
-    void refresh("item/read");
-  }
+  void refreshTopics([...new Set(events.flatMap(({ body }) => REPORTS[body.type]))]);
 }

@@ -1,9 +1,8 @@
 // Keeps the window in the language that the daemon speaks, which is where the person's choice is kept.
 
 import { speak, useLocale } from "../text/language";
-import { cache, read } from "./cache";
+import { cache, call, read } from "./cache";
 import type { Lang, LanguageChoice } from "./protocol";
-import { call } from "./shell";
 
 export const ownLanguage = read("language/get", {});
 

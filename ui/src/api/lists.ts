@@ -3,7 +3,7 @@
 import { infiniteQueryOptions, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { read } from "./cache";
 import type { Grouping, InboxFilter, Item, Project, ProjectId, RunSummary } from "./protocol";
-import { call } from "./shell";
+import { request } from "./shell";
 
 const PAGE = 200;
 
@@ -24,7 +24,7 @@ export const EVERYTHING: InboxFilter = {
 export function inboxPagesOf(filter: InboxFilter, group: Grouping | null) {
   return infiniteQueryOptions({
     queryKey: ["inbox/list", { filter, group }],
-    queryFn: ({ pageParam: offset }) => call("inbox/list", { filter, group, offset, limit: PAGE }),
+    queryFn: ({ pageParam: offset }) => request("inbox/list", { filter, group, offset, limit: PAGE }),
     initialPageParam: 0,
     getNextPageParam: (page, _pages, offset) => (page.more ? offset + page.items.length : null),
   });
@@ -50,6 +50,6 @@ export function useActiveRun(project: ProjectId): RunSummary | undefined {
 }
 
 /** Running jobs are listed first, so one is enough to tell. */
-export function useHasRunningJob(project: ProjectId): boolean {
+export function useHasBackgroundJob(project: ProjectId): boolean {
   return useQuery(read("workload/list", { project, limit: 1 })).data?.[0]?.state === "running";
 }

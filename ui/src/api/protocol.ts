@@ -1514,7 +1514,7 @@ export type ProjectId = string;
 export type ProjectInit = { project: ProjectId, basics: Basics, };
 
 /**
- * Most recently opened first.
+ * Most recently opened first. An Inbox item can be the first news of one that another client opened.
  */
 export type ProjectList = Record<symbol, never>;
 
@@ -2926,7 +2926,7 @@ export interface Methods {
 }
 
 export const READS: Partial<Record<keyof Methods, Topic[]>> = {
-  "project/list": ["projects"],
+  "project/list": ["projects","inbox"],
   "project/read": ["git","settings"],
   "project/update": ["settings"],
   "vision/read": ["settings"],
@@ -2993,7 +2993,9 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "mcp/register": ["settings"],
   "item/choose": ["plans"],
   "lessons/save": ["settings"],
+  "workload/stop": ["workloads"],
   "language/assign": ["settings"],
+  "proposal/view": ["inbox"],
   "preview/start": ["previews","settings"],
   "preview/stop": ["previews"],
   "grant/revoke": ["grants"],
@@ -3002,6 +3004,7 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
 export const REPORTS: Record<EventBody["type"], Topic[]> = {
   "run_changed": ["runs"],
   "task_changed": ["tasks"],
+  "task_removed": ["tasks"],
   "item_changed": ["inbox"],
   "inbox_changed": ["inbox"],
   "workload_changed": ["workloads"],

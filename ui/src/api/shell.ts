@@ -19,14 +19,15 @@ async function ask<T>(command: string, args?: InvokeArgs): Promise<T> {
   }
 }
 
-export function call<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> {
+/** For a read. What changes something goes through `call`, which keeps the cache fresh. */
+export function request<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> {
   return ask("call", { method, params });
 }
 
 /** For a request that the daemon holds until there is news. A restart cuts that off, so it is made once more. */
 export function hold<M extends Method>(method: M, params: Params<M>): Promise<Reply<M>> {
-  return call(method, params).catch((error: Refusal) =>
-    error.code === "daemon_unreachable" ? call(method, params) : Promise.reject(error),
+  return request(method, params).catch((error: Refusal) =>
+    error.code === "daemon_unreachable" ? request(method, params) : Promise.reject(error),
   );
 }
 
@@ -68,7 +69,7 @@ export function openAddress(address: string): Promise<void> {
 export type Summons =
   | { type: "inbox"; item: ItemId | null }
   | { type: "run"; project: ProjectId; run: RunId }
-  | { type: "workload"; project: ProjectId; workload: WorkloadId }
+  | { type: "background_job"; project: ProjectId; id: WorkloadId }
   | { type: "folder"; path: string };
 
 export function awaitSummons(onSummons: (summons: Summons) => void): Promise<void> {

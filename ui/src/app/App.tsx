@@ -12,11 +12,11 @@ import { Loaded, Refused, RefusedInline } from "../components/Refused";
 import { Notices } from "../components/Screen";
 import { CloneDialog } from "../screens/first-run/CloneDialog";
 import { NotOpened } from "../screens/first-run/NotOpened";
+import { useNavigation } from "../state/navigation";
+import { useOpening } from "../state/opening";
 import { t, useLocale } from "../text/language";
 import { Crash } from "./Crash";
 import { Frame } from "./Frame";
-import { useNavigation } from "./navigation";
-import { useOpening } from "./opening";
 import { useSummons } from "./summons";
 import { useZoom } from "./zoom";
 

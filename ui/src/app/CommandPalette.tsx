@@ -6,6 +6,7 @@ import {
   FlaskConical,
   Folder,
   FolderOpen,
+  History,
   Languages,
   Search,
   Settings,
@@ -19,13 +20,13 @@ import type { Lang, Project } from "../api/protocol";
 import { MOD } from "../components/keys";
 import { Dialog, MenuItem } from "../components/Overlay";
 import { itemLook } from "../components/states";
+import { ChoreItems } from "../features/git/ChoreItems";
 import { askToClone } from "../screens/first-run/CloneDialog";
-import { ChoreItems } from "../screens/git/ChoreItems";
+import { go, type SettingsPart } from "../state/navigation";
+import { chooseFolder, switchTo, trySample } from "../state/opening";
 import { t, worded } from "../text/language";
 import styles from "./CommandPalette.module.css";
 import { useDestinations } from "./destinations";
-import { go, type SettingsPart } from "./navigation";
-import { chooseFolder, switchTo, trySample } from "./opening";
 import { zoomBack, zoomIn, zoomOut } from "./zoom";
 
 /** The Inbox itself is the place for more. */
@@ -45,7 +46,13 @@ const SETTINGS = worded(
   }),
 );
 
-export function CommandPalette({ project, onClose }: { project: Project; onClose: () => void }) {
+interface Props {
+  project: Project;
+  onDiscarded: () => void;
+  onClose: () => void;
+}
+
+export function CommandPalette({ project, onDiscarded, onClose }: Props) {
   const { contains } = useFilter({ sensitivity: "base" });
   const destinations = useDestinations(project.id);
   const others = useProjects().filter(({ id }) => id !== project.id);
@@ -94,11 +101,12 @@ export function CommandPalette({ project, onClose }: { project: Project; onClose
           <MenuItem icon={FolderOpen} label={t("Open a folder…")} aside={`${MOD}O`} onAction={chooseFolder} />
           <MenuItem icon={CloudDownload} label={t("Clone a project…")} onAction={askToClone} />
           <MenuItem icon={FlaskConical} label={t("Try the sample")} onAction={trySample} />
+          <MenuItem icon={History} label={t("Discarded typing")} onAction={onDiscarded} />
           <MenuItem icon={ZoomIn} label={t("Zoom in")} aside={`${MOD}+`} onAction={zoomIn} />
           <MenuItem icon={ZoomOut} label={t("Zoom out")} aside={`${MOD}−`} onAction={zoomOut} />
           <MenuItem icon={Search} label={t("Actual size")} aside={`${MOD}0`} onAction={zoomBack} />
-          {(Object.keys(SETTINGS) as SettingsPart[]).flatMap((part) =>
-            SETTINGS[part].map((label) => (
+          {(Object.keys(SETTINGS()) as SettingsPart[]).flatMap((part) =>
+            SETTINGS()[part].map((label) => (
               <MenuItem
                 key={label}
                 icon={Settings}

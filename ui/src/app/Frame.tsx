@@ -5,21 +5,24 @@ import { ErrorBoundary } from "react-error-boundary";
 import type { Project } from "../api/protocol";
 import { deferred } from "../components/deferred";
 import { useKey } from "../components/keys";
-import { ChoreDialog } from "../screens/git/ChoreDialog";
+import { ChoreDialog } from "../features/git/ChoreDialog";
 import { InboxScreen } from "../screens/inbox/InboxScreen";
 import { LastDecision } from "../screens/inbox/LastDecision";
+import { Repository } from "../state/chores";
+import { type Place, useNavigation } from "../state/navigation";
+import { chooseFolder } from "../state/opening";
 import { CommandPalette } from "./CommandPalette";
 import { Crash } from "./Crash";
-import { Repository } from "./chores";
+import { DiscardedTyping } from "./DiscardedTyping";
 import styles from "./Frame.module.css";
-import { type Place, useNavigation } from "./navigation";
-import { chooseFolder } from "./opening";
 import { Sidebar } from "./Sidebar";
 import { StatusBar } from "./StatusBar";
 
 // Launching needs only the Inbox.
 const GraphScreen = deferred(async () => (await import("../screens/graph/GraphScreen")).GraphScreen);
-const JobsScreen = deferred(async () => (await import("../screens/jobs/JobsScreen")).JobsScreen);
+const BackgroundJobsScreen = deferred(
+  async () => (await import("../screens/background-jobs/BackgroundJobsScreen")).BackgroundJobsScreen,
+);
 const PlanScreen = deferred(async () => (await import("../screens/plan/PlanScreen")).PlanScreen);
 const RunList = deferred(async () => (await import("../screens/runs/RunList")).RunList);
 const RunScreen = deferred(async () => (await import("../screens/runs/RunScreen")).RunScreen);
@@ -32,6 +35,7 @@ const UsageScreen = deferred(async () => (await import("../screens/usage/UsageSc
 export function Frame({ project }: { project: Project }) {
   const place = useNavigation((navigation) => navigation.place);
   const [paletteOpen, setPaletteOpen] = useState(false);
+  const [discardedOpen, setDiscardedOpen] = useState(false);
   useKey("$mod+k", () => setPaletteOpen(!paletteOpen));
   useKey("$mod+o", chooseFolder);
 
@@ -53,7 +57,14 @@ export function Frame({ project }: { project: Project }) {
       </main>
       <StatusBar project={project} />
       <ChoreDialog />
-      {paletteOpen && <CommandPalette project={project} onClose={() => setPaletteOpen(false)} />}
+      {paletteOpen && (
+        <CommandPalette
+          project={project}
+          onDiscarded={() => setDiscardedOpen(true)}
+          onClose={() => setPaletteOpen(false)}
+        />
+      )}
+      {discardedOpen && <DiscardedTyping onClose={() => setDiscardedOpen(false)} />}
     </div>
   );
 }
@@ -72,8 +83,8 @@ function CurrentScreen({ project, place }: { project: Project; place: Place }) {
       ) : (
         <RunList project={project} />
       );
-    case "jobs":
-      return <JobsScreen project={project} workload={place.workload} />;
+    case "background-jobs":
+      return <BackgroundJobsScreen project={project} current={place.id} />;
     case "usage":
       return <UsageScreen project={project} />;
     case "settings":

@@ -12,22 +12,22 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button, MenuTrigger, Separator } from "react-aria-components";
-import { useActiveRun, useHasRunningJob, useOpenDecisions, useProjects } from "../api/lists";
+import { useActiveRun, useHasBackgroundJob, useOpenDecisions, useProjects } from "../api/lists";
 import type { Project } from "../api/protocol";
 import { MOD, useKey } from "../components/keys";
 import { MenuItem, PopupMenu } from "../components/Overlay";
 import { askToClone } from "../screens/first-run/CloneDialog";
+import { go, useNavigation } from "../state/navigation";
+import { chooseFolder, switchTo, trySample } from "../state/opening";
 import { number } from "../text/format";
 import { plural, t } from "../text/language";
 import { type Destination, useDestinations } from "./destinations";
-import { go, useNavigation } from "./navigation";
-import { chooseFolder, switchTo, trySample } from "./opening";
 import styles from "./Sidebar.module.css";
 
 export function Sidebar({ project, onCommands }: { project: Project; onCommands: () => void }) {
   const decisions = useOpenDecisions();
   const running = useActiveRun(project.id)?.state === "running";
-  const hasJob = useHasRunningJob(project.id);
+  const hasBackgroundJob = useHasBackgroundJob(project.id);
   return (
     <nav className={styles.sidebar} aria-label={t("Screens")}>
       <ProjectSwitcher project={project} />
@@ -50,7 +50,7 @@ export function Sidebar({ project, onCommands }: { project: Project; onCommands:
               aria-label={t("A run is under way")}
             />
           )}
-          {destination.place.screen === "jobs" && hasJob && (
+          {destination.place.screen === "background-jobs" && hasBackgroundJob && (
             <CircleDot
               className={styles.aside}
               data-tone="active"

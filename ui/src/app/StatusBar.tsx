@@ -4,21 +4,22 @@ import { useQuery } from "@tanstack/react-query";
 import { ChevronUp, GitBranch } from "lucide-react";
 import { Button, MenuTrigger } from "react-aria-components";
 import { read } from "../api/cache";
-import { useActiveRun, useHasRunningJob } from "../api/lists";
+import { useActiveRun, useHasBackgroundJob } from "../api/lists";
 import type { Project } from "../api/protocol";
 import { PopupMenu } from "../components/Overlay";
 import { RunProgress } from "../components/RunProgress";
 import { Status } from "../components/Status";
 import { runLook } from "../components/states";
-import { ChoreItems } from "../screens/git/ChoreItems";
+import { ChoreItems } from "../features/git/ChoreItems";
+import { go } from "../state/navigation";
 import { estimate } from "../text/format";
 import { t } from "../text/language";
-import { go } from "./navigation";
+import { JustDiscarded } from "./DiscardedTyping";
 import styles from "./StatusBar.module.css";
 
 export function StatusBar({ project }: { project: Project }) {
   const run = useActiveRun(project.id);
-  const hasJob = useHasRunningJob(project.id);
+  const hasBackgroundJob = useHasBackgroundJob(project.id);
   const branch = useQuery(read("project/read", { project: project.id })).data?.branch;
   return (
     <footer className={styles.bar}>
@@ -31,9 +32,12 @@ export function StatusBar({ project }: { project: Project }) {
           )}
         </Button>
       ) : (
-        <span className={styles.part}>{hasJob ? t("A job is running") : t("Nothing is running")}</span>
+        <span className={styles.part}>
+          {hasBackgroundJob ? t("A job is running") : t("Nothing is running")}
+        </span>
       )}
       <span className={styles.gap} />
+      <JustDiscarded />
       {project.sample && (
         <span className={`${styles.part} ${styles.remark}`}>
           <span className="truncate">{t("Sample project with scripted agents")}</span>

@@ -12,8 +12,8 @@ import {
 } from "lucide-react";
 import { useActiveRun } from "../api/lists";
 import type { ProjectId } from "../api/protocol";
+import type { Place } from "../state/navigation";
 import { t } from "../text/language";
-import type { Place } from "./navigation";
 
 export interface Destination {
   label: string;
@@ -29,7 +29,7 @@ export function useDestinations(project: ProjectId): Destination[] {
     { label: t("Inbox"), icon: Inbox, key: "1", place: { screen: "inbox" } },
     { label: t("Plan"), icon: ListTodo, key: "2", place: { screen: "plan" } },
     { label: t("Runs"), icon: Workflow, key: "3", place: { screen: "runs", run } },
-    { label: t("Jobs"), icon: SquareTerminal, key: "4", place: { screen: "jobs" } },
+    { label: t("Background jobs"), icon: SquareTerminal, key: "4", place: { screen: "background-jobs" } },
     { label: t("Usage"), icon: ChartColumn, key: "5", place: { screen: "usage" } },
     { label: t("Task graph"), icon: Network, key: "6", place: { screen: "graph" } },
     { label: t("Settings"), icon: Settings, key: ",", place: { screen: "settings" } },

@@ -4,8 +4,8 @@
 import { cache, read } from "../api/cache";
 import { connect, useLink } from "../api/events";
 import { inboxPages } from "../api/lists";
-import { go, useNavigation } from "./navigation";
-import { openLaunchFolder } from "./opening";
+import { go, useNavigation } from "../state/navigation";
+import { openLaunchFolder } from "../state/opening";
 
 /** Past this, the person is told that it is starting. */
 const BLANK_MS = 400;

@@ -4,8 +4,8 @@
 import { useEffect } from "react";
 import { refresh } from "../api/cache";
 import { awaitSummons, type Summons, showing } from "../api/shell";
-import { go, useNavigation } from "./navigation";
-import { openFolder } from "./opening";
+import { go, useNavigation } from "../state/navigation";
+import { openFolder } from "../state/opening";
 
 async function follow(summons: Summons) {
   if (summons.type === "folder") return openFolder(summons.path);
@@ -13,7 +13,7 @@ async function follow(summons: Summons) {
   await refresh("project/list");
   if (summons.type === "inbox") go({ screen: "inbox", item: summons.item ?? undefined });
   if (summons.type === "run") go({ screen: "runs", run: summons.run }, summons.project);
-  if (summons.type === "workload") go({ screen: "jobs", workload: summons.workload }, summons.project);
+  if (summons.type === "background_job") go({ screen: "background-jobs", id: summons.id }, summons.project);
 }
 
 export function useSummons(ready: boolean) {

@@ -22,7 +22,7 @@ interface Props {
 export function CheckRow({ check, look, startsOpen = false, children }: Props) {
   const [open, setOpen] = useState(startsOpen);
   const { command, duration_ms, job, remark } = check;
-  const { icon, tone, label } = { ...CHECK_OUTCOMES[outcomeOf(check)], ...look };
+  const { icon, tone, label } = { ...CHECK_OUTCOMES()[outcomeOf(check)], ...look };
   const show = remark === "flaky" ? t("Show the failure") : t("Show output");
   return (
     <Row

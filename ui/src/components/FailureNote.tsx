@@ -2,23 +2,25 @@
 
 import type { ReactNode } from "react";
 import type { Failure, FailureCategory } from "../api/protocol";
-import { MENDS } from "../app/chores";
+import { MENDS } from "../state/chores";
 import { t, worded } from "../text/language";
 import { Callout } from "./Callout";
 import { Mend } from "./Mend";
 import { Message } from "./Message";
 
-const TITLES: Record<FailureCategory, string> = worded(() => ({
-  worker: t("The agent did not finish"),
-  rejection: t("The work was turned down"),
-  account: t("The agent's account needs you"),
-  provider: t("The agent's provider is not available"),
-  environment: t("Something on this computer is in the way"),
-  refused: t("The provider or your organisation refused the request"),
-  consent: t("This needs your consent"),
-  conflict: t("It clashes with other changes"),
-  interrupted: t("The work was interrupted"),
-}));
+const TITLES = worded(
+  (): Record<FailureCategory, string> => ({
+    worker: t("The agent did not finish"),
+    rejection: t("The work was turned down"),
+    account: t("The agent's account needs you"),
+    provider: t("The agent's provider is not available"),
+    environment: t("Something on this computer is in the way"),
+    refused: t("The provider or your organisation refused the request"),
+    consent: t("This needs your consent"),
+    conflict: t("It clashes with other changes"),
+    interrupted: t("The work was interrupted"),
+  }),
+);
 
 interface Props {
   failure: Failure;
@@ -30,7 +32,7 @@ interface Props {
 }
 
 const titleOf = ({ code, category }: Failure) =>
-  code === "already_failing" ? t("The branch was failing before this task") : TITLES[category];
+  code === "already_failing" ? t("The branch was failing before this task") : TITLES()[category];
 
 export function FailureNote({ failure, title = titleOf(failure), action, onMended }: Props) {
   const chore = MENDS.get(failure.code);

@@ -1,7 +1,7 @@
 // Form controls.
 
 import { Check, Minus } from "lucide-react";
-import { type ReactNode, type Ref, useState } from "react";
+import { type KeyboardEvent, type ReactNode, type Ref, useState } from "react";
 import {
   TextField as AriaTextField,
   CheckboxButton,
@@ -9,6 +9,7 @@ import {
   type CheckboxFieldProps,
   FieldError,
   Input,
+  type InputProps,
   Label,
   RadioButton,
   RadioField,
@@ -115,3 +116,32 @@ export function Checkbox({ children, ...props }: CheckboxFieldProps & { children
     </CheckboxField>
   );
 }
+
+/** Fields one below the other. */
+export function FieldStack({ children }: { children: ReactNode }) {
+  return <div className={styles.stack}>{children}</div>;
+}
+
+/** Fields side by side, or a field with a button at its end. */
+export function FieldRow({ children }: { children: ReactNode }) {
+  return <div className={styles.row}>{children}</div>;
+}
+
+/** One line with no label of its own. Give it an `aria-label`. */
+export function LineInput(props: InputProps) {
+  return <Input {...props} className={styles.input} />;
+}
+
+/** A field that is as high as its text. */
+export function GrowingField({ label, placeholder, onKeyDown, ...props }: GrowingProps) {
+  return (
+    <AriaTextField {...props} className={styles.field}>
+      <Label className={styles.label}>{label}</Label>
+      <div className={styles.growing} data-text={props.value}>
+        <TextArea rows={1} placeholder={placeholder} onKeyDown={onKeyDown} />
+      </div>
+    </AriaTextField>
+  );
+}
+
+type GrowingProps = Omit<NoteProps, "ref" | "onKeyDown"> & { onKeyDown: (event: KeyboardEvent) => void };

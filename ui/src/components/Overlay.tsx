@@ -12,8 +12,10 @@ import {
   ModalOverlay,
   Popover,
 } from "react-aria-components";
+import type { Draft } from "../state/drafts";
 import { t } from "../text/language";
 import { Button } from "./Button";
+import { DiscardButton } from "./DiscardButton";
 import styles from "./Overlay.module.css";
 
 interface DialogProps {
@@ -69,13 +71,16 @@ export function Confirm({ label, yes, no, onConfirm, onClose, children }: Confir
 interface FormProps extends DialogProps {
   /** The words on the button that submits. */
   submit: string;
+  /** What is typed in it, which outlasts it. */
+  draft?: Draft;
   isDisabled?: boolean;
   isPending?: boolean;
   onSubmit: () => void;
 }
 
 /** Asks for what an action needs. It stays open until the action is over, so that a refusal has a place. */
-export function FormDialog({ label, submit, isDisabled, isPending, onSubmit, onClose, children }: FormProps) {
+export function FormDialog(props: FormProps) {
+  const { label, submit, draft, isDisabled, isPending, onSubmit, onClose, children } = props;
   const send = (event: { preventDefault: () => void }) => {
     event.preventDefault();
     if (!isDisabled && !isPending) onSubmit();
@@ -86,7 +91,8 @@ export function FormDialog({ label, submit, isDisabled, isPending, onSubmit, onC
         <h2>{label}</h2>
         <div className={styles.fields}>{children}</div>
         <div className={styles.answers}>
-          <Button onPress={onClose}>{isPending ? t("Close") : t("Cancel")}</Button>
+          {draft && !isPending && <DiscardButton draft={draft} onDiscarded={onClose} />}
+          <Button onPress={onClose}>{isPending || draft?.edited ? t("Close") : t("Cancel")}</Button>
           <Button type="submit" variant="primary" isDisabled={isDisabled} isPending={isPending}>
             {submit}
           </Button>

@@ -5,8 +5,8 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ErrorCode, Refusal } from "../api/protocol";
-import { MENDS } from "../app/chores";
-import { go, type Place } from "../app/navigation";
+import { MENDS } from "../state/chores";
+import { go, type Place } from "../state/navigation";
 import { t, worded } from "../text/language";
 import { Button } from "./Button";
 import { Callout } from "./Callout";
@@ -23,41 +23,46 @@ interface Reading {
 
 const untouched = () => t("Nothing of yours was changed.");
 
-const READINGS: Partial<Record<ErrorCode, Reading>> = worded(() => ({
-  not_a_repository: { title: t("This folder is not a git repository"), safe: untouched() },
-  repository_not_ready: { title: t("This repository is not ready"), safe: untouched() },
-  no_branch: { title: t("The project is not on the right branch"), safe: untouched() },
-  no_commits: { title: t("Nothing has been saved in this project yet"), safe: untouched() },
-  no_identity: { title: t("Git does not know who you are"), safe: untouched() },
-  local_edits: { title: t("Your own edits are in the way"), safe: untouched() },
-  behind: { title: t("There is newer work to get first"), safe: untouched() },
-  plan_missing: { title: t("There is no plan yet") },
-  plan_invalid: { title: t("The plan cannot run as it is"), safe: untouched() },
-  plan_changed: { title: t("The plan was changed elsewhere"), safe: t("Nothing was overwritten.") },
-  nothing_to_do: { title: t("There is nothing to run") },
-  config_invalid: { title: t("A settings file has a mistake"), safe: untouched() },
-  no_agent: {
-    title: t("No agent is ready"),
-    mend: { label: t("Set up agents"), place: { screen: "settings", part: "agents" } },
-  },
-  keyring_unavailable: { title: t("Your keyring is not available") },
-  policy_refused: { title: t("This is not allowed"), safe: t("Nothing was shared.") },
-  run_active: { title: t("A run is under way"), mend: { label: t("Show runs"), place: { screen: "runs" } } },
-  not_found: { title: t("This is no longer here") },
-  stale: { title: t("This was already settled") },
-  builds_on_others: { title: t("Other changes must land first"), safe: untouched() },
-  has_dependants: { title: t("Later changes build on this one"), safe: untouched() },
-  preview_failed: { title: t("It could not be tried"), safe: untouched() },
-  not_landed: { title: t("The change did not land") },
-  data_unreadable: {
-    title: t("Nodgate cannot read its own data"),
-    safe: t("Your projects are not affected."),
-  },
-  daemon_unreachable: {
-    title: t("Nodgate's background service is not answering"),
-    safe: t("Your files, finished work and decisions are safe."),
-  },
-}));
+const READINGS = worded(
+  (): Partial<Record<ErrorCode, Reading>> => ({
+    not_a_repository: { title: t("This folder is not a git repository"), safe: untouched() },
+    repository_not_ready: { title: t("This repository is not ready"), safe: untouched() },
+    no_branch: { title: t("The project is not on the right branch"), safe: untouched() },
+    no_commits: { title: t("Nothing has been saved in this project yet"), safe: untouched() },
+    no_identity: { title: t("Git does not know who you are"), safe: untouched() },
+    local_edits: { title: t("Your own edits are in the way"), safe: untouched() },
+    behind: { title: t("There is newer work to get first"), safe: untouched() },
+    plan_missing: { title: t("There is no plan yet") },
+    plan_invalid: { title: t("The plan cannot run as it is"), safe: untouched() },
+    plan_changed: { title: t("The plan was changed elsewhere"), safe: t("Nothing was overwritten.") },
+    nothing_to_do: { title: t("There is nothing to run") },
+    config_invalid: { title: t("A settings file has a mistake"), safe: untouched() },
+    no_agent: {
+      title: t("No agent is ready"),
+      mend: { label: t("Set up agents"), place: { screen: "settings", part: "agents" } },
+    },
+    keyring_unavailable: { title: t("Your keyring is not available") },
+    policy_refused: { title: t("This is not allowed"), safe: t("Nothing was shared.") },
+    run_active: {
+      title: t("A run is under way"),
+      mend: { label: t("Show runs"), place: { screen: "runs" } },
+    },
+    not_found: { title: t("This is no longer here") },
+    stale: { title: t("This was already settled") },
+    builds_on_others: { title: t("Other changes must land first"), safe: untouched() },
+    has_dependants: { title: t("Later changes build on this one"), safe: untouched() },
+    preview_failed: { title: t("It could not be tried"), safe: untouched() },
+    not_landed: { title: t("The change did not land") },
+    data_unreadable: {
+      title: t("Nodgate cannot read its own data"),
+      safe: t("Your projects are not affected."),
+    },
+    daemon_unreachable: {
+      title: t("Nodgate's background service is not answering"),
+      safe: t("Your files, finished work and decisions are safe."),
+    },
+  }),
+);
 
 interface Props {
   error: Refusal;
@@ -67,7 +72,7 @@ interface Props {
 }
 
 function explain({ error, onRetry, action }: Props) {
-  const { title, safe, mend }: Reading = READINGS[error.code] ?? { title: t("That did not work") };
+  const { title, safe, mend }: Reading = READINGS()[error.code] ?? { title: t("That did not work") };
   const chore = MENDS.get(error.code);
   const button = chore ? (
     <Mend chore={chore} onMended={onRetry} />

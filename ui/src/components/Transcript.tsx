@@ -10,11 +10,13 @@ import { Details } from "./Details";
 import { RefusedInline } from "./Refused";
 import styles from "./Transcript.module.css";
 
-const MARKS: Partial<Record<EntryKind, [LucideIcon, string]>> = worded(() => ({
-  tool: [Wrench, t("Tool")],
-  error: [CircleAlert, t("Error")],
-  note: [Info, t("Note")],
-}));
+const MARKS = worded(
+  (): Partial<Record<EntryKind, [LucideIcon, string]>> => ({
+    tool: [Wrench, t("Tool")],
+    error: [CircleAlert, t("Error")],
+    note: [Info, t("Note")],
+  }),
+);
 
 interface Props {
   job: JobId;
@@ -59,7 +61,7 @@ function Entries({ job, label, onRetry }: Props & { onRetry: () => void }) {
       <div className={styles.track} style={{ height }}>
         {virtualizer.getVirtualItems().map(({ index, start }) => {
           const { kind, text } = entries[index] as Entry;
-          const [Icon, mark] = MARKS[kind] ?? [];
+          const [Icon, mark] = MARKS()[kind] ?? [];
           return (
             <div
               key={index}

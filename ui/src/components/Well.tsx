@@ -43,3 +43,8 @@ export function PathWell({ label, paths }: { label: string; paths: string[] }) {
     </ListWell>
   );
 }
+
+/** A few lines of output, set apart. */
+export function Excerpt({ children }: { children: ReactNode }) {
+  return <div className={styles.excerpt}>{children}</div>;
+}

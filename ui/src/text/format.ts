@@ -12,9 +12,9 @@ const formats = worded((locale) => ({
 }));
 
 export const dollars = (value: number) =>
-  value > 0 && value < 0.01 ? t("under $0.01") : formats.money.format(value);
-export const number = (value: number) => formats.number.format(value);
-export const list = (words: string[]) => formats.list.format(words);
+  value > 0 && value < 0.01 ? t("under $0.01") : formats().money.format(value);
+export const number = (value: number) => formats().number.format(value);
+export const list = (words: string[]) => formats().list.format(words);
 /** Ends one of the daemon's lines, which have no full stop. */
 export const sentence = (line: string) => t("{line}.", { line });
 /** An input method gives full-width digits and marks. */
@@ -49,12 +49,12 @@ export function estimate(total: number): string {
 /** The time for today and the date for any other day, so that it needs no timer to stay true. */
 export function when(at: number): string {
   return new Date(at).toDateString() === new Date().toDateString()
-    ? formats.clock.format(at)
-    : formats.day.format(at);
+    ? formats().clock.format(at)
+    : formats().day.format(at);
 }
 
 export function dateAndTime(at: number): string {
-  return t("{day}, {time}", { day: formats.day.format(at), time: formats.clock.format(at) });
+  return t("{day}, {time}", { day: formats().day.format(at), time: formats().clock.format(at) });
 }
 
 export function costOf(usage: Usage): string {

@@ -41,14 +41,20 @@ export function plural<Many extends string>(
   ...[values]: Values<Exclude<Names<Many>, "count">>
 ): string {
   const text = count === 1 && useLocale.getState() === LOCALES.en ? one : many;
-  return translate(text, { ...values, count: formats.count.format(count) });
+  return translate(text, { ...values, count: formats().count.format(count) });
 }
 
-/** For a table at the top of a file, which would otherwise keep the language that it was first read in. */
-export function worded<Table extends object>(make: (locale: string) => Table): Table {
-  const table = make(useLocale.getState());
-  useLocale.subscribe((locale) => Object.assign(table, make(locale)));
-  return table;
+/** For a table of words at the top of a file. Calling it gives the table in the present language. */
+export function worded<Table>(make: (locale: string) => Table): () => Table {
+  const tables = new Map<string, Table>();
+  return () => {
+    const locale = useLocale.getState();
+    if (!tables.has(locale)) tables.set(locale, make(locale));
+    return tables.get(locale) as Table;
+  };
 }
+
+/** The keys of such a table. */
+export type KeyOf<Worded extends () => object> = keyof ReturnType<Worded>;
 
 const formats = worded((locale) => ({ count: new Intl.NumberFormat(locale) }));

@@ -3,14 +3,16 @@
 import type { Role, Worker } from "../api/protocol";
 import { t, worded } from "./language";
 
-export const DUTIES: Record<Role, string> = worded(() => ({
-  builder: t("builds"),
-  reviewer: t("reviews"),
-  advisor: t("advises"),
-  planner: t("plans"),
-  evaluator: t("scores"),
-  observer: t("watches"),
-}));
+export const DUTIES = worded(
+  (): Record<Role, string> => ({
+    builder: t("builds"),
+    reviewer: t("reviews"),
+    advisor: t("advises"),
+    planner: t("plans"),
+    evaluator: t("scores"),
+    observer: t("watches"),
+  }),
+);
 
 const MAKERS = new Map([
   ["anthropic", "Anthropic"],

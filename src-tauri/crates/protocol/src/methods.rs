@@ -86,8 +86,8 @@ methods! {
     "project/clone" ProjectClone { pub url: String, pub into: Option<String> } -> Project => changes [Projects];
     /// Makes a fresh sample project and opens it.
     "project/sample" ProjectSample {} -> Project => changes [Projects];
-    /// Most recently opened first.
-    "project/list" ProjectList {} -> Vec<Project> => reads [Projects];
+    /// Most recently opened first. An Inbox item can be the first news of one that another client opened.
+    "project/list" ProjectList {} -> Vec<Project> => reads [Projects, Inbox];
     "project/read" ProjectRead { pub project: ProjectId } -> ProjectStatus => reads [Git, Settings];
     /// Saves the commands in the project's settings file.
     "project/configure" ProjectConfigure {
@@ -439,7 +439,7 @@ methods! {
     /// A job's last `limit` events, oldest first.
     "workload/events" WorkloadEvents { pub workload: WorkloadId, pub limit: u32 } -> Vec<WorkloadEvent> => tool "job_events" => reads [Workloads];
     /// Returns once every process that it started is gone.
-    "workload/stop" WorkloadStop { pub workload: WorkloadId } -> WorkloadView;
+    "workload/stop" WorkloadStop { pub workload: WorkloadId } -> WorkloadView => changes [Workloads];
     /// Asks an agent why it ended as it did. The answer, or first a request for consent, comes to the Inbox.
     "workload/diagnose" WorkloadDiagnose { pub workload: WorkloadId, pub backend: Option<String> } -> WorkloadView;
     /// `log` is 0 for what it printed, and from 1 for its log files.
@@ -526,7 +526,7 @@ methods! {
     /// A proposal's patch as agents may see it, with placeholders for secrets.
     "proposal/patch" ProposalPatch { pub item: ItemId } -> String => tool "read_patch";
     "proposal/image" ProposalImage { pub item: ItemId, pub path: String } -> ImagePair => reads [];
-    "proposal/view" ProposalView { pub item: ItemId, pub path: String, pub viewed: bool } -> ();
+    "proposal/view" ProposalView { pub item: ItemId, pub path: String, pub viewed: bool } -> () => changes [Inbox];
     /// Writes the patch, or the report, to the file `to`.
     "proposal/save" ProposalSave { pub item: ItemId, pub to: String } -> ();
 

@@ -12,9 +12,10 @@ use crate::Topic;
 type Topics = Vec<(&'static str, Vec<Topic>)>;
 
 /// The TypeScript compiler holds this to the list of events.
-const REPORTS: [(&str, &[Topic]); 6] = [
+const REPORTS: [(&str, &[Topic]); 7] = [
     ("run_changed", &[Topic::Runs]),
     ("task_changed", &[Topic::Tasks]),
+    ("task_removed", &[Topic::Tasks]),
     ("item_changed", &[Topic::Inbox]),
     ("inbox_changed", &[Topic::Inbox]),
     ("workload_changed", &[Topic::Workloads]),

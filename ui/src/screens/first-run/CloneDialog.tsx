@@ -4,13 +4,12 @@ import { useState } from "react";
 import { create } from "zustand";
 import { useCall } from "../../api/cache";
 import { pickFolder } from "../../api/shell";
-import { openTracked } from "../../app/opening";
 import { Button } from "../../components/Button";
-import { TextField } from "../../components/Fields";
+import { FieldRow, TextField } from "../../components/Fields";
 import { FormDialog } from "../../components/Overlay";
 import { RefusedInline } from "../../components/Refused";
+import { openTracked } from "../../state/opening";
 import { t } from "../../text/language";
-import styles from "../settings/agents/Agents.module.css";
 
 const useAsked = create(() => false);
 const close = () => useAsked.setState(false, true);
@@ -42,7 +41,7 @@ function CloneForm() {
         value={url}
         onChange={setUrl}
       />
-      <div className={styles.beside}>
+      <FieldRow>
         <TextField
           code
           label={t("Make its folder in")}
@@ -53,7 +52,7 @@ function CloneForm() {
         <Button onPress={() => void pickFolder().then((folder) => folder && setInto(folder))}>
           {t("Choose…")}
         </Button>
-      </div>
+      </FieldRow>
       {clone.error && <RefusedInline error={clone.error} />}
     </FormDialog>
   );

@@ -3,19 +3,18 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { FolderGit2 } from "lucide-react";
 import { useState } from "react";
-import { read } from "../../api/cache";
+import { call, read } from "../../api/cache";
 import type { Identity, Refusal } from "../../api/protocol";
-import { call } from "../../api/shell";
-import { chooseFolder, dismissRefusal, openTracked } from "../../app/opening";
 import { Button } from "../../components/Button";
 import { Dialog, FormDialog } from "../../components/Overlay";
 import { Placeholder } from "../../components/Placeholder";
 import { Loaded, Refused, RefusedInline } from "../../components/Refused";
 import { Section } from "../../components/Screen";
 import { ListWell, PathWell } from "../../components/Well";
+import { IdentityFields, isFilledIn, NOBODY } from "../../features/git/IdentityFields";
+import { chooseFolder, dismissRefusal, openTracked } from "../../state/opening";
 import { size } from "../../text/format";
 import { plural, t } from "../../text/language";
-import { IdentityFields, isFilledIn, NOBODY } from "../git/IdentityFields";
 
 export function NotOpened({ error, path }: { error: Refusal; path?: string }) {
   const [tracking, setTracking] = useState(false);

@@ -1,12 +1,12 @@
 // Shown once, when a folder is opened for the first time. It can be skipped: Settings holds the same things.
 
 import type { Project } from "../../api/protocol";
-import { go } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { Page, Screen } from "../../components/Screen";
+import { Agents } from "../../features/agents/Agents";
+import { Commands } from "../../features/commands/Commands";
+import { go } from "../../state/navigation";
 import { t } from "../../text/language";
-import { Agents } from "../settings/Agents";
-import { Commands } from "../settings/Commands";
 
 const showPlan = () => go({ screen: "plan" });
 

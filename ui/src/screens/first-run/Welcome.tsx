@@ -2,11 +2,11 @@
 
 import { CloudDownload, FlaskConical, FolderOpen } from "lucide-react";
 import icon from "../../../../icons/icon.svg";
-import { chooseFolder, trySample, useOpening } from "../../app/opening";
 import { Button } from "../../components/Button";
+import { Agents } from "../../features/agents/Agents";
+import { Language } from "../../features/language/Language";
+import { chooseFolder, trySample, useOpening } from "../../state/opening";
 import { t } from "../../text/language";
-import { Agents } from "../settings/Agents";
-import { Language } from "../settings/Language";
 import { askToClone } from "./CloneDialog";
 import styles from "./Welcome.module.css";
 

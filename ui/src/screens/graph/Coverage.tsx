@@ -14,12 +14,14 @@ import styles from "./GraphScreen.module.css";
 const NODES_NAMED = 12;
 
 /** Each kind of requirement, when it is required and when it is not. */
-const KINDS: Record<string, [string, string]> = worded(() => ({
-  deliverable: [t("deliverable"), t("optional deliverable")],
-  constraint: [t("constraint"), t("optional constraint")],
-  preference: [t("preference"), t("optional preference")],
-  acceptance: [t("acceptance"), t("optional acceptance")],
-}));
+const KINDS = worded(
+  (): Record<string, [string, string]> => ({
+    deliverable: [t("deliverable"), t("optional deliverable")],
+    constraint: [t("constraint"), t("optional constraint")],
+    preference: [t("preference"), t("optional preference")],
+    acceptance: [t("acceptance"), t("optional acceptance")],
+  }),
+);
 
 export function Coverage({ graph, onSelect }: { graph: CompiledGraph; onSelect: (node: TaskId) => void }) {
   return (
@@ -32,7 +34,7 @@ export function Coverage({ graph, onSelect }: { graph: CompiledGraph; onSelect: 
               icon={nodes.length > 0 ? CircleCheck : CircleDashed}
               tone={nodes.length > 0 ? "good" : "warn"}
               title={`${id}: ${text}`}
-              aside={<Tag>{KINDS[kind]?.[required ? 0 : 1]}</Tag>}
+              aside={<Tag>{KINDS()[kind]?.[required ? 0 : 1]}</Tag>}
             >
               <div className={styles.links}>
                 <span className="muted">{nodes.length > 0 ? t("Served by") : t("No step serves it.")}</span>

@@ -6,17 +6,17 @@ import { type DragEvent, useMemo, useState } from "react";
 import { FileTrigger } from "react-aria-components";
 import { useCall } from "../../api/cache";
 import type { CompiledGraph, GraphProblem, Project, TaskId, WorkerId } from "../../api/protocol";
-import { call } from "../../api/shell";
-import { goToRun } from "../../app/navigation";
+import { request } from "../../api/shell";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
-import { Graph } from "../../components/graph/Graph";
+import { Diagram } from "../../components/diagram/Diagram";
 import { useKey } from "../../components/keys";
 import { Placeholder } from "../../components/Placeholder";
 import { Loaded, RefusedInline } from "../../components/Refused";
 import { Notices, Page, Screen, Section } from "../../components/Screen";
 import { Segments } from "../../components/Segments";
-import { plural, t, worded } from "../../text/language";
+import { goToRun } from "../../state/navigation";
+import { type KeyOf, plural, t, worded } from "../../text/language";
 import { Coverage } from "./Coverage";
 import { type Opened, openFile, pin, staffing, useOpened } from "./document";
 import styles from "./GraphScreen.module.css";
@@ -25,7 +25,7 @@ import { NodePanel } from "./NodePanel";
 import { Recorded } from "./Recorded";
 
 const CARD = { width: 232, height: 76 };
-const VIEWS = worded(() => ({ graph: t("Graph"), coverage: t("Coverage") }));
+const VIEWS = worded(() => ({ diagram: t("Diagram"), coverage: t("Coverage") }));
 /** Independent nodes run side by side, up to this many. */
 const PARALLEL = 4;
 
@@ -35,7 +35,8 @@ export function GraphScreen({ project: { id: project } }: { project: Project }) 
   const take = (files: FileList | null) => files?.[0] && reading.mutate(files[0]);
   const compiled = useQuery({
     queryKey: ["graph/compile", { project, serial: opened?.serial, pins: opened?.pins }],
-    queryFn: () => call("graph/compile", { project, ...request(opened as Opened), external_policy: "ask" }),
+    queryFn: () =>
+      request("graph/compile", { project, ...documentOf(opened as Opened), external_policy: "ask" }),
     enabled: opened !== undefined,
     // A pin changes one node, so the graph stays on screen meanwhile.
     placeholderData: (earlier, query) =>
@@ -47,7 +48,7 @@ export function GraphScreen({ project: { id: project } }: { project: Project }) 
     start.mutate(
       {
         project,
-        ...request(opened),
+        ...documentOf(opened),
         parent: { label: null, thread: null },
         max_parallel: PARALLEL,
         options: null,
@@ -120,7 +121,7 @@ export function GraphScreen({ project: { id: project } }: { project: Project }) 
   );
 }
 
-const request = (opened: Opened) => ({ task_graph: opened.text, staffing: staffing(opened) });
+const documentOf = (opened: Opened) => ({ task_graph: opened.text, staffing: staffing(opened) });
 
 function Problems({ problems }: { problems: GraphProblem[] }) {
   return (
@@ -148,7 +149,7 @@ interface CompiledProps {
 }
 
 function Compiled({ graph, problems, onPin }: CompiledProps) {
-  const [view, setView] = useState<keyof typeof VIEWS>("graph");
+  const [view, setView] = useState<KeyOf<typeof VIEWS>>("diagram");
   const [selected, select] = useState<TaskId>();
   useKey("Escape", () => select(undefined), selected !== undefined);
   const nodes = useMemo(() => new Map(graph.nodes.map((node) => [node.id, node])), [graph]);
@@ -178,13 +179,13 @@ function Compiled({ graph, problems, onPin }: CompiledProps) {
       <div className={styles.body}>
         <div className={styles.view}>
           <div className={styles.views}>
-            <Segments label={t("Show as")} choices={VIEWS} value={view} onChange={setView} />
+            <Segments label={t("Show as")} choices={VIEWS()} value={view} onChange={setView} />
             <span className="truncate muted" title={graph.goal}>
               {graph.goal}
             </span>
           </div>
-          {view === "graph" ? (
-            <Graph
+          {view === "diagram" ? (
+            <Diagram
               label={t("Steps of the task graph")}
               links={graph.nodes}
               card={CARD}
@@ -195,7 +196,7 @@ function Compiled({ graph, problems, onPin }: CompiledProps) {
                 const own = nodes.get(id);
                 return own && <NodeCard node={own} assignment={assignments.get(id)} />;
               }}
-            </Graph>
+            </Diagram>
           ) : (
             <Coverage graph={graph} onSelect={select} />
           )}

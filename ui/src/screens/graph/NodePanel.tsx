@@ -7,21 +7,23 @@ import { Button } from "../../components/Button";
 import { Details } from "../../components/Details";
 import { Tag } from "../../components/Status";
 import { list, sentence } from "../../text/format";
-import { t, worded } from "../../text/language";
+import { type KeyOf, t, worded } from "../../text/language";
+import { trackRecord } from "../../text/trackRecord";
 import type { NodeProps } from "./NodeCard";
 import styles from "./NodePanel.module.css";
-import { trackRecord } from "./record";
 
-const PARTS: Record<Exclude<keyof Breakdown, "total">, string> = worded(() => ({
-  soft_capability: t("Skill at this work"),
-  preference_bias: t("Your preference"),
-  quality_evidence: t("Past results"),
-  uncertainty: t("Little evidence"),
-  operational_risk: t("Repeated failures"),
-  expected_cost: t("Cost"),
-  expected_tokens: t("Tokens"),
-  expected_latency: t("Time"),
-}));
+const PARTS = worded(
+  (): Record<Exclude<keyof Breakdown, "total">, string> => ({
+    soft_capability: t("Skill at this work"),
+    preference_bias: t("Your preference"),
+    quality_evidence: t("Past results"),
+    uncertainty: t("Little evidence"),
+    operational_risk: t("Repeated failures"),
+    expected_cost: t("Cost"),
+    expected_tokens: t("Tokens"),
+    expected_latency: t("Time"),
+  }),
+);
 
 interface Props extends NodeProps {
   onPin: (worker?: WorkerId) => void;
@@ -136,7 +138,7 @@ function Score({
   children: ReactNode;
 }) {
   const { name, breakdown, record } = candidate;
-  const parts = (Object.keys(PARTS) as (keyof typeof PARTS)[]).filter((part) => breakdown?.[part]);
+  const parts = (Object.keys(PARTS()) as KeyOf<typeof PARTS>[]).filter((part) => breakdown?.[part]);
   return (
     <div>
       <div className={styles.line}>
@@ -147,7 +149,7 @@ function Score({
       <Bar label={t("Score")} value={breakdown?.total ?? 0} scale={scale} strong={chosen} />
       <Details label={t("What it is made of")}>
         {parts.map((part) => (
-          <Bar key={part} label={PARTS[part]} value={breakdown?.[part] ?? 0} scale={scale} />
+          <Bar key={part} label={PARTS()[part]} value={breakdown?.[part] ?? 0} scale={scale} />
         ))}
         <p className="muted small">{trackRecord(record)}</p>
       </Details>

@@ -12,7 +12,9 @@ const SHOWN = 5;
 
 export function Recorded({ project }: { project: ProjectId }) {
   const records = useQuery({ ...read("graph/records", { project }), refetchOnMount: "always" });
-  const open = useCall("graph/record", ({ listing, task_graph }) => openText(project, listing.goal, task_graph));
+  const open = useCall("graph/record", ({ listing, task_graph }) =>
+    openText(project, listing.goal, task_graph),
+  );
   const error = records.error ?? open.error;
   return (
     <>

@@ -1,9 +1,8 @@
-// The task graph that is open in each project, and the workers that the person pinned in it. It outlasts
-// a visit to another screen.
+// The task graph that is open in each project, and the workers that the person pinned in it, as a draft.
 
-import { create } from "zustand";
 import { readText } from "../../api/files";
 import type { ProjectId, Staffing, TaskId, WorkerId } from "../../api/protocol";
+import { useStored, writeDraft } from "../../state/drafts";
 
 export interface Opened {
   /** Stands for the text in the cache's keys. */
@@ -13,25 +12,21 @@ export interface Opened {
   pins: Record<TaskId, WorkerId>;
 }
 
-const useDocuments = create<Record<ProjectId, Opened | undefined>>(() => ({}));
-let serial = 0;
-
-export const useOpened = (project: ProjectId) => useDocuments((all) => all[project]);
+export const useOpened = (project: ProjectId) => useStored<Opened>(`graph ${project}`);
 
 export async function openFile(project: ProjectId, file: File) {
   openText(project, file.name, await readText(file));
 }
 
 export function openText(project: ProjectId, name: string, text: string) {
-  serial += 1;
-  useDocuments.setState({ [project]: { serial, name, text, pins: {} } });
+  writeDraft(`graph ${project}`, { serial: Date.now(), name, text, pins: {} } satisfies Opened);
 }
 
 /** Without a worker, the score decides again. */
 export function pin(project: ProjectId, opened: Opened, node: TaskId, worker?: WorkerId) {
   const others = Object.entries(opened.pins).filter(([id]) => id !== node);
   const pins = Object.fromEntries(worker === undefined ? others : [...others, [node, worker]]);
-  useDocuments.setState({ [project]: { ...opened, pins } });
+  writeDraft(`graph ${project}`, { ...opened, pins });
 }
 
 export function staffing({ pins }: Opened): Staffing {

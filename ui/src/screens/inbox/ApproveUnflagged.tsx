@@ -1,46 +1,85 @@
-// Approves in one go the changes that nothing warns about. The daemon decides which those are.
+// Approves in one go the open project's changes that nothing warns about, after showing which those are. The
+// daemon decides that.
 
-import { useMutation } from "@tanstack/react-query";
-import type { BulkDecision, Item } from "../../api/protocol";
-import { call } from "../../api/shell";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { read, useCall } from "../../api/cache";
+import type { Item, Project } from "../../api/protocol";
 import { Button } from "../../components/Button";
-import { number } from "../../text/format";
+import { FormDialog } from "../../components/Overlay";
+import { Loaded, RefusedInline } from "../../components/Refused";
+import { ListWell } from "../../components/Well";
 import { plural, t } from "../../text/language";
-import { announce } from "./decision";
-import { draftKey, typedMessage } from "./drafts";
+import { announce, whatLanded } from "./decision";
+import { draftKey, typedMessage } from "./review";
 
-function inWords({ landed, not_landed, left }: BulkDecision): string {
-  const sentences = [
-    landed.length > 0
-      ? plural(landed.length, "Approved {count} change.", "Approved {count} changes.")
-      : t("Nothing landed."),
-    not_landed.length > 0 && t("Something was in the way of {count}.", { count: number(not_landed.length) }),
-    left.length > 0 && plural(left.length, "{count} needs a closer look.", "{count} need a closer look."),
-  ];
-  return sentences.filter(Boolean).join(" ");
-}
-
-/** One whose commit message the person has edited is left, since it would land with the proposed one. */
-async function approveAll(items: Item[]): Promise<BulkDecision> {
-  const edited = items.filter((item) => typedMessage(draftKey(item))).map(({ id }) => id);
-  const others = items.map(({ id }) => id).filter((id) => !edited.includes(id));
-  const result = await call("inbox/approve", { items: others });
-  return { ...result, left: [...result.left, ...edited] };
-}
-
-/** `items` are those in the list, so nothing is approved that arrived after the click. */
-export function ApproveUnflagged({ items }: { items: Item[] }) {
-  const approve = useMutation({
-    mutationFn: approveAll,
-    onSuccess: (result) => announce({ text: inWords(result), items: result.landed }),
-  });
-  const open = items.filter((item) => item.open && item.kind === "proposal");
-  const onError = ({ message }: { message: string }) => announce({ text: message, items: [] });
+export function ApproveUnflagged({ project, items }: { project: Project; items: Item[] }) {
+  /** Those in the list at the click, so that nothing is approved that arrived afterwards. */
+  const [asked, setAsked] = useState<Item[]>();
+  const open = items.filter((item) => item.open && item.kind === "proposal" && item.project === project.id);
   return (
-    (open.length > 1 || approve.isPending) && (
-      <Button variant="quiet" isPending={approve.isPending} onPress={() => approve.mutate(open, { onError })}>
-        {t("Approve unflagged")}
-      </Button>
-    )
+    <>
+      {open.length > 1 && (
+        <Button variant="quiet" onPress={() => setAsked(open)}>
+          {t("Approve unflagged…")}
+        </Button>
+      )}
+      {asked && <Question project={project} items={asked} onClose={() => setAsked(undefined)} />}
+    </>
+  );
+}
+
+function Question({ project, items, onClose }: { project: Project; items: Item[]; onClose: () => void }) {
+  // One whose commit message the person has edited is left, since it would land with the proposed one.
+  const ids = items.filter((item) => !typedMessage(draftKey(item))).map(({ id }) => id);
+  const query = useQuery({
+    ...read("inbox/unflagged", { items: ids }),
+    gcTime: 0,
+    refetchOnWindowFocus: false,
+  });
+  const unflagged = items.filter(({ id }) => query.data?.includes(id));
+  const left = items.length - unflagged.length;
+  const leaves = left > 0 ? plural(left, "{count} needs a closer look.", "{count} need a closer look.") : "";
+  const approve = useCall("inbox/approve", async ({ landed }) => {
+    const approved = plural(landed.length, "Approved {count} change.", "Approved {count} changes.");
+    const allLanded = landed.length === unflagged.length;
+    announce(
+      allLanded
+        ? { text: `${approved} ${leaves}`, items: landed }
+        : await whatLanded(unflagged.map(({ id }) => id)),
+    );
+    onClose();
+  });
+  return (
+    <FormDialog
+      label={t("Approve the unflagged changes in {name}?", { name: project.name })}
+      submit={
+        unflagged.length > 0
+          ? plural(unflagged.length, "Approve {count} change", "Approve {count} changes")
+          : t("Approve")
+      }
+      isDisabled={unflagged.length === 0}
+      isPending={approve.isPending}
+      onSubmit={() => approve.mutate({ items: unflagged.map(({ id }) => id) })}
+      onClose={onClose}
+    >
+      {approve.error && <RefusedInline error={approve.error} />}
+      <Loaded query={query}>
+        {() => (
+          <>
+            {unflagged.length > 0 && (
+              <ListWell label={t("Changes")} rows={unflagged} rowKey={({ id }) => id}>
+                {({ title }) => <span className="truncate">{title}</span>}
+              </ListWell>
+            )}
+            <p className="muted">
+              {unflagged.length > 0 &&
+                t("These passed their checks and reviews, and nothing warns about them.")}{" "}
+              {leaves}
+            </p>
+          </>
+        )}
+      </Loaded>
+    </FormDialog>
   );
 }

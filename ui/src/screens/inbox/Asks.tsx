@@ -2,16 +2,16 @@
 
 import { useCall } from "../../api/cache";
 import type { Fix } from "../../api/protocol";
-import { go } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { NoteField } from "../../components/Fields";
 import { Page, Section } from "../../components/Screen";
+import { Excerpt } from "../../components/Well";
+import { go } from "../../state/navigation";
 import { sentence } from "../../text/format";
 import { t, worded } from "../../text/language";
-import styles from "../jobs/Log.module.css";
 import { useDecision } from "./decision";
-import { discardRequest, setNote, useDraft } from "./drafts";
-import { Headline, ItemPane, type ItemProps } from "./ItemPane";
+import { Headline, ItemPane, type ItemProps, Unsent } from "./ItemPane";
+import { answerDraftKey, clearRequest, setNote, useReview } from "./review";
 
 const builders = () => ({
   heading: t("Its builder asks"),
@@ -19,30 +19,30 @@ const builders = () => ({
   yes: t("Let it decide"),
   send: t("Send the answer"),
 });
-const WORDINGS: Record<string, ReturnType<typeof builders>> = worded(() => ({
-  "task.decision": {
-    ...builders(),
-    heading: t("The task graph asks"),
-    no: t("Stop here"),
-    yes: t("Yes, go on"),
-  },
-  "task.inconclusive": {
-    ...builders(),
-    heading: t("It could not be verified"),
-    yes: t("Accept unverified"),
-    send: t("Send it back"),
-  },
-}));
+const WORDINGS = worded(
+  (): Record<string, ReturnType<typeof builders>> => ({
+    "task.decision": {
+      ...builders(),
+      heading: t("The task graph asks"),
+      no: t("Stop here"),
+      yes: t("Yes, go on"),
+    },
+    "task.inconclusive": {
+      ...builders(),
+      heading: t("It could not be verified"),
+      yes: t("Accept unverified"),
+      send: t("Send it back"),
+    },
+  }),
+);
 
 export function Question({ item, text, onDecided }: ItemProps & { text: string }) {
-  const done = () => {
-    discardRequest(item.id);
-    onDecided([item.id]);
-  };
+  const done = () => onDecided([item.id]);
+  const draft = answerDraftKey(item);
   const decision = useDecision(item.id, done);
-  const typed = useDraft(item.id, ({ note }) => note);
-  const answer = useCall("item/answer");
-  const words = WORDINGS[item.type] ?? builders();
+  const typed = useReview(draft, ({ note }) => note);
+  const answer = useCall("item/answer", () => clearRequest(draft));
+  const words = WORDINGS()[item.type] ?? builders();
   const send = () => answer.mutate({ item: item.id, text: typed }, { onSuccess: done });
   const actions = item.open && (
     <>
@@ -54,7 +54,7 @@ export function Question({ item, text, onDecided }: ItemProps & { text: string }
     </>
   );
   const field = (
-    <NoteField label={t("Your answer")} value={typed} onChange={(note) => setNote(item.id, note)} />
+    <NoteField label={t("Your answer")} value={typed} onChange={(note) => setNote(draft, note)} />
   );
   return (
     <ItemPane item={item} error={answer.error ?? decision.error} notice={field} actions={actions}>
@@ -67,6 +67,7 @@ export function Question({ item, text, onDecided }: ItemProps & { text: string }
         <Section title={words.heading}>
           <p className="prose">{text}</p>
         </Section>
+        {!item.open && <Unsent text={typed} />}
       </Page>
     </ItemPane>
   );
@@ -93,9 +94,9 @@ export function ProposedFix({ item, fix, onDecided }: ItemProps & { fix: Fix }) 
         <Section title={t("What fails with everything in")}>
           <code className="prose">{fix.command}</code>
           {fix.output.trim() && (
-            <div className={styles.excerpt}>
+            <Excerpt>
               <code className="prose">{fix.output}</code>
-            </div>
+            </Excerpt>
           )}
         </Section>
       </Page>

@@ -7,7 +7,6 @@ import { type MouseEvent, useEffect, useMemo, useRef, useState } from "react";
 import { read } from "../../api/cache";
 import { inboxPagesOf, useActiveRun, useProjects } from "../../api/lists";
 import type { Item, ItemDetail, ItemId, Project } from "../../api/protocol";
-import { go, goToRun, unlessMoved } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { Tick } from "../../components/Fields";
 import { useKey } from "../../components/keys";
@@ -16,20 +15,21 @@ import { Loaded } from "../../components/Refused";
 import { Screen } from "../../components/Screen";
 import { itemLook } from "../../components/states";
 import { VirtualList } from "../../components/VirtualList";
+import { go, goToRun, unlessMoved, useNavigation } from "../../state/navigation";
 import { when } from "../../text/format";
 import { plural, t } from "../../text/language";
-import { ReferralItem } from "../contract/Referrals";
-import { JobEvent, ObserverConsent } from "../jobs/items";
-import { FailedTrial, ProposedCommands } from "../trial/items";
 import { ApproveUnflagged } from "./ApproveUnflagged";
 import { ProposedFix, Question } from "./Asks";
+import { BackgroundJobEvent, ObserverConsent } from "./BackgroundJobItems";
+import { BackgroundJobRequest } from "./BackgroundJobRequest";
 import { ConsentSheet } from "./consent/ConsentSheet";
 import styles from "./InboxScreen.module.css";
-import { JobRequest } from "./JobRequest";
 import { Bulk, Filters } from "./ListTools";
 import { Notice, Problem } from "./Messages";
 import { headingOf, mergePages, nextDecision } from "./order";
 import { ProposalView } from "./proposal/ProposalView";
+import { ReferralItem } from "./Referrals";
+import { FailedTrial, ProposedCommands } from "./TrialItems";
 import { filterOf, isNarrowed, SHOWN, type View, WHOLE } from "./view";
 
 const show = (item?: Item) => go({ screen: "inbox", item: item?.id });
@@ -60,12 +60,13 @@ export function InboxScreen({ project, item: current }: { project: Project; item
   const undecided = (item: Item) => item.open && !decided.current.has(item.id);
   const first = current === undefined ? items.find(undecided) : undefined;
   useEffect(() => {
-    if (first) show(first);
+    if (first) go({ ...useNavigation.getState().place, screen: "inbox", item: first.id });
   }, [first]);
 
   const onDecided = unlessMoved((ids: ItemId[]) => {
     for (const id of ids) decided.current.add(id);
-    show(nextDecision(items, current, decided.current));
+    const next = nextDecision(items, current, decided.current);
+    go({ screen: "inbox", item: next?.id, afterDecision: true });
     list.current?.focus();
   });
 
@@ -73,7 +74,7 @@ export function InboxScreen({ project, item: current }: { project: Project; item
   const detail =
     view.shown === "all"
       ? unread > 0 && plural(unread, "{count} unread", "{count} unread")
-      : SHOWN[view.shown].label;
+      : SHOWN()[view.shown].label;
   const rows = () => (
     <VirtualList
       main
@@ -105,7 +106,7 @@ export function InboxScreen({ project, item: current }: { project: Project; item
         <Screen
           title={t("Inbox")}
           detail={<span className="truncate">{detail}</span>}
-          actions={<ApproveUnflagged items={items} />}
+          actions={<ApproveUnflagged project={project} items={items} />}
         >
           <Filters view={view} project={project} onChange={changeView} onTickAll={() => setTicked("all")} />
           {inbox.data && items.length === 0 && isNarrowed(view) && (
@@ -197,7 +198,7 @@ function Detail({ id, onDecided }: { id: ItemId; onDecided: (items: ItemId[]) =>
       case "observer":
         return <ObserverConsent item={item} sheet={body.sheet} onDecided={onDecided} />;
       case "job_request":
-        return <JobRequest item={item} spec={body.spec} onDecided={onDecided} />;
+        return <BackgroundJobRequest item={item} spec={body.spec} onDecided={onDecided} />;
       case "proposal":
         return <ProposalView item={item} proposal={body.proposal} onDecided={onDecided} />;
       case "problem":
@@ -214,7 +215,7 @@ function Detail({ id, onDecided }: { id: ItemId; onDecided: (items: ItemId[]) =>
         return <ProposedCommands item={item} commands={body.commands} onDecided={onDecided} />;
       case "notice":
         if (item.workload)
-          return <JobEvent item={item} id={item.workload} text={body.text} onDecided={onDecided} />;
+          return <BackgroundJobEvent item={item} id={item.workload} text={body.text} onDecided={onDecided} />;
         return <Notice item={item} text={body.text} onDecided={onDecided} />;
     }
   };

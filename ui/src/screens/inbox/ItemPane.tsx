@@ -2,14 +2,16 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { SquareTerminal, Workflow } from "lucide-react";
-import type { MouseEvent, ReactNode } from "react";
+import { type MouseEvent, type ReactNode, useEffect, useState } from "react";
+import { read } from "../../api/cache";
 import { liveRun } from "../../api/events";
 import { useProjects } from "../../api/lists";
 import type { Item, ItemId, Refusal } from "../../api/protocol";
-import { Repository } from "../../app/chores";
-import { go, type Place } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { RefusedInline } from "../../components/Refused";
+import { Section } from "../../components/Screen";
+import { Repository } from "../../state/chores";
+import { go, type Place, useNavigation } from "../../state/navigation";
 import { dateAndTime, taskNumber } from "../../text/format";
 import { t } from "../../text/language";
 import styles from "./ItemPane.module.css";
@@ -38,7 +40,20 @@ interface Props {
   children: ReactNode;
 }
 
-/** Deciding shows the next item at once, so the second half of a double click would decide it unseen. */
+/** How long an item that a decision led to takes no decision itself. */
+const GLANCE_MS = 700;
+
+/** Deciding shows the next item at once, so a key or a button that is pressed twice would decide it unseen. */
+function useUnseen(): boolean {
+  const [unseen, setUnseen] = useState(() => "afterDecision" in useNavigation.getState().place);
+  useEffect(() => {
+    const timer = setTimeout(() => setUnseen(false), GLANCE_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return unseen;
+}
+
+/** A press can put another button in the same place. */
 function ignoreSecondClick(event: MouseEvent) {
   if (event.detail > 1) event.stopPropagation();
 }
@@ -46,20 +61,20 @@ function ignoreSecondClick(event: MouseEvent) {
 /** The run that an item belongs to, and its task as that is now. */
 export function useOrigin(item: Item) {
   const run = useQuery({ ...liveRun(item.run ?? ""), enabled: item.run !== null }).data;
-  const tasks = run?.tasks ?? [];
-  return { run: run?.summary, tasks, task: tasks.find(({ id }) => id === item.task) };
+  return { run: run?.summary, task: run?.tasks.find(({ id }) => id === item.task) };
 }
 
 export function ItemPane({ item, error, onRetry, tools, notice, note, actions, children }: Props) {
   const project = useProjects().find(({ id }) => id === item.project);
   const { run } = useOrigin(item);
+  const unseen = useUnseen();
   const snoozed = item.snoozed_until && t("Snoozed until {date}", { date: dateAndTime(item.snoozed_until) });
   const part =
     item.task &&
     (item.workload ? t("Job {id}", { id: item.task }) : t("Task {task}", { task: taskNumber(item.task) }));
   const origin = [project?.name, part, snoozed || dateAndTime(item.created_at)];
   const place: Place = item.workload
-    ? { screen: "jobs", workload: item.workload }
+    ? { screen: "background-jobs", id: item.workload }
     : { screen: "runs", run: item.run ?? undefined, task: item.task ?? undefined };
   return (
     <Repository value={{ project: item.project, branch: run?.branch }}>
@@ -85,7 +100,9 @@ export function ItemPane({ item, error, onRetry, tools, notice, note, actions, c
             </div>
             <div className={styles.actions} onClickCapture={ignoreSecondClick}>
               <div className={styles.aside}>{note}</div>
-              <div className={styles.buttons}>{actions}</div>
+              <fieldset className={styles.buttons} disabled={unseen}>
+                {actions}
+              </fieldset>
             </div>
           </footer>
         )}
@@ -101,4 +118,22 @@ export function Headline({ title, children }: { title: string; children?: ReactN
       {children}
     </div>
   );
+}
+
+/** What the person had typed for an item that was then settled without it. */
+export function Unsent({ text }: { text: string }) {
+  return (
+    text.trim() && (
+      <Section title={t("This draft was not sent")}>
+        <p className="prose">{text}</p>
+      </Section>
+    )
+  );
+}
+
+/** The branch that an item's change lands on, if its project has another one checked out. */
+export function useOtherBranch(item: Item): string | undefined {
+  const { run } = useOrigin(item);
+  const status = useQuery({ ...read("project/read", { project: item.project }), refetchOnMount: false }).data;
+  return status && status.branch !== run?.branch ? run?.branch : undefined;
 }

@@ -4,10 +4,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { Undo2, X } from "lucide-react";
 import { useEffect } from "react";
+import { call } from "../../api/cache";
 import type { Item } from "../../api/protocol";
-import { call } from "../../api/shell";
-import { go, useNavigation } from "../../app/navigation";
 import { Button } from "../../components/Button";
+import { go, useNavigation } from "../../state/navigation";
 import { t } from "../../text/language";
 import { announce, awaitReturn, type Decided, useLastDecision } from "./decision";
 import { useOrigin } from "./ItemPane";

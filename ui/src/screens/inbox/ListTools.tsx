@@ -25,7 +25,7 @@ import { announce } from "./decision";
 import styles from "./InboxScreen.module.css";
 import { SHOWN, type View } from "./view";
 
-const GROUPS: [Grouping, string][] = worded(() => [
+const GROUPS = worded((): [Grouping, string][] => [
   ["origin", t("Group by run or job")],
   ["thread", t("Group by thread")],
 ]);
@@ -53,14 +53,14 @@ export function Filters({ view, project, onChange, onTickAll }: FilterProps) {
       <MenuTrigger>
         <Button variant="quiet" icon={ListFilter} aria-label={t("Filter and group")} />
         <PopupMenu>
-          {(Object.keys(SHOWN) as View["shown"][]).map((shown) =>
-            option(SHOWN[shown].label, ListFilter, view.shown === shown, { shown }),
+          {(Object.keys(SHOWN()) as View["shown"][]).map((shown) =>
+            option(SHOWN()[shown].label, ListFilter, view.shown === shown, { shown }),
           )}
           <Separator />
           {option(t("Only {name}", { name: project.name }), Folder, view.project !== null, {
             project: view.project ? null : project.id,
           })}
-          {GROUPS.map(([group, label]) =>
+          {GROUPS().map(([group, label]) =>
             option(label, Group, view.group === group, { group: view.group === group ? null : group }),
           )}
         </PopupMenu>
@@ -147,7 +147,7 @@ function morningIn(days: number): number {
   return day.setHours(9, 0, 0, 0);
 }
 
-const TIMES: [string, () => number][] = worded(() => [
+const TIMES = worded((): [string, () => number][] => [
   [t("For an hour"), () => inHours(1)],
   [t("For four hours"), () => inHours(4)],
   [t("Until tomorrow morning"), () => morningIn(1)],
@@ -157,7 +157,7 @@ const TIMES: [string, () => number][] = worded(() => [
 function Times({ onChoose }: { onChoose: (until: number) => void }) {
   return (
     <PopupMenu>
-      {TIMES.map(([label, until]) => (
+      {TIMES().map(([label, until]) => (
         <MenuItem key={label} icon={AlarmClock} label={label} onAction={() => onChoose(until())} />
       ))}
     </PopupMenu>

@@ -2,17 +2,17 @@
 
 import { useCall } from "../../api/cache";
 import type { Failure } from "../../api/protocol";
-import { go } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { FailureNote } from "../../components/FailureNote";
 import { Page, Section } from "../../components/Screen";
 import { Transcript } from "../../components/Transcript";
 import { Well } from "../../components/Well";
+import { Shipping } from "../../features/ship/Shipping";
+import { ACTIVITIES, activityOf } from "../../features/tasks/jobs";
+import { useSteering } from "../../features/tasks/steering";
+import { go } from "../../state/navigation";
 import { sentence } from "../../text/format";
 import { t } from "../../text/language";
-import { ACTIVITIES, activityOf } from "../runs/jobs";
-import { useSteering } from "../runs/steering";
-import { Shipping } from "../ship/Shipping";
 import { useDecision } from "./decision";
 import { Headline, ItemPane, type ItemProps, useOrigin } from "./ItemPane";
 import { OverBudget } from "./OverBudget";
@@ -51,7 +51,7 @@ function Failed({ item, failure, onDecided }: ItemProps & { failure: Failure }) 
         <Headline title={item.title}>{!item.open && <p className="muted">{sentence(item.line)}</p>}</Headline>
         <FailureNote failure={failure} onMended={item.open ? retry.onPress : undefined} />
         {job && (
-          <Section title={t("Its last step: {activity}", { activity: ACTIVITIES[activityOf(job.kind)] })}>
+          <Section title={t("Its last step: {activity}", { activity: ACTIVITIES()[activityOf(job.kind)] })}>
             <Well>
               <Transcript job={job.id} label={t("Transcript")} />
             </Well>

@@ -1,10 +1,10 @@
 // The question of a run that would pass a budget.
 
 import type { Failure } from "../../api/protocol";
-import { go } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { Page } from "../../components/Screen";
+import { go } from "../../state/navigation";
 import { sentence } from "../../text/format";
 import { t } from "../../text/language";
 import { useDecision } from "./decision";

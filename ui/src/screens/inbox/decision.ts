@@ -2,10 +2,11 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { create } from "zustand";
-import { lastError, useCall } from "../../api/cache";
-import type { Item, ItemApprove, ItemId } from "../../api/protocol";
-import { call } from "../../api/shell";
-import { unlessMoved } from "../../app/navigation";
+import { call, isShown, lastError, readUntil, useCall } from "../../api/cache";
+import type { Item, ItemApprove, ItemDetail, ItemId } from "../../api/protocol";
+import { unlessMoved } from "../../state/navigation";
+import { list } from "../../text/format";
+import { t } from "../../text/language";
 
 export interface Decided {
   /** What was done, in words. */
@@ -22,8 +23,28 @@ export const useLastDecision = create<{ decided?: Decided; awaited?: ItemId }>((
 export const announce = (decided?: Decided) => useLastDecision.setState({ decided }, true);
 export const awaitReturn = (awaited?: ItemId) => useLastDecision.setState({ awaited }, true);
 
-/** A refusal needs no handling here, since it is shown as `error`. */
-export const isShown = () => {};
+/** After approvals that did not all land: which did, and why each of the others did not. */
+export async function whatLanded(items: ItemId[]): Promise<Decided & { withdrawn: boolean }> {
+  // One can be refused while another is still landing.
+  const isOver = ({ body }: ItemDetail) => body.type !== "proposal" || body.proposal.state.type !== "landing";
+  const details = await Promise.all(items.map((item) => readUntil("item/read", { item }, isOver)));
+  const changes = details.flatMap(({ item, body }) =>
+    body.type === "proposal" ? [{ id: item.id, title: item.title, state: body.proposal.state }] : [],
+  );
+  const landed = changes.filter(({ state }) => state.type === "landed");
+  const missed = changes.flatMap(({ title, state }) => {
+    const why = state.type === "withdrawn" ? state.reason : state.type === "open" && state.obstacle?.message;
+    return state.type === "landed" ? [] : t("“{title}” did not land. {why}", { title, why: why || "" });
+  });
+  const titles = list(landed.map(({ title }) => t("“{title}”", { title })));
+  return {
+    text: [landed.length > 0 ? t("Landed: {titles}.", { titles }) : t("Nothing landed."), ...missed].join(
+      "\n",
+    ),
+    items: landed.map(({ id }) => id),
+    withdrawn: changes.some(({ state }) => state.type === "withdrawn"),
+  };
+}
 
 /** Approvals to make in turn. It is called at the press, so it can read what has been typed since the last render. */
 type Approvals = () => Partial<ItemApprove>[];
@@ -36,13 +57,14 @@ type Approvals = () => Partial<ItemApprove>[];
 export function useDecision(
   item: ItemId,
   onRejected: () => void,
-  after?: { yes: () => void; no: () => void },
+  after?: { yes: () => void; no: () => void; refused?: () => void },
 ) {
   const yes = useMutation({
     mutationFn: async (approvals: Partial<ItemApprove>[]) => {
       for (const how of approvals)
         await call("item/approve", { item, with_parents: false, consent: null, commit: null, ...how });
     },
+    onError: () => after?.refused?.(),
   });
   const no = useCall("item/reject");
   const follow = (reply: Promise<unknown>, next: () => void, always?: () => void) =>

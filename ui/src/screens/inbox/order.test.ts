@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { InboxPage, Item, ItemKind, TaskView } from "../../api/protocol";
-import { itemsAfter, mergePages, nextDecision } from "./order";
+import type { InboxPage, Item, ItemKind } from "../../api/protocol";
+import { mergePages, nextDecision } from "./order";
 
 const item = (id: string, kind: ItemKind = "proposal") => ({ id, kind, open: true }) as Item;
 const items = [item("a"), item("b"), item("c"), item("note", "notice")];
@@ -17,16 +17,4 @@ test("what was approved together is passed over, and a notice is no decision", (
 test("an item that two pages hold is listed once", () => {
   const pages = [{ items: items.slice(0, 2) }, { items: items.slice(1) }] as InboxPage[];
   expect(mergePages(pages)).toEqual(items);
-});
-
-test("what comes after a task is found through other tasks, in any order, and once", () => {
-  const task = (id: string, ...depends: string[]) => ({ id, depends, item: `item ${id}` }) as TaskView;
-  const tasks = [
-    task("roof", "wall", "floor"),
-    task("door", "wall"),
-    task("wall", "floor"),
-    task("floor"),
-    task("tree"),
-  ];
-  expect(itemsAfter("floor", tasks)).toEqual(["item roof", "item wall", "item door"]);
 });

@@ -2,7 +2,7 @@
 
 import { EVERYTHING } from "../../api/lists";
 import type { Grouping, InboxFilter, ProjectId } from "../../api/protocol";
-import { t, worded } from "../../text/language";
+import { type KeyOf, t, worded } from "../../text/language";
 
 export const SHOWN = worded(
   () =>
@@ -18,7 +18,7 @@ export const SHOWN = worded(
 );
 
 export interface View {
-  shown: keyof typeof SHOWN;
+  shown: KeyOf<typeof SHOWN>;
   project: ProjectId | null;
   text: string;
   group: Grouping | null;
@@ -27,7 +27,7 @@ export interface View {
 export const WHOLE: View = { shown: "all", project: null, text: "", group: null };
 
 export function filterOf({ shown, project, text }: View): InboxFilter {
-  return { ...EVERYTHING, ...SHOWN[shown].filter, project, text: text || null };
+  return { ...EVERYTHING, ...SHOWN()[shown].filter, project, text: text || null };
 }
 
 export const isNarrowed = ({ shown, project, text }: View) =>

@@ -8,11 +8,10 @@ import styles from "./Clash.module.css";
 
 interface Props {
   clash: PlanClash;
-  /** `text` is to take the place of `saved`. */
-  onSettle: (saved: string, text: string) => void;
+  onSettle: (clash: PlanClash, mine: boolean) => void;
 }
 
-export function Clash({ clash: { places, saved, keeping_mine, keeping_theirs }, onSettle }: Props) {
+export function Clash({ clash, onSettle }: Props) {
   return (
     <div role="alert">
       <Callout tone="warn" title={t("The same lines were changed elsewhere")}>
@@ -20,13 +19,13 @@ export function Clash({ clash: { places, saved, keeping_mine, keeping_theirs }, 
         <div className={styles.sides}>
           <div className={styles.side}>
             {t("Your version")}
-            <Button onPress={() => onSettle(saved, keeping_mine)}>{t("Keep mine")}</Button>
+            <Button onPress={() => onSettle(clash, true)}>{t("Keep mine")}</Button>
           </div>
           <div className={styles.side}>
             {t("Saved elsewhere")}
-            <Button onPress={() => onSettle(saved, keeping_theirs)}>{t("Keep theirs")}</Button>
+            <Button onPress={() => onSettle(clash, false)}>{t("Keep theirs")}</Button>
           </div>
-          {places.flatMap(({ line, mine, theirs }) => [
+          {clash.places.flatMap(({ line, mine, theirs }) => [
             <Version key={`mine ${line}`} text={mine} other={theirs} />,
             <Version key={`theirs ${line}`} text={theirs} other={mine} />,
           ])}

@@ -13,7 +13,7 @@ import { plural, t } from "../../text/language";
 import styles from "./Details.module.css";
 import { matching, nameOf, statedBy, type TaskEntry } from "./outline";
 import type { Selection } from "./selection";
-import { STATUSES } from "./statuses";
+import { lookOf } from "./statuses";
 
 /** The list to choose from shows the rest. */
 const LISTED = 8;
@@ -140,7 +140,7 @@ function Picker({ chosen, onClose, ...props }: Props & { chosen: Set<TaskEntry>;
               <Tick state={chosen.has(other)} />
               {other.task.id && <span className={`${styles.key} truncate muted`}>{other.task.id}</span>}
               <span className={`${styles.name} truncate`}>{other.title}</span>
-              <Status {...STATUSES[other.task.status]} />
+              <Status {...lookOf(other, selection.progress)} />
             </>
           )}
         </VirtualList>

@@ -2,13 +2,14 @@
 
 import { ArrowDown, ArrowUp, Check, ChevronsUpDown, Layers, Trash2, X } from "lucide-react";
 import { MenuTrigger } from "react-aria-components";
-import { useActiveRun } from "../../api/lists";
 import type { PlanPriority, PlanStatus } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { Details as More } from "../../components/Details";
 import { MenuItem, PopupMenu } from "../../components/Overlay";
 import { Status, Tag } from "../../components/Status";
+import { taskLook } from "../../components/states";
+import { go } from "../../state/navigation";
 import { estimate } from "../../text/format";
 import { plural, t, worded } from "../../text/language";
 import { Attachments, useAttaching } from "./Attachments";
@@ -17,21 +18,23 @@ import styles from "./Details.module.css";
 import type { Entry, PhaseEntry, TaskEntry } from "./outline";
 import { SavedField } from "./SavedField";
 import { move, remove, type Selection } from "./selection";
-import { STATUSES } from "./statuses";
+import { progressOf, STATUSES } from "./statuses";
 
 const CHOICES: PlanStatus[] = ["todo", "wip", "done", "blocked", "dropped"];
 
-const PRIORITIES: Record<PlanPriority, string> = worded(() => ({
-  high: t("Priority: high"),
-  medium: t("Priority: medium"),
-  low: t("Priority: low"),
-  optional: t("Priority: optional"),
-}));
+const PRIORITIES = worded(
+  (): Record<PlanPriority, string> => ({
+    high: t("Priority: high"),
+    medium: t("Priority: medium"),
+    low: t("Priority: low"),
+    optional: t("Priority: optional"),
+  }),
+);
 
 interface Props<E> {
   selection: Selection;
   entry: E;
-  /** Gives focus back to the table or the graph. */
+  /** Gives focus back to the table or the diagram. */
   onLeave: () => void;
 }
 
@@ -105,19 +108,27 @@ function TaskForm(props: Props<TaskEntry>) {
   const { selection, entry } = props;
   const { task } = entry;
   const attaching = useAttaching(selection, entry);
-  const running = useActiveRun(selection.editor.project.id) !== undefined;
+  const inRun = progressOf(entry, selection.progress);
   const facts = [
     task.manual && t("Done by hand, never by an agent"),
-    task.priority && PRIORITIES[task.priority],
+    task.priority && PRIORITIES()[task.priority],
     task.minutes !== null && t("About {time}", { time: estimate(task.minutes) }),
     task.agent && t("Agent: {agent}", { agent: task.agent }),
     ...task.tags,
   ];
   return (
     <div className={styles.form} {...attaching.target}>
-      {running && task.status === "wip" && (
-        <Callout tone="plain" title={t("A run is under way")}>
-          {t("A task that it has started goes on with the words that it was given.")}
+      {inRun && (
+        <Callout
+          tone={taskLook(inRun).tone === "bad" ? "warn" : "plain"}
+          title={t("In its run: {state}", { state: taskLook(inRun).label })}
+          action={
+            <Button onPress={() => go({ screen: "runs", run: inRun.run, task: inRun.task })}>
+              {t("Show in run")}
+            </Button>
+          }
+        >
+          {task.status === "wip" && t("A task that it has started goes on with the words that it was given.")}
         </Callout>
       )}
       {entry.problems.map(({ message, blocking }) => (
@@ -157,7 +168,7 @@ function TaskForm(props: Props<TaskEntry>) {
 }
 
 function StatusChoice({ selection: { editor, file }, entry }: Props<TaskEntry>) {
-  const look = STATUSES[entry.task.status];
+  const look = STATUSES()[entry.task.status];
   return (
     <MenuTrigger>
       <Button aria-label={t("Status: {label}", { label: look.label })}>
@@ -168,8 +179,8 @@ function StatusChoice({ selection: { editor, file }, entry }: Props<TaskEntry>) 
         {CHOICES.map((status) => (
           <MenuItem
             key={status}
-            icon={STATUSES[status].icon}
-            label={STATUSES[status].label}
+            icon={STATUSES()[status].icon}
+            label={STATUSES()[status].label}
             aside={status === entry.task.status && <Check role="img" aria-label={t("Current")} />}
             onAction={() => editor.change(file, entry, ({ line }) => ({ type: "set_status", line, status }))}
           />

@@ -8,8 +8,8 @@ import { read, useCall } from "../../api/cache";
 import type { Project } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { MenuItem, PopupMenu } from "../../components/Overlay";
+import { choosePlan } from "../../state/openPlan";
 import { t } from "../../text/language";
-import { choosePlan } from "./file";
 import { NameDialog } from "./NameDialog";
 
 export function PlanPicker({ project, path }: { project: Project; path: string | null }) {
@@ -47,6 +47,7 @@ export function PlanPicker({ project, path }: { project: Project; path: string |
       {naming && (
         <NameDialog
           title={t("New plan")}
+          draft={`new-plan ${project.id}`}
           action={t("Create")}
           error={create.error}
           onName={(name) => create.mutateAsync({ project: project.id, name })}

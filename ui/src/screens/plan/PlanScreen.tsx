@@ -1,21 +1,26 @@
 // The project's plan, with Run as the one primary button.
 
 import { ListTodo, Play, Plus } from "lucide-react";
-import { refresh, useCall } from "../../api/cache";
+import { useState } from "react";
+import { useCall } from "../../api/cache";
 import { useActiveRun } from "../../api/lists";
 import type { Project } from "../../api/protocol";
-import { goToRun } from "../../app/navigation";
 import { Button } from "../../components/Button";
+import { Confirm } from "../../components/Overlay";
 import { Loading, Placeholder } from "../../components/Placeholder";
 import { Refused, RefusedInline } from "../../components/Refused";
 import { Notices, Screen } from "../../components/Screen";
+import { keysUnder } from "../../state/drafts";
+import { goToRun } from "../../state/navigation";
+import { choosePlan } from "../../state/openPlan";
+import { useRunOptions } from "../../state/runOptions";
 import { t } from "../../text/language";
-import { DescribeButton } from "../contract/Describe";
-import { PendingDraft } from "../contract/Draft";
-import { RunOptionsButton, useRunOptions } from "../runs/RunOptions";
+import { DescribeButton } from "./Describe";
 import { editorOf } from "./editor";
-import { choosePlan, usePlanFile } from "./file";
+import { usePlanFile } from "./file";
+import { PendingDraft } from "./PendingDraft";
 import { PlanPicker } from "./PlanPicker";
+import { RunOptionsButton } from "./RunOptions";
 import { Workbench } from "./Workbench";
 
 export function PlanScreen({ project }: { project: Project }) {
@@ -25,13 +30,17 @@ export function PlanScreen({ project }: { project: Project }) {
   const active = useActiveRun(project.id);
   const options = useRunOptions(project.id);
   const start = useCall("run/start");
-  const run = async () => {
-    // Pressing Run takes focus from a field, which saves it.
-    await editor?.settled();
+  const [warning, setWarning] = useState(false);
+  const runAsSaved = () =>
     start.mutate(
       { project: project.id, options: { ...options, plan: file?.path ?? null } },
       { onSuccess: ({ summary }) => goToRun(summary) },
     );
+  const run = async () => {
+    // Pressing Run takes focus from a field, which saves it.
+    await editor?.settled();
+    if (editor && keysUnder(editor.drafts).length > 0) setWarning(true);
+    else runAsSaved();
   };
 
   const action = active ? (
@@ -54,7 +63,7 @@ export function PlanScreen({ project }: { project: Project }) {
       detail={(path || (query.isError && !missing)) && <PlanPicker project={project} path={path} />}
       actions={
         <>
-          <DescribeButton project={project.id} />
+          <DescribeButton project={project.id} plan={file?.path ?? null} />
           {action}
         </>
       }
@@ -75,12 +84,23 @@ export function PlanScreen({ project }: { project: Project }) {
       )}
       {query.error && !missing && <Refused error={query.error} onRetry={query.refetch} />}
       {file && editor && <Workbench key={editor.key} editor={editor} file={file} />}
+      {warning && (
+        <Confirm
+          label={t("Some of your typing is not saved")}
+          yes={t("Run without it")}
+          no={t("Go back")}
+          onConfirm={runAsSaved}
+          onClose={() => setWarning(false)}
+        >
+          {t("A run takes the plan as it is saved. Go back and save your typing to have it count.")}
+        </Confirm>
+      )}
     </Screen>
   );
 }
 
 function NoPlan({ project }: { project: Project }) {
-  const create = useCall("plan/create", () => refresh("plan/read"));
+  const create = useCall("plan/create");
   const action = (
     <Button
       variant="primary"

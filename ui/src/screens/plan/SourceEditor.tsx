@@ -1,14 +1,14 @@
 // The plan file as text. What is saved elsewhere appears in it without moving the caret.
 
-import { diff } from "@codemirror/merge";
 import { Transaction } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
 import { flushSync } from "react-dom";
 import type { PlanFile, PlanProblem, ProjectId, Refusal } from "../../api/protocol";
-import { call } from "../../api/shell";
-import { type Drafting, plain } from "./draft";
+import { request } from "../../api/shell";
+import { takeIn } from "./history";
 import { planSource, showProblems } from "./source";
+import { plain, type Typing } from "./typing";
 import styles from "./Workbench.module.css";
 
 /** How long typing pauses before it is checked. */
@@ -17,7 +17,7 @@ const CHECK_MS = 250;
 interface Props {
   project: ProjectId;
   file: PlanFile;
-  draft: Drafting;
+  draft: Typing;
   /** Where to put the caret, each time that another `sought` is given. */
   sought?: { line: number };
 }
@@ -48,15 +48,7 @@ export default function SourceEditor({ project, file, draft, sought }: Props) {
   }, []);
 
   useLayoutEffect(() => {
-    const shown = view.current?.state.doc.toString() ?? text;
-    if (shown === text) return;
-    const changes = diff(shown, text, { scanLimit: 500 }).map(({ fromA, toA, fromB, toB }) => ({
-      from: fromA,
-      to: toA,
-      insert: text.slice(fromB, toB),
-    }));
-    const annotations = [Transaction.remote.of(true), Transaction.addToHistory.of(false)];
-    view.current?.dispatch({ changes, annotations });
+    if (view.current) takeIn(view.current, text);
   }, [text]);
 
   useEffect(() => {
@@ -65,7 +57,7 @@ export default function SourceEditor({ project, file, draft, sought }: Props) {
       latest && view.current?.dispatch({ effects: showProblems.of(problems) });
     if (text === saved) return void show(file.plan.problems);
     const refused = ({ message }: Refusal) => show([{ line: 1, message, blocking: true }]);
-    const check = () => call("plan/check", { project, plan: file.path, text }).then(show, refused);
+    const check = () => request("plan/check", { project, plan: file.path, text }).then(show, refused);
     const timer = setTimeout(check, CHECK_MS);
     return () => {
       latest = false;

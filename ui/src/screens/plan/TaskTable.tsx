@@ -2,13 +2,14 @@
 
 import { ChevronDown, ChevronRight, ListTodo, Paperclip, Plus, SearchX } from "lucide-react";
 import { type CSSProperties, type KeyboardEvent, type SubmitEvent, useMemo, useState } from "react";
-import { Input } from "react-aria-components";
 import { useStore } from "zustand";
 import { Button } from "../../components/Button";
-import fields from "../../components/Fields.module.css";
+import { LineInput } from "../../components/Fields";
 import { Placeholder } from "../../components/Placeholder";
-import { Status, Tag } from "../../components/Status";
+import { type Look, Status, Tag } from "../../components/Status";
 import { VirtualList } from "../../components/VirtualList";
+import { discard } from "../../state/discarded";
+import { useDraft } from "../../state/drafts";
 import { number } from "../../text/format";
 import { plural, t } from "../../text/language";
 import { NameDialog } from "./NameDialog";
@@ -60,7 +61,7 @@ export function TaskTable({ selection }: { selection: Selection }) {
         >
           {(row) =>
             row.kind === "task" ? (
-              <TaskRow entry={row} />
+              <TaskRow entry={row} look={lookOf(row, selection.progress)} />
             ) : (
               <PhaseRow phase={row} shut={isShut(row)} onToggle={() => fold([row], !isShut(row))} />
             )
@@ -119,7 +120,7 @@ function PhaseRow({ phase, shut, onToggle }: { phase: PhaseEntry; shut: boolean;
   );
 }
 
-function TaskRow({ entry }: { entry: TaskEntry }) {
+function TaskRow({ entry, look }: { entry: TaskEntry; look: Look }) {
   const { task, depth, problems } = entry;
   const blocked = problems.some((problem) => problem.blocking);
   return (
@@ -144,7 +145,7 @@ function TaskRow({ entry }: { entry: TaskEntry }) {
         {task.depends?.slice(0, 20).join(", ") ?? task.depends_text}
       </span>
       <span className={styles.status}>
-        <Status {...lookOf(entry)} />
+        <Status {...look} />
       </span>
     </>
   );
@@ -153,7 +154,8 @@ function TaskRow({ entry }: { entry: TaskEntry }) {
 /** A new task goes to the end of the phase that the person is in, or else of the plan. */
 function Additions({ selection }: { selection: Selection }) {
   const { editor, file, outline, current, select, setSearch } = selection;
-  const [title, setTitle] = useState("");
+  const draft = useDraft(`new-task ${editor.key}`, { title: "" });
+  const { title } = draft.value;
   const [naming, setNaming] = useState(false);
   const error = useStore(editor.state, (state) => state.error);
   const phase = current?.kind === "phase" ? current : current?.phase;
@@ -161,20 +163,25 @@ function Additions({ selection }: { selection: Selection }) {
   const addTask = async (event: SubmitEvent) => {
     event.preventDefault();
     // Cleared at once, so that the next task can be typed while this one is saved.
-    setTitle("");
+    draft.clear();
     const saved = await (phase
       ? editor.change(file, phase, ({ line }) => ({ type: "add_task", phase: line, title }))
       : editor.add({ type: "add_task", phase: null, title }));
-    if (!saved) return setTitle((typed) => typed || title);
+    if (!saved) {
+      // The refused words come back to be corrected, and what was typed meanwhile can be restored.
+      discard(draft.key);
+      return draft.change({ title });
+    }
     setSearch("");
     select(saved.entry);
   };
   const addPhase = async (title: string) => {
     const saved = await editor.add({ type: "add_phase", title });
-    if (!saved) return;
+    if (!saved) return undefined;
     setNaming(false);
     setSearch("");
     select(saved.entry);
+    return saved;
   };
   const askName = (open: boolean) => {
     editor.dismiss();
@@ -184,13 +191,12 @@ function Additions({ selection }: { selection: Selection }) {
   return (
     <div className={layout.bar}>
       <form className={styles.adding} onSubmit={addTask}>
-        <Input
-          className={fields.input}
+        <LineInput
           aria-label={t("New task")}
           placeholder={into ? t("New task in {title}", { title: into.title }) : t("New task")}
           autoFocus={outline.tasks.length === 0}
           value={title}
-          onChange={(event) => setTitle(event.target.value)}
+          onChange={(event) => draft.change({ title: event.target.value })}
         />
         <Button type="submit" icon={Plus} isDisabled={!title.trim()}>
           {t("Add task")}
@@ -202,6 +208,7 @@ function Additions({ selection }: { selection: Selection }) {
       {naming && (
         <NameDialog
           title={t("New phase")}
+          draft={`new-phase ${editor.key}`}
           action={t("Add")}
           error={error}
           onName={addPhase}

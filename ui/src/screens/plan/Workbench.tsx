@@ -6,27 +6,24 @@ import { Input, MenuTrigger, SearchField } from "react-aria-components";
 import { useStore } from "zustand";
 import type { PlanFile, PlanProblem } from "../../api/protocol";
 import { Button } from "../../components/Button";
-import { Callout } from "../../components/Callout";
 import { deferred } from "../../components/deferred";
 import { IS_MAC, useKey } from "../../components/keys";
 import { MenuItem, PopupMenu } from "../../components/Overlay";
-import { RefusedInline } from "../../components/Refused";
-import { Notices } from "../../components/Screen";
 import { Segments } from "../../components/Segments";
 import { number } from "../../text/format";
-import { plural, t, worded } from "../../text/language";
-import { Clash } from "./Clash";
+import { type KeyOf, plural, t, worded } from "../../text/language";
 import { Details } from "./Details";
-import { type Drafting, useDraft } from "./draft";
 import type { Editor } from "./editor";
-import { PlanGraph } from "./PlanGraph";
+import { PlanDiagram } from "./PlanDiagram";
 import { move, remove, type Selection, useSelection } from "./selection";
 import { TaskTable } from "./TaskTable";
+import { useTyping } from "./typing";
+import { Saving, Unsaved } from "./Unsaved";
 import styles from "./Workbench.module.css";
 
 const SourceEditor = deferred(async () => (await import("./SourceEditor")).default);
 
-const VIEWS = worded(() => ({ table: t("Table"), graph: t("Graph"), source: t("Source") }));
+const VIEWS = worded(() => ({ table: t("Table"), diagram: t("Diagram"), source: t("Source") }));
 
 /** The source shows every one. */
 const PROBLEMS_LISTED = 50;
@@ -36,8 +33,8 @@ export function Workbench({ editor, file }: { editor: Editor; file: PlanFile }) 
     editor.file = file;
   }, [editor, file]);
   const selection = useSelection(editor, file);
-  const draft = useDraft(editor, file);
-  const [view, setView] = useState<keyof typeof VIEWS>("table");
+  const draft = useTyping(editor, file);
+  const [view, setView] = useState<KeyOf<typeof VIEWS>>("table");
   /** Where the source opens. */
   const [sought, setSought] = useState<{ line: number }>();
   const root = useRef<HTMLDivElement>(null);
@@ -78,7 +75,7 @@ export function Workbench({ editor, file }: { editor: Editor; file: PlanFile }) 
       <div className={styles.tools}>
         <Segments
           label={t("View")}
-          choices={VIEWS}
+          choices={VIEWS()}
           value={view}
           onChange={(next) => {
             setSought(current);
@@ -90,10 +87,10 @@ export function Workbench({ editor, file }: { editor: Editor; file: PlanFile }) 
         <Problems problems={file.plan.problems} onShow={show} />
         {inSource && draft.text !== undefined ? <Saving draft={draft} /> : <History editor={editor} />}
       </div>
-      <Troubles editor={editor} draft={draft} inSource={inSource} />
+      <Unsaved editor={editor} draft={draft} inSource={inSource} />
       <div className={styles.views}>
         {view === "table" && <TaskTable selection={selection} />}
-        {view === "graph" && <PlanGraph selection={selection} />}
+        {view === "diagram" && <PlanDiagram selection={selection} />}
         {inSource && <SourceEditor project={editor.project.id} file={file} draft={draft} sought={sought} />}
         {!inSource && current && (
           <Details
@@ -174,44 +171,5 @@ function History({ editor }: { editor: Editor }) {
         onPress={() => editor.travel("redo")}
       />
     </>
-  );
-}
-
-function Saving({ draft }: { draft: Drafting }) {
-  return (
-    <>
-      <Button variant="quiet" onPress={draft.discard}>
-        {t("Discard")}
-      </Button>
-      <Button isDisabled={draft.clash !== undefined} onPress={draft.save}>
-        {t("Save")}
-      </Button>
-    </>
-  );
-}
-
-/** Whatever stands between the person's changes and the file. None of it takes focus. */
-function Troubles({ editor, draft, inSource }: { editor: Editor; draft: Drafting; inSource: boolean }) {
-  const { clash, error } = useStore(editor.state);
-  return (
-    <Notices>
-      {error && (
-        <RefusedInline
-          error={error}
-          action={<Button onPress={() => editor.dismiss()}>{t("Close")}</Button>}
-        />
-      )}
-      {clash && <Clash clash={clash} onSettle={(saved, text) => editor.endClash(saved, text)} />}
-      {draft.clash && <Clash clash={draft.clash} onSettle={draft.settle} />}
-      {draft.text !== undefined && !draft.clash && !inSource && (
-        <Callout
-          tone="warn"
-          title={t("Your typing in the source is not saved")}
-          action={<Saving draft={draft} />}
-        >
-          {t("This view and Run use the plan as it is saved.")}
-        </Callout>
-      )}
-    </Notices>
   );
 }

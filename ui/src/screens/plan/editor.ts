@@ -3,9 +3,9 @@
 // was saved elsewhere, or answer with a clash.
 
 import { createStore } from "zustand";
-import { cache } from "../../api/cache";
-import type { PlanClash, PlanEdit, PlanFile, PlanSaving, Project, Refusal } from "../../api/protocol";
-import { call } from "../../api/shell";
+import { cache, call } from "../../api/cache";
+import type { PlanEdit, PlanFile, PlanSaving, Project, Refusal } from "../../api/protocol";
+import { writeDraft } from "../../state/drafts";
 import { type Entry, type Outline, outlineOf } from "./outline";
 
 const STEPS_KEPT = 50;
@@ -18,9 +18,16 @@ interface Step {
 interface EditorState {
   undo: Step[];
   redo: Step[];
-  /** A change that was not saved, because the same lines were changed elsewhere. */
-  clash?: PlanClash;
+  /** The drafts that a field on screen shows. */
+  inFields: string[];
   error?: Refusal;
+}
+
+/** The text of a field that the person types over. */
+interface Typed<E> {
+  value: (entry: E) => string;
+  /** The typing has been saved, or is now held by a clash. */
+  onDelivered: () => void;
 }
 
 interface Saved {
@@ -29,7 +36,7 @@ interface Saved {
   entry?: Entry;
 }
 
-/** Nothing where the change was refused or clashed; the editor's state then says why. */
+/** Nothing where the change was refused or clashed; a refusal is in the editor's state, and a clash is a draft. */
 type Saving = Promise<Saved | undefined>;
 
 const editors = new Map<string, Editor>();
@@ -48,7 +55,7 @@ export async function allSettled(): Promise<void> {
 }
 
 export class Editor {
-  readonly state = createStore<EditorState>(() => ({ undo: [], redo: [] }));
+  readonly state = createStore<EditorState>(() => ({ undo: [], redo: [], inFields: [] }));
   /** A phase, or a task without an id, is named after its title. This leads from its old name to its new. */
   private readonly renamed = new Map<string, string>();
   private queue: Promise<unknown> = Promise.resolve();
@@ -60,6 +67,15 @@ export class Editor {
     public file: PlanFile,
   ) {}
 
+  /** What the key of each of this plan's drafts starts with. */
+  get drafts(): string {
+    return `plan ${this.key}\n`;
+  }
+
+  newDraftKey(kind: "edit" | "clash"): string {
+    return `${this.drafts}${kind} ${Date.now()} ${Math.random()}`;
+  }
+
   find(outline: Outline, id: string | undefined): Entry | undefined {
     let name = id;
     for (let hops = 0; name !== undefined && hops <= this.renamed.size; hops += 1) {
@@ -70,22 +86,22 @@ export class Editor {
     return undefined;
   }
 
-  /** A change that is about no one task or phase. */
-  add(edit: PlanEdit): Saving {
-    return this.save(() => call("plan/edit", { ...this.place(), base: this.file.text, edit }));
+  /** A change that is about no one task or phase, or that was made on the text `base`. */
+  add(edit: PlanEdit, base?: string): Saving {
+    return this.save(() => call("plan/edit", { ...this.place(), base: base ?? this.file.text, edit }));
   }
 
   /**
-   * Changes an entry of `seen` wherever it stands now. If it is gone, or the value that the person `typedOver`
+   * Changes an entry of `seen` wherever it stands now. If it is gone, or the value that the person `typed` over
    * has changed since, the change is made on `seen`, which brings the two versions together as a clash.
    */
   change<E extends Entry>(
     seen: PlanFile,
     entry: E,
     edit: (entry: E, outline: Outline) => PlanEdit,
-    typedOver?: (entry: E) => string,
+    typed?: Typed<E>,
   ): Saving {
-    return this.saveEntry(seen, entry, typedOver, (base, own) =>
+    return this.saveEntry(seen, entry, typed, (base, own) =>
       call("plan/edit", { ...this.place(), base: base.text, edit: edit(own, outlineOf(base)) }),
     );
   }
@@ -99,6 +115,14 @@ export class Editor {
   /** Saves how `text` differs from `base`. */
   replace(base: string, text: string): Saving {
     return this.save(() => call("plan/save", { ...this.place(), base, text }));
+  }
+
+  /** The same for typing in the source, which shows its own clash. */
+  replaceSource(base: string, text: string): Saving {
+    return this.save(async () => {
+      const saving = await call("plan/save", { ...this.place(), base, text });
+      return saving.type === "saved" ? saving : undefined;
+    });
   }
 
   /** Takes back only what the last step changed, so a status that a run wrote since then stays. */
@@ -121,10 +145,20 @@ export class Editor {
     await this.queue;
   }
 
-  /** Ends a clash with one of its outcomes. Until then it stays, for it holds what the person typed. */
-  endClash(saved: string, text: string): Saving {
-    this.state.setState({ clash: undefined });
-    return this.replace(saved, text);
+  /** Ends the draft `key` once `saving` has saved it, or turned it into a clash. After a refusal it stays. */
+  async deliver(key: string, saving: () => Saving) {
+    this.dismiss();
+    await saving();
+    if (!this.state.getState().error) writeDraft(key);
+  }
+
+  /** Marks a draft as shown by a field, until the function that this returns is called and its saving is over. */
+  showInField(key: string): () => void {
+    this.state.setState(({ inFields }) => ({ inFields: [...inFields, key] }));
+    const release = ({ inFields }: EditorState) => ({
+      inFields: inFields.toSpliced(inFields.indexOf(key), 1),
+    });
+    return () => void this.settled().then(() => this.state.setState(release));
   }
 
   dismiss() {
@@ -138,15 +172,16 @@ export class Editor {
   private async saveEntry<E extends Entry>(
     seen: PlanFile,
     entry: E,
-    typedOver: ((entry: E) => string) | undefined,
+    typed: Typed<E> | undefined,
     send: (base: PlanFile, entry: E) => Promise<PlanSaving>,
   ): Saving {
     return this.save(async () => {
       const now = this.find(outlineOf(this.file), entry.id) as E | undefined;
-      const current = now !== undefined && typedOver?.(now) === typedOver?.(entry);
+      const current = now !== undefined && typed?.value(now) === typed?.value(entry);
       const saving = await (current ? send(this.file, now) : send(seen, entry));
       const id = saving.type === "saved" && outlineOf(saving.file).byLine.get(saving.line ?? 0)?.id;
-      if (typedOver && id) this.renamed.set((now ?? entry).id, id);
+      if (typed && id) this.renamed.set((now ?? entry).id, id);
+      typed?.onDelivered();
       return saving;
     });
   }
@@ -161,17 +196,15 @@ export class Editor {
     const turn = async (): Saving => {
       const saving = await send().catch((error: Refusal) => void this.state.setState({ error }));
       if (!saving) return undefined;
-      if (saving.type === "clash") return void this.state.setState({ clash: saving, error: undefined });
+      this.dismiss();
+      if (saving.type === "clash") return void writeDraft(this.newDraftKey("clash"), saving);
 
       const { before, file, line } = saving;
       this.file = file;
       cache.setQueriesData<PlanFile>({ queryKey: ["plan/read", { project: this.project.id }] }, (known) =>
         known?.path === file.path ? file : undefined,
       );
-      this.state.setState((state) => ({
-        ...(before !== file.text && record({ before, after: file.text }, state)),
-        error: undefined,
-      }));
+      if (before !== file.text) this.state.setState((state) => record({ before, after: file.text }, state));
       return { file, entry: outlineOf(file).byLine.get(line ?? 0) };
     };
     const done = this.queue.then(turn);

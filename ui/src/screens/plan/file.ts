@@ -3,22 +3,14 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import { create } from "zustand";
-import { persist } from "zustand/middleware";
 import { cache, read, refresh } from "../../api/cache";
 import type { Project } from "../../api/protocol";
 import { hold } from "../../api/shell";
+import { useOpenPlan } from "../../state/openPlan";
 import { allSettled } from "./editor";
 
-/** By a project's folder, the plan that the person opened in place of its own. */
-const useChosen = create(persist<Record<string, string | undefined>>(() => ({}), { name: "chosen-plans" }));
-
-export function choosePlan(project: Project, path: string | undefined) {
-  useChosen.setState({ [project.path]: path });
-}
-
 export function usePlanFile(project: Project) {
-  const plan = useChosen((chosen) => chosen[project.path]) ?? null;
+  const plan = useOpenPlan(project);
   const { id } = project;
   const query = useQuery({ ...read("plan/read", { project: id, plan }), structuralSharing: false });
 

@@ -1,16 +1,18 @@
-// What the person is looking at, which the table, the graph and the details share: the current task or
+// What the person is looking at, which the table, the diagram and the details share: the current task or
 // phase, the search, and which phases are folded.
 
 import { useMemo, useState } from "react";
 import type { PlanFile } from "../../api/protocol";
 import type { Editor } from "./editor";
 import { type Entry, isFinished, matching, outlineOf, type PhaseEntry } from "./outline";
+import { useProgress } from "./statuses";
 
 /** In a plan of more tasks than this, finished phases start folded. */
 const SHORT_PLAN = 20;
 
 export function useSelection(editor: Editor, file: PlanFile) {
   const outline = outlineOf(file);
+  const progress = useProgress(editor.project.id, file.path);
   const [chosen, setChosen] = useState<string>();
   const [search, setSearch] = useState("");
   const [toggled, setToggled] = useState(new Map<string, boolean>());
@@ -35,6 +37,7 @@ export function useSelection(editor: Editor, file: PlanFile) {
     editor,
     file,
     outline,
+    progress,
     current,
     /** Stays the same while the current entry is renamed. */
     chosen,

@@ -1,6 +1,6 @@
 // How CodeMirror shows a plan: as Markdown in the window's colours, with each problem under its line.
 
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap, historyKeymap } from "@codemirror/commands";
 import { defineLanguageFacet, HighlightStyle, Language, syntaxHighlighting } from "@codemirror/language";
 import { search, searchKeymap } from "@codemirror/search";
 import { EditorState, StateEffect, StateField } from "@codemirror/state";
@@ -17,6 +17,7 @@ import { tags } from "@lezer/highlight";
 import { GFM, parser } from "@lezer/markdown";
 import type { PlanProblem } from "../../api/protocol";
 import { t, worded } from "../../text/language";
+import { typingHistory } from "./history";
 
 export const showProblems = StateEffect.define<PlanProblem[]>();
 
@@ -109,7 +110,7 @@ const PHRASES = worded(() => ({
 }));
 
 export const planSource = () => [
-  EditorState.phrases.of(PHRASES),
+  EditorState.phrases.of(PHRASES()),
   // CodeMirror writes its own style sheet, which the content security policy admits only with this.
   EditorView.cspNonce.of(document.getElementById("style-nonce")?.nonce ?? ""),
   EditorView.contentAttributes.of({ tabindex: "0", "aria-label": t("Source of the plan") }),
@@ -118,7 +119,7 @@ export const planSource = () => [
   syntaxHighlighting(colours),
   lineNumbers(),
   highlightActiveLineGutter(),
-  history(),
+  typingHistory(),
   search({ top: true }),
   keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
   problems,

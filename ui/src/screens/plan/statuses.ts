@@ -1,20 +1,44 @@
-// How each status of a plan looks.
+// How a plan's task looks: by its status, or by its state in a run where that says more.
 
+import { useQuery } from "@tanstack/react-query";
 import { Ban, Circle, CircleCheck, CircleDot, CircleHelp, CircleSlash } from "lucide-react";
-import type { PlanStatus } from "../../api/protocol";
+import { useMemo } from "react";
+import { read } from "../../api/cache";
+import type { PlanStatus, ProjectId, TaskProgress } from "../../api/protocol";
 import type { Look } from "../../components/Status";
+import { taskLook } from "../../components/states";
 import { t, worded } from "../../text/language";
 import { isLeftOut, type TaskEntry } from "./outline";
 
-export const STATUSES: Record<PlanStatus, Look> = worded(() => ({
-  todo: { icon: Circle, tone: "plain", label: t("To do") },
-  wip: { icon: CircleDot, tone: "active", label: t("In progress") },
-  done: { icon: CircleCheck, tone: "good", label: t("Done") },
-  blocked: { icon: Ban, tone: "bad", label: t("Blocked") },
-  dropped: { icon: CircleSlash, tone: "plain", label: t("Dropped") },
-  unknown: { icon: CircleHelp, tone: "warn", label: t("Unknown") },
-}));
+export const STATUSES = worded(
+  (): Record<PlanStatus, Look> => ({
+    todo: { icon: Circle, tone: "plain", label: t("To do") },
+    wip: { icon: CircleDot, tone: "active", label: t("In progress") },
+    done: { icon: CircleCheck, tone: "good", label: t("Done") },
+    blocked: { icon: Ban, tone: "bad", label: t("Blocked") },
+    dropped: { icon: CircleSlash, tone: "plain", label: t("Dropped") },
+    unknown: { icon: CircleHelp, tone: "warn", label: t("Unknown") },
+  }),
+);
 
-export function lookOf(entry: TaskEntry): Look {
-  return isLeftOut(entry) ? { ...STATUSES.dropped, label: t("Left out|task") } : STATUSES[entry.task.status];
+/** By the keys of the plan's tasks. */
+export type Progress = Map<string, TaskProgress>;
+
+export function useProgress(project: ProjectId, plan: string): Progress {
+  const { data } = useQuery(read("plan/progress", { project, plan }));
+  return useMemo(() => new Map(data?.map((progress) => [progress.task, progress])), [data]);
+}
+
+/** What a run says of a task holds only while the plan still has that task to do, in the same words. */
+export function progressOf({ task, finished }: TaskEntry, progress: Progress): TaskProgress | undefined {
+  const found = progress.get(task.key);
+  return !finished && found?.title === task.title ? found : undefined;
+}
+
+export function lookOf(entry: TaskEntry, progress: Progress): Look {
+  const inRun = progressOf(entry, progress);
+  if (inRun) return taskLook(inRun);
+  return isLeftOut(entry)
+    ? { ...STATUSES().dropped, label: t("Left out|task") }
+    : STATUSES()[entry.task.status];
 }

@@ -1,8 +1,8 @@
-// The plan as the graph shows it: one row of cards for each wave, under what is finished. A finished phase
+// The plan as the diagram shows it: one row of cards for each wave, under what is finished. A finished phase
 // that is folded is one card, and a task that is made of parts is shown by its parts.
 
 import type { PlanGraph } from "../../api/protocol";
-import type { Links, Wave } from "../../components/graph/layout";
+import type { Links, Wave } from "../../components/diagram/layout";
 import { t } from "../../text/language";
 import { type Entry, isFinished, type Outline, type PhaseEntry, type TaskEntry } from "./outline";
 

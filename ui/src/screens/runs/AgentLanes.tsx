@@ -3,9 +3,9 @@
 import type { TurnTime } from "../../api/protocol";
 import { Section } from "../../components/Screen";
 import { ListWell } from "../../components/Well";
+import { ACTIVITIES } from "../../features/tasks/jobs";
 import { duration } from "../../text/format";
 import { t } from "../../text/language";
-import { ACTIVITIES } from "./jobs";
 import styles from "./Timeline.module.css";
 
 /** An agent that had several tasks at once gets a lane for each, so that no turn hides another. */
@@ -52,7 +52,7 @@ export function AgentLanes({ turns }: { turns: TurnTime[] }) {
                     data-activity={role}
                     role="img"
                     title={t("{activity}, task {task}, {time}", {
-                      activity: ACTIVITIES[role],
+                      activity: ACTIVITIES()[role],
                       task,
                       time: duration(duration_ms),
                     })}

@@ -3,9 +3,9 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { EVERYTHING, inboxPagesOf } from "../../api/lists";
 import type { RunId } from "../../api/protocol";
-import { go } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
+import { go } from "../../state/navigation";
 import { t } from "../../text/language";
 
 /** With `types`, questions of other types are passed over. */

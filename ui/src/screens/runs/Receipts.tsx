@@ -12,10 +12,10 @@ import { Loaded } from "../../components/Refused";
 import { Section } from "../../components/Screen";
 import { VirtualList } from "../../components/VirtualList";
 import { PathWell } from "../../components/Well";
+import { ACTIVITIES } from "../../features/tasks/jobs";
 import { dateAndTime, size, taskNumber, when } from "../../text/format";
 import { plural, t } from "../../text/language";
 import { destinationOf } from "../../text/workers";
-import { ACTIVITIES } from "./jobs";
 import styles from "./Receipts.module.css";
 
 export function Receipts({ run }: { run: RunId }) {
@@ -45,7 +45,7 @@ export function Receipts({ run }: { run: RunId }) {
               {worker.provider === "local" ? <Laptop className="muted" /> : <Cloud className="muted" />}
               <span className={styles.turn}>
                 <span className="truncate">
-                  {t("Task {task}: {title}", { task: taskNumber(task), title: ACTIVITIES[role] })}
+                  {t("Task {task}: {title}", { task: taskNumber(task), title: ACTIVITIES()[role] })}
                 </span>
                 <span className="truncate muted small">{worker.name}</span>
               </span>

@@ -2,9 +2,9 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Clock, Coins, Download, Gauge, ListChecks, TriangleAlert } from "lucide-react";
-import { read } from "../../api/cache";
+import { call, read } from "../../api/cache";
 import type { CheckResult, Report as Figures, RunId } from "../../api/protocol";
-import { call, saveAs } from "../../api/shell";
+import { saveAs } from "../../api/shell";
 import { Button } from "../../components/Button";
 import { CheckRow } from "../../components/CheckRow";
 import { CHECK_OUTCOMES } from "../../components/checks";
@@ -126,7 +126,7 @@ function Whole({ report }: { report: Figures }) {
 
 function closingTitle({ passed, remark }: CheckResult): string {
   if (remark === "already_failing") return t("Still fails as it did before this run");
-  if (remark) return CHECK_OUTCOMES[remark].label;
+  if (remark) return CHECK_OUTCOMES()[remark].label;
   return passed ? t("Passed with everything in") : t("Failed with everything in");
 }
 

@@ -5,7 +5,6 @@ import { Workflow } from "lucide-react";
 import { useState } from "react";
 import { read } from "../../api/cache";
 import type { Project, RunId, RunSummary } from "../../api/protocol";
-import { go } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { Placeholder } from "../../components/Placeholder";
 import { Loaded } from "../../components/Refused";
@@ -14,9 +13,10 @@ import { Screen } from "../../components/Screen";
 import { Status } from "../../components/Status";
 import { runLook } from "../../components/states";
 import { VirtualList } from "../../components/VirtualList";
+import { ShipButton } from "../../features/ship/ShipButton";
+import { go } from "../../state/navigation";
 import { dateAndTime, duration } from "../../text/format";
 import { t } from "../../text/language";
-import { ShipButton } from "../ship/ShipButton";
 import styles from "./RunList.module.css";
 
 export function RunList({ project }: { project: Project }) {

@@ -1,4 +1,4 @@
-// One run, live: its tasks as a graph or on a timeline, and the selected task beside them.
+// One run, live: its tasks as a diagram or on a timeline, and the selected task beside them.
 
 import { useQuery } from "@tanstack/react-query";
 import { ChevronRight, Pause, Play } from "lucide-react";
@@ -6,8 +6,6 @@ import { useState } from "react";
 import { lastError, read, useCall } from "../../api/cache";
 import { liveRun } from "../../api/events";
 import type { RunId, RunView, TaskId } from "../../api/protocol";
-import { Repository } from "../../app/chores";
-import { go, goToRun } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { useKey } from "../../components/keys";
@@ -17,23 +15,25 @@ import { Notices, Screen } from "../../components/Screen";
 import { Segments } from "../../components/Segments";
 import { Status } from "../../components/Status";
 import { runLook } from "../../components/states";
+import { ShipButton } from "../../features/ship/ShipButton";
+import { Shipping, useShipment } from "../../features/ship/Shipping";
+import { Repository } from "../../state/chores";
+import { go, goToRun } from "../../state/navigation";
 import { dateAndTime } from "../../text/format";
-import { plural, t, worded } from "../../text/language";
-import { Rounds } from "../contract/Rounds";
-import { ShipButton } from "../ship/ShipButton";
-import { Shipping, useShipment } from "../ship/Shipping";
-import { RunTrial, TrialStatus } from "../trial/RunTrial";
-import { Graph } from "./Graph";
+import { type KeyOf, plural, t, worded } from "../../text/language";
 import { PendingQuestion } from "./PendingQuestion";
 import { Receipts } from "./Receipts";
 import { Report } from "./Report";
+import { Rounds } from "./Rounds";
+import { RunDiagram } from "./RunDiagram";
 import styles from "./RunScreen.module.css";
+import { RunTrial, TrialStatus } from "./RunTrial";
 import { TaskPanel } from "./TaskPanel";
 import { Timeline } from "./Timeline";
 import { WatchCommand } from "./WatchCommand";
 
 const VIEWS = worded(() => ({
-  graph: t("Graph"),
+  diagram: t("Diagram"),
   timeline: t("Timeline"),
   receipts: t("What was shared"),
   report: t("Report"),
@@ -57,7 +57,7 @@ interface Props {
 }
 
 function Run({ run: { summary, tasks, warnings }, selected, report }: Props) {
-  const [view, setView] = useState<keyof typeof VIEWS | "rounds" | "trial">(report ? "report" : "graph");
+  const [view, setView] = useState<KeyOf<typeof VIEWS> | "rounds" | "trial">(report ? "report" : "diagram");
   const [confirming, setConfirming] = useState(false);
   const [stop, resume, cancel] = [useCall("run/stop"), useCall("run/resume"), useCall("run/cancel")];
   const error = lastError(stop, resume, cancel);
@@ -68,10 +68,11 @@ function Run({ run: { summary, tasks, warnings }, selected, report }: Props) {
   const select = (task?: TaskId) => go({ screen: "runs", run, task });
   useKey("Escape", () => select(undefined), selected !== undefined);
 
-  const task = view === "graph" || view === "timeline" ? tasks.find(({ id }) => id === selected) : undefined;
+  const task =
+    view === "diagram" || view === "timeline" ? tasks.find(({ id }) => id === selected) : undefined;
   const proposed = tasks.filter(({ state, item }) => state === "proposed" && item);
-  const views = { ...VIEWS, ...(trail && { rounds: t("Rounds") }), ...(trial && { trial: t("Trial") }) };
-  const View = view === "graph" ? Graph : Timeline;
+  const views = { ...VIEWS(), ...(trail && { rounds: t("Rounds") }), ...(trial && { trial: t("Trial") }) };
+  const View = view === "diagram" ? RunDiagram : Timeline;
 
   const title = (
     <>
@@ -160,7 +161,7 @@ function Run({ run: { summary, tasks, warnings }, selected, report }: Props) {
           {view === "receipts" ? (
             <Receipts run={run} />
           ) : view === "rounds" ? (
-            trail && <Rounds trail={trail} />
+            trail && <Rounds trail={trail} views={tasks} />
           ) : view === "trial" && trial ? (
             <RunTrial trial={trial} branch={summary.branch} />
           ) : view === "report" ? (

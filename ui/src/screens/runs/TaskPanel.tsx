@@ -4,19 +4,19 @@
 import { CircleCheck, CircleDot, CircleX, X } from "lucide-react";
 import { useState } from "react";
 import type { Assignment, JobId, JobView, RunSummary, TaskView } from "../../api/protocol";
-import { go } from "../../app/navigation";
 import { Button } from "../../components/Button";
 import { FailureNote } from "../../components/FailureNote";
 import { RefusedInline } from "../../components/Refused";
 import { Status } from "../../components/Status";
-import { TASK_STATES } from "../../components/states";
+import { taskLook } from "../../components/states";
 import { Transcript } from "../../components/Transcript";
 import { VirtualList } from "../../components/VirtualList";
+import { ACTIVITIES, activityOf, endOf, useNow } from "../../features/tasks/jobs";
+import { useSteering } from "../../features/tasks/steering";
+import { Verification } from "../../features/tasks/Verification";
+import { go } from "../../state/navigation";
 import { duration, shortCommit, taskNumber } from "../../text/format";
 import { t } from "../../text/language";
-import { Verification } from "../graph/Verification";
-import { ACTIVITIES, activityOf, endOf, useNow } from "./jobs";
-import { useSteering } from "./steering";
 import styles from "./TaskPanel.module.css";
 import { Messages, SprintContract } from "./Team";
 
@@ -37,7 +37,7 @@ export function TaskPanel({ run, task, onClose }: { run: RunSummary; task: TaskV
         </div>
         <div className={styles.line}>
           <span className={styles.state}>
-            <Status {...TASK_STATES[task.state]} />
+            <Status {...taskLook(task)} />
             {task.commit && <code className="muted">{shortCommit(task.commit)}</code>}
           </span>
           {item && <Button onPress={() => go({ screen: "inbox", item })}>{t("Show the change")}</Button>}
@@ -106,7 +106,7 @@ function JobRow({ job, now }: { job: JobView; now: number }) {
   return (
     <>
       <Icon data-tone={tone} role="img" aria-label={label} />
-      <span className={styles.fixed}>{ACTIVITIES[activityOf(job.kind)]}</span>
+      <span className={styles.fixed}>{ACTIVITIES()[activityOf(job.kind)]}</span>
       <span className={`${styles.note} truncate`} title={note}>
         {note}
       </span>

@@ -1,12 +1,12 @@
 // Where a run's time went: each task's jobs on one time axis, and the total for each kind of work.
 
 import type { TaskView } from "../../api/protocol";
-import { TASK_STATES } from "../../components/states";
+import { taskLook } from "../../components/states";
 import { VirtualList } from "../../components/VirtualList";
+import { ACTIVITIES, type Activity, activityOf, endOf, useNow } from "../../features/tasks/jobs";
 import { duration } from "../../text/format";
 import { t } from "../../text/language";
-import type { TasksProps } from "./Graph";
-import { ACTIVITIES, type Activity, activityOf, endOf, useNow } from "./jobs";
+import type { TasksProps } from "./RunDiagram";
 import styles from "./Timeline.module.css";
 
 export function Timeline({ tasks, selected, onSelect }: TasksProps) {
@@ -22,7 +22,7 @@ export function Timeline({ tasks, selected, onSelect }: TasksProps) {
   const percent = (ms: number) => `${(100 * ms) / span}%`;
 
   const lane = (task: TaskView) => {
-    const { icon: Icon, tone, label } = TASK_STATES[task.state];
+    const { icon: Icon, tone, label } = taskLook(task);
     const spent = task.jobs.reduce((total, job) => total + endOf(job, now) - job.started_at, 0);
     return (
       <>
@@ -41,7 +41,7 @@ export function Timeline({ tasks, selected, onSelect }: TasksProps) {
                 style={{ left: percent(job.started_at - start), width: percent(took) }}
                 data-activity={activity}
                 role="img"
-                title={`${ACTIVITIES[activity]}, ${duration(took)}`}
+                title={`${ACTIVITIES()[activity]}, ${duration(took)}`}
               />
             );
           })}
@@ -57,7 +57,7 @@ export function Timeline({ tasks, selected, onSelect }: TasksProps) {
         {[...totals].map(([activity, ms]) => (
           <span key={activity} className={styles.total}>
             <span className={styles.swatch} data-activity={activity} />
-            {ACTIVITIES[activity]} <span className="muted">{duration(ms)}</span>
+            {ACTIVITIES()[activity]} <span className="muted">{duration(ms)}</span>
           </span>
         ))}
         <span className={styles.span}>

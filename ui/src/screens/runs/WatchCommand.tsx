@@ -5,8 +5,8 @@ import { useState } from "react";
 import { useProjects } from "../../api/lists";
 import type { RunSummary } from "../../api/protocol";
 import { Button } from "../../components/Button";
+import { NewBackgroundJob } from "../../features/background-jobs/NewBackgroundJob";
 import { t } from "../../text/language";
-import { NewJob } from "../jobs/NewJob";
 
 export function WatchCommand({ run }: { run: RunSummary }) {
   const project = useProjects().find(({ id }) => id === run.project);
@@ -17,7 +17,7 @@ export function WatchCommand({ run }: { run: RunSummary }) {
         {t("Watch a command")}
       </Button>
       {open && project && (
-        <NewJob
+        <NewBackgroundJob
           project={project}
           from={{ after: run.id, goal: t("Test what landed on {branch}", { branch: run.branch }) }}
           onClose={() => setOpen(false)}

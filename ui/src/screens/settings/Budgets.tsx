@@ -1,41 +1,40 @@
 // The amounts at which work pauses and asks, for all projects.
 
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
 import { Form } from "react-aria-components";
-import { cache, read, useCall } from "../../api/cache";
+import { read, useCall } from "../../api/cache";
 import type { Budget } from "../../api/protocol";
+import { AmountField } from "../../components/AmountField";
 import { Button } from "../../components/Button";
+import { DiscardButton } from "../../components/DiscardButton";
 import { RefusedInline } from "../../components/Refused";
 import { Section } from "../../components/Screen";
+import { useDraft } from "../../state/drafts";
 import { t, worded } from "../../text/language";
-import { AmountField } from "./AmountField";
 import styles from "./Budgets.module.css";
 
-const budgets = read("budget/read", {});
-
-const LABELS: Record<keyof Budget, string> = worded(() => ({
-  run_dollars: t("Cost of a run, in US dollars"),
-  run_tokens: t("Tokens in a run"),
-  day_dollars: t("Cost of a day, in US dollars"),
-  day_tokens: t("Tokens in a day"),
-  calls_per_provider: t("Calls to one provider at once"),
-}));
+const LABELS = worded(
+  (): Record<keyof Budget, string> => ({
+    run_dollars: t("Cost of a run, in US dollars"),
+    run_tokens: t("Tokens in a run"),
+    day_dollars: t("Cost of a day, in US dollars"),
+    day_tokens: t("Tokens in a day"),
+    calls_per_provider: t("Calls to one provider at once"),
+  }),
+);
 
 export function Budgets() {
-  const saved = useQuery(budgets).data;
-  const [typed, setTyped] = useState<Partial<Budget>>({});
-  const save = useCall("budget/save", (budget) => {
-    cache.setQueryData(budgets.queryKey, budget);
-    setTyped({});
-  });
+  const saved = useQuery(read("budget/read", {})).data;
   // A mistake in the settings file is shown with the agents, above.
-  if (!saved) return null;
+  return saved && <BudgetForm saved={saved} />;
+}
 
-  const budget = { ...saved, ...typed };
+function BudgetForm({ saved }: { saved: Budget }) {
+  const draft = useDraft("budgets", saved);
+  const save = useCall("budget/save", draft.clear);
   const submit = (event: { preventDefault: () => void }) => {
     event.preventDefault();
-    save.mutate({ budget });
+    save.mutate({ budget: draft.value });
   };
   return (
     <Section title={t("Budgets")}>
@@ -45,22 +44,22 @@ export function Budgets() {
         )}
       </p>
       <Form className={styles.fields} onSubmit={submit}>
-        {(Object.keys(LABELS) as (keyof Budget)[]).map((name) => (
+        {(Object.keys(LABELS()) as (keyof Budget)[]).map((name) => (
           <AmountField
             key={name}
-            label={LABELS[name]}
+            label={LABELS()[name]}
             dollars={name.endsWith("dollars")}
             placeholder={t("No limit")}
-            value={budget[name]}
-            onChange={(amount) => setTyped({ ...typed, [name]: amount })}
+            {...draft.field(name)}
           />
         ))}
         <div className={styles.actions}>
           <Button type="submit" isPending={save.isPending}>
             {t("Save budgets")}
           </Button>
+          <DiscardButton draft={draft} />
           <span className="muted small" role="status">
-            {save.isSuccess && Object.keys(typed).length === 0 && t("Budgets saved.")}
+            {draft.edited ? t("Not saved yet.") : save.isSuccess && t("Budgets saved.")}
           </span>
         </div>
       </Form>

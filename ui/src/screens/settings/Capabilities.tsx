@@ -4,8 +4,9 @@ import { useQuery } from "@tanstack/react-query";
 import { Gauge } from "lucide-react";
 import { useState } from "react";
 import { Label, Slider, SliderOutput, SliderThumb, SliderTrack } from "react-aria-components";
-import { read, refresh, useCall } from "../../api/cache";
+import { read, useCall } from "../../api/cache";
 import type { Capabilities as Abilities, ProfileView, ProjectId } from "../../api/protocol";
+import { AmountField } from "../../components/AmountField";
 import { Button } from "../../components/Button";
 import { Details } from "../../components/Details";
 import { Checkbox, TextField } from "../../components/Fields";
@@ -14,9 +15,9 @@ import { RefusedInline } from "../../components/Refused";
 import { Row, Rows } from "../../components/Rows";
 import { Section } from "../../components/Screen";
 import { Tag } from "../../components/Status";
+import { useDraft } from "../../state/drafts";
 import { t, worded } from "../../text/language";
-import { trackRecord } from "../graph/record";
-import { AmountField } from "./AmountField";
+import { trackRecord } from "../../text/trackRecord";
 import styles from "./Capabilities.module.css";
 import { useImport } from "./ImportWorkers";
 
@@ -74,7 +75,7 @@ export function Capabilities({ project }: { project: ProjectId }) {
       </Rows>
       <p className="muted small">
         {t(
-          "Work goes to the agent with the best score. Verified results, cost and time count too, so routine work drifts to the cheapest one that passes.",
+          "A plan's tasks go to your first choice. Each step of a task graph goes to the agent with the best score, in which verified results, cost and time count too.",
         )}
       </p>
       {editing && <Editor view={editing} onClose={() => edit(undefined)} />}
@@ -89,21 +90,23 @@ function Editor({
   view: ProfileView;
   onClose: () => void;
 }) {
-  const [profile, setProfile] = useState(saved);
-  const save = useCall("profile/save", () => refresh("profile/list").then(onClose));
+  const draft = useDraft(`profile ${worker.id}`, saved);
+  const profile = draft.value;
+  const save = useCall("profile/save", () => [draft.clear(), onClose()]);
   const has = profile.capabilities;
-  const set = (change: Partial<Abilities>) => setProfile({ ...profile, capabilities: { ...has, ...change } });
+  const set = (change: Partial<Abilities>) => draft.change({ capabilities: { ...has, ...change } });
   const patches = has.tools.includes("patch");
   return (
     <FormDialog
       label={t("Capabilities of {name}", { name: worker.name })}
       submit={t("Save")}
+      draft={draft}
       isPending={save.isPending}
       onSubmit={() => save.mutate({ worker: worker.id, profile })}
       onClose={onClose}
     >
       <div className={styles.switches}>
-        <Checkbox isSelected={profile.enabled} onChange={(enabled) => setProfile({ ...profile, enabled })}>
+        <Checkbox isSelected={profile.enabled} onChange={(enabled) => draft.change({ enabled })}>
           {t("Gets work")}
         </Checkbox>
         <Checkbox
@@ -116,16 +119,11 @@ function Editor({
         </Checkbox>
       </div>
       <div>
-        <Level
-          label={t("Your preference")}
-          least={-1}
-          value={profile.preference_bias}
-          onChange={(preference_bias) => setProfile({ ...profile, preference_bias })}
-        />
-        {keysOf(SKILLS).map((skill) => (
+        <Level label={t("Your preference")} least={-1} {...draft.field("preference_bias")} />
+        {keysOf(SKILLS()).map((skill) => (
           <Level
             key={skill}
-            label={SKILLS[skill]}
+            label={SKILLS()[skill]}
             least={0}
             value={has.soft[skill] ?? 0}
             onChange={(level) => set({ soft: { ...has.soft, [skill]: level } })}
@@ -134,20 +132,20 @@ function Editor({
       </div>
       <Details label={t("What a task graph can demand")}>
         <div className={styles.demands}>
-          {keysOf(LISTS).map((name) => (
+          {keysOf(LISTS()).map((name) => (
             <TextField
               key={name + patches}
               code
-              label={LISTS[name]}
+              label={LISTS()[name]}
               defaultValue={has[name].join(", ")}
               onChange={(text) => set({ [name]: text.split(/[\s,]+/).filter(Boolean) })}
             />
           ))}
-          {keysOf(WORDS).map((name) => (
+          {keysOf(WORDS()).map((name) => (
             <TextField
               key={name}
               code
-              label={WORDS[name]}
+              label={WORDS()[name]}
               value={has[name]}
               onChange={(text) => set({ [name]: text.trim() })}
             />
@@ -157,9 +155,9 @@ function Editor({
             value={has.context_tokens}
             onChange={(tokens) => set({ context_tokens: tokens ?? 0 })}
           />
-          {keysOf(SWITCHES).map((name) => (
+          {keysOf(SWITCHES()).map((name) => (
             <Checkbox key={name} isSelected={has[name]} onChange={(on) => set({ [name]: on })}>
-              {SWITCHES[name]}
+              {SWITCHES()[name]}
             </Checkbox>
           ))}
         </div>

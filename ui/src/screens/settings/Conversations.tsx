@@ -2,7 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { MessagesSquare } from "lucide-react";
-import { read, refresh, useCall } from "../../api/cache";
+import { read, useCall } from "../../api/cache";
 import type { McpHost } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { RefusedInline } from "../../components/Refused";
@@ -34,7 +34,7 @@ export function Conversations() {
 }
 
 function Host({ host: { id, name, file, registered } }: { host: McpHost }) {
-  const register = useCall("mcp/register", () => refresh("mcp/hosts"));
+  const register = useCall("mcp/register");
   const action = registered ? t("Disconnect") : t("Connect");
   return (
     <Row

@@ -1,7 +1,8 @@
 // The report that a person sends with a bug.
 
 import { useMutation } from "@tanstack/react-query";
-import { call, saveAs } from "../../api/shell";
+import { call } from "../../api/cache";
+import { saveAs } from "../../api/shell";
 import { Button } from "../../components/Button";
 import { RefusedInline } from "../../components/Refused";
 import { Section } from "../../components/Screen";

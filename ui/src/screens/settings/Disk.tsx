@@ -41,7 +41,7 @@ export function Disk() {
       <Loaded query={disk}>
         {(use) => (
           <Rows>
-            {PARTS.map(({ key, icon, title, detail }) => (
+            {PARTS().map(({ key, icon, title, detail }) => (
               <Row
                 key={key}
                 icon={icon}

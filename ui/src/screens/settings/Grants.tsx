@@ -2,7 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { ShieldCheck } from "lucide-react";
-import { read, refresh, useCall } from "../../api/cache";
+import { read, useCall } from "../../api/cache";
 import type { GrantView, ProjectId } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Details } from "../../components/Details";
@@ -44,7 +44,7 @@ export function Grants({ project }: { project: ProjectId }) {
 
 function Grant({ grant }: { grant: GrantView }) {
   const more = grant.covers.slice(LINES_SHOWN);
-  const revoke = useCall("grant/revoke", () => refresh("grant/list"));
+  const revoke = useCall("grant/revoke");
   return (
     <Row
       icon={ShieldCheck}

@@ -3,10 +3,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { FileJson } from "lucide-react";
 import { FileTrigger } from "react-aria-components";
-import { refresh } from "../../api/cache";
+import { call } from "../../api/cache";
 import { readText } from "../../api/files";
 import type { ProjectId } from "../../api/protocol";
-import { call } from "../../api/shell";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { RefusedInline } from "../../components/Refused";
@@ -15,7 +14,6 @@ import { t } from "../../text/language";
 export function useImport(project: ProjectId) {
   const { data, error, isPending, mutate } = useMutation({
     mutationFn: async (file: File) => call("profile/import", { project, text: await readText(file) }),
-    onSettled: () => refresh("profile/list"),
   });
   const button = (
     <FileTrigger acceptedFileTypes={[".json"]} onSelect={(files) => files?.[0] && mutate(files[0])}>

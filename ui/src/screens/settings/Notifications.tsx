@@ -9,7 +9,7 @@ import { Checkbox, TextField } from "../../components/Fields";
 import { Loaded, RefusedInline } from "../../components/Refused";
 import { Section } from "../../components/Screen";
 import { halfWidth } from "../../text/format";
-import { t, worded } from "../../text/language";
+import { type KeyOf, t, worded } from "../../text/language";
 import styles from "./Notifications.module.css";
 
 const KINDS = worded(() => ({
@@ -32,7 +32,7 @@ function Form({ saved }: { saved: NotificationSettings }) {
     const wanted = { ...settings, ...changes };
     configure.mutate({ settings: wanted }, { onSuccess: () => setAccepted(wanted) });
   };
-  const tick = (name: keyof typeof KINDS | "keep_awake") => ({
+  const tick = (name: KeyOf<typeof KINDS> | "keep_awake") => ({
     isSelected: settings[name],
     onChange: (on: boolean) => change({ [name]: on }),
   });
@@ -40,9 +40,9 @@ function Form({ saved }: { saved: NotificationSettings }) {
   return (
     <>
       <Section title={t("Notify me when")}>
-        {(Object.keys(KINDS) as (keyof typeof KINDS)[]).map((kind) => (
+        {(Object.keys(KINDS()) as KeyOf<typeof KINDS>[]).map((kind) => (
           <Checkbox key={kind} {...tick(kind)}>
-            {KINDS[kind]}
+            {KINDS()[kind]}
           </Checkbox>
         ))}
         <Checkbox isSelected={quiet !== null} onChange={(on) => change({ quiet_hours: on ? NIGHT : null })}>

@@ -2,20 +2,20 @@
 
 import { Activity } from "react";
 import type { Project } from "../../api/protocol";
-import { go, type SettingsPart } from "../../app/navigation";
 import { Page, Screen } from "../../components/Screen";
 import { Segments } from "../../components/Segments";
+import { Agents } from "../../features/agents/Agents";
+import { Commands } from "../../features/commands/Commands";
+import { Language, ProjectLanguage } from "../../features/language/Language";
+import { go, type SettingsPart } from "../../state/navigation";
 import { t, worded } from "../../text/language";
-import { Lessons } from "../contract/Lessons";
-import { Agents } from "./Agents";
 import { Budgets } from "./Budgets";
 import { Capabilities } from "./Capabilities";
-import { Commands } from "./Commands";
 import { Conversations } from "./Conversations";
 import { Diagnostics } from "./Diagnostics";
 import { Disk } from "./Disk";
 import { Grants } from "./Grants";
-import { Language, ProjectLanguage } from "./Language";
+import { Lessons } from "./Lessons";
 import { Notifications } from "./Notifications";
 import { Privacy } from "./Privacy";
 import { Skills } from "./Skills";
@@ -57,7 +57,7 @@ export function SettingsScreen({ project, part = "general" }: { project: Project
     <>
       <Segments
         label={t("Settings")}
-        choices={PARTS}
+        choices={PARTS()}
         value={part}
         onChange={(part) => go({ screen: "settings", part })}
       />

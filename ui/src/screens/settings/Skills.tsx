@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, CircleDashed, TriangleAlert } from "lucide-react";
 import { useState } from "react";
-import { read, refresh, useCall } from "../../api/cache";
+import { read, useCall } from "../../api/cache";
 import type { ProjectId, SkillFile, SkillHost, SkillState } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
@@ -47,7 +47,7 @@ export function Skills({ project }: { project: ProjectId }) {
 
 function Host({ project, host, files }: { project: ProjectId; host: SkillHost; files: SkillFile[] }) {
   const [confirming, setConfirming] = useState(false);
-  const install = useCall("skill/install", () => refresh("project/update"));
+  const install = useCall("skill/install");
   const write = (force: boolean) => install.mutate({ project, hosts: [host], lang: null, force });
   const paths = (state: SkillState) => files.filter((file) => file.state === state).map(({ path }) => path);
   const [missing, outdated, edited] = [paths("missing"), paths("outdated"), paths("edited")];

@@ -2,16 +2,17 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { read, refresh, useCall } from "../../api/cache";
+import { read, useCall } from "../../api/cache";
 import type { Vision as Answers, ProjectId } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { NoteField } from "../../components/Fields";
 import { FormDialog } from "../../components/Overlay";
 import { RefusedInline } from "../../components/Refused";
 import { Section } from "../../components/Screen";
+import { useDraft } from "../../state/drafts";
 import { t, worded } from "../../text/language";
 
-const QUESTIONS: [keyof Answers, string, string][] = worded(() => [
+const QUESTIONS = worded((): [keyof Answers, string, string][] => [
   [
     "goals",
     t("What is the project for, and for whom?"),
@@ -57,25 +58,21 @@ function VisionDialog({
   base: Answers;
   onClose: () => void;
 }) {
-  const [vision, setVision] = useState(base);
-  const save = useCall("vision/save", () => refresh("vision/read").then(onClose));
+  const draft = useDraft(`vision ${project}`, base);
+  const save = useCall("vision/save", () => [draft.clear(), onClose()]);
   return (
     <FormDialog
       label={t("The project's vision")}
       submit={t("Save the vision")}
+      draft={draft}
       isPending={save.isPending}
-      onSubmit={() => save.mutate({ project, base, vision })}
+      onSubmit={() => save.mutate({ project, base, vision: draft.value })}
       onClose={onClose}
     >
       {save.error && <RefusedInline error={save.error} />}
-      {QUESTIONS.map(([part, question, example]) => (
+      {QUESTIONS().map(([part, question, example]) => (
         <Section key={part} title={question}>
-          <NoteField
-            label={question}
-            placeholder={example}
-            value={vision[part]}
-            onChange={(text) => setVision({ ...vision, [part]: text })}
-          />
+          <NoteField label={question} placeholder={example} {...draft.field(part)} />
         </Section>
       ))}
       <p className="muted small">{t("It is saved in the project as .agents/vision.md.")}</p>

@@ -4,7 +4,7 @@ import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { CircleAlert, CircleCheck } from "lucide-react";
 import { useMemo, useState } from "react";
 import type { AgentCall, CallFilter } from "../../api/protocol";
-import { call } from "../../api/shell";
+import { request } from "../../api/shell";
 import { Checkbox, TextField } from "../../components/Fields";
 import { RefusedInline } from "../../components/Refused";
 import { VirtualList } from "../../components/VirtualList";
@@ -25,7 +25,7 @@ export function CallLog({ filter, onNarrow }: Props) {
   const { search, failed_only } = filter;
   const pages = useInfiniteQuery({
     queryKey: ["usage/calls", { filter }],
-    queryFn: ({ pageParam }) => call("usage/calls", { filter, offset: pageParam, limit: PAGE }),
+    queryFn: ({ pageParam }) => request("usage/calls", { filter, offset: pageParam, limit: PAGE }),
     initialPageParam: 0,
     getNextPageParam: (last, _, offset) => (last.length === PAGE ? offset + PAGE : undefined),
     placeholderData: keepPreviousData,
@@ -74,7 +74,7 @@ export function CallLog({ filter, onNarrow }: Props) {
 }
 
 function CallRow({ at, project, subject, role, worker, model, usage, duration_ms, failure }: AgentCall) {
-  const who = `${worker} ${DUTIES[role]}`;
+  const who = `${worker} ${DUTIES()[role]}`;
   const facts = [dateAndTime(at), who, failure?.replaceAll("_", " "), model, project]
     .filter(Boolean)
     .join(" · ");

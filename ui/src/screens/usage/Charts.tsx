@@ -10,7 +10,7 @@ import styles from "./Usage.module.css";
 const formats = worded((locale) => ({
   day: new Intl.DateTimeFormat(locale, { month: "short", day: "numeric", timeZone: "UTC" }),
 }));
-const dayOf = (day?: UsageGroup) => day && formats.day.format(new Date(day.label));
+const dayOf = (day?: UsageGroup) => day && formats().day.format(new Date(day.label));
 
 const largest = (groups: UsageGroup[], measure: Measure) =>
   Math.max(0, ...groups.map(({ totals }) => amount(totals, measure)));
@@ -21,7 +21,7 @@ export function DayChart({ days, measure }: { days: UsageGroup[]; measure: Measu
   return (
     <figure className={styles.chart}>
       <span className="muted small">{most > 0 ? inWords(most, measure) : t("Nothing to show")}</span>
-      <ol className={styles.columns} aria-label={t("{measure} by day", { measure: MEASURES[measure] })}>
+      <ol className={styles.columns} aria-label={t("{measure} by day", { measure: MEASURES()[measure] })}>
         {days.map((day) => {
           const value = amount(day.totals, measure);
           const words = `${dayOf(day)}: ${stated(day.totals, measure)}, ${plural(day.totals.calls, "{count} call", "{count} calls")}`;
@@ -46,7 +46,7 @@ export function Shares({ groups, measure }: { groups: UsageGroup[]; measure: Mea
   const rows = groups.map((group, at) => ({ ...group, key: String(at) }));
   rows.sort((a, b) => amount(b.totals, measure) - amount(a.totals, measure));
   return (
-    <ListWell label={MEASURES[measure]} rows={rows} rowKey={({ key }) => key}>
+    <ListWell label={MEASURES()[measure]} rows={rows} rowKey={({ key }) => key}>
       {({ label, totals }) => (
         <span className={styles.share}>
           <span className="truncate" title={label}>

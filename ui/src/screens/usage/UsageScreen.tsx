@@ -3,16 +3,16 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { ChartColumn, Download } from "lucide-react";
 import { useState } from "react";
-import { read } from "../../api/cache";
+import { call, read } from "../../api/cache";
 import type { CallFilter, Project, Totals, UsageReport } from "../../api/protocol";
-import { call, saveAs } from "../../api/shell";
+import { saveAs } from "../../api/shell";
 import { Button } from "../../components/Button";
 import { Placeholder } from "../../components/Placeholder";
 import { Loaded, RefusedInline } from "../../components/Refused";
 import { Page, Screen, Section } from "../../components/Screen";
 import { Segments } from "../../components/Segments";
 import { number } from "../../text/format";
-import { plural, t, worded } from "../../text/language";
+import { type KeyOf, plural, t, worded } from "../../text/language";
 import { CallLog } from "./CallLog";
 import { DayChart, Shares } from "./Charts";
 import { MEASURES, type Measure, stated, unknown } from "./measures";
@@ -29,8 +29,8 @@ const HEADINGS = worded(() => ({
 }));
 
 export function UsageScreen({ project }: { project: Project }) {
-  const [period, setPeriod] = useState<keyof typeof PERIODS>("month");
-  const [scope, setScope] = useState<keyof typeof SCOPES>("all");
+  const [period, setPeriod] = useState<KeyOf<typeof PERIODS>>("month");
+  const [scope, setScope] = useState<KeyOf<typeof SCOPES>>("all");
   const [narrowed, setNarrowed] = useState({ search: "", failed_only: false });
   const shown: CallFilter = {
     project: scope === "one" ? project.id : null,
@@ -46,8 +46,8 @@ export function UsageScreen({ project }: { project: Project }) {
 
   const actions = (
     <>
-      <Segments label={t("Projects")} choices={SCOPES} value={scope} onChange={setScope} />
-      <Segments label={t("Period")} choices={PERIODS} value={period} onChange={setPeriod} />
+      <Segments label={t("Projects")} choices={SCOPES()} value={scope} onChange={setScope} />
+      <Segments label={t("Period")} choices={PERIODS()} value={period} onChange={setPeriod} />
     </>
   );
   const exporting = (
@@ -137,18 +137,18 @@ function Sums({ totals }: { totals: Totals }) {
 
 function Breakdown({ usage }: { usage: UsageReport }) {
   const [measure, setMeasure] = useState<Measure>(usage.totals.counted > 0 ? "tokens" : "time");
-  const [group, setGroup] = useState<keyof typeof GROUPS>("by_worker");
+  const [group, setGroup] = useState<KeyOf<typeof GROUPS>>("by_worker");
   return (
     <>
       <Section
         title={t("By day")}
-        aside={<Segments label={t("Measure")} choices={MEASURES} value={measure} onChange={setMeasure} />}
+        aside={<Segments label={t("Measure")} choices={MEASURES()} value={measure} onChange={setMeasure} />}
       >
         <DayChart days={usage.by_day} measure={measure} />
       </Section>
       <Section
-        title={HEADINGS[group]}
-        aside={<Segments label={t("Group")} choices={GROUPS} value={group} onChange={setGroup} />}
+        title={HEADINGS()[group]}
+        aside={<Segments label={t("Group")} choices={GROUPS()} value={group} onChange={setGroup} />}
       >
         <Shares groups={usage[group]} measure={measure} />
       </Section>

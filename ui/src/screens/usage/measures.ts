@@ -2,10 +2,10 @@
 
 import type { Totals } from "../../api/protocol";
 import { dollars, duration, number } from "../../text/format";
-import { t, worded } from "../../text/language";
+import { type KeyOf, t, worded } from "../../text/language";
 
 export const MEASURES = worded(() => ({ tokens: t("Tokens"), cost: t("Cost"), time: t("Time") }));
-export type Measure = keyof typeof MEASURES;
+export type Measure = KeyOf<typeof MEASURES>;
 
 export function amount(totals: Totals, measure: Measure): number {
   return {

@@ -100,9 +100,13 @@ impl Run {
                 reason = end.reason,
                 tasks = count(trail.tasks.len(), "task")
             )),
-            None => {
-                self.tasks.iter().all(|task| task.round == 0).then(|| t!("Nothing was built.").to_owned())
-            }
+            None if self.tasks.iter().any(|task| task.round > 0) => None,
+            None => Some(match self.tasks.iter().find(|task| task.is_done() && task.is_as_given()) {
+                Some(task) => {
+                    t!("“{title}” passed its reviews, and needed no fix.", title = task.spec.plan.title)
+                }
+                None => t!("Nothing was built.").to_owned(),
+            }),
         }
     }
 

@@ -3,13 +3,14 @@
 
 import type { KeyboardEvent } from "react";
 import type { Classification, Sheet } from "../../../api/protocol";
-import { go } from "../../../app/navigation";
 import { Button } from "../../../components/Button";
 import { Callout } from "../../../components/Callout";
 import { Checkbox } from "../../../components/Fields";
 import { FileTree } from "../../../components/FileTree";
+import { Lines } from "../../../components/Lines";
 import { Page, Section } from "../../../components/Screen";
 import { TextLink } from "../../../components/TextLink";
+import { go } from "../../../state/navigation";
 import { sentence, size } from "../../../text/format";
 import { plural, t, worded } from "../../../text/language";
 import { useDecision } from "../decision";
@@ -19,13 +20,15 @@ import { Extras } from "./Extras";
 import { Prompts } from "./Prompts";
 import { OpeningQuestions } from "./Questions";
 import { useSelection } from "./selection";
-import { Enforcement, LeftOut, Lines, Powers, Recipients, Risks } from "./Terms";
+import { Enforcement, LeftOut, Powers, Recipients, Risks } from "./Terms";
 
-const CLASSIFICATIONS: Record<Classification, string> = worded(() => ({
-  private: t("This project is treated as private."),
-  public: t("This project is marked as public."),
-  synthetic: t("This project is marked as made-up data."),
-}));
+const CLASSIFICATIONS = worded(
+  (): Record<Classification, string> => ({
+    private: t("This project is treated as private."),
+    public: t("This project is marked as public."),
+    synthetic: t("This project is marked as made-up data."),
+  }),
+);
 
 type Props = ItemProps & { sheet: Sheet };
 
@@ -57,8 +60,8 @@ export function swallowEnter(event: KeyboardEvent) {
 }
 
 function OpenSheet({ item, sheet, onDecided }: Props) {
-  const { choices, choose, include, files, bytes, listings, ticks } = useSelection(item.id, sheet);
-  const decision = useDecision(item.id, () => onDecided([item.id]));
+  const { choices, choose, include, settle, files, bytes, listings, ticks } = useSelection(item, sheet);
+  const decision = useDecision(item.id, () => onDecided([item.id]), settle);
 
   const showRun = () => go({ screen: "runs", run: item.run ?? undefined }, item.project);
   const questions = sheet.questions && (
@@ -132,7 +135,7 @@ function OpenSheet({ item, sheet, onDecided }: Props) {
       <Page>
         <Headline title={item.title}>
           <p className="muted">
-            {t("Nothing below happens until you agree.")} {CLASSIFICATIONS[sheet.classification]}{" "}
+            {t("Nothing below happens until you agree.")} {CLASSIFICATIONS()[sheet.classification]}{" "}
             <TextLink onPress={() => go({ screen: "settings", part: "project" }, item.project)}>
               {t("Settings")}
             </TextLink>

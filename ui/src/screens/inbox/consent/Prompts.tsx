@@ -13,7 +13,6 @@ import { Well } from "../../../components/Well";
 import { list, size } from "../../../text/format";
 import { plural, t } from "../../../text/language";
 import styles from "./Prompts.module.css";
-import { leftOut } from "./ticks";
 
 interface Props {
   item: ItemId;
@@ -27,11 +26,15 @@ const bytesOf = (text: string) => new TextEncoder().encode(text).length;
 export function Prompts({ item, tasks, choices, onLeaveOut }: Props) {
   const [current, setCurrent] = useState(tasks[0]?.id);
   const unticked = choices.answers.left_out;
-  const out = useMemo(() => leftOut(tasks, unticked), [tasks, unticked]);
+  const leftOut = useQuery({
+    ...read("consent/left_out", { item, unticked }),
+    placeholderData: keepPreviousData,
+  }).data;
+  const out = useMemo(() => new Map(leftOut), [leftOut]);
   const choosable = tasks.length > 1 && tasks.some(({ optional }) => optional);
   // Ticking a task ticks what it builds on.
   const toggle = ({ id, optional }: SheetTask) => {
-    const causes = out.get(id);
+    const causes = out.get(id) ?? (unticked.includes(id) && [id]);
     if (causes) onLeaveOut(unticked.filter((task) => !causes.includes(task)));
     else if (choosable && optional) onLeaveOut([...unticked, id]);
   };

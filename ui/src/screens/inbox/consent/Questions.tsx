@@ -1,11 +1,11 @@
 // The three questions that open a run: how much of the plan, in what order, and what to look into first.
 
 import type { Answers, Item, PlanPriority, Questions } from "../../../api/protocol";
-import { go } from "../../../app/navigation";
 import { Checkbox, Choice } from "../../../components/Fields";
 import { Section } from "../../../components/Screen";
 import { TextLink } from "../../../components/TextLink";
 import { ListWell } from "../../../components/Well";
+import { go } from "../../../state/navigation";
 import { estimate } from "../../../text/format";
 import { plural, t } from "../../../text/language";
 

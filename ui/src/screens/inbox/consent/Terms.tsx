@@ -15,6 +15,7 @@ import { useState } from "react";
 import type { Recipient, Sheet, Withheld } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
 import { EnvironmentRows } from "../../../components/EnvironmentRows";
+import { Lines } from "../../../components/Lines";
 import { Confirm } from "../../../components/Overlay";
 import { Row, Rows } from "../../../components/Rows";
 import { Section } from "../../../components/Screen";
@@ -36,7 +37,7 @@ export function Recipients({ recipients, cost = [] }: { recipients: Recipient[];
               key={worker.id}
               icon={local ? Laptop : Cloud}
               title={worker.name}
-              detail={<span className="muted">{list(roles.map((role) => DUTIES[role]))}</span>}
+              detail={<span className="muted">{list(roles.map((role) => DUTIES()[role]))}</span>}
               aside={<Tag tone={local ? "plain" : "warn"}>{destinationOf(worker)}</Tag>}
             >
               <p className="muted">{billing}</p>
@@ -181,15 +182,5 @@ export function Enforcement({
         )}
       </Rows>
     </Section>
-  );
-}
-
-export function Lines({ lines }: { lines: string[] }) {
-  return (
-    <ul className={styles.lines}>
-      {lines.map((line) => (
-        <li key={line}>{line}</li>
-      ))}
-    </ul>
   );
 }

@@ -1,41 +1,40 @@
-// What the person has chosen on a consent sheet. It outlasts a look at another item, or a file that they had
-// unticked would be shared after all.
+// What the person has chosen on a consent sheet. It is a draft, or a file that they had unticked would be shared
+// after all once they come back.
 
 import { useMemo } from "react";
-import { create } from "zustand";
 import { useListings } from "../../../api/listings";
-import type { ConsentChoices, ItemId, SharedEntry, Sheet } from "../../../api/protocol";
+import type { ConsentChoices, Item, SharedEntry, Sheet } from "../../../api/protocol";
+import { itemKey, useDraft } from "../../../state/drafts";
 import { foldersAround } from "../../../text/paths";
 import { ticksOf, toggle } from "./ticks";
 
-const useChosen = create<Record<ItemId, Partial<ConsentChoices>>>(() => ({}));
+const NOTHING_CHOSEN: ConsentChoices = {
+  excluded: [],
+  released: [],
+  setup_files: [],
+  registry_tokens: [],
+  history: false,
+  unconfined: false,
+  remember: false,
+  answers: { priority: null, sequential: false, skipped_spikes: [], left_out: [] },
+};
 
-export function useChoices(item: ItemId, shown: Partial<ConsentChoices> = {}) {
-  const chosen = useChosen((all) => all[item]);
-  const choose = (change: Partial<ConsentChoices>) =>
-    useChosen.setState({ [item]: { ...chosen, ...change } });
-  const choices: ConsentChoices = {
-    excluded: [],
-    released: [],
-    setup_files: [],
-    registry_tokens: [],
-    history: false,
-    unconfined: false,
-    remember: false,
-    answers: { priority: null, sequential: false, skipped_spikes: [], left_out: [] },
-    ...shown,
-    ...chosen,
-  };
+export function useChoices(item: Item, shown: Partial<ConsentChoices> = {}) {
+  const {
+    value: choices,
+    change: choose,
+    clear,
+  } = useDraft(`consent ${itemKey(item)}`, { ...NOTHING_CHOSEN, ...shown });
   const include = (
     list: "excluded" | "released" | "setup_files" | "registry_tokens",
     path: string,
     on: boolean,
   ) => choose({ [list]: [...choices[list].filter((other) => other !== path), ...(on ? [path] : [])] });
-  return { choices, choose, include };
+  return { choices, choose, include, settle: { yes: clear, no: clear } };
 }
 
-export function useSelection(item: ItemId, sheet: Sheet) {
-  const { choices, choose, include } = useChoices(item, {
+export function useSelection(item: Item, sheet: Sheet) {
+  const { choices, choose, include, settle } = useChoices(item, {
     excluded: sheet.excluded,
     released: sheet.released,
     history: sheet.history,
@@ -43,7 +42,7 @@ export function useSelection(item: ItemId, sheet: Sheet) {
   const { excluded } = choices;
 
   // The folders around what starts unticked are read too, since the totals need its size.
-  const listings = useListings({ item }, () => excluded.flatMap(foldersAround));
+  const listings = useListings({ item: item.id }, () => excluded.flatMap(foldersAround));
   const { entries } = listings;
   const { files, bytes } = useMemo(() => {
     const top = entries.get("");
@@ -59,7 +58,7 @@ export function useSelection(item: ItemId, sheet: Sheet) {
     toggle: (path: string) =>
       choose({ excluded: toggle(excluded, path, (folder) => entries.get(folder) ?? []) }),
   };
-  return { choices, choose, include, files, bytes, listings, ticks };
+  return { choices, choose, include, settle, files, bytes, listings, ticks };
 }
 
 function sum(entries: SharedEntry[], key: "files" | "bytes"): number {

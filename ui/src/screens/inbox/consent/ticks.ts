@@ -1,9 +1,8 @@
-// Which files and tasks are ticked. For files, the state is the list of unticked paths, none of which lies
-// inside another, so it stays small however many files a folder holds.
+// Which files are ticked. The state is the list of unticked paths, none of which lies inside another, so it
+// stays small however many files a folder holds.
 
-import type { SharedEntry, SheetTask, TaskId } from "../../../api/protocol";
+import type { SharedEntry } from "../../../api/protocol";
 import { foldersAround } from "../../../text/paths";
-import { withDependants } from "../order";
 
 const isInside = (path: string, folder: string) => path.startsWith(`${folder}/`);
 
@@ -33,13 +32,4 @@ export function toggle(
     .flatMap((folder) => listing(folder).map((entry) => entry.path))
     .filter((entry) => entry !== path && !isInside(path, entry));
   return [...others.filter((out) => out !== outer), ...neighbours];
-}
-
-/** For each task that stays out of the run, the unticked ones that keep it out. */
-export function leftOut(tasks: SheetTask[], unticked: TaskId[]): Map<TaskId, TaskId[]> {
-  const out = new Map<TaskId, TaskId[]>();
-  for (const cause of unticked) {
-    for (const task of withDependants(cause, tasks)) out.set(task, [...(out.get(task) ?? []), cause]);
-  }
-  return out;
 }

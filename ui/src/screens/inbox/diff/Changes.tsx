@@ -15,11 +15,13 @@ import { estimateHeight, PatchRowView } from "./PatchRowView";
 import { type Patch, usePatch, type View } from "./patch";
 import type { PatchRow } from "./rows";
 
-const VIEWS: Record<View, string> = worded(() => ({
-  files: t("Files"),
-  unified: t("Diff"),
-  split: t("Side by side"),
-}));
+const VIEWS = worded(
+  (): Record<View, string> => ({
+    files: t("Files"),
+    unified: t("Diff"),
+    split: t("Side by side"),
+  }),
+);
 const BAR_HEIGHT = 44;
 const AHEAD = { rows: 100, parts: 4 };
 
@@ -144,7 +146,7 @@ function Scrolling({ item, proposal, revisable, spot, scroller, above, patch }: 
         <span className={`${styles.reading} truncate`}>
           {reading || (totals.viewed > 0 && t("{viewed} viewed", { viewed: number(totals.viewed) }))}
         </span>
-        <Segments label={t("Show as")} choices={VIEWS} value={patch.view} onChange={changeView} />
+        <Segments label={t("Show as")} choices={VIEWS()} value={patch.view} onChange={changeView} />
       </div>
       <div className={styles.track} style={{ height: virtualizer.getTotalSize() }}>
         {shown.map(({ index, start, row }) => (

@@ -10,11 +10,13 @@ import { fileName } from "../../../text/paths";
 import styles from "./FileRows.module.css";
 import { whyCollapsed } from "./rows";
 
-const KINDS: Partial<Record<ChangeKind, [Tone, string]>> = worded(() => ({
-  added: ["good", t("New")],
-  deleted: ["bad", t("Deleted")],
-  renamed: ["plain", t("Renamed")],
-}));
+const KINDS = worded(
+  (): Partial<Record<ChangeKind, [Tone, string]>> => ({
+    added: ["good", t("New")],
+    deleted: ["bad", t("Deleted")],
+    renamed: ["plain", t("Renamed")],
+  }),
+);
 
 interface FileProps {
   file: FileChange;
@@ -79,7 +81,7 @@ export function FileHeading({ file, open, onPress, onViewed }: FileProps & { ope
 }
 
 function Facts({ file, collapsed }: { file: FileChange; collapsed: boolean }) {
-  const kind = KINDS[file.kind];
+  const kind = KINDS()[file.kind];
   return (
     <>
       {kind && <Tag tone={kind[0]}>{kind[1]}</Tag>}

@@ -3,7 +3,7 @@
 import { memo } from "react";
 import type { DiffLine, DiffLineKind } from "../../../api/protocol";
 import { t } from "../../../text/language";
-import type { Anchor } from "../drafts";
+import type { Anchor } from "../review";
 import styles from "./Lines.module.css";
 import type { Painted } from "./paint";
 import type { Pair } from "./pairs";

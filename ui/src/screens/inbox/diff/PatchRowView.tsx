@@ -6,7 +6,7 @@ import type { Item } from "../../../api/protocol";
 import { RefusedInline } from "../../../components/Refused";
 import { TextLink } from "../../../components/TextLink";
 import { t, useLocale } from "../../../text/language";
-import { draftKey } from "../drafts";
+import { draftKey } from "../review";
 import { FileHeading, FolderRow, LeafRow } from "./FileRows";
 import { Images } from "./Images";
 import { Line, SideBySide } from "./Lines";

@@ -5,9 +5,9 @@ import { useEffect, useRef } from "react";
 import { create } from "zustand";
 import { Button } from "../../../components/Button";
 import { NoteField } from "../../../components/Fields";
+import { FindingLine } from "../../../components/FindingLine";
 import { t } from "../../../text/language";
-import { type Anchor, anchorKey, setComment, useDraft } from "../drafts";
-import { FindingLine } from "../proposal/FindingLine";
+import { type Anchor, anchorKey, discardComment, setComment, useReview } from "../review";
 import styles from "./RemarkRow.module.css";
 import type { Remark } from "./rows";
 
@@ -38,11 +38,11 @@ export function RemarkRow({ remark, adrift, draft }: { remark: Remark; adrift: b
 
 function CommentField({ anchor, draft }: { anchor: Anchor; draft: string }) {
   const key = anchorKey(anchor);
-  const text = useDraft(
+  const text = useReview(
     draft,
     ({ comments }) => comments.find((comment) => anchorKey(comment) === key)?.text ?? "",
   );
-  const remove = () => setComment(draft, anchor, null);
+  const remove = () => discardComment(draft, anchor);
   const field = useRef<HTMLTextAreaElement>(null);
   const askedFor = useAskedFor(({ comment }) => comment === key);
   useEffect(() => {

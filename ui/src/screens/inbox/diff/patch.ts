@@ -3,9 +3,9 @@
 import { useMemo, useState } from "react";
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
-import { cache, read, refresh, useCall } from "../../../api/cache";
+import { cache, read, useCall } from "../../../api/cache";
 import type { FileChange, Item, ItemId, Proposal } from "../../../api/protocol";
-import { type Anchor, draftKey, useDraft } from "../drafts";
+import { type Anchor, draftKey, useReview } from "../review";
 import { readingKey, useReadings } from "./reading";
 import { patchRows, type Remark, treeRows, whyCollapsed } from "./rows";
 
@@ -33,7 +33,7 @@ export function usePatch(item: Item, { files, reviews }: Proposal) {
   const { readings, want, retry } = useReadings(item.id);
 
   // Where the comments are and not what they say, so that typing lays nothing out again.
-  const anchors = useDraft(draftKey(item), ({ comments }) =>
+  const anchors = useReview(draftKey(item), ({ comments }) =>
     JSON.stringify(item.open ? comments : [], ["path", "line", "removed"]),
   );
   const remarks = useMemo((): Remark[] => {
@@ -84,10 +84,7 @@ export function usePatch(item: Item, { files, reviews }: Proposal) {
     setViewed({ path }: FileChange, viewed: boolean) {
       setOpen(path, !viewed);
       showViewed(item.id, path, viewed);
-      mark.mutate(
-        { item: item.id, path, viewed },
-        { onSettled: () => refresh("item/read", { item: item.id }) },
-      );
+      mark.mutate({ item: item.id, path, viewed });
     },
   };
 }

@@ -3,7 +3,7 @@
 import type { DiffLine, FileChange, FileDiff, Finding, Refusal } from "../../../api/protocol";
 import { t } from "../../../text/language";
 import { foldersAround } from "../../../text/paths";
-import type { Anchor } from "../drafts";
+import type { Anchor } from "../review";
 import { type Block, type Pair, paired } from "./pairs";
 import type { Part, Reading } from "./reading";
 

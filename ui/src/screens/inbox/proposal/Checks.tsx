@@ -1,13 +1,13 @@
 // A change's checks, and the way to run a flaky one again.
 
-import { useCall } from "../../../api/cache";
+import { isShown, useCall } from "../../../api/cache";
 import type { CheckResult, ItemId } from "../../../api/protocol";
-import { unlessMoved } from "../../../app/navigation";
 import { Button } from "../../../components/Button";
 import { CheckRow } from "../../../components/CheckRow";
 import { RefusedInline } from "../../../components/Refused";
+import { unlessMoved } from "../../../state/navigation";
 import { t } from "../../../text/language";
-import { awaitReturn, isShown } from "../decision";
+import { awaitReturn } from "../decision";
 
 /** `undecided` is the change's item, for as long as it waits for a decision. */
 export function Checks({ checks, undecided }: { checks: CheckResult[]; undecided?: ItemId }) {

@@ -9,12 +9,12 @@ import { NoteField } from "../../../components/Fields";
 import { Row } from "../../../components/Rows";
 import { Tag } from "../../../components/Status";
 import { t } from "../../../text/language";
-import { draftKey, setMessage, useDraft } from "../drafts";
+import { discardMessage, draftKey, setMessage, useReview } from "../review";
 
 export function CommitMessage({ item, proposal: { message, state } }: { item: Item; proposal: Proposal }) {
   const draft = draftKey(item);
   const undecided = state.type === "open" || state.type === "landing";
-  const typed = useDraft(draft, (draft) => (undecided && draft.message?.trim() ? draft.message : undefined));
+  const typed = useReview(draft, (draft) => (undecided && draft.message?.trim() ? draft.message : undefined));
   const [editing, setEditing] = useState(false);
   const editable = state.type === "open";
   // Otherwise the field would come back, and take the keyboard, when a landing fails.
@@ -58,7 +58,7 @@ export function CommitMessage({ item, proposal: { message, state } }: { item: It
 
 /** An undo proposes no message: left empty, it gets the usual one. */
 export function MessageField({ draft, proposed = "" }: { draft: string; proposed?: string }) {
-  const typed = useDraft(draft, ({ message }) => message);
+  const typed = useReview(draft, ({ message }) => message);
   return (
     <>
       <NoteField
@@ -70,7 +70,7 @@ export function MessageField({ draft, proposed = "" }: { draft: string; proposed
       />
       {typed !== undefined && proposed && (
         <div>
-          <Button onPress={() => setMessage(draft, undefined)}>{t("Use the proposed message")}</Button>
+          <Button onPress={() => discardMessage(draft)}>{t("Use the proposed message")}</Button>
         </div>
       )}
     </>

@@ -1,56 +1,19 @@
 // What is known about a change beyond its author's word. What is missing is said to be missing.
 
-import {
-  CircleCheck,
-  CircleHelp,
-  CircleX,
-  Coins,
-  EyeOff,
-  Layers,
-  ShieldOff,
-  Target,
-  TriangleAlert,
-} from "lucide-react";
-import type { ReactNode } from "react";
-import type { Item, Lens, Proposal, Review, RiskFlag, Usage, Verdict } from "../../../api/protocol";
-import { go } from "../../../app/navigation";
+import { Coins, EyeOff, Layers, ShieldOff, Target, TriangleAlert } from "lucide-react";
+import type { Item, Proposal, RiskFlag, Usage } from "../../../api/protocol";
 import { Details } from "../../../components/Details";
 import { Message } from "../../../components/Message";
+import { type Linker, ReviewRow } from "../../../components/ReviewRow";
 import { Row, Rows } from "../../../components/Rows";
-import { type Look, Tag } from "../../../components/Status";
 import { TextLink } from "../../../components/TextLink";
 import { PathWell } from "../../../components/Well";
+import { go } from "../../../state/navigation";
 import { costOf, dateAndTime, list, taskNumber } from "../../../text/format";
-import { plural, t, worded } from "../../../text/language";
+import { plural, t } from "../../../text/language";
 import type { Spot } from "../diff/Changes";
 import { Checks } from "./Checks";
 import { CommitMessage } from "./CommitMessage";
-import { FindingLine } from "./FindingLine";
-
-const VERDICTS: Record<Verdict, Omit<Look, "label"> & { title: (review: string) => string }> = {
-  pass: { icon: CircleCheck, tone: "good", title: (review) => t("{review} passed", { review }) },
-  fail: { icon: CircleX, tone: "bad", title: (review) => t("{review} failed", { review }) },
-  inconclusive: {
-    icon: CircleHelp,
-    tone: "warn",
-    title: (review) => t("{review} gave no verdict", { review }),
-  },
-};
-
-const PASSES: Record<Lens, string> = worded(() => ({
-  primary: t("Review"),
-  second_opinion: t("Second review"),
-  adversarial: t("Adversarial review"),
-  cross_model: t("Cross-model review"),
-  alignment: t("Alignment review"),
-}));
-
-/** No other model had a part in a cross-model pass that the builder's provider took. */
-function passName(review: Review): string {
-  return review.lens === "cross_model" && review.same_provider ? t("Further review") : PASSES[review.lens];
-}
-
-type Linker = (text: string, path: string | null, line?: number) => ReactNode;
 
 /** More paths than this go behind a click. */
 const PATHS_IN_LINE = 3;
@@ -94,7 +57,15 @@ export function Evidence({ item, proposal, onShow }: Props) {
           <p className="prose muted">{t("Your reason: {reason}", { reason: waiver.reason })}</p>
         </Row>
       )}
-      {checks.length === 0 && files.length > 0 && (
+      {checks.length === 0 && proposal.step_checks.length > 0 && (
+        <>
+          <Row icon={TriangleAlert} tone="warn" title={t("Checked only step by step")}>
+            <p className="muted">{t("These checks ran on its steps. None ran on all of them together.")}</p>
+          </Row>
+          <Checks checks={proposal.step_checks} />
+        </>
+      )}
+      {checks.length === 0 && proposal.step_checks.length === 0 && files.length > 0 && (
         <Row icon={TriangleAlert} tone="warn" title={t("Unchecked")}>
           <p className="muted">{t("No check command ran, so nothing has tested this change.")}</p>
         </Row>
@@ -140,45 +111,6 @@ export function Evidence({ item, proposal, onShow }: Props) {
       {proposal.message && files.length > 0 && <CommitMessage item={item} proposal={proposal} />}
       {usage && <Cost usage={usage} />}
     </Rows>
-  );
-}
-
-export function ReviewRow({ review, fixes, link }: { review: Review; fixes: number; link: Linker }) {
-  const { icon, tone, title } = VERDICTS[review.verdict];
-  const detail = (
-    <>
-      <span className="muted">
-        {fixes > 0
-          ? plural(fixes, "{reviewer}, after {count} fix", "{reviewer}, after {count} fixes", {
-              reviewer: review.reviewer,
-            })
-          : review.reviewer}
-      </span>
-      {review.advisory && <Tag title={t("Its objections do not send work back.")}>{t("Advisory")}</Tag>}
-      {review.degraded && (
-        <Tag
-          tone="warn"
-          title={t("The reviewer from another provider failed, so the builder's own stood in.")}
-        >
-          {t("Degraded")}
-        </Tag>
-      )}
-      {review.same_provider && (
-        <Tag tone="warn" title={t("It started afresh, but comes from the same provider as the builder.")}>
-          {t("Same provider")}
-        </Tag>
-      )}
-    </>
-  );
-  return (
-    <Row icon={icon} tone={tone} title={title(passName(review))} detail={detail}>
-      {review.summary && <Message text={review.summary} />}
-      {review.findings.map((finding) => (
-        <FindingLine key={`${finding.location} ${finding.issue}`} finding={finding}>
-          {finding.location && link(finding.location, finding.path, finding.line ?? undefined)}
-        </FindingLine>
-      ))}
-    </Row>
   );
 }
 

@@ -6,7 +6,7 @@ import { Button } from "../../../components/Button";
 import { Callout } from "../../../components/Callout";
 import { FailureNote } from "../../../components/FailureNote";
 import { Confirm, FormDialog } from "../../../components/Overlay";
-import { t, worded } from "../../../text/language";
+import { type KeyOf, t, worded } from "../../../text/language";
 import { MessageField } from "./CommitMessage";
 import styles from "./Obstacle.module.css";
 
@@ -26,7 +26,7 @@ const WORDINGS = worded(() => ({
 }));
 
 interface Props {
-  of: keyof typeof WORDINGS;
+  of: KeyOf<typeof WORDINGS>;
   failure: Failure;
   /** Where a commit message that the person types is kept. */
   draft: string;
@@ -42,7 +42,7 @@ export function Obstacle(props: Props) {
   const again = <Button onPress={() => onRetry()}>{t("Run the checks again")}</Button>;
   return (
     <FailureNote
-      title={WORDINGS[of].title}
+      title={WORDINGS()[of].title}
       failure={failure}
       action={failure.code === "flaky" ? again : undefined}
       onMended={onRetry}
@@ -52,7 +52,7 @@ export function Obstacle(props: Props) {
 
 function HookRefusal({ of, failure, draft, proposed, onRetry, onSkipHooks, onTellBuilder }: Props) {
   const [asking, setAsking] = useState<"message" | "skip">();
-  const words = WORDINGS[of];
+  const words = WORDINGS()[of];
   const close = () => setAsking(undefined);
   const retry = () => {
     close();

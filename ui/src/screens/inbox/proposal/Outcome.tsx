@@ -1,20 +1,27 @@
 // What became of a proposal.
 
-import type { Proposal } from "../../../api/protocol";
+import type { Item, Proposal } from "../../../api/protocol";
 import { Callout } from "../../../components/Callout";
 import { shortCommit } from "../../../text/format";
 import { t } from "../../../text/language";
+import { useOrigin, useOtherBranch } from "../ItemPane";
 
-export function Outcome({ proposal: { state, waiver, files } }: { proposal: Proposal }) {
+export function Outcome({ item, proposal: { state, waiver, files } }: { item: Item; proposal: Proposal }) {
+  const branch = useOrigin(item).run?.branch ?? "…";
+  const elsewhere = useOtherBranch(item);
   switch (state.type) {
     case "landed": {
       const approved = waiver ? t("Approved without being verified.") : t("Approved.");
       const where = state.commit
-        ? t("It landed as commit {commit}.", { commit: shortCommit(state.commit) })
+        ? t("It landed on {branch} as commit {commit}.", { branch, commit: shortCommit(state.commit) })
         : files.length > 0
           ? t("It is in your files, uncommitted.")
           : "";
-      return <Callout tone={waiver ? "warn" : "good"} title={`${approved} ${where}`} />;
+      return (
+        <Callout tone={waiver ? "warn" : "good"} title={`${approved} ${where}`}>
+          {elsewhere && state.commit && t("You are on another branch, so your files may not show it.")}
+        </Callout>
+      );
     }
     case "undone": {
       const title = state.commit
@@ -35,7 +42,7 @@ export function Outcome({ proposal: { state, waiver, files } }: { proposal: Prop
     case "withdrawn":
       return (
         <Callout tone="plain" title={t("No longer on offer")}>
-          {state.reason}
+          {state.reason} {t("Nothing of this version landed.")}
         </Callout>
       );
     default:

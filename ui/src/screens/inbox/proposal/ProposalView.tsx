@@ -3,17 +3,20 @@
 import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { useState } from "react";
+import { call } from "../../../api/cache";
 import type { Item, Proposal } from "../../../api/protocol";
-import { call, saveAs } from "../../../api/shell";
+import { saveAs } from "../../../api/shell";
 import { Button } from "../../../components/Button";
 import { deferred } from "../../../components/deferred";
 import { useKey } from "../../../components/keys";
 import { WithCode } from "../../../components/Message";
+import { Verification } from "../../../features/tasks/Verification";
+import { wordsIn } from "../../../state/discarded";
 import { t } from "../../../text/language";
-import { useIsCombined, Verification } from "../../graph/Verification";
 import { announce } from "../decision";
 import { Changes, type Spot } from "../diff/Changes";
-import { Headline, ItemPane, type ItemProps, useOrigin } from "../ItemPane";
+import { Headline, ItemPane, type ItemProps, Unsent, useOrigin } from "../ItemPane";
+import { draftKey, useReview } from "../review";
 import { useAfterwards } from "./afterwards";
 import { useDeciding } from "./deciding";
 import { Evidence } from "./Evidence";
@@ -27,13 +30,13 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
   const { task } = useOrigin(item);
   const [evidence, setEvidence] = useState<HTMLDivElement | null>(null);
   const [spot, setSpot] = useState<Spot>();
-  const revisable = !useIsCombined(item.run, task);
-  const deciding = useDeciding(item, proposal, revisable, onDecided);
+  const deciding = useDeciding(item, proposal, onDecided);
   const afterwards = useAfterwards(item, proposal);
   // As in a mail client, the change is read without leaving the list.
   const turn = (pages: number) => scroller?.scrollBy({ top: pages * 0.8 * scroller.clientHeight });
   useKey("PageDown", () => turn(1));
   useKey("PageUp", () => turn(-1));
+  const unsent = useReview(draftKey(item), ({ note, comments }) => wordsIn([note, comments]));
   const undecided = proposal.state.type === "open" || proposal.state.type === "landing";
   return (
     <ItemPane
@@ -43,7 +46,7 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
     >
       <div ref={setScroller} className={styles.scroller}>
         <div ref={setEvidence} className={styles.evidence}>
-          <Outcome proposal={proposal} />
+          <Outcome item={item} proposal={proposal} />
           <Headline title={proposal.title}>
             {proposal.state.type !== "reviewed" && (
               <p className="prose">
@@ -51,6 +54,7 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
               </p>
             )}
           </Headline>
+          {proposal.state.type === "landed" && <Unsent text={unsent} />}
           <Evidence item={item} proposal={proposal} onShow={setSpot} />
           {item.run && task?.item === item.id && <Verification run={item.run} task={task} />}
           {proposal.report !== null && (
@@ -63,7 +67,7 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
           <Changes
             item={item}
             proposal={proposal}
-            revisable={revisable}
+            revisable={!proposal.combined}
             spot={spot}
             scroller={scroller}
             above={evidence}

@@ -5,7 +5,7 @@ import { Button } from "../../../components/Button";
 import { NoteField } from "../../../components/Fields";
 import { t } from "../../../text/language";
 import { fileName } from "../../../text/paths";
-import { anchorKey, setComment, setNote, useDraft, written } from "../drafts";
+import { anchorKey, discardComment, setNote, useReview, written } from "../review";
 import styles from "./Request.module.css";
 
 export function Request({
@@ -17,7 +17,7 @@ export function Request({
   onSend: () => void;
   onClose: () => void;
 }) {
-  const typed = useDraft(draft, (draft) => draft);
+  const typed = useReview(draft, (draft) => draft);
   const comments = written(typed);
   return (
     <>
@@ -45,7 +45,7 @@ export function Request({
                 variant="quiet"
                 icon={X}
                 aria-label={t("Remove the comment")}
-                onPress={() => setComment(draft, comment, null)}
+                onPress={() => discardComment(draft, comment)}
               />
             </li>
           ))}

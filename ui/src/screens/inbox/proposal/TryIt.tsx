@@ -2,10 +2,11 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ExternalLink } from "lucide-react";
-import { useState } from "react";
-import { read, refresh, useCall } from "../../../api/cache";
-import type { Item, ItemId } from "../../../api/protocol";
-import { call, openAddress } from "../../../api/shell";
+import { useEffect, useState } from "react";
+import { call, isShown, read, useCall } from "../../../api/cache";
+import type { Item, ItemId, Preview } from "../../../api/protocol";
+import { openAddress } from "../../../api/shell";
+import { useTranscript } from "../../../api/transcript";
 import { Button } from "../../../components/Button";
 import { Callout } from "../../../components/Callout";
 import { Details } from "../../../components/Details";
@@ -14,12 +15,13 @@ import { FormDialog } from "../../../components/Overlay";
 import { RefusedInline } from "../../../components/Refused";
 import { Transcript } from "../../../components/Transcript";
 import { Well } from "../../../components/Well";
+import { useDraft } from "../../../state/drafts";
 import { t } from "../../../text/language";
 
 export function TryIt({ item, isDisabled }: { item: Item; isDisabled: boolean }) {
   const [open, setOpen] = useState(false);
   const serving = useQuery(read("preview/read", { item: item.id })).data;
-  const stop = useCall("preview/stop", () => refresh("preview/read"));
+  const stop = useCall("preview/stop");
   return (
     <>
       <Button
@@ -39,24 +41,12 @@ export function TryIt({ item, isDisabled }: { item: Item; isDisabled: boolean })
 function Start({ item: { id: item, project }, onClose }: { item: Item; onClose: () => void }) {
   const status = useQuery(read("project/read", { project }));
   const commands = status.data?.commands;
-  const [typed, setTyped] = useState<string>();
-  const shown = typed ?? commands?.preview ?? "";
-  const command = shown.trim();
+  const draft = useDraft(`preview ${project}`, { command: commands?.preview ?? "" });
+  const command = draft.value.command.trim();
   const start = useMutation({
     mutationFn: async () => {
-      if (commands && command !== commands.preview) {
-        await call("project/configure", {
-          project,
-          check: commands.check,
-          lint: commands.lint,
-          build: commands.build,
-          setup: commands.setup,
-          preview: command,
-        });
-        void refresh("project/read");
-      }
-      const { address } = await call("preview/start", { item, command, typed: false });
-      await refresh("preview/read");
+      const { address } = await call("preview/start", { item, command, typed: draft.edited });
+      draft.clear();
       await openAddress(address);
     },
   });
@@ -66,6 +56,7 @@ function Start({ item: { id: item, project }, onClose }: { item: Item; onClose: 
       label={t("Try this change")}
       submit={t("Start and open")}
       isDisabled={!commands || !command}
+      draft={draft}
       isPending={start.isPending}
       onSubmit={() => start.mutate(undefined, { onSuccess: onClose })}
       onClose={onClose}
@@ -81,10 +72,9 @@ function Start({ item: { id: item, project }, onClose }: { item: Item; onClose: 
         label={t("Preview command")}
         placeholder={t("For example: npm run dev")}
         description={t(
-          "It should serve on $PORT, or print its address. What you type is saved for this project.",
+          "It should serve on $PORT, or print its address. Once it serves, it is saved for this project.",
         )}
-        value={shown}
-        onChange={setTyped}
+        {...draft.field("command")}
       />
       {error && <RefusedInline error={error} />}
     </FormDialog>
@@ -93,8 +83,16 @@ function Start({ item: { id: item, project }, onClose }: { item: Item; onClose: 
 
 export function Serving({ item }: { item: ItemId }) {
   const preview = useQuery(read("preview/read", { item })).data;
+  return preview && <Served key={preview.job} item={item} preview={preview} />;
+}
+
+function Served({ item, preview }: { item: ItemId; preview: Preview }) {
   const open = useMutation({ mutationFn: openAddress });
-  if (!preview) return null;
+  // No event says that a preview has ended, by itself or with the daemon, but its output does.
+  const { ended, error } = useTranscript(preview.job);
+  useEffect(() => {
+    if (ended || error) void call("preview/stop", { item }).catch(isShown);
+  }, [ended, error, item]);
   const action = (
     <Button icon={ExternalLink} onPress={() => open.mutate(preview.address)}>
       {t("Open")}

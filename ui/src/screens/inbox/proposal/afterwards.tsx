@@ -4,16 +4,18 @@ import { RotateCcw, Undo2 } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useCall } from "../../../api/cache";
 import type { Item, Proposal } from "../../../api/protocol";
-import { go, goToRun, unlessMoved } from "../../../app/navigation";
 import { Button } from "../../../components/Button";
 import { FormDialog } from "../../../components/Overlay";
+import { Status } from "../../../components/Status";
+import { taskLook } from "../../../components/states";
 import { ListWell } from "../../../components/Well";
+import { go, goToRun, unlessMoved } from "../../../state/navigation";
+import { useRunOptions } from "../../../state/runOptions";
 import { taskNumber } from "../../../text/format";
 import { plural, t } from "../../../text/language";
-import { useRunOptions } from "../../runs/RunOptions";
 import { announce, awaitReturn, useLastDecision } from "../decision";
-import { commitChoices, setMessage, undoDraftKey } from "../drafts";
 import { useOrigin } from "../ItemPane";
+import { commitChoices, setMessage, undoDraftKey } from "../review";
 import { Obstacle } from "./Obstacle";
 
 export function useAfterwards(item: Item, { state, dependants }: Proposal) {
@@ -125,6 +127,17 @@ export function useAfterwards(item: Item, { state, dependants }: Proposal) {
           )}
         </>
       ),
+    };
+  }
+  if (state.type === "withdrawn" && task) {
+    const show = () => go({ screen: "runs", run: item.run ?? undefined, task: task.id }, item.project);
+    return {
+      note: (
+        <>
+          <Status {...taskLook(task)} /> <p>{task.failure?.message ?? task.waiting}</p>
+        </>
+      ),
+      actions: <Button onPress={show}>{t("Follow its task")}</Button>,
     };
   }
   if (state.type !== "rejected" && state.type !== "undone") return {};

@@ -1,40 +1,35 @@
 // The foot of a proposal that waits for a decision.
 
 import { useState } from "react";
-import { useCall } from "../../../api/cache";
+import { isShown, useCall } from "../../../api/cache";
 import type { Item, ItemId, Proposal, ProposalRef } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
 import { Callout } from "../../../components/Callout";
 import { list } from "../../../text/format";
 import { plural, t } from "../../../text/language";
-import { announce, useDecision } from "../decision";
+import { announce, useDecision, whatLanded } from "../decision";
+import { useOrigin, useOtherBranch } from "../ItemPane";
 import {
+  clearRequest,
   commitChoices,
-  discardRequest,
   draftKey,
-  readDraft,
+  readReview,
   setMessage,
   setNote,
-  useDraft,
+  useReview,
   written,
-} from "../drafts";
-import { useOrigin } from "../ItemPane";
-import { itemsAfter } from "../order";
+} from "../review";
 import { Obstacle } from "./Obstacle";
 import { Request } from "./Request";
 import { Serving, TryIt } from "./TryIt";
 
-export function useDeciding(
-  item: Item,
-  proposal: Proposal,
-  revisable: boolean,
-  onDecided: (items: ItemId[]) => void,
-) {
+export function useDeciding(item: Item, proposal: Proposal, onDecided: (items: ItemId[]) => void) {
   const { state, title, builds_on: parents } = proposal;
+  const revisable = !proposal.combined;
   const draft = draftKey(item);
-  const comments = useDraft(draft, (draft) => written(draft).length);
-  const noted = useDraft(draft, ({ note }) => note.trim() !== "");
-  const { tasks } = useOrigin(item);
+  const comments = useReview(draft, (draft) => written(draft).length);
+  const noted = useReview(draft, ({ note }) => note.trim() !== "");
+  const branch = useOtherBranch(item);
   const [asking, setAsking] = useState(false);
 
   const draftOf = ({ task }: ProposalRef) => draftKey({ ...item, task });
@@ -48,16 +43,25 @@ export function useDeciding(
           { title },
         )
       : t("Approved “{title}”.", { title });
-  const onTurnedDown = () => onDecided([item.id, ...itemsAfter(proposal.task, tasks)]);
+  const onTurnedDown = () => onDecided([item.id, ...proposal.withdraws]);
   const decision = useDecision(item.id, onTurnedDown, {
     yes: () => {
       for (const key of [draft, ...parents.map(draftOf)]) setMessage(key, undefined);
-      announce({ text: approved, items: together });
+      const where = branch
+        ? ` ${t("It is on {branch}, not on the branch that you are on.", { branch })}`
+        : "";
+      announce({ text: approved + where, items: together });
     },
+    // Where nothing has changed, the change's own page says what is in the way.
+    refused: () =>
+      void whatLanded(together).then(
+        (outcome) => (outcome.withdrawn || outcome.items.length > 0) && announce(outcome),
+        isShown,
+      ),
     no: () => announce({ text: t("Rejected “{title}”.", { title }), items: [item.id] }),
   });
   const revise = useCall("item/revise", () => {
-    discardRequest(draft);
+    clearRequest(draft);
     announce({
       text: t("Sent “{title}” back. Its next version will come to the Inbox.", { title }),
       items: [],
@@ -67,7 +71,7 @@ export function useDeciding(
 
   if (asking && state.type === "open") {
     const send = () => {
-      const typed = readDraft(draft);
+      const typed = readReview(draft);
       revise.mutate(
         { item: item.id, note: typed.note, comments: written(typed) },
         { onSuccess: onTurnedDown },
@@ -104,7 +108,7 @@ export function useDeciding(
   const approve = decision.approve(approvals(false), () => onDecided(together));
   const withoutHooks = decision.approve(approvals(true), () => onDecided(together));
   const tellBuilder = (words: string) => {
-    const { note } = readDraft(draft);
+    const { note } = readReview(draft);
     if (!note.includes(words)) setNote(draft, `${note.trimEnd()}\n\n${words}`.trimStart());
     setAsking(true);
   };
@@ -118,7 +122,9 @@ export function useDeciding(
     ? t("Landing…")
     : unsent.length > 0
       ? t("Not sent yet: {unsent}.", { unsent: list(unsent) })
-      : parents.length > 0 && t("What it builds on lands first.");
+      : branch
+        ? t("It lands on {branch}, not on the branch that you are on.", { branch })
+        : parents.length > 0 && t("What it builds on lands first.");
   return {
     // The obstacle says the same as the refusal, and outlasts it.
     error: obstacle && decision.error?.message === obstacle.message ? null : decision.error,

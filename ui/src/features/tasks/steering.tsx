@@ -1,0 +1,205 @@
+// Steering one task. The daemon says which actions are possible; these are their buttons.
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Bot, ChevronDown, Pause, Play, RotateCcw } from "lucide-react";
+import { useState } from "react";
+import { MenuTrigger } from "react-aria-components";
+import { call, isShown, read, useCall } from "../../api/cache";
+import type { ProjectId, RunSummary, RunView, TaskAction, TaskView, WorkerId } from "../../api/protocol";
+import { Button } from "../../components/Button";
+import { NoteField, TextField } from "../../components/Fields";
+import { Confirm, FormDialog, MenuItem, PopupMenu } from "../../components/Overlay";
+import { RefusedInline } from "../../components/Refused";
+import { useDraft } from "../../state/drafts";
+import { go, unlessMoved } from "../../state/navigation";
+import { t } from "../../text/language";
+
+type Order =
+  { action: "stop" | "resume" | "cancel" | "finish" } | { action: "retry"; worker: WorkerId | null };
+
+/** `onMoved` is called when the task has been set going again. */
+export function useSteering(run: RunSummary | undefined, task: TaskView | undefined, onMoved?: () => void) {
+  const [asking, setAsking] = useState<"cancel" | "waive" | "note" | "finish">();
+  const target = { run: run?.id ?? "", task: task?.id ?? "" };
+  const steer = useMutation({
+    mutationFn: (order: Order) =>
+      order.action === "retry"
+        ? call("task/retry", { ...target, worker: order.worker })
+        : call(`task/${order.action}`, target),
+  });
+  const can = (action: TaskAction) => task?.actions.includes(action);
+  const busy = (action: Order["action"]) => steer.isPending && steer.variables.action === action;
+  const retry = (worker: WorkerId | null = null) =>
+    steer.mutate({ action: "retry", worker }, { onSuccess: onMoved });
+  const close = () => setAsking(undefined);
+  // Another attempt would meet the same failure, so the waiver comes first.
+  const branchAtFault = can("waive") && task?.failure?.code === "already_failing";
+
+  const usual = (
+    <>
+      {can("stop") && (
+        <Button icon={Pause} isPending={busy("stop")} onPress={() => steer.mutate({ action: "stop" })}>
+          {t("Stop task")}
+        </Button>
+      )}
+      {can("resume") && (
+        <Button icon={Play} isPending={busy("resume")} onPress={() => steer.mutate({ action: "resume" })}>
+          {t("Resume task")}
+        </Button>
+      )}
+      {can("retry") && (
+        <Button icon={RotateCcw} isPending={busy("retry")} onPress={() => retry()}>
+          {t("Try again")}
+        </Button>
+      )}
+      {can("note") && <Button onPress={() => setAsking("note")}>{t("Send a note")}</Button>}
+      {asking === "note" && <Note target={target} onClose={close} />}
+      {can("cancel") && (
+        <Button isPending={busy("cancel")} onPress={() => setAsking("cancel")}>
+          {t("Cancel task")}
+        </Button>
+      )}
+      {asking === "cancel" && (
+        <Confirm
+          label={t("Cancel this task?")}
+          yes={t("Cancel the task")}
+          no={t("Keep it")}
+          onConfirm={() => steer.mutate({ action: "cancel" })}
+          onClose={close}
+        >
+          {t("Its agent stops now, and tasks that build on it wait. You can try it again later.")}
+        </Confirm>
+      )}
+    </>
+  );
+  const otherWays = (
+    <>
+      {run && can("retry") && (
+        <MenuTrigger>
+          <Button>
+            {t("Try again with")} <ChevronDown />
+          </Button>
+          <PopupMenu>
+            <Builders project={run.project} last={task?.builder?.worker} onChoose={retry} />
+          </PopupMenu>
+        </MenuTrigger>
+      )}
+      {can("waive") && (
+        <Button variant={branchAtFault ? "primary" : "plain"} onPress={() => setAsking("waive")}>
+          {t("Let it through…")}
+        </Button>
+      )}
+      {can("mark_done") && (
+        <Button isPending={busy("finish")} onPress={() => setAsking("finish")}>
+          {t("Mark done")}
+        </Button>
+      )}
+      {asking === "finish" && (
+        <Confirm
+          label={t("Did you do this task yourself?")}
+          yes={t("Mark it done")}
+          no={t("Not yet")}
+          onConfirm={() => steer.mutate({ action: "finish" }, { onSuccess: onMoved })}
+          onClose={close}
+        >
+          {t(
+            "Nothing of the agent's work lands, and the task counts as not verified. Tasks that build on it start.",
+          )}
+        </Confirm>
+      )}
+      {asking === "waive" && (
+        <Waive
+          target={target}
+          usual={branchAtFault ? t("The check fails without this change too") : ""}
+          onClose={close}
+        />
+      )}
+    </>
+  );
+  return { usual, otherWays, retry, branchAtFault, error: steer.error };
+}
+
+interface BuildersProps {
+  project: ProjectId;
+  /** The name of the one that had the task. */
+  last?: string;
+  onChoose: (worker: WorkerId) => void;
+}
+
+function Builders({ project, last, onChoose }: BuildersProps) {
+  const workers = useQuery({ ...read("worker/list", { project }), staleTime: 60_000 });
+  const builders = workers.data?.filter(({ worker }) => worker.roles.includes("builder")) ?? [];
+  if (builders.length === 0) {
+    const label = workers.isPending
+      ? t("Looking for agents…")
+      : (workers.error?.message ?? t("No agent can build"));
+    return <MenuItem isDisabled icon={Bot} label={label} />;
+  }
+  return builders.map(({ worker, readiness: { state } }) => (
+    <MenuItem
+      key={worker.id}
+      icon={Bot}
+      label={worker.name}
+      aside={state !== "ready" ? t("Not ready") : worker.name === last && t("Tried last")}
+      isDisabled={state !== "ready"}
+      onAction={() => onChoose(worker.id)}
+    />
+  ));
+}
+
+interface AskingProps {
+  target: { run: string; task: string };
+  onClose: () => void;
+}
+
+function Note({ target, onClose }: AskingProps) {
+  const draft = useDraft(`note ${target.run} ${target.task}`, { text: "" });
+  const { text } = draft.value;
+  const note = useCall("task/note", () => [draft.clear(), onClose()]);
+  return (
+    <FormDialog
+      label={t("Send the builder a note")}
+      submit={t("Send")}
+      isDisabled={!text.trim()}
+      draft={draft}
+      isPending={note.isPending}
+      onSubmit={() => note.mutate({ ...target, text })}
+      onClose={onClose}
+    >
+      <p className="muted">
+        {t("It reads the note at its next turn, and takes one more turn for it if need be.")}
+      </p>
+      <NoteField autoFocus label={t("Your note")} {...draft.field("text")} />
+      {note.error && <RefusedInline error={note.error} />}
+    </FormDialog>
+  );
+}
+
+function Waive({ target, usual, onClose }: AskingProps & { usual: string }) {
+  const draft = useDraft(`waiver ${target.run} ${target.task}`, { reason: usual });
+  const { reason } = draft.value;
+  const waive = useCall("task/waive", () => [draft.clear(), onClose()]);
+  const show = ({ tasks }: RunView) =>
+    go({ screen: "inbox", item: tasks.find(({ id }) => id === target.task)?.item ?? undefined });
+  // The event can settle the problem, and so close this dialog, before the reply comes.
+  const submit = () => waive.mutateAsync({ ...target, reason }).then(unlessMoved(show), isShown);
+  return (
+    <FormDialog
+      label={t("Let it through as it is?")}
+      submit={t("Let it through")}
+      isDisabled={!reason.trim()}
+      draft={draft}
+      isPending={waive.isPending}
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      <p className="muted">
+        {t(
+          "Its last version comes to the Inbox for your approval, marked as not verified. Your reason is kept with it.",
+        )}
+      </p>
+      <TextField autoFocus label={t("Why may it go ahead?")} {...draft.field("reason")} />
+      {waive.error && <RefusedInline error={waive.error} />}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,117 @@
+// "Describe what you want": starts a contract run, one of its steps alone, or an autonomous session.
+
+import { MessageSquarePlus } from "lucide-react";
+import { useState } from "react";
+import { useCall } from "../../api/cache";
+import type { ProjectId, RunView } from "../../api/protocol";
+import { Button } from "../../components/Button";
+import { Checkbox, Choice, NoteField } from "../../components/Fields";
+import { FormDialog } from "../../components/Overlay";
+import { RefusedInline } from "../../components/Refused";
+import { useDraft } from "../../state/drafts";
+import { goToRun, unlessMoved } from "../../state/navigation";
+import { useRunOptions } from "../../state/runOptions";
+import { type KeyOf, t, worded } from "../../text/language";
+
+const WAYS = worded(
+  () =>
+    ({
+      run: [
+        t("Plan it and build it"),
+        t(
+          "You first accept a contract: what will be built, and when it is done. A larger wish becomes tasks for the plan.",
+        ),
+      ],
+      plan: [t("Only plan it"), t("Ends with a contract that you can have built later.")],
+      build: [
+        t("Build the latest contract"),
+        t("Builds and checks the one that you last accepted. You evaluate it afterwards."),
+      ],
+      evaluate: [
+        t("Evaluate my latest changes"),
+        t("Three reviews of your edits or last commit. Fixes wait for your approval."),
+      ],
+      auto: [
+        t("Work towards the vision"),
+        t("An agent picks one task after another, within the project's limits."),
+      ],
+    }) satisfies Record<string, [string, string]>,
+);
+
+interface Props {
+  project: ProjectId;
+  /** The open plan, which gets the tasks of a larger wish. */
+  plan: string | null;
+}
+
+export function DescribeButton(props: Props) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button icon={MessageSquarePlus} onPress={() => setOpen(true)}>
+        {t("Describe what you want")}
+      </Button>
+      {open && <Describe {...props} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function Describe({ project, plan, onClose }: Props & { onClose: () => void }) {
+  const draft = useDraft(`describe ${project}`, { wish: "" });
+  const { wish } = draft.value;
+  const [way, setWay] = useState<KeyOf<typeof WAYS>>("run");
+  const [lite, setLite] = useState(false);
+  const options = {
+    ...useRunOptions(project),
+    plan,
+    tasks: null,
+    reviewer_only: false,
+    confirm_contract: true,
+  };
+  const takesWish = way === "run" || way === "plan";
+  const follow = unlessMoved(goToRun);
+  const show = (run: RunView) => {
+    if (takesWish) draft.clear();
+    follow(run.summary);
+  };
+  const calls = {
+    run: useCall("contract/run", show),
+    plan: useCall("contract/plan", show),
+    build: useCall("contract/build", show),
+    evaluate: useCall("contract/evaluate", show),
+    auto: useCall("auto/start", show),
+  };
+  const start = () => {
+    const environment: Record<string, string> = lite ? { HARNESS_WORKFLOW_PROFILE: "lite" } : {};
+    const common = { project, options, environment };
+    if (takesWish) calls[way].mutate({ ...common, requirement: wish });
+    else if (way === "build") calls.build.mutate({ ...common, task: null });
+    else if (way === "evaluate") calls.evaluate.mutate({ ...common, task: null, commits: null });
+    else calls.auto.mutate(common);
+  };
+  const { error, isPending } = calls[way];
+  return (
+    <FormDialog
+      label={t("Describe what you want")}
+      submit={t("Start")}
+      draft={draft}
+      isDisabled={takesWish && !wish.trim()}
+      isPending={isPending}
+      onSubmit={start}
+      onClose={onClose}
+    >
+      <NoteField
+        label={t("What you want")}
+        placeholder={t("For example: let people reset their password by e-mail")}
+        autoFocus
+        isDisabled={!takesWish}
+        {...draft.field("wish")}
+      />
+      <Choice label={t("What to do")} choices={WAYS()} value={way} onChange={setWay} />
+      <Checkbox isSelected={lite} onChange={setLite}>
+        {t("A small change: one review, a lower bar and at most two rounds")}
+      </Checkbox>
+      {error && <RefusedInline error={error} />}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,44 @@
+// Where the person is. Only their own actions move them: no event does.
+
+import { create } from "zustand";
+import type { ItemId, ProjectId, RunId, RunSummary, TaskId, WorkloadId } from "../api/protocol";
+
+export type SettingsPart = "general" | "agents" | "project";
+
+export type Place =
+  | { screen: "inbox"; item?: ItemId; afterDecision?: true }
+  | { screen: "plan" }
+  | { screen: "runs"; run?: RunId; task?: TaskId; report?: boolean }
+  | { screen: "graph" }
+  | { screen: "background-jobs"; id?: WorkloadId }
+  | { screen: "usage" }
+  | { screen: "settings"; part?: SettingsPart }
+  | { screen: "set-up" };
+
+interface Navigation {
+  place: Place;
+  /** Until the person chooses one, the project that had been opened last at launch. */
+  project?: ProjectId;
+}
+
+export const useNavigation = create<Navigation>(() => ({ place: { screen: "inbox" } }));
+
+export function go(place: Place, project = useNavigation.getState().project) {
+  useNavigation.setState({ place, project });
+}
+
+/**
+ * For what follows a late reply: `action` is dropped if the person has gone anywhere since now. Choosing the
+ * item that was already open counts, for then they mean to read it.
+ */
+export function unlessMoved<Args extends unknown[]>(action: (...args: Args) => void) {
+  const { place } = useNavigation.getState();
+  return (...args: Args) => {
+    if (useNavigation.getState().place === place) action(...args);
+  };
+}
+
+/** Shows a run, or the consent sheet that it waits on. */
+export function goToRun(run: RunSummary) {
+  go(run.consent ? { screen: "inbox", item: run.consent } : { screen: "runs", run: run.id }, run.project);
+}
