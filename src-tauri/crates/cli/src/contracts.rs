@@ -124,7 +124,7 @@ fn follow(
     let (following, over) = mpsc::channel::<()>();
     let reply = std::thread::scope(|scope| {
         let progress = Progress::new(session.json).stopped_by_interrupt();
-        let reply = runs::start_showing(session, progress, (defaults, &flags.start), |options| {
+        let reply = runs::start_showing(session, progress, defaults, &flags.start, |options| {
             let view = begin(options, environment)?;
             let run = view.summary.id.clone();
             let seq = view.seq;

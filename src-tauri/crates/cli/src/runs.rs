@@ -56,13 +56,14 @@ pub fn start_with(
     flags: &Start,
     begin: impl FnOnce(RunOptions) -> Result<RunView>,
 ) -> Result<Reply> {
-    start_showing(session, Progress::new(session.json), (defaults, flags), begin)
+    start_showing(session, Progress::new(session.json), defaults, flags, begin)
 }
 
 pub fn start_showing(
     session: &Session,
     progress: Progress,
-    (defaults, flags): (RunOptions, &Start),
+    defaults: RunOptions,
+    flags: &Start,
     begin: impl FnOnce(RunOptions) -> Result<RunView>,
 ) -> Result<Reply> {
     let options = RunOptions {

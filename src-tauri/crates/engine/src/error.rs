@@ -10,22 +10,23 @@ pub struct EngineError(pub Error);
 
 pub type EngineResult<T> = Result<T, EngineError>;
 
+/// What to do about a failure. `kind` is the system's own cause, where there is one.
+pub fn hint(kind: Option<ErrorKind>) -> &'static str {
+    match kind {
+        Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+            t!("The disk is full. Make room, which Settings can help with, then try again.")
+        }
+        Some(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
+            t!("Check that you are allowed to change that file and its folder, then try again.")
+        }
+        Some(ErrorKind::NotFound) => t!("Check that the project's folder is still there, then try again."),
+        _ => t!("Try again. If it happens again, report it with the diagnostics from Settings."),
+    }
+}
+
 impl EngineError {
-    /// `kind` is the system's own cause, where there is one.
     fn new(what: &str, cause: &dyn std::fmt::Display, kind: Option<ErrorKind>) -> Self {
-        let hint = match kind {
-            Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
-                t!("The disk is full. Make room, which Settings can help with, then try again.")
-            }
-            Some(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
-                t!("Check that you are allowed to change that file and its folder, then try again.")
-            }
-            Some(ErrorKind::NotFound) => {
-                t!("Check that the project's folder is still there, then try again.")
-            }
-            _ => t!("Try again. If it happens again, report it with the diagnostics from Settings."),
-        };
-        Self(Error::new(ErrorCode::Internal, format!("{what}: {cause}")).hint(hint))
+        Self(Error::new(ErrorCode::Internal, format!("{what}: {cause}")).hint(hint(kind)))
     }
 
     pub fn of_file(path: &std::path::Path, cause: &io::Error) -> Self {

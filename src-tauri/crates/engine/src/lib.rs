@@ -36,7 +36,7 @@ use std::time::SystemTime;
 
 pub use api::{diagnostics, server};
 
-/// The whole of `nodgate supervise`: runs the process that `folder` is for, on the orders in standard input.
+/// The whole of `nodgate supervise`: runs the process that `folder` is for, from the spec on standard input.
 pub fn supervise(folder: &std::path::Path) -> nodgate_protocol::Result<()> {
     process::local::supervise(folder, agents::read_line)
 }

@@ -34,7 +34,8 @@ pub fn today() -> Date {
 }
 
 pub fn record(db: &Connection, ended: Ended) -> EngineResult<()> {
-    let (TurnOutcome { answer, session, usage, .. }, worker) = (ended.outcome, ended.worker.describe());
+    let TurnOutcome { answer, session, usage, .. } = ended.outcome;
+    let worker = ended.worker.describe();
     let (run, task) = ended.task.unzip();
     let returned = answer.as_ref().map(|answer| answer.to_string().chars().count() as u64);
     let place = CallOrigin {

@@ -74,9 +74,9 @@ pub(super) fn read(event: &Value) -> Vec<Seen> {
             let detail = content(&event["message"]["content"]);
             // A spending cap is called a rate limit, and does not pass by itself.
             let capped = Cause::of_prose(&detail).filter(|&cause| cause == Cause::NoCredit);
-            let fault =
+            let error =
                 capped.unwrap_or_else(|| cause(&event["error"], &event["api_error_status"])).with(&detail);
-            vec![Seen::entry(EntryKind::Error, detail), Seen::Failed(fault)]
+            vec![Seen::entry(EntryKind::Error, detail), Seen::Failed(error)]
         }
         ("assistant", _) => blocks.iter().filter_map(spoken).chain([Seen::Progress]).collect(),
         ("user", _) => {
@@ -127,13 +127,13 @@ fn retry(event: &Value) -> Vec<Seen> {
     let retries = if cause.lasts() { 1 } else { RETRIES };
     let wait = Some(count(&event["retry_delay_ms"])).filter(|&wait| wait > LONGEST_WAIT_MS);
     let hopeless = count(&event["attempt"]) > retries || wait.is_some();
-    let fault = AgentError {
+    let error = AgentError {
         until: wait.map(|wait| crate::now().saturating_add_unsigned(wait)),
         ..cause.with(&detail)
     };
     vec![
         Seen::entry(EntryKind::Error, detail),
-        if hopeless { Seen::Hopeless(fault) } else { Seen::Retrying(fault) },
+        if hopeless { Seen::Hopeless(error) } else { Seen::Retrying(error) },
     ]
 }
 

@@ -96,10 +96,10 @@ pub(super) fn read(event: &Value) -> Vec<Seen> {
         // Only `turn.failed` is final.
         ("error", _) => {
             let message = text(&event["message"]);
-            let fault = cause(message).with(message);
+            let error = cause(message).with(message);
             // A proxy that forbids WebSockets answers 403, and Codex goes on over plain HTTPS.
-            let hopeless = fault.cause.lasts() && !message.contains("status 403");
-            let seen = if hopeless { Seen::Hopeless(fault) } else { Seen::Retrying(fault) };
+            let hopeless = error.cause.lasts() && !message.contains("status 403");
+            let seen = if hopeless { Seen::Hopeless(error) } else { Seen::Retrying(error) };
             vec![Seen::entry(EntryKind::Error, message), seen]
         }
         ("turn.failed", _) => {

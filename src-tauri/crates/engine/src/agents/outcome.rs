@@ -52,7 +52,7 @@ fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
     let report = &exit.report;
     let longer =
         |limit| t!("Try the task again. If it needs longer, raise {limit} under [limits] in your settings.");
-    match (&exit.ending, fault(worker, report)) {
+    match (&exit.ending, agent_error(worker, report)) {
         (Ending::Killed, _) => Failure::new(Interrupted, "cancelled", t!("{name} was stopped."))
             .hint(t!("Try the task again to go on.")),
         (Ending::NotStarted(cause), _) => Failure::new(
@@ -61,8 +61,8 @@ fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
             t!("{name} could not be started.{last}", last = quote(cause)),
         )
         .hint(t!("Check that it is installed and that its folders exist, then retry.")),
-        (Ending::TimedOut | Ending::Silent, Some(fault)) if fault.cause != Cause::Other => {
-            explain(worker, &fault)
+        (Ending::TimedOut | Ending::Silent, Some(error)) if error.cause != Cause::Other => {
+            explain(worker, &error)
         }
         (Ending::TimedOut, _) => Failure::new(Worker, "timed_out", t!("{name} did not finish in time."))
             .hint(longer("agent_seconds")),
@@ -70,7 +70,7 @@ fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
             Failure::new(Worker, "silent", t!("{name} printed nothing for too long, and was stopped."))
                 .hint(longer("silence_seconds"))
         }
-        (_, Some(fault)) => explain(worker, &fault),
+        (_, Some(error)) => explain(worker, &error),
         (Ending::Code(0), None) => {
             explain(worker, &Cause::MalformedAnswer.with(report.said.clone().unwrap_or_default()))
         }
@@ -92,8 +92,8 @@ fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
     }
 }
 
-/// The fault that the agent reported, or one that it only hinted at.
-fn fault(worker: &WorkerConfig, report: &Report) -> Option<AgentError> {
+/// The error that the agent reported, or one that it only hinted at.
+fn agent_error(worker: &WorkerConfig, report: &Report) -> Option<AgentError> {
     let lost = report.complaint.as_deref().filter(|complaint| match worker.kind {
         WorkerKind::Claude => claude::lost_session(complaint),
         WorkerKind::Codex => codex::lost_session(complaint),
@@ -103,12 +103,12 @@ fn fault(worker: &WorkerConfig, report: &Report) -> Option<AgentError> {
     // Cursor reports a failure on standard error alone.
     let complained =
         report.complaint.as_deref().filter(|_| worker.kind == WorkerKind::Cursor && !report.completed);
-    let fault = (lost.map(|complaint| Cause::SessionLost.with(complaint)))
-        .or_else(|| report.fault.clone())
+    let error = (lost.map(|complaint| Cause::SessionLost.with(complaint)))
+        .or_else(|| report.error.clone())
         .or_else(|| limit.map(|said| Cause::UsageLimit.with(said)))
         .or_else(|| complained.and_then(|complaint| Some(Cause::of_prose(complaint)?.with(complaint))))?;
-    let until = fault.until.or_else(|| reset::parse(&fault.detail, report.heard_at, TimeZone::system()));
-    Some(AgentError { until, ..fault })
+    let until = error.until.or_else(|| reset::parse(&error.detail, report.heard_at, TimeZone::system()));
+    Some(AgentError { until, ..error })
 }
 
 /// Agents can print a usage limit in place of an answer, and exit with 0. Only a notice that opens the
@@ -119,10 +119,10 @@ fn announces_limit(said: &str) -> bool {
     openings.iter().any(|opening| said.starts_with(opening)) && said.contains("limit")
 }
 
-pub(crate) fn explain(worker: &WorkerConfig, fault: &AgentError) -> Failure {
+pub(crate) fn explain(worker: &WorkerConfig, error: &AgentError) -> Failure {
     let name = worker.describe().name;
     let sign_in = account::sign_in_hint(worker);
-    let (category, code, what, hint) = match fault.cause {
+    let (category, code, what, hint) = match error.cause {
         Cause::SignedOut => {
             (Account, "signed_out", t!("{name} is signed out, or its key was refused."), &*sign_in)
         }
@@ -169,9 +169,9 @@ pub(crate) fn explain(worker: &WorkerConfig, fault: &AgentError) -> Failure {
         }
         Cause::Other => (Worker, "gave_up", t!("{name} gave up."), retry()),
     };
-    let message = what + &quote(&fault.detail);
+    let message = what + &quote(&error.detail);
     Failure {
-        reset: fault.until.filter(|_| category == Provider).and_then(reset::shown).map(Box::new),
+        reset: error.until.filter(|_| category == Provider).and_then(reset::shown).map(Box::new),
         ..Failure::new(category, code, message).hint(hint)
     }
 }

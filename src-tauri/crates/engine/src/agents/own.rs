@@ -87,12 +87,12 @@ pub(super) fn read(line: Line) -> Vec<Seen> {
             dollars: used.dollars,
         })],
         Line::Retrying(trouble) => {
-            let fault = fault(&trouble);
-            let seen = if fault.cause.lasts() { Seen::Hopeless(fault) } else { Seen::Retrying(fault) };
+            let error = agent_error(&trouble);
+            let seen = if error.cause.lasts() { Seen::Hopeless(error) } else { Seen::Retrying(error) };
             vec![Seen::entry(EntryKind::Error, trouble.message), seen]
         }
         Line::Failed(trouble) => {
-            vec![Seen::Failed(fault(&trouble)), Seen::entry(EntryKind::Error, trouble.message)]
+            vec![Seen::Failed(agent_error(&trouble)), Seen::entry(EntryKind::Error, trouble.message)]
         }
         Line::SessionLost => vec![Seen::Failed(Cause::SessionLost.with(""))],
         Line::Refused => vec![Seen::Failed(Cause::Refused.with(""))],
@@ -107,7 +107,7 @@ pub(super) fn read(line: Line) -> Vec<Seen> {
 }
 
 /// The words come first, since missing credit arrives as a 400 from one provider and a 429 from another.
-pub(crate) fn fault(trouble: &Trouble) -> AgentError {
+pub(crate) fn agent_error(trouble: &Trouble) -> AgentError {
     let by_status = trouble.status.map_or(Cause::Other, |status| Cause::of_status(status.into()));
     let cause = Cause::of_prose(&trouble.message).unwrap_or(by_status);
     let until = trouble.wait_ms.map(|wait| crate::now().saturating_add_unsigned(wait));

@@ -32,7 +32,7 @@ impl Engine {
 
 impl Handle<WorkloadStart> for Engine {
     fn handle(&self, WorkloadStart { project, spec, policy, env }: WorkloadStart) -> Result<WorkloadView> {
-        Ok(self.start_workload(&project, (spec, policy), env, None)?.view())
+        Ok(self.start_workload(&project, spec, policy, env, None)?.view())
     }
 }
 
@@ -43,8 +43,15 @@ impl Handle<WorkloadRerun> for Engine {
             let error = Error::new(ErrorCode::BadUsage, t!("Job {id} is still running.", id = earlier.id));
             return Err(error.hint(t!("Stop it first.")));
         }
-        let same = (earlier.spec.clone(), earlier.policy);
-        Ok(self.start_workload(&earlier.project, same, request.env, Some(&earlier))?.view())
+        Ok(self
+            .start_workload(
+                &earlier.project,
+                earlier.spec.clone(),
+                earlier.policy,
+                request.env,
+                Some(&earlier),
+            )?
+            .view())
     }
 }
 

@@ -32,7 +32,7 @@ impl Engine {
         })?;
         let Some(spec) = spec else { return Ok(()) };
         let policy = SnapshotPolicy::default();
-        let started = self.start_workload(&item.project, (spec, policy), None, None);
+        let started = self.start_workload(&item.project, spec, policy, None, None);
         let line = match &started {
             Ok(workload) => t!("Started as job {id}", id = workload.id),
             Err(error) => t!("Allowed, but it did not start. {message}", message = error.0.message),

@@ -119,7 +119,7 @@ impl Handle<WorkerModels> for Engine {
             nodgate_agent::api::models(&own::endpoint(&worker, key.clone())).map_err(|mut trouble| {
                 // Some servers quote the key that they refuse.
                 key.iter().for_each(|key| trouble.message = trouble.message.replace(key, "[redacted]"));
-                let failure = outcome::explain(&worker, &own::fault(&trouble));
+                let failure = outcome::explain(&worker, &own::agent_error(&trouble));
                 Error::new(ErrorCode::SetUpFailed, failure.message)
                     .hint(t!("Check the address and the key, or type the model's name."))
             })?;

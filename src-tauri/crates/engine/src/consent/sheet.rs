@@ -37,7 +37,8 @@ pub struct Needs<'a> {
 impl<'a> Needs<'a> {
     pub fn of(
         project: &'a ProjectContext,
-        (origin, policy): (&'a Origin, &'a Policy),
+        origin: &'a Origin,
+        policy: &'a Policy,
         setup: &Setup,
         workers: &'a [WorkerConfig],
         tasks: Vec<&'a TaskSpec>,

@@ -21,12 +21,12 @@ struct ExaminedTree<'a> {
     id: Oid,
     paths: OnceCell<Vec<String>>,
     /// A tree that cannot be read says nothing of the work, so this ends the examination.
-    fault: RefCell<Option<EngineError>>,
+    error: RefCell<Option<EngineError>>,
 }
 
 impl ExaminedTree<'_> {
     fn keep_fault<T>(&self, result: EngineResult<T>) -> Option<T> {
-        result.map_err(|fault| self.fault.replace(Some(fault))).ok()
+        result.map_err(|error| self.error.replace(Some(error))).ok()
     }
 }
 
@@ -65,13 +65,13 @@ impl JobContext<'_> {
             let granted = exam.attachments.iter().filter(|path| permit.covers_attachment(path));
             let attached = attach(&self.checkout, &self.objects, id, granted)?.0;
             let id = self.project.view(&self.objects, attached, &permit.filter(), &[])?.tree;
-            Ok(ExaminedTree { repo: &self.objects, id, paths: OnceCell::new(), fault: RefCell::default() })
+            Ok(ExaminedTree { repo: &self.objects, id, paths: OnceCell::new(), error: RefCell::default() })
         };
         let old = open(before)?;
         let new = open(after)?;
         let mut marks = exam.mark(&old, &new);
-        if let Some(fault) = old.fault.take().or(new.fault.take()) {
-            return Err(fault.into());
+        if let Some(error) = old.error.take().or(new.error.take()) {
+            return Err(error.into());
         }
         if check.commands.is_empty() || marks.iter().any(|mark| mark.proof.verdict == Verdict::Fail) {
             return Ok(Outcome::Examined { marks, checked: Checked::default() });

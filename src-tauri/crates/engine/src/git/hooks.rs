@@ -109,7 +109,7 @@ impl Hooks {
                     }
                 }
             } else if source.is_file() && tree::find(repo, tree, &path)?.is_none() {
-                self.copy_file(&source, root, &path, (repo, tree))?;
+                self.copy_file(&source, root, &path, repo, tree)?;
             }
         }
         Ok(fs::write(root.join(MESSAGE), message)?)
@@ -120,7 +120,8 @@ impl Hooks {
         source: &Path,
         root: &Path,
         path: &str,
-        (repo, tree): (&Repository, Oid),
+        repo: &Repository,
+        tree: Oid,
     ) -> EngineResult<()> {
         let copy = removal::make_way(root, path)?;
         // A link to one of the project's scripts stays one, since the script may look for its neighbours.

@@ -93,7 +93,7 @@ fn stem(name: &str) -> String {
 fn write_new(repo: &Path, path: &str, bytes: &[u8]) -> Result<bool> {
     let failed = |cause: io::Error| {
         Error::new(ErrorCode::PlanInvalid, t!("Could not create {path}: {cause}"))
-            .hint(t!("Check that the folder may be written and that the disk has room."))
+            .hint(crate::error::hint(Some(cause.kind())))
     };
     let mut folder = repo.to_owned();
     for name in Path::new(path).parent().into_iter().flatten() {

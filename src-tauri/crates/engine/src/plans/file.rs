@@ -47,7 +47,7 @@ pub fn update(path: &Path, edit: impl Fn(&str) -> Result<String>) -> Result<()> 
     let _turn = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
     let unwritable = |cause: io::Error| {
         Error::new(ErrorCode::PlanInvalid, t!("Could not save {path}: {cause}", path = path.display()))
-            .hint(t!("The file is unchanged. Check that it may be written and that the disk has room."))
+            .hint(crate::error::hint(Some(cause.kind())))
     };
     remove_abandoned_drafts(path);
     for _ in 0..ATTEMPTS {

@@ -14,7 +14,7 @@ pub(crate) use system::files::{
     make_removable, remove_link, replace,
 };
 pub(crate) use system::processes::{
-    Group, Tree, command, is_root, on_ring, on_shutdown, remove_bell, ring, shell,
+    Group, Tree, command, is_root, on_shutdown, on_stop_request, remove_stop_channel, request_stop, shell,
 };
 pub use system::processes::{detach, spawn_detached};
 pub(crate) use system::{

@@ -167,7 +167,8 @@ pub(crate) struct Report {
     /// The last line on standard error.
     pub complaint: Option<String>,
     /// Trouble that has not passed.
-    pub fault: Option<AgentError>,
+    #[serde(rename = "fault")]
+    pub error: Option<AgentError>,
     pub usage: Option<Usage>,
     /// When it last spoke or failed, which "resets 3pm" is counted from.
     pub heard_at: Timestamp,
@@ -179,8 +180,8 @@ impl Report {
     pub fn take(&mut self, seen: Seen) {
         self.heard_at = crate::now();
         // The message that ends a turn repeats a limit without the time that came before it.
-        let until = self.fault.as_ref().and_then(|fault| fault.until);
-        let timed = |fault: AgentError| Some(AgentError { until: fault.until.or(until), ..fault });
+        let until = self.error.as_ref().and_then(|error| error.until);
+        let timed = |error: AgentError| Some(AgentError { until: error.until.or(until), ..error });
         match seen {
             Seen::Entry(_) => {}
             Seen::Session(id) => self.session = Some(id),
@@ -193,11 +194,18 @@ impl Report {
             Seen::Complained(text) => self.complaint = Some(text),
             // What an agent says as it is being stopped does not replace the reason for stopping it.
             _ if self.hopeless => {}
-            Seen::Progress => self.fault = None,
+            Seen::Progress => self.error = None,
             Seen::Completed => self.completed = true,
-            Seen::Retrying(fault) => self.fault = Some(fault),
-            Seen::Failed(fault) => (self.fault, self.answer) = (timed(fault), None),
-            Seen::Hopeless(fault) => (self.fault, self.answer, self.hopeless) = (timed(fault), None, true),
+            Seen::Retrying(error) => self.error = Some(error),
+            Seen::Failed(error) => {
+                self.error = timed(error);
+                self.answer = None;
+            }
+            Seen::Hopeless(error) => {
+                self.error = timed(error);
+                self.answer = None;
+                self.hopeless = true;
+            }
         }
     }
 }

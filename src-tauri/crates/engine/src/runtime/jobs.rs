@@ -45,7 +45,8 @@ impl Engine {
     pub(crate) fn spawn(&self, job: &JobId, work: impl FnOnce(&Self, &CancelToken) + Send + 'static) {
         let cancel_token = Arc::new(CancelToken::new(self.resources.executor.clone(), job.clone()));
         self.running.lock().insert(job.clone(), cancel_token.clone());
-        let (engine, job) = (self.clone(), job.clone());
+        let engine = self.clone();
+        let job = job.clone();
         std::thread::spawn(move || {
             // The panic hook has logged it, and the job must not count as running for ever.
             catch_unwind(AssertUnwindSafe(|| work(&engine, &cancel_token))).ok();
@@ -119,15 +120,15 @@ impl Engine {
         }
 
         if matches!(&outcome, Outcome::Failed(failure) if failure.category == FailureCategory::Consent)
-            && let Err(fault) = self.refresh(run)
+            && let Err(error) = self.refresh(run)
         {
-            tracing::warn!(%run, error = %fault.0, "could not ask for consent again");
+            tracing::warn!(%run, error = %error.0, "could not ask for consent again");
         }
-        if needs_space && let Err(fault) = self.refresh_if_settings_changed(run) {
-            tracing::warn!(%run, error = %fault.0, "could not follow the project's settings");
+        if needs_space && let Err(error) = self.refresh_if_settings_changed(run) {
+            tracing::warn!(%run, error = %error.0, "could not follow the project's settings");
         }
-        if let Err(fault) = self.check_stop_file(run) {
-            tracing::warn!(%run, error = %fault.0, "could not heed the stop file");
+        if let Err(error) = self.check_stop_file(run) {
+            tracing::warn!(%run, error = %error.0, "could not read the stop file");
         }
         // Folders are freed after the outcome is stored, so that a crash cannot lose an agent's work, and
         // before the next jobs start, so that those find them warm.
@@ -143,8 +144,8 @@ impl Engine {
             .inspect_err(|error| _ = self.set_aside_after(&error.0))
         });
         // Its task would otherwise wait for ever.
-        if !delivered && let Err(fault) = self.apply(run, Input::Cancel) {
-            tracing::error!(%run, error = %fault.0, "could not cancel a run that takes no result");
+        if !delivered && let Err(error) = self.apply(run, Input::Cancel) {
+            tracing::error!(%run, error = %error.0, "could not cancel a run that takes no result");
         }
     }
 

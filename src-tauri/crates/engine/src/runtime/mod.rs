@@ -10,14 +10,14 @@ pub(crate) mod admission;
 pub(crate) mod audit_log;
 pub(crate) mod background;
 mod consent;
-pub(crate) mod following;
 mod jobs;
 pub(crate) mod moves;
+mod overlapping_runs;
 pub(crate) mod profiles;
 mod recovery;
+pub(crate) mod refresh;
 pub(crate) mod report;
 pub(crate) mod retention;
-mod rivals;
 pub(crate) mod run_store;
 pub(crate) mod snoozes;
 pub(crate) mod starting;
@@ -63,7 +63,7 @@ pub struct Shared {
     /// The numbers of the runs that are being started, and are not stored yet.
     pub(crate) starting: Mutex<HashSet<u32>>,
     pub(crate) previews: Mutex<HashMap<ItemId, Preview>>,
-    pub(crate) plan_watches: Mutex<HashMap<RunId, following::Watches>>,
+    pub(crate) plan_watches: Mutex<HashMap<RunId, refresh::Watches>>,
     pub(crate) background_jobs: crate::runtime::background::BackgroundJobs,
     /// Signalled when an item is snoozed, for the thread that waits on `store` to bring it back.
     pub(crate) snoozed: Condvar,

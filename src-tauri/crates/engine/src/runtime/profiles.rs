@@ -17,7 +17,8 @@ pub fn file(home: &Home) -> PathBuf {
 }
 
 pub fn load(home: &Home) -> EngineResult<BTreeMap<WorkerId, Profile>> {
-    let (file, text) = (file(home), projects::read_settings(&file(home))?);
+    let file = file(home);
+    let text = projects::read_settings(&file)?;
     let invalid = |fault: String| {
         Error::new(ErrorCode::ConfigInvalid, format!("{}: {fault}.", file.display()))
             .hint(t!("Correct that in the file, or remove the file to go back to the defaults."))

@@ -7,7 +7,7 @@ use nodgate_core::run::{Consent, Crew, Input, Origin, Outset, Run, Source, TaskS
 use nodgate_protocol::*;
 
 use super::Engine;
-use super::following::read_tasks;
+use super::refresh::read_tasks;
 use crate::consent::{self, Needs};
 use crate::error::EngineResult;
 use crate::plans;
@@ -143,7 +143,7 @@ impl Engine {
             self.read_setup(&project_context, &origin, &policy, available, &mut tasks, Vec::new())?;
         let ids = tasks.iter().map(|task| &task.plan.id).collect();
         // A run that will be refused makes no branch.
-        let rivals = self.rivals(&origin, &ids, None)?;
+        let overlapping = self.overlapping_runs(&origin, &ids, None)?;
         if origin.options.no_commit {
             let objects = project_context.objects(&checkout)?;
             let files = project_context.uncommitted(&checkout, &objects, &origin)?;
@@ -154,11 +154,10 @@ impl Engine {
         checkout.provide_branch(&origin.branch)?;
         let number = Number::reserve(self)?;
         let id = RunId::from(format!("r{}", number.value));
-        let needs =
-            Needs::of(&project_context, (&origin, &policy), &setup, &workers, tasks.iter().collect())?;
-        let discuss = super::following::must_discuss(&origin, &policy, &tasks);
+        let needs = Needs::of(&project_context, &origin, &policy, &setup, &workers, tasks.iter().collect())?;
+        let discuss = super::refresh::must_discuss(&origin, &policy, &tasks);
         let consent = self.consent_for(&id, &needs, None, None, discuss)?;
-        self.cancel_rivals(&rivals)?;
+        self.cancel_overlapping(&overlapping)?;
 
         let run = Run::new(id.clone(), origin.clone(), policy, setup.clone(), crate::now());
         let accepted = match &consent {

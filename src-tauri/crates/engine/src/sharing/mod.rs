@@ -52,7 +52,7 @@ impl Sharing {
     }
 
     pub fn view(&self, repo: &Repository, tree: Oid, filter: &Filter) -> EngineResult<Arc<View>> {
-        let view = self.folder(repo, "", tree, (filter, &rules(filter)))?;
+        let view = self.folder(repo, "", tree, filter, &rules(filter))?;
         self.scans.save()?;
         Ok(view)
     }
@@ -74,7 +74,7 @@ impl Sharing {
         let rules = rules(filter);
         for (name, entry) in without_twins(tree::entries(repo, tree)?).0 {
             let mut part = View { tree: entry.id, files: 0, bytes: 0, withheld: Vec::new() };
-            if self.share(repo, folder, &name, entry, (filter, &rules), &mut part)?.is_some() {
+            if self.share(repo, folder, &name, entry, filter, &rules, &mut part)?.is_some() {
                 let path = tree::join(folder, &String::from_utf8_lossy(&name));
                 listed.push(SharedEntry {
                     path,
@@ -93,7 +93,8 @@ impl Sharing {
         repo: &Repository,
         path: &str,
         tree: Oid,
-        (filter, rules): (&Filter, &Gitignore),
+        filter: &Filter,
+        rules: &Gitignore,
     ) -> EngineResult<Arc<View>> {
         let key = (path.to_owned(), tree, filter.below(path), Lang::current());
         if let Some(view) = self.views.lock().get(&key) {
@@ -109,7 +110,7 @@ impl Sharing {
             releasable: false,
         }));
         for (name, entry) in entries {
-            if let Some(entry) = self.share(repo, path, &name, entry, (&key.2, rules), &mut view)? {
+            if let Some(entry) = self.share(repo, path, &name, entry, &key.2, rules, &mut view)? {
                 shared.insert(name, entry);
             }
         }
@@ -132,7 +133,8 @@ impl Sharing {
         folder: &str,
         name: &[u8],
         mut entry: Entry,
-        (filter, rules): (&Filter, &Gitignore),
+        filter: &Filter,
+        rules: &Gitignore,
         view: &mut View,
     ) -> EngineResult<Option<Entry>> {
         let path = tree::join(folder, &String::from_utf8_lossy(name));
@@ -162,7 +164,7 @@ impl Sharing {
                 return withhold(t!("It is a link that leads out of the project"), Why::Rule);
             }
             FOLDER => {
-                let inner = self.folder(repo, &path, entry.id, (filter, rules))?;
+                let inner = self.folder(repo, &path, entry.id, filter, rules)?;
                 view.files += inner.files;
                 view.bytes += inner.bytes;
                 view.withheld.extend_from_slice(&inner.withheld);

@@ -219,9 +219,16 @@ impl Folder {
         self.restore_installed(contents)?;
 
         let refs = Refs::of(contents.ancestry, contents.committed)?;
-        let pack = (&self.pools.packs, &contents.pack);
+        let packs = &self.pools.packs;
         let trees = [contents.committed, contents.staged];
-        self.memory.objects.hold(&self.slot.join(OBJECTS), objects, pack, &trees, &refs.objects)?;
+        self.memory.objects.hold(
+            &self.slot.join(OBJECTS),
+            objects,
+            packs,
+            &contents.pack,
+            &trees,
+            &refs.objects,
+        )?;
         self.memory.index.follow(objects, contents.staged, pass.seen)?;
         let repository = repository::Files {
             ancestry: contents.ancestry,

@@ -146,7 +146,8 @@ impl Store {
         &mut self,
         folder: &Path,
         objects: &ObjectStore,
-        (packs, source): (&Packs, &PackSource),
+        packs: &Packs,
+        source: &PackSource,
         trees: &[Oid],
         own: &[OwnObject],
     ) -> EngineResult<()> {

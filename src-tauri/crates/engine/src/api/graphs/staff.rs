@@ -7,7 +7,7 @@ use nodgate_protocol::*;
 use crate::agents;
 use crate::error::EngineResult;
 use crate::projects::ProjectContext;
-use crate::projects::variants::made;
+use crate::projects::variants::worker_of;
 use crate::runtime::Engine;
 
 pub(super) struct Staff {
@@ -61,7 +61,7 @@ impl Engine {
         let stand_in = |variant: &Variant| WorkerConfig::new(&variant.id, WorkerKind::Command);
         let workers = variants
             .iter()
-            .map(|variant| Ok(made(variant, &configured)?.unwrap_or_else(|| stand_in(variant))));
+            .map(|variant| Ok(worker_of(variant, &configured)?.unwrap_or_else(|| stand_in(variant))));
         let workers = workers.collect::<EngineResult<Vec<_>>>()?;
         let mut applicants = self.applicants(&workers)?;
         let mut missing = Vec::new();

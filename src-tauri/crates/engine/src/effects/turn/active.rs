@@ -46,7 +46,9 @@ impl<'a> ActiveTurn<'a> {
         agent: &'a AgentPermit<'a>,
     ) -> Result<Self, Failure> {
         let id = |text: &str| text.parse::<Oid>().map_err(EngineError::from);
-        let (base, stored, attached) = (id(&start.base)?, id(&start.tree)?, id(&start.attached)?);
+        let base = id(&start.base)?;
+        let stored = id(&start.tree)?;
+        let attached = id(&start.attached)?;
         let filter = copies.permit.filter();
         let view = context.project.sharing().view(&context.objects, attached, &filter)?;
         context.require_inputs(&turn.task, view.tree)?;

@@ -16,7 +16,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 pub use super::tree::Tree;
 
 /// A named pipe. A socket would do, but its path may not be longer than about a hundred bytes.
-const BELL: &str = "bell";
+const STOP_CHANNEL: &str = "bell";
 
 /// The POSIX shell. `git` finds the git program, for a system whose shell comes with that.
 pub fn shell(_git: impl FnOnce() -> Option<PathBuf>) -> PathBuf {
@@ -54,24 +54,24 @@ pub fn on_shutdown(then: impl FnOnce() + Send + 'static) -> io::Result<()> {
     Ok(())
 }
 
-/// Calls `then` once another process calls [`ring`] for the folder.
-pub fn on_ring(dir: &Path, then: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let bell = dir.join(BELL);
-    interprocess::os::unix::fifo_file::create_fifo(&bell, 0o600)?;
+/// Calls `then` once another process calls [`request_stop`] for the folder.
+pub fn on_stop_request(dir: &Path, then: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let channel = dir.join(STOP_CHANNEL);
+    interprocess::os::unix::fifo_file::create_fifo(&channel, 0o600)?;
     // Opened for writing too, so that opening does not block and reading never meets the end.
-    on_byte(File::options().read(true).write(true).open(bell)?, then);
+    on_byte(File::options().read(true).write(true).open(channel)?, then);
     Ok(())
 }
 
-pub fn remove_bell(dir: &Path) {
-    let _ = std::fs::remove_file(dir.join(BELL));
+pub fn remove_stop_channel(dir: &Path) {
+    let _ = std::fs::remove_file(dir.join(STOP_CHANNEL));
 }
 
 /// Does nothing when no supervisor listens.
-pub fn ring(dir: &Path) {
+pub fn request_stop(dir: &Path) {
     let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let _ =
-        rustix::fs::open(dir.join(BELL), flags, Mode::empty()).and_then(|bell| rustix::io::write(bell, b"!"));
+    let _ = rustix::fs::open(dir.join(STOP_CHANNEL), flags, Mode::empty())
+        .and_then(|channel| rustix::io::write(channel, b"!"));
 }
 
 fn on_byte(mut source: impl Read + Send + 'static, then: impl FnOnce() + Send + 'static) {

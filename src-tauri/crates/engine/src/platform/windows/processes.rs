@@ -24,7 +24,7 @@ use windows_sys::Win32::System::Threading::{
 use super::calls;
 
 /// A file that is looked for. Its folder's events would wake the supervisor for each line of its own output.
-const BELL: &str = "bell";
+const STOP_CHANNEL: &str = "bell";
 const LISTEN_EVERY: Duration = Duration::from_millis(100);
 
 /// The `sh` that comes with Git, so that a project's commands and hooks mean the same on every system.
@@ -76,10 +76,10 @@ pub fn on_shutdown(_then: impl FnOnce() + Send + 'static) -> io::Result<()> {
     Ok(())
 }
 
-pub fn on_ring(dir: &Path, then: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let bell = dir.join(BELL);
+pub fn on_stop_request(dir: &Path, then: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let channel = dir.join(STOP_CHANNEL);
     thread::spawn(move || {
-        while !bell.exists() {
+        while !channel.exists() {
             thread::sleep(LISTEN_EVERY);
         }
         then();
@@ -87,12 +87,12 @@ pub fn on_ring(dir: &Path, then: impl FnOnce() + Send + 'static) -> io::Result<(
     Ok(())
 }
 
-pub fn remove_bell(dir: &Path) {
-    let _ = fs::remove_file(dir.join(BELL));
+pub fn remove_stop_channel(dir: &Path) {
+    let _ = fs::remove_file(dir.join(STOP_CHANNEL));
 }
 
-pub fn ring(dir: &Path) {
-    let _ = File::create(dir.join(BELL));
+pub fn request_stop(dir: &Path) {
+    let _ = File::create(dir.join(STOP_CHANNEL));
 }
 
 pub struct Group(JobObjectHandle);

@@ -69,7 +69,7 @@ pub fn kill(dir: &Path) {
     if let Err(cause) = create_private(dir).and_then(|()| File::create(dir.join(KILL))) {
         tracing::warn!(folder = %dir.display(), %cause, "could not mark a job as cancelled");
     }
-    platform::ring(dir);
+    platform::request_stop(dir);
 }
 
 pub(super) fn kill_requested(dir: &Path) -> bool {

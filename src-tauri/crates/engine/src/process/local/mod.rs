@@ -19,7 +19,7 @@ use std::thread;
 use nodgate_protocol::{Context, Error, ErrorCode, Home, JobId, Lang, Result, TranscriptPage, t};
 
 pub use self::folder::{kill, state, wait};
-use self::supervisor::Orders;
+use self::supervisor::SupervisorSpec;
 pub(crate) use self::supervisor::supervise;
 pub use self::transcript::{tail, transcript};
 use super::{
@@ -68,7 +68,7 @@ impl LocalExecutor {
 impl Executor for LocalExecutor {
     fn reserve(&self, id: &ProcessId) -> Result<Box<dyn Reservation>> {
         crate::upgrade::make_way();
-        Ok(Box::new(Standby::under(crate::upgrade::own_program(), &self.folder(id))?))
+        Ok(Box::new(PendingSupervisor::under(crate::upgrade::own_program(), &self.folder(id))?))
     }
 
     fn state(&self, id: &ProcessId) -> ProcessState {
@@ -130,23 +130,23 @@ impl Executor for LocalExecutor {
 
 /// Starts a process in `dir`, for a caller that is not the `nodgate` program itself.
 pub fn start_under(nodgate: &Path, dir: &Path, spec: &ProcessSpec) -> Result<()> {
-    Box::new(Standby::under(nodgate, dir)?).start(spec)
+    Box::new(PendingSupervisor::under(nodgate, dir)?).start(spec)
 }
 
 const STARTING: &str = "start a job's supervisor";
 
 /// A supervisor that loads while its process is prepared. If it is dropped, it ends and the process has not started.
-struct Standby {
+struct PendingSupervisor {
     dir: PathBuf,
-    orders: PipeWriter,
+    input: PipeWriter,
     answer: PipeReader,
 }
 
-impl Standby {
+impl PendingSupervisor {
     fn under(nodgate: &Path, dir: &Path) -> Result<Self> {
         let dir = std::path::absolute(dir).context("find a job's folder")?;
         platform::create_private(&dir).context("create a job's folder")?;
-        let (stdin, orders) = std::io::pipe().context(STARTING)?;
+        let (stdin, input) = std::io::pipe().context(STARTING)?;
         let (answer, output) = std::io::pipe().context(STARTING)?;
         let mut command = Command::new(nodgate);
         command.arg("supervise").arg(&dir).env_clear();
@@ -157,16 +157,16 @@ impl Standby {
         command.stdin(stdin).stdout(output.try_clone().context(STARTING)?).stderr(output);
         let mut supervisor = platform::spawn_detached(&mut command).context(STARTING)?;
         thread::spawn(move || supervisor.wait());
-        Ok(Self { dir, orders, answer })
+        Ok(Self { dir, input, answer })
     }
 
-    fn hand_over(mut self, orders: &Orders) -> Result<()> {
+    fn hand_over(mut self, spec: &SupervisorSpec) -> Result<()> {
         if state(&self.dir) != ProcessState::NotStarted {
             return Ok(());
         }
-        // A supervisor that cannot take its orders says why below.
-        let _ = self.orders.write_all(&serde_json::to_vec(orders).context("describe a job")?);
-        drop(self.orders);
+        // A supervisor that cannot read its spec says why below.
+        let _ = self.input.write_all(&serde_json::to_vec(spec).context("describe a job")?);
+        drop(self.input);
         let mut said = vec![0];
         // One that ends without a word was killed, which whoever waits for the process finds out.
         if self.answer.read(&mut said).context(STARTING)? == 0 || said == [supervisor::READY] {
@@ -181,12 +181,12 @@ impl Standby {
     }
 }
 
-fn orders(dir: &Path, spec: &ProcessSpec) -> Result<Orders> {
+fn supervisor_spec(dir: &Path, spec: &ProcessSpec) -> Result<SupervisorSpec> {
     let launch = sandbox::launch(&spec.program, &spec.env, &dir.join(folder::SCRATCH))?;
     let workspace = &spec.program.confinement.workspace;
     let tokens = sandbox::registries::values_of(&spec.program.confinement.registry_tokens);
     let sign_ins: Vec<PathBuf> = spec.program.lent.iter().map(|lent| lent.source.clone()).collect();
-    Ok(Orders {
+    Ok(SupervisorSpec {
         stdin: spec.stdin.clone(),
         deadline: spec.deadline,
         silence: spec.silence,
@@ -198,15 +198,15 @@ fn orders(dir: &Path, spec: &ProcessSpec) -> Result<Orders> {
             inside: sandbox::inside(workspace),
         },
         launch,
-        workload: None,
+        markers: None,
         lang: Lang::current(),
     })
 }
 
-impl Reservation for Standby {
+impl Reservation for PendingSupervisor {
     fn start(self: Box<Self>, spec: &ProcessSpec) -> Result<()> {
-        let orders = orders(&self.dir, spec)?;
-        self.hand_over(&orders)
+        let spec = supervisor_spec(&self.dir, spec)?;
+        self.hand_over(&spec)
     }
 
     fn start_unconfined(self: Box<Self>, command: UnconfinedCommand) -> Result<()> {
@@ -222,10 +222,17 @@ impl Reservation for Standby {
         let program = argv.next().unwrap_or_default().into();
         let launch =
             sandbox::Launch { program, args: argv.map(Into::into).collect(), env, folder, wraps: false };
-        let workload = Some(markers);
+        let markers = Some(markers);
         let lang = Lang::current();
-        let orders =
-            Orders { launch, stdin: String::new(), deadline, silence: None, recording, workload, lang };
-        self.hand_over(&orders)
+        let spec = SupervisorSpec {
+            launch,
+            stdin: String::new(),
+            deadline,
+            silence: None,
+            recording,
+            markers,
+            lang,
+        };
+        self.hand_over(&spec)
     }
 }

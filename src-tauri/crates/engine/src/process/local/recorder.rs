@@ -92,8 +92,8 @@ impl Recorder {
             Seen::Said(text) | Seen::Complained(text) | Seen::Session(text) => {
                 *text = clip(self.redactor.text(text));
             }
-            Seen::Retrying(fault) | Seen::Failed(fault) | Seen::Hopeless(fault) => {
-                fault.detail = clip(self.redactor.text(&fault.detail));
+            Seen::Retrying(error) | Seen::Failed(error) | Seen::Hopeless(error) => {
+                error.detail = clip(self.redactor.text(&error.detail));
             }
             Seen::Used(_) | Seen::Progress | Seen::Completed => {}
         }

@@ -28,7 +28,7 @@ pub(super) const READY: u8 = 0x06;
 /// How long processes get to end by themselves, and how long their last output is waited for.
 const GRACE: Duration = Duration::from_secs(2);
 /// A background job may have a checkpoint to save.
-const WORKLOAD_GRACE: Duration = Duration::from_secs(5);
+const BACKGROUND_GRACE: Duration = Duration::from_secs(5);
 /// How often a background job's markers and unfinished lines are looked at. Markers often lie on network file
 /// systems, which report no changes.
 const TICK: Duration = Duration::from_millis(500);
@@ -36,14 +36,14 @@ const TICK: Duration = Duration::from_millis(500);
 const LOOK_AGAIN: Duration = Duration::from_millis(50);
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Orders {
+pub(super) struct SupervisorSpec {
     pub launch: Launch,
     pub stdin: String,
     pub deadline: Duration,
     pub silence: Option<Duration>,
     pub recording: recorder::Settings,
     /// Set for a background job, whose output is also shown as it comes and kept at greater length.
-    pub workload: Option<Markers>,
+    pub markers: Option<Markers>,
     /// Of the notes that it adds to the output.
     pub lang: Lang,
 }
@@ -62,44 +62,45 @@ enum StopRequest {
     Interrupt,
 }
 
-/// The body of `nodgate supervise DIR`, which takes its orders on standard input.
+/// The body of `nodgate supervise DIR`, which takes its spec on standard input.
 pub(crate) fn supervise(dir: &Path, read_line: LineReader) -> Result<()> {
     platform::detach();
     // Compiles the rules while the sandbox starts.
     thread::spawn(|| nodgate_core::secrets::find(&[]));
-    let orders = io::read_to_string(io::stdin()).context("read the job")?;
-    let orders: Orders = serde_json::from_str(&orders).context("read the job")?;
-    orders.lang.scope(|| carry_out(dir, orders, read_line))
+    let spec = io::read_to_string(io::stdin()).context("read the job")?;
+    let spec: SupervisorSpec = serde_json::from_str(&spec).context("read the job")?;
+    spec.lang.scope(|| run_to_end(dir, spec, read_line))
 }
 
-fn carry_out(dir: &Path, orders: Orders, read_line: LineReader) -> Result<()> {
-    let Orders { launch, stdin, deadline, silence, recording, workload, .. } = orders;
+fn run_to_end(dir: &Path, spec: SupervisorSpec, read_line: LineReader) -> Result<()> {
+    let SupervisorSpec { launch, stdin, deadline, silence, recording, markers, .. } = spec;
     let lock = folder::claim(dir).context("lock the job")?;
     // The daemon may be gone already, and the process does not need it.
     let _ = io::stdout().write_all(&[READY]).and_then(|()| io::stdout().flush());
     let Some(lock) = lock else { return Ok(()) };
 
     let started = Instant::now();
-    let mut watch = Supervision {
+    let mut supervision = Supervision {
         lock,
         has_succeeded: false,
         warning: None,
-        recorder: Recorder::new(dir, recording, workload.is_some(), read_line),
+        recorder: Recorder::new(dir, recording, markers.is_some(), read_line),
         lines: Default::default(),
         request: Arc::default(),
         open_streams: 2,
         deadline,
         silence,
-        workload,
+        markers,
     };
-    let ending = watch.run(dir, &launch, stdin).unwrap_or_else(|cause| Ending::NotStarted(cause.to_string()));
+    let ending =
+        supervision.run(dir, &launch, stdin).unwrap_or_else(|cause| Ending::NotStarted(cause.to_string()));
     let _ = fs::remove_dir_all(dir.join(folder::SCRATCH));
-    platform::remove_bell(dir);
-    if watch.has_succeeded || watch.request.get() == Some(&StopRequest::Interrupt) {
+    platform::remove_stop_channel(dir);
+    if supervision.has_succeeded || supervision.request.get() == Some(&StopRequest::Interrupt) {
         return Ok(());
     }
 
-    let mut recorder = watch.recorder;
+    let mut recorder = supervision.recorder;
     if let Some(note) = note(&ending) {
         recorder.entry(EntryKind::Note, &note);
     }
@@ -133,7 +134,7 @@ struct Supervision {
     open_streams: u8,
     deadline: Duration,
     silence: Option<Duration>,
-    workload: Option<Markers>,
+    markers: Option<Markers>,
 }
 
 impl Supervision {
@@ -149,7 +150,7 @@ impl Supervision {
             }
         };
         platform::on_shutdown(requester(StopRequest::Interrupt))?;
-        platform::on_ring(dir, requester(StopRequest::Kill))?;
+        platform::on_stop_request(dir, requester(StopRequest::Kill))?;
         // After listening, so that a request is either marked by now or heard later.
         if folder::kill_requested(dir) {
             return Ok(Ending::Killed);
@@ -181,7 +182,7 @@ impl Supervision {
         self.drain(&events);
         Ok(match &self.recorder.report.complaint {
             Some(cause)
-                if self.workload.is_none()
+                if self.markers.is_none()
                     && !self.recorder.printed_to_stdout
                     && sandbox_failed(&ending, cause) =>
             {
@@ -195,7 +196,7 @@ impl Supervision {
         let started = Instant::now();
         let mut last_output = started;
         let mut last_tick = started;
-        let tick = if self.workload.is_some() { TICK } else { Duration::MAX };
+        let tick = if self.markers.is_some() { TICK } else { Duration::MAX };
         let mut exit = None;
         let reason = loop {
             if let Some(ending) = exit.take_if(|_| self.is_over(tree)) {
@@ -241,7 +242,7 @@ impl Supervision {
         };
 
         tree.terminate();
-        let patience = if self.workload.is_some() { WORKLOAD_GRACE } else { GRACE };
+        let patience = if self.markers.is_some() { BACKGROUND_GRACE } else { GRACE };
         self.record_until_over(tree, events, &mut exit, patience);
         reason
     }
@@ -268,7 +269,7 @@ impl Supervision {
 
     /// Asked once the first process has exited. A background job's may have been a mere wrapper around the work.
     fn is_over(&self, tree: &Tree) -> bool {
-        self.workload.is_none() || tree.is_empty()
+        self.markers.is_none() || tree.is_empty()
     }
 
     /// `exit` is how the first process ended, once it has. `None` if the process is not over in time.
@@ -292,7 +293,7 @@ impl Supervision {
 
     fn marked(&self, exit: Option<&Ending>) -> Option<Ending> {
         let code = if let Some(&Ending::Code(code)) = exit { Some(code) } else { None };
-        Some(Ending::Marked { success: self.workload.as_ref()?.verdict()?, code })
+        Some(Ending::Marked { success: self.markers.as_ref()?.verdict()?, code })
     }
 
     fn show_unfinished_lines(&mut self) {

@@ -8,9 +8,9 @@ pub(crate) mod abstract_sockets;
 mod bubblewrap;
 pub(crate) mod catalogue;
 mod environment;
-mod equipment;
 mod helper_process;
 mod home_files;
+mod home_setup;
 mod installs;
 mod launch;
 mod lending;
@@ -242,7 +242,7 @@ pub(crate) fn launch(program: &Program, env: &BTreeMap<String, String>, scratch:
     let host = Host::current();
     let survey = HostSurvey::current(&host);
     let mut program = program.clone();
-    let settings = equipment::equip(&host, &survey, &mut program, scratch)?;
+    let settings = home_setup::prepare(&host, &survey, &mut program, scratch)?;
     let provision = program.provision.get_or_insert_with(|| provision(&host, &program.confinement));
     let script = provision.wrap(&mut program.argv);
 
@@ -258,7 +258,7 @@ pub(crate) fn launch(program: &Program, env: &BTreeMap<String, String>, scratch:
         Backend::Seatbelt => seatbelt::launch(&program, &view(), scratch)?,
         Backend::Unavailable(_) => Launch::in_place(&program, scratch)?,
     };
-    let for_java = launch.env.get("HOME").map(|home| equipment::java_home_variables(home));
+    let for_java = launch.env.get("HOME").map(|home| home_setup::java_home_variables(home));
     launch.env.extend(for_java.into_iter().flatten());
     launch.env.extend(host.scrubbed(&program.path, &survey.path, confinement.network));
     launch.env.extend(settings);

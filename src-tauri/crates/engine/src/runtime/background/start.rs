@@ -80,7 +80,8 @@ impl Engine {
     pub(crate) fn start_workload(
         &self,
         project: &ProjectId,
-        (spec, policy): (WorkloadSpec, SnapshotPolicy),
+        spec: WorkloadSpec,
+        policy: SnapshotPolicy,
         env: Option<BTreeMap<String, String>>,
         replaces: Option<&Workload>,
     ) -> EngineResult<Workload> {

@@ -44,7 +44,8 @@ fn unreadable(workload: &Workload) -> Vec<(usize, String)> {
 
 impl Engine {
     pub(crate) fn watch(&self, workload: &Workload) {
-        let (workload, process) = (workload.clone(), main_process(&workload.id));
+        let process = main_process(&workload.id);
+        let workload = workload.clone();
         // The exit has a thread to itself, so it never waits for the next look.
         let (running, over) = mpsc::channel::<()>();
         let engine = self.clone();

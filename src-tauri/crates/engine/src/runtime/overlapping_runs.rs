@@ -11,7 +11,7 @@ use crate::error::{EngineError, EngineResult};
 use crate::store::runs;
 
 /// A run that has not started, and that has the tasks `shared` open.
-pub(crate) struct Rival {
+pub(crate) struct OverlappingRun {
     run: RunId,
     shared: Vec<TaskId>,
 }
@@ -28,8 +28,8 @@ fn refusal(other: &RunId, shared: &[TaskId]) -> EngineError {
 
 impl Engine {
     /// It is an error if one has started since it was found.
-    pub(crate) fn cancel_rivals(&self, rivals: &[Rival]) -> EngineResult<()> {
-        rivals.iter().try_for_each(|Rival { run, shared }| {
+    pub(crate) fn cancel_overlapping(&self, overlapping: &[OverlappingRun]) -> EngineResult<()> {
+        overlapping.iter().try_for_each(|OverlappingRun { run, shared }| {
             self.commit(run, |store| match is_unstarted(store.run(run)?) {
                 true => store.step(run, |_| Ok(Input::Cancel)),
                 false => Err(refusal(run, shared)),
@@ -38,18 +38,18 @@ impl Engine {
     }
 
     /// The other runs that have any of `tasks` open. It is an error if one of them has started.
-    pub(crate) fn rivals(
+    pub(crate) fn overlapping_runs(
         &self,
         origin: &Origin,
         tasks: &HashSet<&TaskId>,
         except: Option<&RunId>,
-    ) -> EngineResult<Vec<Rival>> {
+    ) -> EngineResult<Vec<OverlappingRun>> {
         let live =
             self.db(runs::live)?.into_iter().filter(|run| run.project == origin.project).map(|run| run.id);
         let mut others: BTreeSet<_> =
             live.chain(self.db(|db| runs::with_open_proposals(db, &origin.project))?).collect();
         others.retain(|other| Some(other) != except);
-        let mut unstarted_rivals = Vec::new();
+        let mut overlapping = Vec::new();
         for other in others {
             let (shared, unstarted) = self.run(&other, |run| {
                 let same_plan = origin.plan().is_some()
@@ -59,11 +59,11 @@ impl Engine {
                 (shared.collect::<Vec<_>>(), is_unstarted(run))
             })?;
             if !shared.is_empty() && unstarted {
-                unstarted_rivals.push(Rival { run: other, shared });
+                overlapping.push(OverlappingRun { run: other, shared });
             } else if !shared.is_empty() {
                 return Err(refusal(&other, &shared));
             }
         }
-        Ok(unstarted_rivals)
+        Ok(overlapping)
     }
 }

@@ -210,7 +210,7 @@ impl Engine {
         let started: HashSet<_> = under_way.iter().map(|task| &task.plan.id).collect();
         let covered =
             under_way.iter().copied().chain(tasks.iter().filter(|task| !started.contains(&task.plan.id)));
-        let mut needs = Needs::of(&project, (origin, policy), &setup, &workers, covered.collect())?;
+        let mut needs = Needs::of(&project, origin, policy, &setup, &workers, covered.collect())?;
         needs.started = known.iter().filter(|task| task.started).map(|task| &task.spec.plan.id).collect();
         let discuss = head.answers.is_none() && must_discuss(origin, policy, &tasks);
         let consent = self.consent_for(run, &needs, head.grant.as_ref(), asked.as_ref(), discuss)?;
@@ -267,7 +267,7 @@ impl Engine {
         let project = self.project_of(run)?;
         let _revising = project.locks.revising.lock();
         let origin = self.run(run, |run| run.head.origin.clone())?;
-        self.cancel_rivals(&self.rivals(&origin, &task.into_iter().collect(), Some(run))?)?;
+        self.cancel_overlapping(&self.overlapping_runs(&origin, &task.into_iter().collect(), Some(run))?)?;
         self.refresh_with(run, builder)?;
         let applied = self.apply(run, input);
         self.follow_plan(run);

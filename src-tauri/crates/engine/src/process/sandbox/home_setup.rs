@@ -13,7 +13,7 @@ use super::{Host, Program, create_private};
 const PLACING: &str = "give a job your tools' settings";
 
 /// Fills the process's home, and widens `program` to what that needs. Returns the variables to start it with.
-pub(super) fn equip(
+pub(super) fn prepare(
     host: &Host,
     survey: &HostSurvey,
     program: &mut Program,
