@@ -24,6 +24,20 @@ pub fn hint(kind: Option<ErrorKind>) -> &'static str {
     }
 }
 
+/// Git and libgit2 pass on the system's words for a cause, and not its code.
+pub fn kind_in(message: &str) -> Option<ErrorKind> {
+    const WORDS: [(&str, ErrorKind); 5] = [
+        ("No space left", ErrorKind::StorageFull),
+        ("Out of diskspace", ErrorKind::StorageFull),
+        ("quota exceeded", ErrorKind::QuotaExceeded),
+        ("Read-only file system", ErrorKind::ReadOnlyFilesystem),
+        // With a reason in brackets it is a server that refused.
+        ("Permission denied\n", ErrorKind::PermissionDenied),
+    ];
+    let lines = format!("{message}\n");
+    WORDS.into_iter().find(|(words, _)| lines.contains(words)).map(|(_, kind)| kind)
+}
+
 impl EngineError {
     fn new(what: &str, cause: &dyn std::fmt::Display, kind: Option<ErrorKind>) -> Self {
         Self(Error::new(ErrorCode::Internal, format!("{what}: {cause}")).hint(hint(kind)))
@@ -52,9 +66,7 @@ impl From<io::Error> for EngineError {
 
 impl From<git2::Error> for EngineError {
     fn from(cause: git2::Error) -> Self {
-        // libgit2 passes on the system's words, and not its code.
-        let is_full = cause.message().contains("No space left");
-        Self::new(t!("Git reported a problem"), &cause, is_full.then_some(ErrorKind::StorageFull))
+        Self::new(t!("Git reported a problem"), &cause, kind_in(cause.message()))
     }
 }
 

@@ -87,8 +87,9 @@ fn patiently(command: impl Fn() -> EngineResult<()>) -> EngineResult<()> {
     let began = Instant::now();
     let is_locked = |error: &EngineError| {
         let said = &error.0.message;
-        said.contains("index.lock")
-            || (said.contains("refs/heads/") || said.contains("HEAD")) && said.contains(".lock")
+        let names_a_lock = said.contains("index.lock")
+            || (said.contains("refs/heads/") || said.contains("HEAD")) && said.contains(".lock");
+        names_a_lock && crate::error::kind_in(said).is_none()
     };
     loop {
         match command() {

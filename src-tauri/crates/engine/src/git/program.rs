@@ -13,7 +13,7 @@ use git2::{Oid, Signature};
 use nodgate_core::secrets;
 use nodgate_protocol::{Error, ErrorCode, Identity, t};
 
-use crate::error::EngineResult;
+use crate::error::{self, EngineResult};
 use crate::platform::{self, Group};
 use crate::process::sandbox::Host;
 
@@ -158,8 +158,11 @@ impl Git {
 }
 
 fn refused(message: String) -> Error {
-    Error::new(ErrorCode::NotLanded, message)
-        .hint(t!("Close other programs that are using the project, then try again."))
+    let hint = match error::kind_in(&message) {
+        Some(kind) => error::hint(Some(kind)),
+        None => t!("Close other programs that are using the project, then try again."),
+    };
+    Error::new(ErrorCode::NotLanded, message).hint(hint)
 }
 
 fn contents(file: &mut File) -> EngineResult<Vec<u8>> {
