@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::commit_hooks::Draft;
 use super::series::Part;
-use super::{BRANCH_MOVES, JobContext, interrupted};
+use super::{BRANCH_MOVES, JobContext, disk_space, interrupted};
 use crate::error::{EngineError, EngineResult};
 use crate::git::tree::{self, Change};
 use crate::git::{Hooks, WorkingFiles, local_edits};
@@ -208,6 +208,8 @@ impl JobContext<'_> {
         let mut changes = tree::changes(&self.objects, before, Some(after?))?;
         changes
             .retain(|change| committed_since.binary_search_by(|other| other.path.cmp(&change.path)).is_err());
+        // The object store may be on the disk that the landing has filled.
+        disk_space::maintain_reserve(&self.resources.home);
         WorkingFiles { checkout: &checkout, objects: &self.objects }.put_back(&changes)?;
         checkout.unstage(&changes)
     }

@@ -47,8 +47,9 @@ impl Uncommitted<'_> {
         let mut obstacles = self.files().edited(&before)?;
         obstacles.extend(self.checkout.in_the_way(self.objects, from, &due, Some(&before.index()))?);
         if obstacles.is_empty() {
-            let trees =
-                [before.tree, self.files().part(&due, |change| change.new)?].map(|tree| tree.to_string());
+            let trees = [before.tree, self.files().part(&due, |change| change.new)?];
+            trees.iter().try_for_each(|&tree| self.objects.export(tree, &self.checkout))?;
+            let trees = trees.map(|tree| tree.to_string());
             let write = self.checkout.git(&["read-tree", "-m", "-u", &trees[0], &trees[1]]);
             if let Err(error) = write.index(&before.index()).run() {
                 return self.files().put_back(&due).and(Err(error));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use git2::Oid;
 
 use super::tree::{self, Change, Entry, SUBMODULE};
-use super::{Checkout, ObjectStore};
+use super::{Checkout, Git, ObjectStore};
 use crate::error::{EngineError, EngineResult};
 
 pub struct WorkingFiles<'a> {
@@ -40,18 +40,22 @@ impl WorkingFiles<'_> {
         let is_theirs = |path: &str| theirs.iter().any(|own| nodgate_core::consent::within(path, &own.path));
         written.retain(|change| !is_theirs(&change.path) && is_file(change.old) && is_file(change.new));
 
+        // All go before any comes back, since on a full disk their room is needed.
         let root = self.checkout.root();
-        for added in written.iter().filter(|change| change.old.is_none()) {
-            let file = root.join(&added.path);
-            fs::remove_file(&file).map_err(|cause| EngineError::of_file(&file, &cause))?;
-            let folders = file.ancestors().skip(1).take_while(|folder| *folder != root);
-            folders.map(fs::remove_dir).take_while(Result::is_ok).for_each(drop);
+        for change in &written {
+            let file = root.join(&change.path);
+            let removed = fs::remove_file(&file);
+            if change.old.is_none() {
+                removed.map_err(|cause| EngineError::of_file(&file, &cause))?;
+                let folders = file.ancestors().skip(1).take_while(|folder| *folder != root);
+                folders.map(fs::remove_dir).take_while(Result::is_ok).for_each(drop);
+            }
         }
         // Git would clear a folder that is in a file's way, with all that the person has put there.
         written
             .retain(|change| !root.join(&change.path).symlink_metadata().is_ok_and(|found| found.is_dir()));
         let before = self.partial(&written, |change| change.old)?;
-        self.checkout.git(&["checkout-index", "--force", "--all"]).index(&before.index()).run()
+        self.git(&before, &["checkout-index", "--force", "--all"]).run()
     }
 
     /// Whether the file is gone or holds the start of its new content, as after a crash or on a full disk.
@@ -78,20 +82,23 @@ impl WorkingFiles<'_> {
 
     pub(super) fn part(&self, changes: &[Change], side: Side) -> EngineResult<Oid> {
         let empty = tree::write(self.objects, &tree::Entries::new())?;
-        let part =
-            tree::edit(self.objects, empty, changes.iter().map(|change| (&*change.path, side(change))))?;
-        self.objects.export(part, self.checkout)?;
-        Ok(part)
+        tree::edit(self.objects, empty, changes.iter().map(|change| (&*change.path, side(change))))
     }
 
     pub(super) fn partial(&self, changes: &[Change], side: Side) -> EngineResult<Partial> {
         let partial = Partial { tree: self.part(changes, side)?, folder: tempfile::tempdir()? };
-        self.checkout.git(&["read-tree", &partial.tree.to_string()]).index(&partial.index()).run()?;
-        self.checkout.git(&["update-index", "-q", "--refresh"]).index(&partial.index()).run()?;
+        self.git(&partial, &["read-tree", &partial.tree.to_string()]).run()?;
+        self.git(&partial, &["update-index", "-q", "--refresh"]).run()?;
         Ok(partial)
     }
 
     pub(super) fn edited(&self, partial: &Partial) -> EngineResult<Vec<String>> {
-        self.checkout.git(&["diff-files", "--name-only", "-z"]).index(&partial.index()).records()
+        self.git(partial, &["diff-files", "--name-only", "-z"]).records()
+    }
+
+    /// It reads the object store, so that nothing is written in the person's repository, whose disk may be full.
+    fn git(&self, partial: &Partial, arguments: &[&str]) -> Git {
+        let objects = self.objects.path().join("objects");
+        self.checkout.git(arguments).index(&partial.index()).variable("GIT_OBJECT_DIRECTORY", objects)
     }
 }
