@@ -124,3 +124,21 @@ fn a_sha256_repository_is_refused_by_name() {
     let refused = project.work();
     assert!(refused.error().1.contains("SHA-256"), "{refused:?}");
 }
+
+#[test]
+fn the_next_job_finds_its_repository_as_new_whatever_became_of_its_files() {
+    let project = Project::new("1 2:1");
+    let listing = "find .git -printf '%p %y %m %n\\n' | sort";
+    project.builder(&format!(
+        r#"{listing} > "$SIGNALS/found-$NODGATE_TASK"; git status --short > "$SIGNALS/status-$NODGATE_TASK"
+        echo x > note-$NODGATE_TASK.txt; git add --all; git commit --quiet --message=Own; git branch other
+        ln .git/HEAD .git/hooks/post-commit; ln .git/index .git/copy; echo junk >> .git/config
+        mv .git/objects/info .git/moved; ln -s ../moved .git/objects/info; chmod a-w .git/refs/heads .git/config"#
+    ));
+    project.work_unattended().exits(0);
+    assert!(project.noted("found-1").contains(".git/index f"));
+    assert_eq!(
+        (project.noted("found-2"), project.noted("status-2")),
+        (project.noted("found-1"), String::new())
+    );
+}

@@ -142,3 +142,13 @@ fn a_proposal_outlives_its_pruned_base() {
     project.approve("1").exits(0);
     assert_eq!(project.read("list.txt"), "amended\n2\n3\n4\n5\n6\n");
 }
+
+#[test]
+fn a_file_that_was_touched_and_not_edited_is_in_no_changes_way() {
+    let project = Project::new("1");
+    project.builder("echo More >> README.md");
+    project.work().exits(3);
+    project.shell("touch -d '1 hour ago' README.md");
+    project.approve("1").exits(0);
+    assert!(project.read("README.md").ends_with("More\n"));
+}

@@ -52,6 +52,11 @@ fn pattern(rule: &str) -> Regex {
     Regex::new(&format!("(?-u){rule}")).expect("the rules are valid patterns")
 }
 
+/// The pattern of each rule. It is matched on bytes, without Unicode.
+pub fn rules() -> impl Iterator<Item = &'static str> {
+    CERTAIN.iter().chain(LIKELY).copied()
+}
+
 /// Changes whenever the rules do, so that results of older rules are not reused.
 pub fn rules_version() -> u64 {
     let mut hasher = DefaultHasher::new();

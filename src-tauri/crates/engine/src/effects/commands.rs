@@ -10,7 +10,7 @@ use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, t};
 
 use super::copies::{Copies, Form};
 use super::cores::Core;
-use super::{JobContext, interrupted, transcript};
+use super::{JobContext, interrupted, start, transcript};
 use crate::error::EngineResult;
 use crate::git::tree;
 use crate::process::sandbox::NetworkPolicy;
@@ -90,7 +90,9 @@ impl Copies<'_> {
         let mut all = Vec::new();
         for (index, command) in suite.commands.iter().enumerate() {
             let process = if index == 0 { name.to_owned() } else { format!("{name}-{index}") };
-            if folder.is_none() && !context.has_started(&process) {
+            // The executor gets ready while the folder is filled.
+            let reservation = context.reserve(&process)?;
+            if folder.is_none() && reservation.is_some() {
                 let folder = folder.insert(self.lease_for(subject)?);
                 if index == 0 {
                     match self.install(
@@ -110,13 +112,15 @@ impl Copies<'_> {
                 }
                 folder.install(&self.installs());
             }
-            context.launch(&process, || {
+            if let Some(reservation) = reservation {
                 let confinement = context.confinement(
                     folder.as_ref().ok_or_else(interrupted)?,
                     NetworkPolicy::from_flag(suite.network),
                 );
-                self.permit.command(command, command, confinement, context.limits()?.check_seconds)
-            })?;
+                let spec =
+                    self.permit.command(command, command, confinement, context.limits()?.check_seconds)?;
+                start(reservation, &process, &spec)?;
+            }
             progress.launched();
             let mut ran = context.ran(process.clone(), command, &context.exit(&process)?)?;
             if check_output::ran_no_tests(&context.output(&process, OUTPUT_BYTES)?) {

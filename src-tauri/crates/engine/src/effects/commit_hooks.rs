@@ -11,7 +11,7 @@ use crate::git::hooks::{self, Committed};
 use crate::git::{Hooks, tree};
 use crate::process::sandbox::NetworkPolicy;
 use crate::sharing::EditLimits;
-use crate::workspace::{Contents, Survey};
+use crate::workspace::Contents;
 
 /// A commit that is about to be made.
 pub(super) struct Draft<'a> {
@@ -79,7 +79,8 @@ impl Copies<'_> {
         let committed = Committed::read(&root).filter(|_| ran.result.passed);
         let given = folder.baseline(subject.form.files).ok_or_else(interrupted)?;
         let mut edits = Vec::new();
-        for edit in folder.patch(objects, Survey::of(objects, given)?, draft.tree)?.edits {
+        let survey = folder.survey(objects, given)?;
+        for edit in folder.patch(objects, survey, draft.tree)?.edits {
             let is_tracked = tree::find(objects, subject.form.files, &edit.path)?.is_some();
             let counts = match &committed {
                 Some(committed) => edit.file.is_none() || committed.files.contains(&edit.path),

@@ -42,7 +42,7 @@ use crate::crash;
 use crate::error::EngineResult;
 use crate::git::{Checkout, Conflict, ObjectStore};
 use crate::process::sandbox::{self, NetworkPolicy};
-use crate::process::{Ending, Executor, Exit, Owner, ProcessSpec, ProcessState};
+use crate::process::{Ending, Executor, Exit, Owner, ProcessSpec, ProcessState, Reservation};
 use crate::projects::{self, ProjectContext};
 use crate::workspace::Lease;
 
@@ -258,15 +258,22 @@ impl<'a> JobContext<'a> {
         name: &str,
         prepare: impl FnOnce() -> Result<ProcessSpec, Failure>,
     ) -> Result<(), Failure> {
-        if !self.has_started(name) {
-            // Once it is reserved, a later cancel stops the process even before it starts.
-            let reservation = self.executor().reserve(&self.owner().process(name))?;
-            if self.cancel_token.is_cancelled() {
-                return Err(interrupted());
-            }
-            reservation.start(&prepare()?)?;
-            crash::point(format_args!("started-{}", name.split('-').next().unwrap_or(name)));
-        }
-        Ok(())
+        self.reserve(name)?.map_or(Ok(()), |reservation| start(reservation, name, &prepare()?))
     }
+
+    /// `None` if the process `name` has been started before. Once it is reserved, a cancel stops it even before it
+    /// starts.
+    fn reserve(&self, name: &str) -> Result<Option<Box<dyn Reservation>>, Failure> {
+        if self.has_started(name) {
+            return Ok(None);
+        }
+        let reservation = self.executor().reserve(&self.owner().process(name))?;
+        if self.cancel_token.is_cancelled() { Err(interrupted()) } else { Ok(Some(reservation)) }
+    }
+}
+
+fn start(reservation: Box<dyn Reservation>, name: &str, spec: &ProcessSpec) -> Result<(), Failure> {
+    reservation.start(spec)?;
+    crash::point(format_args!("started-{}", name.split('-').next().unwrap_or(name)));
+    Ok(())
 }

@@ -228,8 +228,12 @@ impl Checkout {
 
     /// The person's edits and untracked files, ignored ones too, that `changes` to `tip` would touch.
     pub fn overlap(&self, tip: Oid, changes: &[Change]) -> EngineResult<Vec<String>> {
-        let mut arguments = vec!["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--"];
+        // Locking the index could make a git command of the person's fail.
+        let mut arguments =
+            vec!["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uno", "--"];
         if changes.len() <= FEW_PATHS {
+            // Git would start its threads for the size of the index, however few of its files are asked about.
+            arguments.splice(..0, ["-c", "core.preloadIndex=false"]);
             arguments.extend(changes.iter().map(|change| change.path.as_str()));
         }
         let status = self.git(&arguments).records()?;
@@ -317,7 +321,15 @@ impl Checkout {
     /// Brings the files that differ between two commits up to date, and leaves every other file and its
     /// staging alone. Git changes nothing if one of them has an edit. Doing it twice is harmless.
     pub fn update_files(&self, from: Oid, to: Oid) -> EngineResult<()> {
-        patiently(|| self.git(&["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run())
+        let update = || self.git(&["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run();
+        match patiently(update) {
+            // Git takes a file that was only touched for an edited one, until it has read it again.
+            Err(error) if error.0.message.contains("not uptodate") => {
+                patiently(|| self.git(&["update-index", "--refresh"]).allow_no().run())?;
+                patiently(update)
+            }
+            updated => updated,
+        }
     }
 
     /// Where the index holds what `changes` make of a file, it gets back what the checked-out commit has.

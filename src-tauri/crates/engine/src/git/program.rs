@@ -17,6 +17,9 @@ use crate::error::{self, EngineResult};
 use crate::platform::{self, Group};
 use crate::process::sandbox::Host;
 
+/// With fewer bytes than this free, a disk counts as full.
+const FULL_BELOW: u64 = 64 << 10;
+
 pub struct Git {
     /// For messages.
     name: &'static str,
@@ -65,7 +68,7 @@ impl Git {
     }
 
     pub fn input(mut self, bytes: &[u8]) -> EngineResult<Self> {
-        let mut file = tempfile::tempfile()?;
+        let mut file = platform::anonymous_file()?;
         file.write_all(bytes)?;
         file.rewind()?;
         self.command.stdin(file);
@@ -139,27 +142,32 @@ impl Git {
             self.command.args(["-c", &format!("core.hooksPath={}", platform::NOWHERE)]);
         }
         // Files, unlike pipes, are not held open by a helper that git leaves behind.
-        let mut output = tempfile::tempfile()?;
-        let mut errors = tempfile::tempfile()?;
+        let mut output = platform::anonymous_file()?;
+        let mut errors = platform::anonymous_file()?;
         self.command.args(&self.arguments).stdout(output.try_clone()?).stderr(errors.try_clone()?);
+        let folder = self.command.get_current_dir().map(Path::to_owned);
         let status = await_exit(self.command, self.deadline).map_err(|cause| {
             let message = t!("The git program could not be started: {cause}.");
             Error::new(ErrorCode::RepositoryNotReady, message).hint(t!("Install git, then try again."))
         })?;
-        let status =
-            status.ok_or_else(|| refused(t!("{program} got no answer in time.", program = self.name)))?;
+        let status = status
+            .ok_or_else(|| refused(t!("{program} got no answer in time.", program = self.name), None))?;
         if status.success() || (self.allows_no && status.code() == Some(1)) {
             return contents(&mut output);
         }
         let said = [contents(&mut errors)?, contents(&mut output)?].concat();
         let said = secrets::redact(String::from_utf8_lossy(&said).trim()).into_owned();
-        Err(refused(t!("{program} said: {said}", program = self.name)).into())
+        // Git does not always say why it could not write a file.
+        let is_full =
+            folder.is_some_and(|folder| fs4::available_space(folder).is_ok_and(|free| free < FULL_BELOW));
+        let cause = error::kind_in(&said).or(is_full.then_some(io::ErrorKind::StorageFull));
+        Err(refused(t!("{program} said: {said}", program = self.name), cause).into())
     }
 }
 
-fn refused(message: String) -> Error {
-    let hint = match error::kind_in(&message) {
-        Some(kind) => error::hint(Some(kind)),
+fn refused(message: String, cause: Option<io::ErrorKind>) -> Error {
+    let hint = match cause {
+        Some(_) => error::hint(cause),
         None => t!("Close other programs that are using the project, then try again."),
     };
     Error::new(ErrorCode::NotLanded, message).hint(hint)

@@ -10,8 +10,8 @@ mod tests;
 mod system;
 
 pub(crate) use system::files::{
-    copy_link, create_entry, create_private, creation_mode, entry_mode, identity, link_file, link_target,
-    make_removable, remove_link, replace,
+    anonymous_file, copy_link, create_entry, create_private, creation_mode, entry_mode, identity,
+    is_reusable, link_file, link_target, make_removable, remove_link, replace,
 };
 pub(crate) use system::processes::{
     Group, Tree, command, is_root, on_shutdown, on_stop_request, remove_stop_channel, request_stop, shell,

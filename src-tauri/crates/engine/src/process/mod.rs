@@ -10,6 +10,7 @@ mod markers;
 mod redaction;
 pub(crate) mod report;
 pub mod sandbox;
+mod secret_screen;
 mod warning;
 
 use std::collections::BTreeMap;

@@ -16,6 +16,7 @@ use super::index::{Index, Stat};
 use super::mirror::{Copied, Mirror};
 use super::objects::{PackSource, Store};
 use super::repository::{self, Refs};
+use super::survey::Listings;
 use super::touched::{FolderWatch, Touched, below};
 use super::verified::Verified;
 use super::{Install, Pools, caches, files, inputs, setup};
@@ -73,6 +74,7 @@ pub(super) struct Memory {
     /// The folders that a full look found edits in. Without it, the next move looks at everything.
     pub edited: Option<BTreeSet<String>>,
     watch: FolderWatch,
+    pub listings: Listings,
     index: Index,
     objects: Store,
 }
@@ -235,7 +237,7 @@ impl Folder {
             refs: &refs,
             source: &objects.source,
             settings: &contents.git_settings(objects),
-            index: &self.memory.index.file(|path| changed.iter().any(|edit| edit.0 == path)),
+            index: &self.memory.index.file(&changed.iter().map(|edit| edit.0.as_str()).collect()),
             objects: &dunce::canonicalize(self.slot.join(OBJECTS))?,
         };
         repository::write(&self.root(), &repository)?;
@@ -342,7 +344,9 @@ impl Folder {
             let place = folder.join(&name);
             let path = tree::join(path, &name);
             let is_kept = pass.keep.iter().any(|kept| within(kept, &path) || within(&path, kept));
-            if was(&name).is_some() || tree::plain_name(name.as_bytes()).is_none() {
+            if path == repository::FOLDER {
+                continue;
+            } else if was(&name).is_some() || tree::plain_name(name.as_bytes()).is_none() {
                 removal::remove(&place)?;
             } else if pass.installed.contains(&path) {
                 continue;

@@ -162,18 +162,18 @@ impl Store {
         for &tree in trees {
             beyond(objects, tree, Some(pack.tree.parse()?), &mut loose)?;
         }
-        let file = |id: &Oid| {
-            let name = id.to_string();
-            folder.join(&name[..2]).join(&name[2..])
-        };
-        before.loose.difference(&loose).try_for_each(|id| remove(&file(id)))?;
-        let objects = objects.odb()?;
-        for id in loose.difference(&before.loose) {
-            match own.iter().find(|object| object.id == *id) {
-                Some(object) => write_loose(&file(id), object.kind, object.text.as_bytes())?,
-                None => {
-                    objects.read(*id).map(|object| write_loose(&file(id), object.kind(), object.data()))??
-                }
+        before.loose.difference(&loose).try_for_each(|id| remove(&loose_file(folder, *id)))?;
+        let stored = objects.path().join("objects");
+        let database = objects.odb()?;
+        for &id in loose.difference(&before.loose) {
+            let file = loose_file(folder, id);
+            fs::create_dir_all(file.parent().unwrap_or(folder))?;
+            if let Some(object) = own.iter().find(|object| object.id == id) {
+                write_loose(&file, object.kind, object.text.as_bytes())?;
+            } else if fs::hard_link(loose_file(&stored, id), &file).is_err() {
+                // The object store has it in a pack, or only borrows it.
+                let object = database.read(id)?;
+                write_loose(&file, object.kind(), object.data())?;
             }
         }
         *self = Self { pack: Some(pack), loose };
@@ -198,10 +198,16 @@ fn beyond(repo: &Repository, tree: Oid, packed: Option<Oid>, found: &mut HashSet
     Ok(())
 }
 
+fn loose_file(folder: &Path, id: Oid) -> PathBuf {
+    let name = id.to_string();
+    folder.join(&name[..2]).join(&name[2..])
+}
+
 fn write_loose(file: &Path, kind: ObjectType, content: &[u8]) -> std::io::Result<()> {
     let mut object = ZlibEncoder::new(Vec::new(), Compression::none());
     write!(object, "{kind} {}\0", content.len())?;
     object.write_all(content)?;
-    fs::create_dir_all(file.parent().unwrap_or(file))?;
+    // Never through a link that is there already.
+    remove(file)?;
     fs::write(file, object.finish()?)
 }

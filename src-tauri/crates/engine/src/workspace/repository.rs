@@ -1,15 +1,20 @@
-//! A copy's `.git`. It is made anew for every job, and Nodgate never runs git in it nor believes what it holds.
+//! A copy's `.git`. Every file in it is written again for every job, and whatever else an earlier job left there is
+//! removed. Nodgate never runs git in it nor believes what it holds.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::Path;
 
 use git2::{ObjectType, Oid};
+use nodgate_core::consent::within;
 
 use super::objects::OwnObject;
 use crate::error::EngineResult;
-use crate::git::{Ancestry, GitConfig, Source, config};
+use crate::git::{Ancestry, GitConfig, Source, config, tree};
+use crate::{platform, removal};
 
 pub const FOLDER: &str = ".git";
+const HOOKS: &str = "hooks";
 const NAME: &str = "Nodgate";
 const ADDRESS: &str = "agent@nodgate.invalid";
 /// The person's settings that decide what a checkout's files hold.
@@ -64,7 +69,7 @@ pub fn settings(person: &GitConfig, ancestry: &Ancestry, more: &[(String, String
     set("core.repositoryformatversion", "0");
     set("core.filemode", &cfg!(unix).to_string());
     set("core.symlinks", &cfg!(unix).to_string());
-    set("core.ignorecase", &crate::platform::IGNORES_CASE.to_string());
+    set("core.ignorecase", &platform::IGNORES_CASE.to_string());
     // Owners and inodes are not the same inside a sandbox.
     set("core.checkStat", "minimal");
     set("core.trustctime", "false");
@@ -99,31 +104,60 @@ pub struct Files<'a> {
     pub objects: &'a Path,
 }
 
-/// Nothing may be at the repository's place in `root`.
 pub fn write(root: &Path, files: &Files) -> EngineResult<()> {
-    let git = root.join(FOLDER);
-    let write = |path: &str, content: &[u8]| {
-        let file = git.join(path);
-        fs::create_dir_all(file.parent().unwrap_or(&git)).and_then(|()| fs::write(file, content))
-    };
     let branch = format!("refs/heads/{}", files.ancestry.branch);
-    write("HEAD", format!("ref: {branch}\n").as_bytes())?;
-    write(&branch, format!("{}\n", files.refs.head).as_bytes())?;
-    write("config", files.settings.as_bytes())?;
-    write("index", files.index)?;
-    write("objects/info/alternates", format!("{}\n", files.objects.display()).as_bytes())?;
-    fs::create_dir(git.join("hooks"))?;
-    if !files.refs.packed.is_empty() {
-        write("packed-refs", files.refs.packed.as_bytes())?;
+    let head = format!("ref: {branch}\n");
+    let tip = format!("{}\n", files.refs.head);
+    let alternates = format!("{}\n", files.objects.display());
+    let remote_head = files.ancestry.trunk.as_ref().map(|(remote, trunk)| {
+        (format!("refs/remotes/{remote}/HEAD"), format!("ref: refs/remotes/{remote}/{trunk}\n"))
+    });
+    let mut wanted = vec![
+        ("HEAD", head.as_bytes()),
+        (&branch, tip.as_bytes()),
+        ("config", files.settings.as_bytes()),
+        ("index", files.index),
+        ("objects/info/alternates", alternates.as_bytes()),
+        ("packed-refs", files.refs.packed.as_bytes()),
+        ("info/attributes", files.source.outside_attributes.as_bytes()),
+    ];
+    wanted.extend(remote_head.iter().map(|(path, content)| (path.as_str(), content.as_bytes())));
+    wanted.retain(|(_, content)| !content.is_empty());
+
+    let git = root.join(FOLDER);
+    remove_all_but(&git, "", &Vec::from_iter(wanted.iter().map(|(path, _)| *path)))?;
+    fs::create_dir_all(git.join(HOOKS))?;
+    Ok(wanted.iter().try_for_each(|(path, content)| overwrite(&git.join(path), content))?)
+}
+
+/// Spares the `files` and their folders where they can be used again, since making a file costs far more than
+/// writing to one. `path` is that of `place` in the repository.
+fn remove_all_but(place: &Path, path: &str, files: &[&str]) -> io::Result<()> {
+    let Ok(found) = place.symlink_metadata() else { return Ok(()) };
+    let is_wanted = match files.contains(&path) {
+        true => found.is_file(),
+        false => {
+            found.is_dir() && (["", HOOKS].contains(&path) || files.iter().any(|file| within(file, path)))
+        }
+    };
+    if !is_wanted || !platform::is_reusable(&found) {
+        return removal::remove(place);
     }
-    if let Some((remote, trunk)) = &files.ancestry.trunk {
-        write(
-            &format!("refs/remotes/{remote}/HEAD"),
-            format!("ref: refs/remotes/{remote}/{trunk}\n").as_bytes(),
-        )?;
-    }
-    if !files.source.outside_attributes.is_empty() {
-        write("info/attributes", files.source.outside_attributes.as_bytes())?;
+    for entry in found.is_dir().then(|| fs::read_dir(place)).transpose()?.into_iter().flatten() {
+        let entry = entry?;
+        match entry.file_name().to_str() {
+            Some(name) => remove_all_but(&entry.path(), &tree::join(path, name), files)?,
+            None => removal::remove(&entry.path())?,
+        }
     }
     Ok(())
+}
+
+/// The file is not emptied first, which ext4 would answer by flushing it to the disk.
+fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
+    let open = || File::options().write(true).create(true).truncate(false).open(path);
+    let mut file =
+        open().or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))?;
+    file.write_all(content)?;
+    file.set_len(content.len() as u64)
 }

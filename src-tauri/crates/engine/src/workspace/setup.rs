@@ -10,7 +10,7 @@ use nodgate_protocol::{CheckResult, Error, ErrorCode, t};
 use super::folder::{FILES, HOME};
 use super::inputs::{self, Inputs};
 use super::installs::{self, InstallRecord};
-use super::{Contents, Folder, Install, Recipe, Survey, caches, files, mirror, repository};
+use super::{Contents, Folder, Install, Recipe, caches, files, mirror, repository};
 use crate::error::EngineResult;
 use crate::git::ObjectStore;
 use crate::removal;
@@ -52,7 +52,8 @@ impl Folder {
                 }
             }
         }
-        inputs::watch(&self.slot, &self.root(), &Survey::of(objects, contents.files)?)
+        let survey = self.survey(objects, contents.files)?;
+        inputs::watch(&self.slot, &self.root(), &survey)
     }
 
     /// Whether a command was begun here, and what it made has not been taken out.
@@ -68,7 +69,7 @@ impl Folder {
         finished: Finished,
     ) -> EngineResult<Arc<Install>> {
         let root = self.root();
-        let survey = Survey::of(objects, contents.files)?;
+        let survey = self.survey(objects, contents.files)?;
         let inputs = Inputs::collect(&self.slot, &root, &survey)?;
         let changes = self.changes(objects, survey)?;
         let mut changed = Vec::new();

@@ -45,7 +45,8 @@ impl Fixture {
 
     /// Deleted paths start with a minus, and new folders end in a slash.
     fn edits(&mut self, tree: Oid) -> Vec<String> {
-        let changes = self.folder.changes(&self.repo, Survey::of(&self.repo, tree).unwrap()).unwrap();
+        let survey = self.folder.survey(&self.repo, tree).unwrap();
+        let changes = self.folder.changes(&self.repo, survey).unwrap();
         let edits = changes.edits.into_iter();
         let edits = edits.map(|edit| if edit.file.is_some() { edit.path } else { format!("-{}", edit.path) });
         let new = changes.untracked.into_iter().map(|new| new.path + if new.is_folder { "/" } else { "" });
@@ -72,7 +73,7 @@ fn every_kind_of_edit_is_found_and_then_undone() {
     assert_eq!(fixture.edits(tree), ["a", "b", "-b/c", "-b/d", "build.log", "-e", "e/"]);
 
     fixture.hold(&files);
-    assert!(fixture.edits(tree).is_empty() && !fixture.path(".git").exists());
+    assert!(fixture.edits(tree).is_empty());
     assert_eq!(fs::read_to_string(fixture.path("b/d")).unwrap(), "3");
 }
 

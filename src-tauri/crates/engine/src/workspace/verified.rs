@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
-use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hasher, RandomState};
 use std::io;
 use std::path::Path;
 
@@ -20,12 +20,32 @@ use crate::platform::{Identity, identity};
 /// Reading this many files again costs more than saving the record.
 const WORTH_SAVING: usize = 200;
 
+type Keys = HashSet<u64, BuildHasherDefault<KeyHasher>>;
+
+/// A key is a salted hash already, and is used as it is.
+#[derive(Default)]
+struct KeyHasher(u64);
+
+impl Hasher for KeyHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.iter().fold(self.0, |hash, &byte| hash.rotate_left(8) ^ u64::from(byte));
+    }
+
+    fn write_u64(&mut self, key: u64) {
+        self.0 = key;
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
 #[derive(Default)]
 pub struct Verified {
     /// Unknown to agents, so that none can make one file pass for another.
     salt: u64,
-    earlier: HashSet<u64>,
-    current: HashSet<u64>,
+    earlier: Keys,
+    current: Keys,
     unsaved: usize,
     /// The file system's time at the start of this pass.
     now: (i64, i64),
@@ -62,7 +82,7 @@ impl Verified {
 
     /// Starts a pass over the whole folder. Whatever it does not meet is forgotten.
     pub fn begin_afresh(&mut self) {
-        let room = HashSet::with_capacity(self.current.len());
+        let room = Keys::with_capacity_and_hasher(self.current.len(), Default::default());
         self.earlier = std::mem::replace(&mut self.current, room);
     }
 
@@ -110,7 +130,10 @@ impl Verified {
 
     fn key(&self, identity: Identity, found: &Metadata, entry: Entry) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (self.salt, identity, found.len(), entry).hash(&mut hasher);
+        let Identity { number, changed: (seconds, nanoseconds) } = identity;
+        let numbers = [self.salt, number, seconds as u64, nanoseconds as u64, found.len(), entry.mode as u64];
+        hasher.write(numbers.map(u64::to_le_bytes).as_flattened());
+        hasher.write(entry.id.as_bytes());
         hasher.finish()
     }
 }

@@ -15,7 +15,7 @@ use crate::effects::{JobContext, disk_space, interrupted};
 use crate::error::EngineError;
 use crate::process::MAIN;
 use crate::sharing::View;
-use crate::workspace::{Lease, Survey};
+use crate::workspace::Lease;
 use crate::{agents, prompts, records};
 
 pub(super) struct ActiveTurn<'a> {
@@ -84,7 +84,7 @@ impl<'a> ActiveTurn<'a> {
         let baseline = folder.baseline(files).filter(|_| in_place);
         let survey = baseline
             .filter(|_| self.builds() && !turn.task.is_scratch())
-            .map(|tree| Survey::of(&context.objects, tree));
+            .map(|tree| folder.survey(&context.objects, tree));
         if launched.is_ok() && matches!(turn.purpose, Purpose::Judge { .. }) {
             self.keep_base();
         }

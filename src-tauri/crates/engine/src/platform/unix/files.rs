@@ -72,3 +72,18 @@ pub fn replace(draft: NamedTempFile, target: &Path) -> io::Result<()> {
 pub fn identity(_file: &Path, found: &Metadata) -> Option<Identity> {
     Some(Identity { number: found.ino(), changed: (found.ctime(), found.ctime_nsec()) })
 }
+
+/// Whether its owner can do with a file or folder what they could with a new one, and change nothing else by that.
+pub fn is_reusable(found: &Metadata) -> bool {
+    let owners_mode = found.mode() & 0o7700;
+    if found.is_dir() { owners_mode == 0o700 } else { owners_mode == 0o600 && found.nlink() == 1 }
+}
+
+/// A file with no name, for a program's input or output. On Linux it takes no room on any disk.
+pub fn anonymous_file() -> io::Result<fs::File> {
+    #[cfg(target_os = "linux")]
+    if let Ok(file) = rustix::fs::memfd_create("nodgate", rustix::fs::MemfdFlags::CLOEXEC) {
+        return Ok(file.into());
+    }
+    tempfile::tempfile()
+}

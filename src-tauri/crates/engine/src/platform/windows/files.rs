@@ -107,3 +107,12 @@ fn patiently(mut attempt: impl FnMut() -> io::Result<()>) -> io::Result<()> {
         std::thread::sleep(Duration::from_millis(10));
     }
 }
+
+/// Its metadata shows neither its access list nor its other names.
+pub fn is_reusable(_found: &Metadata) -> bool {
+    false
+}
+
+pub fn anonymous_file() -> io::Result<fs::File> {
+    tempfile::tempfile()
+}

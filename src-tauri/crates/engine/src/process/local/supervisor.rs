@@ -65,8 +65,6 @@ enum StopRequest {
 /// The body of `nodgate supervise DIR`, which takes its spec on standard input.
 pub(crate) fn supervise(dir: &Path, read_line: LineReader) -> Result<()> {
     platform::detach();
-    // Compiles the rules while the sandbox starts.
-    thread::spawn(|| nodgate_core::secrets::find(&[]));
     let spec = io::read_to_string(io::stdin()).context("read the job")?;
     let spec: SupervisorSpec = serde_json::from_str(&spec).context("read the job")?;
     spec.lang.scope(|| run_to_end(dir, spec, read_line))
