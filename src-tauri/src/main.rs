@@ -46,7 +46,7 @@ fn main() -> ExitCode {
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("{error} {}", error.hint.as_deref().unwrap_or_default());
+            eprintln!("{error} {}", error.hint.clone().unwrap_or_default());
             ExitCode::FAILURE
         }
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use nodgate_protocol::client::Client;
-use nodgate_protocol::methods::{AttentionRead, RunCancel, WorkloadStop};
+use nodgate_protocol::methods::{AttentionRead, BackgroundJobStop, RunCancel};
 use nodgate_protocol::{Attention, Error, Result, RunState, t};
 use tauri::{AppHandle, Manager};
 use tauri_plugin_dialog::{DialogExt, MessageDialogButtons, MessageDialogKind, MessageDialogResult};
@@ -30,7 +30,7 @@ pub fn ask(app: &AppHandle) {
 }
 
 pub fn complain(app: &AppHandle, title: &str, error: &Error) {
-    let text = format!("{error}\n\n{}", error.hint.as_deref().unwrap_or_default());
+    let text = format!("{error}\n\n{}", error.hint.clone().unwrap_or_default());
     app.dialog().message(text).title(title).kind(MessageDialogKind::Error).blocking_show();
 }
 
@@ -54,7 +54,8 @@ fn settle(app: &AppHandle) -> Result<bool> {
 
 fn question(attention: &Attention) -> String {
     let runs = attention.runs.iter().map(tray::run_line);
-    let mut lines: Vec<_> = runs.chain(attention.workloads.iter().map(tray::background_job_line)).collect();
+    let mut lines: Vec<_> =
+        runs.chain(attention.background_jobs.iter().map(tray::background_job_line)).collect();
     if lines.len() > MOST_LINES {
         let more = lines.drain(MOST_LINES..).count();
         lines.push(t!("and {more} more"));
@@ -67,12 +68,13 @@ fn question(attention: &Attention) -> String {
 }
 
 /// All at once, since each may take some seconds to end.
-fn stop(client: &Client, Attention { runs, workloads, .. }: Attention) -> Result<()> {
+fn stop(client: &Client, Attention { runs, background_jobs, .. }: Attention) -> Result<()> {
     thread::scope(|scope| {
         let runs =
             runs.into_iter().map(|run| scope.spawn(move || client.call(RunCancel { run: run.id }).map(drop)));
-        let stop = |workload| scope.spawn(move || client.call(WorkloadStop { workload }).map(drop));
-        let stopping: Vec<_> = runs.chain(workloads.into_iter().map(|view| stop(view.id))).collect();
+        let stop =
+            |background_job| scope.spawn(move || client.call(BackgroundJobStop { background_job }).map(drop));
+        let stopping: Vec<_> = runs.chain(background_jobs.into_iter().map(|view| stop(view.id))).collect();
         stopping.into_iter().flat_map(|stopping| stopping.join()).collect()
     })
 }

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use nodgate_protocol::{ItemId, ProjectId, RunId, WorkloadId};
+use nodgate_protocol::{BackgroundJobId, ItemId, ProjectId, RunId};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tauri::ipc::Channel;
@@ -22,7 +22,7 @@ const REMEMBERED: StateFlags = StateFlags::SIZE.union(StateFlags::POSITION).unio
 pub enum Summons {
     Inbox { item: Option<ItemId> },
     Run { project: ProjectId, run: RunId },
-    BackgroundJob { project: ProjectId, id: WorkloadId },
+    BackgroundJob { project: ProjectId, id: BackgroundJobId },
     Folder { path: PathBuf },
 }
 

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use nodgate_core::answers::{claims, contract as reading};
 use nodgate_core::assignment::{Applicant, default_profile, roster};
+use nodgate_core::background::Traces;
 use nodgate_core::config::{ProjectConfig, UserConfig, WorkerConfig};
-use nodgate_core::contract::{reading, triage};
-use nodgate_core::graph::{self, claims, paths};
-use nodgate_core::workload::Traces;
+use nodgate_core::modes::graph;
 use nodgate_core::{answers, backend, coverage, forge, plan, secrets, terminal, vision};
+use nodgate_core::{paths, triage};
 use nodgate_protocol::*;
 use serde_json::Value;
 
@@ -96,7 +97,7 @@ fn edit(input: &str) {
 }
 
 fn task_graph(text: &str) {
-    let valid = match graph::read(text.into(), &graph::Place { root: "/shop".as_ref(), escapes: &|_| false })
+    let valid = match graph::read(text.into(), &paths::Place { root: "/shop".as_ref(), escapes: &|_| false })
     {
         Ok(valid) => valid,
         Err(problems) => return assert!(!problems.is_empty(), "it was refused without a reason"),
@@ -109,7 +110,7 @@ fn task_graph(text: &str) {
     for (at, task) in tasks.iter().enumerate() {
         let is_earlier = |id: &TaskId| tasks[..at].iter().any(|earlier| earlier.plan.id == *id);
         assert!(task.plan.depends.iter().all(is_earlier) && !is_earlier(&task.plan.id));
-        for path in task.writes.iter().chain(task.reads()) {
+        for path in task.writes.iter().chain(&task.reads) {
             assert_eq!(paths::relative(path).as_ref(), Ok(path));
         }
     }
@@ -143,8 +144,8 @@ fn answer(answer: &Value) {
         assert!((3.5..=5.0).contains(&scores.weighted));
     }
     assert!(passes(reading::alignment(answer)).is_none() || said("alignment") == "ALIGNED");
-    if let Ok(answers::Report::Completed { account, .. }) = answers::report(answer) {
-        claims::read(answer, &account, &graph::Terms::default());
+    if let Ok(answers::BuilderAnswer::Completed { report, .. }) = answers::builder(answer) {
+        claims::read(answer, &report, &[]);
     }
     let _ = (answers::advice(answer), claims::wanted(answer), reading::with_lessons("", answer));
     let _ = (reading::blueprint(answer), reading::draft(answer), reading::choice(answer));

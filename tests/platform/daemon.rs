@@ -85,7 +85,7 @@ fn many_clients_are_answered_at_once_and_a_long_message_arrives_whole() {
     let ask = || (0..10).for_each(|_| assert!(client.call(ProjectList {}).unwrap().is_empty()));
     thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(ask))));
     let long = "é".repeat(200_000);
-    assert!(client.call_as::<Value>(&long, Value::Null).unwrap_err().message.contains(&long));
+    assert!(client.call_as::<Value>(&long, Value::Null).unwrap_err().message.to_string().contains(&long));
     assert!(client.call(ProjectOpen { path: "no such folder".into() }).is_err());
 }
 

@@ -4,6 +4,7 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+mod background_jobs;
 mod bad_input;
 mod checkouts;
 mod consent;
@@ -42,4 +43,3 @@ mod team;
 mod tools;
 mod typed;
 mod upgrades;
-mod workloads;

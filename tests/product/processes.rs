@@ -140,7 +140,7 @@ fn an_agent_that_hangs_is_stopped_and_blamed() {
     let bench = Bench::new();
     let worker = worker(&bench, "echo thinking; sleep 600");
     let failure = bench.turn(&worker, |turn| turn.limits.silence_seconds = 1).0.answer.unwrap_err();
-    assert_eq!((failure.category, &*failure.code), (FailureCategory::Worker, "silent"));
+    assert_eq!((failure.category, &*failure.code.to_string()), (FailureCategory::Worker, "silent"));
 }
 
 #[test]

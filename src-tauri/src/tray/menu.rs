@@ -2,7 +2,7 @@
 
 use nodgate_protocol::client::Client;
 use nodgate_protocol::methods::{AttentionRead, RunResume, RunStop};
-use nodgate_protocol::{Attention, Result, RunSummary, WorkloadView, t};
+use nodgate_protocol::{Attention, BackgroundJobView, Result, RunSummary, t};
 use serde::{Deserialize, Serialize};
 use tauri::menu::{Menu, MenuItem, PredefinedMenuItem};
 use tauri::{AppHandle, Manager, Wry};
@@ -38,7 +38,7 @@ pub fn run_line(run: &RunSummary) -> String {
     }
 }
 
-pub fn background_job_line(view: &WorkloadView) -> String {
+pub fn background_job_line(view: &BackgroundJobView) -> String {
     let goal = &view.spec.goal;
     if view.stalled { t!("Stalled: {goal}") } else { t!("Running: {goal}") }
 }
@@ -48,7 +48,7 @@ pub fn rows(attention: Option<&Attention>) -> Vec<Row> {
     let note = |text: &str| Row::Text(text.to_owned(), None);
     let link = |text, summons| Row::Text(text, Some(Action::Open(Some(summons))));
     let mut rows = Vec::new();
-    if let Some(Attention { decisions, unread, waiting, runs, workloads, .. }) = attention {
+    if let Some(Attention { decisions, unread, waiting, runs, background_jobs, .. }) = attention {
         let items =
             waiting.iter().map(|waiting| (format!("{}: {}", waiting.what, waiting.about), &waiting.item));
         rows.extend(items.map(|(text, item)| link(text, Summons::Inbox { item: Some(item.clone()) })));
@@ -62,14 +62,14 @@ pub fn rows(attention: Option<&Attention>) -> Vec<Row> {
         let of_runs = runs.iter().map(|run| {
             link(run_line(run), Summons::Run { project: run.project.clone(), run: run.id.clone() })
         });
-        let of_background_jobs = workloads.iter().map(|view| {
+        let of_background_jobs = background_jobs.iter().map(|view| {
             link(
                 background_job_line(view),
                 Summons::BackgroundJob { project: view.project.clone(), id: view.id.clone() },
             )
         });
         rows.extend(of_runs.chain(of_background_jobs).take(MOST_WORK));
-        match runs.len() + workloads.len() {
+        match runs.len() + background_jobs.len() {
             0 => rows.push(note(t!("Nothing is running"))),
             1..=MOST_WORK => {}
             all => rows.push(note(&t!("{more} more are running", more = all - MOST_WORK))),

@@ -70,7 +70,7 @@ pub fn is_shown(app: &AppHandle) -> bool {
 }
 
 pub fn is_working(attention: &Attention) -> bool {
-    !attention.workloads.is_empty() || attention.runs.iter().any(|run| run.state == RunState::Running)
+    !attention.background_jobs.is_empty() || attention.runs.iter().any(|run| run.state == RunState::Running)
 }
 
 /// What happened between two subscriptions does not matter, since everything is read again after each.

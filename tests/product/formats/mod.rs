@@ -1,5 +1,7 @@
 //! Every released database format opens whole. Each has a dump here, which is never changed afterwards.
 
+mod scenes;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -26,7 +28,7 @@ fn scratch(project: &Project) -> &str {
 #[test]
 fn every_released_format_opens_whole() {
     let files = fs::read_dir(folder()).unwrap().map(|file| file.unwrap().path());
-    let dumps: Vec<_> = files.filter(|file| file.extension().unwrap() == "sql").collect();
+    let dumps: Vec<_> = files.filter(|file| file.extension() == Some("sql".as_ref())).collect();
     assert!(!dumps.is_empty());
     for dump in dumps {
         let project = Project::new("1");
@@ -47,7 +49,7 @@ fn every_released_format_opens_whole() {
         items.into_iter().for_each(|item| drop(project.call(ItemRead { item: item.into() }).unwrap()));
         workloads
             .into_iter()
-            .for_each(|id| drop(project.call(WorkloadRead { workload: id.into() }).unwrap()));
+            .for_each(|id| drop(project.call(BackgroundJobRead { background_job: id.into() }).unwrap()));
         runs.into_iter().for_each(|run| drop(project.call(RunReport { run: run.into() }).unwrap()));
         assert_eq!(
             project.nodgate("status r1").states(),

@@ -59,7 +59,10 @@ fn the_notice_of_a_runs_end_follows_an_undo_and_stays_read() {
     project.nodgate(&format!("undo {first}")).exits(0);
     eventually("it is restated", || notices()[0]["line"] == "1 of 2 tasks landed.");
     let detail = project.call(ItemRead { item: item.into() }).unwrap();
-    assert_eq!((detail.item.title.as_str(), detail.item.open), ("Run ended with tasks left", false));
+    assert_eq!(
+        (detail.item.title.to_string().as_str(), detail.item.open),
+        ("Run ended with tasks left", false)
+    );
     assert_eq!((detail.body, notices().len()), (ItemBody::Notice { text: "1 of 2 tasks landed.".into() }, 1));
 }
 
@@ -106,7 +109,9 @@ fn a_typed_preview_command_is_saved_only_once_it_serves() {
         project.call(PreviewStart { item: project.item("1").into(), command: command.into(), typed: true })
     };
     let before = project.read(".agents/config.toml");
-    assert!(start("pyhton3 -m http.server").unwrap_err().message.contains("without serving anything"));
+    assert!(
+        start("pyhton3 -m http.server").unwrap_err().message.to_string().contains("without serving anything")
+    );
     assert_eq!(project.read(".agents/config.toml"), before);
 
     let serve = "python3 -m http.server --bind 127.0.0.1 $PORT";

@@ -59,7 +59,7 @@ fn a_stream_that_keeps_breaking_off_is_an_outage_and_not_a_loop() {
     isolated(&[], |_| {
         let (bench, model) = (Bench::new(), Model::following([Step::Cut(Step::Say("Half a".into()).into())]));
         let (outcome, job) = bench.turn(&AGENT.worker(&model), |turn| turn.limits.agent_seconds = 60);
-        assert_eq!(outcome.answer.unwrap_err().code, "outage", "{}", job.output());
+        assert_eq!(outcome.answer.unwrap_err().code.to_string(), "outage", "{}", job.output());
         assert!(model.requests().len() < 10, "{}", model.requests().len());
     });
 }
@@ -98,7 +98,7 @@ fn any_other_agent_is_taken_at_the_protocols_word() {
     assert_eq!(outcome.usage.map(|usage| (usage.input_tokens, usage.cached_tokens)), Some((100, 30)));
 
     let refusal = [json!({"jsonrpc": "2.0", "id": "ID", "error": {"code": -32000, "message": "Log in."}})];
-    let code = |worker| bench.turn(&worker, |_| ()).0.answer.unwrap_err().code;
+    let code = |worker| bench.turn(&worker, |_| ()).0.answer.unwrap_err().code.to_string();
     assert_eq!(code(answering(&bench, &[&hello, &refusal])), "signed_out");
     assert_eq!(code(answering(&bench, &[&hello])), "gave_up");
 }

@@ -140,7 +140,7 @@ fn it_waits_as_long_as_it_is_asked_to_and_leaves_a_long_wait_to_the_engine(agent
     let in_an_hour = || SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as i64 + 3_600_000;
     let (model, earliest) = (Model::following([limit(3600), agent.done()]), in_an_hour());
     let failure = bench.turn(&agent.worker(&model), |_| ()).0.answer.unwrap_err();
-    assert_eq!((&*failure.code, model.requests().len()), ("usage_limit", 1));
+    assert_eq!((&*failure.code.to_string(), model.requests().len()), ("usage_limit", 1));
     assert!((earliest..=in_an_hour()).contains(&failure.reset.unwrap().at));
 }
 
@@ -172,10 +172,10 @@ fn its_steps_and_its_context_are_bounded(agent: Agent, _: &Path) {
     let mut worker = agent.worker(&model);
     worker.context_tokens = Some(20_000);
     let failure = bench.turn(&worker, |_| ()).0.answer.unwrap_err();
-    assert_eq!((&*failure.code, model.requests().len()), ("gave_up", 200), "{}", failure.message);
+    assert_eq!((&*failure.code.to_string(), model.requests().len()), ("gave_up", 200), "{}", failure.message);
     // Unbounded, the last would hold 1.4 MB.
     assert!(model.requests().iter().all(|request| request.len() < 130_000));
 
     let failure = bench.turn(&worker, |turn| turn.prompt = "word ".repeat(20_000)).0.answer.unwrap_err();
-    assert!(failure.message.contains("does not fit") && model.requests().len() == 200);
+    assert!(failure.message.to_string().contains("does not fit") && model.requests().len() == 200);
 }

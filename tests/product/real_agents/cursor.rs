@@ -47,7 +47,7 @@ fn cursor_builds_and_reviews_with_its_own_sign_in() {
         let bench = Bench::new();
         let file = write(bench.workspace.join("hello.txt"), "hello\n");
         let worker = WorkerConfig { model: "m".into(), ..WorkerConfig::new("cursor", WorkerKind::Cursor) };
-        assert_eq!(bench.turn(&worker, |_| ()).0.answer.unwrap_err().code, "signed_out");
+        assert_eq!(bench.turn(&worker, |_| ()).0.answer.unwrap_err().code.to_string(), "signed_out");
 
         write(scratch.join("home/.config/cursor/auth.json"), r#"{"accessToken": "made-up-token"}"#);
         for (role, left) in [(Role::Reviewer, "hello\n"), (Role::Builder, "goodbye\n")] {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use nodgate_protocol::methods::*;
-use nodgate_protocol::{Role, WorkloadSpec};
+use nodgate_protocol::{BackgroundJobSpec, Role};
 use serde_json::{Value, json};
 
 use super::{Agent, Model, for_every_agent, table};
@@ -128,9 +128,11 @@ fn the_login_shell_gives_its_path_and_nothing_else() {
         assert!(environment.contains("odd place") && !environment.contains("exported-marker"));
 
         // As the window starts a job.
-        let spec = WorkloadSpec { command: "my-agent".into(), ..WorkloadSpec::default() };
+        let spec = BackgroundJobSpec { command: "my-agent".into(), ..BackgroundJobSpec::default() };
         let id = project.call(ProjectOpen { path: project.repo.to_string_lossy().into() }).unwrap().id;
-        project.call(WorkloadStart { project: id, spec, policy: Default::default(), env: None }).unwrap();
+        project
+            .call(BackgroundJobStart { project: id, spec, policy: Default::default(), env: None })
+            .unwrap();
         project.nodgate("async-task stop j1").exits(0);
     });
 }
@@ -150,7 +152,7 @@ fn a_profile_that_hangs_is_given_up_on_and_the_usual_folders_are_searched() {
                 .client()
                 .call(WorkerLocate { worker: "codex".into(), path: scratch.display().to_string() })
         };
-        assert!(locate().unwrap_err().message.contains("no program called codex"));
+        assert!(locate().unwrap_err().message.to_string().contains("no program called codex"));
         script(scratch.join("codex"), "");
         locate().unwrap();
         assert_eq!(project.nodgate("doctor").json["workers"][1]["readiness"]["state"], "ready");
@@ -190,7 +192,10 @@ fn editing_workers_keeps_the_rest_of_the_file_and_the_agents_that_were_found() {
         let mut settings = client.call(WorkerTemplates {}).unwrap().pop().unwrap().settings;
         let refused =
             client.call(WorkerSave { settings: settings.clone(), key: None, new: true }).unwrap_err();
-        assert!(refused.message.contains("needs a program") && fs::read_to_string(&file).unwrap().is_empty());
+        assert!(
+            refused.message.to_string().contains("needs a program")
+                && fs::read_to_string(&file).unwrap().is_empty()
+        );
         settings.command = "sh -c 'echo hi'".into();
         client.call(WorkerSave { settings: settings.clone(), key: None, new: true }).unwrap();
         assert_eq!(ids(), ["claude", "program"]);
@@ -239,5 +244,5 @@ fn a_project_is_cloned_from_its_address_and_never_over_a_folder() {
     );
     assert!(!project.signals.join("gone").exists());
     let relative = project.call(ProjectClone { url, into: Some(".".into()) });
-    assert!(relative.unwrap_err().message.starts_with("There is no folder"));
+    assert!(relative.unwrap_err().message.to_string().starts_with("There is no folder"));
 }

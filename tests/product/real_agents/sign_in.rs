@@ -107,7 +107,7 @@ fn codex_does_not_spend_its_refresh_token_in_a_turn_where_it_could_not_save_the_
         let mut worker = agent.installed();
         worker.env.insert("CODEX_REFRESH_TOKEN_URL_OVERRIDE".into(), format!("{}/oauth/token", model.url));
         let (outcome, job) = bench.turn(&worker, |_| ());
-        assert_eq!(outcome.answer.unwrap_err().code, "signed_out", "{}", job.output());
+        assert_eq!(outcome.answer.unwrap_err().code.to_string(), "signed_out", "{}", job.output());
         assert!(!model.received("/oauth/token"));
     });
 }

@@ -38,7 +38,7 @@ fn a_providers_trouble_is_told_from_the_workers(agent: Agent, _: &Path) {
     ] {
         let (bench, model) = (Bench::new(), Model::following([step]));
         let (outcome, job) = bench.turn(&agent.worker(&model), |_| ());
-        assert_eq!(outcome.answer.unwrap_err().code, code, "{}", job.output());
+        assert_eq!(outcome.answer.unwrap_err().code.to_string(), code, "{}", job.output());
         let prompts = model.requests().iter().filter(|request| request.contains("Do the task.")).count();
         assert!(prompts <= most_requests, "{code}: {prompts}");
     }
@@ -131,7 +131,7 @@ fn a_conversation_that_is_gone_is_reported_as_lost(agent: Agent, _: &Path) {
     let gone = "0b8f5c52-3d1e-4c7a-9a41-5e2f6d7c8b90";
     let (outcome, job) = bench.turn(&agent.worker(&model), |turn| turn.session = Some(gone));
     assert_eq!(
-        (&*outcome.answer.unwrap_err().code, outcome.session),
+        (&*outcome.answer.unwrap_err().code.to_string(), outcome.session),
         ("session_lost", None),
         "{}",
         job.output()
@@ -143,7 +143,7 @@ fn a_refused_key_stops_the_turn_before_its_retries(agent: Agent, _: &Path) {
     let model = Model::following([Step::Refuse(401)]);
     let (outcome, job) = bench.turn(&agent.worker(&model), |_| ());
     let failure = outcome.answer.unwrap_err();
-    assert_eq!((failure.category, &*failure.code), (FailureCategory::Account, "signed_out"));
+    assert_eq!((failure.category, &*failure.code.to_string()), (FailureCategory::Account, "signed_out"));
     assert_eq!(job.exit().ending, nodgate_engine::process::Ending::Hopeless, "{}", job.output());
 }
 

@@ -213,7 +213,7 @@ fn claude_is_not_left_to_sit_out_a_long_wait() {
         let (outcome, job) = bench.turn(&Agent::Claude.worker(&model), |_| ());
         let failure = outcome.answer.unwrap_err();
         assert_eq!(
-            (&*failure.code, failure.reset.is_some(), model.replies()),
+            (&*failure.code.to_string(), failure.reset.is_some(), model.replies()),
             ("usage_limit", true, 1),
             "{}",
             job.output()

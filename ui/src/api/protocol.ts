@@ -72,7 +72,7 @@ worker: string,
 /**
  * Why that worker was chosen.
  */
-why: string, };
+why: Text, };
 
 /**
  * Every project at a glance.
@@ -89,7 +89,7 @@ waiting: Array<Headline>,
 /**
  * Those that have not ended.
  */
-runs: Array<RunSummary>, workloads: Array<WorkloadView>, settings: NotificationSettings, };
+runs: Array<RunSummary>, workloads: Array<BackgroundJobView>, settings: NotificationSettings, };
 
 export type AttentionRead = Record<symbol, never>;
 
@@ -97,6 +97,143 @@ export type AttentionRead = Record<symbol, never>;
  * Starts an autonomous session on the project's vision.
  */
 export type AutoStart = { project: ProjectId, options: RunOptions, environment: { [key in string]: string }, };
+
+/**
+ * Asks an agent why it ended as it did. The answer, or first a request for consent, comes to the Inbox.
+ */
+export type BackgroundJobDiagnose = { workload: BackgroundJobId, backend: string | null, };
+
+/**
+ * A line of a background job's timeline.
+ */
+export type BackgroundJobEvent = { at: number,
+/**
+ * `task.started`, `worker.observation`, or the type of the Inbox item that it made.
+ */
+type: ItemType, tone: Tone, text: Text,
+/**
+ * What the observer recommends.
+ */
+advice: Text | null, };
+
+/**
+ * A job's last `limit` events, oldest first.
+ */
+export type BackgroundJobEvents = { workload: BackgroundJobId, limit: number, };
+
+export type BackgroundJobId = string;
+
+/**
+ * The running jobs, and then the latest.
+ */
+export type BackgroundJobList = { project: ProjectId | null, limit: number, };
+
+/**
+ * `log` is 0 for what it printed, and from 1 for its log files.
+ */
+export type BackgroundJobLog = { workload: BackgroundJobId, log: number, place: LogPlace, };
+
+/**
+ * A job's state, why it ended, and its observer's latest note.
+ */
+export type BackgroundJobRead = { workload: BackgroundJobId, };
+
+/**
+ * Asks the person to start a long command, such as a build or a training run, which Nodgate then watches.
+ * It returns the Inbox item that asks them. Once they agree, that item's line names the job.
+ */
+export type BackgroundJobRequest = { project: ProjectId, spec: BackgroundJobSpec, parent: Parentage, };
+
+/**
+ * Starts a new background job like one that has ended.
+ */
+export type BackgroundJobRerun = { workload: BackgroundJobId, env: { [key in string]: string } | null, };
+
+/**
+ * Searches back from `before`, or from the end, in any case.
+ */
+export type BackgroundJobSearch = { workload: BackgroundJobId, log: number, text: string, before: number | null, };
+
+export type BackgroundJobSpec = {
+/**
+ * What it is for, and what the observer should look out for. Default: the program's name.
+ */
+goal: string, command: string,
+/**
+ * Hands the command to a shell. Otherwise it is only split into words.
+ */
+shell: boolean,
+/**
+ * Relative to the project. The other paths are relative to this one.
+ */
+folder: string,
+/**
+ * Files that it writes to, watched along with what it prints.
+ */
+logs: Array<string>, success_file: string | null, failure_file: string | null, limit_seconds: number | null,
+/**
+ * How often the logs are looked at. Default: 60.
+ */
+interval_seconds: number | null,
+/**
+ * How long a silence counts as a stall. Default: ten intervals, and at least 30.
+ */
+stall_seconds: number | null, observer: ObserverChoice,
+/**
+ * The conversation that started it, for grouping the Inbox.
+ */
+thread: string | null,
+/**
+ * The run whose landed work it tests, as a CI run does. If it fails, a task that mends that is offered.
+ */
+after: RunId | null, };
+
+/**
+ * Starts the person's own command, with all their rights, and returns at once. `env` is the whole
+ * environment to run it in; without one it gets the daemon's.
+ */
+export type BackgroundJobStart = { project: ProjectId, spec: BackgroundJobSpec, policy: SnapshotPolicy, env: { [key in string]: string } | null, };
+
+export type BackgroundJobState = "running" | "completed" | "failed" | "cancelled" | "timed_out" | "interrupted";
+
+/**
+ * Returns once every process that it started is gone.
+ */
+export type BackgroundJobStop = { workload: BackgroundJobId, };
+
+export type BackgroundJobView = { id: BackgroundJobId, project: ProjectId, state: BackgroundJobState,
+/**
+ * With every default filled in, paths absolute, and secrets blanked.
+ */
+spec: BackgroundJobSpec, started_at: number, ended_at: number | null, exit_code: number | null,
+/**
+ * Why it ended, in words.
+ */
+reason: Text | null,
+/**
+ * It is running, and has been silent for too long.
+ */
+stalled: boolean,
+/**
+ * It has written its success file, and some of its processes go on. They can still be stopped.
+ */
+left_running: boolean,
+/**
+ * The name of the worker that is allowed to observe it.
+ */
+observer: string | null,
+/**
+ * The observer has been asked, and has not answered yet.
+ */
+observing: boolean, observer_calls: number,
+/**
+ * The consent item that the observer waits on. The command does not wait.
+ */
+consent: ItemId | null,
+/**
+ * The observer's latest.
+ */
+note: ObserverNote | null, replaces: BackgroundJobId | null, };
 
 /**
  * What is left out keeps its value, or else gets the usual one.
@@ -193,7 +330,7 @@ soft: { [key in string]: number }, };
 /**
  * The adversarial read of a contract.
  */
-export type Challenge = { summary: string, findings: Array<Finding>,
+export type Challenge = { summary: Text, findings: Array<Finding>,
 /**
  * The planner has since rewritten the contract to meet it.
  */
@@ -520,30 +657,28 @@ export type Event = {
  */
 seq: number, at: number, project: ProjectId, run: RunId | null, body: EventBody, };
 
-export type EventBody = { "type": "run_changed", summary: RunSummary, } | { "type": "task_changed", task: TaskView, } | { "type": "task_removed", task: TaskId, } | { "type": "item_changed", item: Item, } | { "type": "inbox_changed" } | { "type": "workload_changed", workload: WorkloadId, } | { "type": "milestone", task: TaskId | null, tone: Tone, text: string, };
+export type EventBody = { "type": "run_changed", summary: RunSummary, } | { "type": "task_changed", task: TaskView, } | { "type": "task_removed", task: TaskId, } | { "type": "item_changed", item: Item, } | { "type": "inbox_changed" } | { "type": "workload_changed", workload: BackgroundJobId, } | { "type": "milestone", task: TaskId | null, tone: Tone, text: Text, };
 
 export type ExecutionMode = "read_only" | "patch" | "execute" | "monitor";
 
 export type ExternalPolicy = "never" | "ask" | "allow";
 
-/**
- * Why work did not succeed. It is data, not an error: the category decides retry and blame.
- */
 export type Failure = { category: FailureCategory,
 /**
  * For a usage limit, where the provider named a time.
  */
-reset: Reset | null,
-/**
- * A stable name for programs, such as `timed_out`.
- */
-code: string, message: string,
+reset: Reset | null, code: FailureCode, message: Text,
 /**
  * The next step for the person.
  */
-hint: string | null, };
+hint: Text | null, };
 
 export type FailureCategory = "worker" | "rejection" | "account" | "provider" | "environment" | "refused" | "consent" | "conflict" | "interrupted";
+
+/**
+ * A stable name for programs.
+ */
+export type FailureCode = "advised_to_stop" | "already_failing" | "asked_again" | "branch_busy" | "cancelled" | "cannot_start" | "changes_requested" | "check_failed" | "command_missing" | "conflict" | "contract_refused" | "crashed" | "exit_code" | "filter_failed" | "flaky" | "gave_up" | "given_up" | "hook_failed" | "hook_objects" | "hook_unstable" | "inconclusive" | "interrupted" | "malformed_answer" | "missing_context" | "missing_key" | "no_answer" | "no_change" | "no_credit" | "no_sandbox" | "no_tests" | "not_granted" | "not_started" | "out_of_scope" | "outage" | "over_budget" | "plateau" | "program_missing" | "refused" | "self_review" | "session_lost" | "setup_failed" | "signed_out" | "still_going" | "silent" | "timed_out" | "usage_limit" | "worker_gone" | StopKind | ErrorCode;
 
 export type FileChange = { path: string,
 /**
@@ -594,7 +729,7 @@ export type Fix = {
 /**
  * The id that it would have in the plan.
  */
-task: TaskId, title: string, command: string,
+task: TaskId, title: Text, command: string,
 /**
  * The end of what the command printed. It is attached to the task.
  */
@@ -619,7 +754,7 @@ settings: Array<string>, };
 /**
  * How often one kind of gate let work through, and how often it sent work back.
  */
-export type Gate = { name: string, passed: number, failed: number, };
+export type GateTally = { name: Text, passed: number, failed: number, };
 
 /**
  * Keeps a name and address for commits where git has none. Git's own settings stay as they are.
@@ -813,7 +948,7 @@ export type InboxFilter = { project: ProjectId | null, open_only: boolean,
  */
 snoozed: boolean, kind: ItemKind | null, type: string | null,
 /**
- * The id of a run or a workload.
+ * The id of a run or a background job.
  */
 origin: string | null, thread: string | null,
 /**
@@ -869,19 +1004,19 @@ export type InboxUnflagged = { items: Array<ItemId>, };
 
 export type Item = { id: ItemId, kind: ItemKind,
 /**
- * Finer than `kind`: `consent.requested`, `task.proposed`, `task.blocked`, `run.ended`.
+ * Finer than `kind`.
  */
-type: string, project: ProjectId,
+type: ItemType, project: ProjectId,
 /**
- * It comes from either a run or a workload.
+ * It comes from either a run or a background job.
  */
-run: RunId | null, workload: WorkloadId | null,
+run: RunId | null, workload: BackgroundJobId | null,
 /**
- * A task of the run, or the workload again.
+ * A task of the run, or the background job again.
  */
 task: TaskId | null,
 /**
- * The conversation that started the run or the workload.
+ * The conversation that started the run or the background job.
  */
 thread: string | null,
 /**
@@ -891,14 +1026,14 @@ open: boolean,
 /**
  * For a proposal that is settled and whose change is not in the project.
  */
-set_aside: SetAside | null, snoozed_until: number | null, title: string,
+set_aside: SetAside | null, snoozed_until: number | null, title: Text,
 /**
  * What is asked, or what happened, in one line.
  */
-line: string, created_at: number, };
+line: Text, created_at: number, };
 
 /**
- * Closes a notice, or a workload's question.
+ * Closes a notice, or a background job's question.
  */
 export type ItemAck = { item: ItemId, };
 
@@ -914,7 +1049,7 @@ export type ItemApprove = { item: ItemId,
  */
 with_parents: boolean, consent: ConsentChoices | null, commit: CommitChoices | null, };
 
-export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: WorkloadSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: string, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "trial", trial: Trial, } | { "type": "commands", commands: SuggestedCommands, } | { "type": "notice", text: string, };
+export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: BackgroundJobSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: Text, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "trial", trial: Trial, } | { "type": "commands", commands: SuggestedCommands, } | { "type": "notice", text: Text, };
 
 /**
  * Picks findings to fix or drafted tasks to keep, by their places from 0. Tasks go into `plan`, else into the
@@ -938,6 +1073,11 @@ export type ItemReject = { item: ItemId, };
 export type ItemRevise = { item: ItemId, note: string, comments: Array<Comment>, };
 
 /**
+ * What an item, or an event of a background job, is about.
+ */
+export type ItemType = "budget.reached" | "build.completed" | "commands.not_found" | "commands.proposed" | "consent.ended" | "consent.granted" | "consent.refused" | "consent.requested" | "contract.proposed" | "data.damaged" | "disk.full" | "fix.proposed" | "job.requested" | "log.unreadable" | "plan.drafted" | "plan.not_updated" | "plan.reworded" | "review.completed" | "review.failed" | "review.findings" | "run.ended" | "run.refused" | "task.blocked" | "task.cancelled" | "task.completed" | "task.decision" | "task.failed" | "task.inconclusive" | "task.interrupted" | "task.proposed" | "task.question" | "task.resumed" | "task.started" | "task.timed_out" | "trial.failed" | "turn.stuck" | "worker.diagnosis" | "worker.needs_input" | "worker.observation" | "worker.reported_failure" | "worker.stalled" | "worker.summary" | "worker.unavailable";
+
+/**
  * Takes a decision back: reverts a landed proposal, returning once that is over, or brings back a
  * rejected or undone one as a new item.
  */
@@ -947,7 +1087,7 @@ export type JobEnd = { at: number, ok: boolean,
 /**
  * The result in a few words: "Asked for changes".
  */
-note: string, };
+note: Text, };
 
 export type JobId = string;
 
@@ -969,7 +1109,7 @@ export type Landed = { task: TaskId, title: string, commit: CommitId | null, co_
 /**
  * Why it does not count as verified, if it does not.
  */
-unverified: string | null, };
+unverified: Text | null, };
 
 export type Lang = "en" | "zh" | "ja";
 
@@ -1069,7 +1209,7 @@ export type Message = { at: number,
 /**
  * "You", "Task 3", "Advisor" or "Hook".
  */
-from: string, to: string, text: string, };
+from: Text, to: Text, text: Text, };
 
 export type NodeAssignment = {
 /**
@@ -1087,7 +1227,7 @@ candidates: Array<Candidate>, risk_manifest: RiskManifest | null, };
 
 export type NodeCheck = { template: string, meaning: string, };
 
-export type NodeFailure = { worker: WorkerId | null, category: FailureCategory, code: string, message: string,
+export type NodeFailure = { worker: WorkerId | null, category: FailureCategory, code: FailureCode, message: Text,
 /**
  * Another attempt could mend it.
  */
@@ -1099,7 +1239,7 @@ blamed: boolean, };
 
 export type NodeKind = "probe" | "work" | "verify" | "merge" | "decision" | "wait";
 
-export type NodeReport = { task: TaskId, state: TaskState, waiting: string | null, worker: WorkerId | null, claims: Claims | null, verified: Array<Proof>, changed_paths: Array<string>,
+export type NodeReport = { task: TaskId, state: TaskState, waiting: Text | null, worker: WorkerId | null, claims: Claims | null, verified: Array<Proof>, changed_paths: Array<string>,
 /**
  * Oldest first.
  */
@@ -1121,7 +1261,7 @@ export type NotificationSettings = { decisions: boolean, failures: boolean, comp
 keep_awake: boolean, };
 
 /**
- * An observer's opinion. It never ends a workload or changes its state.
+ * An observer's opinion. It never ends a background job or changes its state.
  */
 export type ObservedStatus = "running" | "needs_input" | "stalled" | "failed" | "completed";
 
@@ -1138,7 +1278,7 @@ model: string | null, program: string | null, };
 export type ObserverNote = { status: ObservedStatus, summary: string, recommended_action: string | null, };
 
 /**
- * The consent sheet for watching a workload.
+ * The consent sheet for watching a background job.
  */
 export type ObserverSheet = { recipient: Recipient, classification: Classification,
 /**
@@ -1554,7 +1694,7 @@ export type ProjectUpdate = { project: ProjectId, check: boolean, };
 /**
  * Something that Nodgate or a reviewer looked at.
  */
-export type Proof = { check: string, verdict: Verdict, detail: string, };
+export type Proof = { check: string, verdict: Verdict, detail: Text, };
 
 export type Proposal = { task: TaskId, title: string, done_when: string,
 /**
@@ -1568,7 +1708,7 @@ done_evidence: string | null,
 /**
  * Markdown, for a task that yields a report instead of a change.
  */
-report: string | null, builder: string,
+report: string | null, builder: Text,
 /**
  * The frozen patch: this commit against its parent.
  */
@@ -1650,7 +1790,7 @@ export type ProposalRef = { task: TaskId, title: string, item: ItemId, };
  */
 export type ProposalSave = { item: ItemId, to: string, };
 
-export type ProposalState = { "type": "open", obstacle: Failure | null, } | { "type": "landing" } | { "type": "landed", commit: CommitId | null, obstacle: Failure | null, } | { "type": "undoing" } | { "type": "undone", commit: CommitId | null, } | { "type": "rejected" } | { "type": "reviewed" } | { "type": "built" } | { "type": "withdrawn", reason: string, };
+export type ProposalState = { "type": "open", obstacle: Failure | null, } | { "type": "landing" } | { "type": "landed", commit: CommitId | null, obstacle: Failure | null, } | { "type": "undoing" } | { "type": "undone", commit: CommitId | null, } | { "type": "rejected" } | { "type": "reviewed" } | { "type": "built" } | { "type": "withdrawn", reason: Text, };
 
 export type ProposalView = { item: ItemId, path: string, viewed: boolean, };
 
@@ -1725,17 +1865,17 @@ export type Refusal = { code: ErrorCode,
 /**
  * The cause, in plain words.
  */
-message: string,
+message: Text,
 /**
  * The next step.
  */
-hint: string | null, };
+hint: Text | null, };
 
 export type Remaining = { task: string, title: string,
 /**
  * Where it stands, in words.
  */
-standing: string, };
+standing: Text, };
 
 export type Report = { summary: RunSummary,
 /**
@@ -1749,7 +1889,7 @@ files: number, added: number, removed: number,
 /**
  * The plan's open tasks, in this run or not.
  */
-remaining: Array<Remaining>, gates: Array<Gate>,
+remaining: Array<Remaining>, gates: Array<GateTally>,
 /**
  * The checks on the branch with everything in. Null until they have run, or if there are none.
  */
@@ -1801,7 +1941,7 @@ words: string, };
  */
 export type ResponsesProvider = { env_file: string, id: string, name: string, base_url_env: string, model_env: string, api_key_env: string, };
 
-export type Review = { reviewer: string, lens: Lens,
+export type Review = { reviewer: Text, lens: Lens,
 /**
  * What people call this pass. It is filled in when a proposal or a trail is read, and is not stored.
  */
@@ -1817,7 +1957,7 @@ same_provider: boolean,
 /**
  * The builder's own provider stood in for a reviewer from another one. It never lands by itself.
  */
-degraded: boolean, summary: string, findings: Array<Finding>, };
+degraded: boolean, summary: Text, findings: Array<Finding>, };
 
 /**
  * What its reviewer looks at most closely.
@@ -1828,7 +1968,7 @@ export type RiskFlag = { kind: RiskKind,
 /**
  * Completes "Look closely: ...".
  */
-message: string, paths: Array<string>, };
+message: Text, paths: Array<string>, };
 
 export type RiskKind = "tests_changed" | "settings_changed" | "dependencies_changed" | "much_deleted" | "security_sensitive" | "adds_key" | "replaces_yours";
 
@@ -2030,7 +2170,7 @@ export type Selection = { "type": "items", items: Array<ItemId>, } | { "type": "
  */
 export type Service = "postgres" | "redis";
 
-export type SessionEnd = { kind: StopKind, reason: string, };
+export type SessionEnd = { kind: StopKind, reason: Text, };
 
 export type SetAside = "rejected" | "withdrawn" | "undone";
 
@@ -2327,7 +2467,7 @@ depends: Array<TaskId>,
 /**
  * What it waits for, in words.
  */
-waiting: string | null, builder: Assignment | null, reviewer: Assignment | null,
+waiting: Text | null, builder: Assignment | null, reviewer: Assignment | null,
 /**
  * From 1; 0 until it starts.
  */
@@ -2359,6 +2499,11 @@ messages: Array<Message>, };
 export type TaskWaive = { run: RunId, task: TaskId, reason: string, };
 
 /**
+ * Made by [`text!`](crate::text!), or from a string that is the same in every language.
+ */
+export type Text = string;
+
+/**
  * At four characters to a token.
  */
 export type TokenEstimate = { delegated: number, returned: number, saved: number, };
@@ -2373,7 +2518,7 @@ export type ToolCall = { project: ProjectId, name: string, arguments: unknown, }
 /**
  * What a reply can depend on. Events report the first four; the others change only by a call, or outside Nodgate.
  */
-export type Topic = "runs" | "tasks" | "inbox" | "workloads" | "projects" | "git" | "plans" | "settings" | "workers" | "grants" | "usage" | "previews";
+export type Topic = "runs" | "tasks" | "inbox" | "background_jobs" | "projects" | "git" | "plans" | "settings" | "workers" | "grants" | "usage" | "previews";
 
 export type Totals = { calls: number,
 /**
@@ -2496,11 +2641,11 @@ export type VisionRead = { project: ProjectId, };
  */
 export type VisionSave = { project: ProjectId, base: Vision, vision: Vision, };
 
-export type Waiver = { reason: string,
+export type Waiver = { reason: Text,
 /**
  * What was wrong with it.
  */
-overruled: string, at: number, };
+overruled: Text, at: number, };
 
 export type Wave = { tasks: Array<WaveTask>, };
 
@@ -2638,143 +2783,6 @@ export type WorkerTest = { worker: WorkerId, };
  */
 export type WorkerTrial = { failure: Failure | null, duration_ms: number, usage: Usage | null, };
 
-/**
- * Asks an agent why it ended as it did. The answer, or first a request for consent, comes to the Inbox.
- */
-export type WorkloadDiagnose = { workload: WorkloadId, backend: string | null, };
-
-/**
- * A line of a workload's timeline.
- */
-export type WorkloadEvent = { at: number,
-/**
- * `task.started`, `worker.observation`, or the type of the Inbox item that it made.
- */
-type: string, tone: Tone, text: string,
-/**
- * What the observer recommends.
- */
-advice: string | null, };
-
-/**
- * A job's last `limit` events, oldest first.
- */
-export type WorkloadEvents = { workload: WorkloadId, limit: number, };
-
-export type WorkloadId = string;
-
-/**
- * The running jobs, and then the latest.
- */
-export type WorkloadList = { project: ProjectId | null, limit: number, };
-
-/**
- * `log` is 0 for what it printed, and from 1 for its log files.
- */
-export type WorkloadLog = { workload: WorkloadId, log: number, place: LogPlace, };
-
-/**
- * A job's state, why it ended, and its observer's latest note.
- */
-export type WorkloadRead = { workload: WorkloadId, };
-
-/**
- * Asks the person to start a long command, such as a build or a training run, which Nodgate then watches.
- * It returns the Inbox item that asks them. Once they agree, that item's line names the job.
- */
-export type WorkloadRequest = { project: ProjectId, spec: WorkloadSpec, parent: Parentage, };
-
-/**
- * Starts a new workload like one that has ended.
- */
-export type WorkloadRerun = { workload: WorkloadId, env: { [key in string]: string } | null, };
-
-/**
- * Searches back from `before`, or from the end, in any case.
- */
-export type WorkloadSearch = { workload: WorkloadId, log: number, text: string, before: number | null, };
-
-export type WorkloadSpec = {
-/**
- * What it is for, and what the observer should look out for. Default: the program's name.
- */
-goal: string, command: string,
-/**
- * Hands the command to a shell. Otherwise it is only split into words.
- */
-shell: boolean,
-/**
- * Relative to the project. The other paths are relative to this one.
- */
-folder: string,
-/**
- * Files that it writes to, watched along with what it prints.
- */
-logs: Array<string>, success_file: string | null, failure_file: string | null, limit_seconds: number | null,
-/**
- * How often the logs are looked at. Default: 60.
- */
-interval_seconds: number | null,
-/**
- * How long a silence counts as a stall. Default: ten intervals, and at least 30.
- */
-stall_seconds: number | null, observer: ObserverChoice,
-/**
- * The conversation that started it, for grouping the Inbox.
- */
-thread: string | null,
-/**
- * The run whose landed work it tests, as a CI run does. If it fails, a task that mends that is offered.
- */
-after: RunId | null, };
-
-/**
- * Starts the person's own command, with all their rights, and returns at once. `env` is the whole
- * environment to run it in; without one it gets the daemon's.
- */
-export type WorkloadStart = { project: ProjectId, spec: WorkloadSpec, policy: SnapshotPolicy, env: { [key in string]: string } | null, };
-
-export type WorkloadState = "running" | "completed" | "failed" | "cancelled" | "timed_out" | "interrupted";
-
-/**
- * Returns once every process that it started is gone.
- */
-export type WorkloadStop = { workload: WorkloadId, };
-
-export type WorkloadView = { id: WorkloadId, project: ProjectId, state: WorkloadState,
-/**
- * With every default filled in, paths absolute, and secrets blanked.
- */
-spec: WorkloadSpec, started_at: number, ended_at: number | null, exit_code: number | null,
-/**
- * Why it ended, in words.
- */
-reason: string | null,
-/**
- * It is running, and has been silent for too long.
- */
-stalled: boolean,
-/**
- * It has written its success file, and some of its processes go on. They can still be stopped.
- */
-left_running: boolean,
-/**
- * The name of the worker that is allowed to observe it.
- */
-observer: string | null,
-/**
- * The observer has been asked, and has not answered yet.
- */
-observing: boolean, observer_calls: number,
-/**
- * The consent item that the observer waits on. The command does not wait.
- */
-consent: ItemId | null,
-/**
- * The observer's latest.
- */
-note: ObserverNote | null, replaces: WorkloadId | null, };
-
 export interface Methods {
   "project/open": { params: ProjectOpen; reply: Project };
   "project/clone": { params: ProjectClone; reply: Project };
@@ -2877,16 +2885,16 @@ export interface Methods {
   "task/note": { params: TaskNote; reply: RunView };
   "task/finish": { params: TaskFinish; reply: RunView };
   "job/transcript": { params: JobTranscript; reply: TranscriptPage };
-  "workload/start": { params: WorkloadStart; reply: WorkloadView };
-  "workload/rerun": { params: WorkloadRerun; reply: WorkloadView };
-  "workload/request": { params: WorkloadRequest; reply: Item };
-  "workload/read": { params: WorkloadRead; reply: WorkloadView };
-  "workload/list": { params: WorkloadList; reply: Array<WorkloadView> };
-  "workload/events": { params: WorkloadEvents; reply: Array<WorkloadEvent> };
-  "workload/stop": { params: WorkloadStop; reply: WorkloadView };
-  "workload/diagnose": { params: WorkloadDiagnose; reply: WorkloadView };
-  "workload/log": { params: WorkloadLog; reply: LogPage };
-  "workload/search": { params: WorkloadSearch; reply: LogMatches };
+  "workload/start": { params: BackgroundJobStart; reply: BackgroundJobView };
+  "workload/rerun": { params: BackgroundJobRerun; reply: BackgroundJobView };
+  "workload/request": { params: BackgroundJobRequest; reply: Item };
+  "workload/read": { params: BackgroundJobRead; reply: BackgroundJobView };
+  "workload/list": { params: BackgroundJobList; reply: Array<BackgroundJobView> };
+  "workload/events": { params: BackgroundJobEvents; reply: Array<BackgroundJobEvent> };
+  "workload/stop": { params: BackgroundJobStop; reply: BackgroundJobView };
+  "workload/diagnose": { params: BackgroundJobDiagnose; reply: BackgroundJobView };
+  "workload/log": { params: BackgroundJobLog; reply: LogPage };
+  "workload/search": { params: BackgroundJobSearch; reply: LogMatches };
   "attention/read": { params: AttentionRead; reply: Attention };
   "notification/next": { params: NotificationNext; reply: Announcement };
   "notification/done": { params: NotificationDone; reply: null };
@@ -2951,9 +2959,9 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "receipt/files": [],
   "trail/read": ["runs","tasks"],
   "lessons/read": ["settings"],
-  "workload/read": ["workloads"],
-  "workload/list": ["workloads"],
-  "workload/events": ["workloads"],
+  "workload/read": ["background_jobs"],
+  "workload/list": ["background_jobs"],
+  "workload/events": ["background_jobs"],
   "language/project": ["settings"],
   "inbox/list": ["inbox"],
   "item/read": ["inbox"],
@@ -2961,7 +2969,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "proposal/image": [],
   "preview/read": ["previews"],
   "consent/files": [],
-  "grant/list": ["runs","workloads","grants"],
+  "grant/list": ["runs","background_jobs","grants"],
 };
 
 export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
@@ -2993,7 +3001,7 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "mcp/register": ["settings"],
   "item/choose": ["plans"],
   "lessons/save": ["settings"],
-  "workload/stop": ["workloads"],
+  "workload/stop": ["background_jobs"],
   "language/assign": ["settings"],
   "proposal/view": ["inbox"],
   "preview/start": ["previews","settings"],
@@ -3007,6 +3015,6 @@ export const REPORTS: Record<EventBody["type"], Topic[]> = {
   "task_removed": ["tasks"],
   "item_changed": ["inbox"],
   "inbox_changed": ["inbox"],
-  "workload_changed": ["workloads"],
+  "workload_changed": ["background_jobs"],
   "milestone": [],
 };

@@ -1,7 +1,7 @@
 // The only file that speaks to Tauri. Every promise here rejects with a `Refusal`.
 
 import { Channel, type InvokeArgs, invoke } from "@tauri-apps/api/core";
-import type { Event, ItemId, Methods, ProjectId, Refusal, RunId, WorkloadId } from "./protocol";
+import type { Event, ItemId, Methods, ProjectId, Refusal, RunId, BackgroundJobId } from "./protocol";
 
 export type Method = keyof Methods;
 export type Params<M extends Method> = Methods[M]["params"];
@@ -69,7 +69,7 @@ export function openAddress(address: string): Promise<void> {
 export type Summons =
   | { type: "inbox"; item: ItemId | null }
   | { type: "run"; project: ProjectId; run: RunId }
-  | { type: "background_job"; project: ProjectId; id: WorkloadId }
+  | { type: "background_job"; project: ProjectId; id: BackgroundJobId }
   | { type: "folder"; path: string };
 
 export function awaitSummons(onSummons: (summons: Summons) => void): Promise<void> {

@@ -1,7 +1,7 @@
 // Where the person is. Only their own actions move them: no event does.
 
 import { create } from "zustand";
-import type { ItemId, ProjectId, RunId, RunSummary, TaskId, WorkloadId } from "../api/protocol";
+import type { ItemId, ProjectId, RunId, RunSummary, TaskId, BackgroundJobId } from "../api/protocol";
 
 export type SettingsPart = "general" | "agents" | "project";
 
@@ -10,7 +10,7 @@ export type Place =
   | { screen: "plan" }
   | { screen: "runs"; run?: RunId; task?: TaskId; report?: boolean }
   | { screen: "graph" }
-  | { screen: "background-jobs"; id?: WorkloadId }
+  | { screen: "background-jobs"; id?: BackgroundJobId }
   | { screen: "usage" }
   | { screen: "settings"; part?: SettingsPart }
   | { screen: "set-up" };

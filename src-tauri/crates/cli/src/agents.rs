@@ -129,8 +129,7 @@ pub fn agent(session: &Session, command: Agent) -> Result<Reply> {
                     t!("It answered in {seconds:.1} s.", seconds = trial.duration_ms as f64 / 1000.0),
                 ),
                 Some(failure) => {
-                    let text =
-                        format!("{}\n{}", failure.message, failure.hint.as_deref().unwrap_or_default());
+                    let text = format!("{}\n{}", failure.message, failure.hint.clone().unwrap_or_default());
                     Reply { status: Status::Failure, ..Reply::new(&trial, text) }
                 }
             })

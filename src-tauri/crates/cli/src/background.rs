@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Arg, Args, Subcommand};
 use nodgate_core::assignment::roster;
-use nodgate_core::workload::spec::spell;
+use nodgate_core::background::spec::spell;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 use serde_json::json;
@@ -21,7 +21,7 @@ pub enum AsyncTask {
     /// Start a command that outlives this terminal, and return its id at once
     Start(Box<Start>),
     /// Show a job
-    Status { job: WorkloadId },
+    Status { job: BackgroundJobId },
     /// List this repository's jobs, the running ones first
     List {
         /// List at most this many
@@ -33,14 +33,14 @@ pub enum AsyncTask {
     },
     /// Show a job's timeline, with the observer's notes
     Events {
-        job: WorkloadId,
+        job: BackgroundJobId,
         /// List at most this many
         #[arg(long, default_value_t = 100)]
         limit: u32,
     },
     /// Print the end of a job's log, or the lines that hold some text
     Log {
-        job: WorkloadId,
+        job: BackgroundJobId,
         /// 0 is what it printed; 1 and up are its --log-path files
         #[arg(long, default_value_t = 0, value_name = "N")]
         source: u32,
@@ -49,14 +49,14 @@ pub enum AsyncTask {
         search: Option<String>,
     },
     /// Wait until a job and its observer are done
-    Wait { job: WorkloadId },
+    Wait { job: BackgroundJobId },
     /// End every process of a job
-    Stop { job: WorkloadId },
+    Stop { job: BackgroundJobId },
     /// Start the same command again, as a new job
-    Rerun { job: WorkloadId },
+    Rerun { job: BackgroundJobId },
     /// Ask an agent why a job ended as it did, and wait for the answer
     Diagnose {
-        job: WorkloadId,
+        job: BackgroundJobId,
         /// The agent, by id or kind [default: the job's observer, else the first that can observe]
         #[arg(long, value_name = "WORKER")]
         backend: Option<String>,
@@ -135,14 +135,18 @@ pub fn execute(session: &Session, command: AsyncTask) -> Result<Reply> {
     let client = &session.client;
     match command {
         AsyncTask::Start(flags) => start(session, *flags),
-        AsyncTask::Status { job } => Ok(describe(session, &client.call(WorkloadRead { workload: job })?)),
+        AsyncTask::Status { job } => {
+            Ok(describe(session, &client.call(BackgroundJobRead { background_job: job })?))
+        }
         AsyncTask::List { limit, all } => list(session, limit, all),
         AsyncTask::Events { job, limit } => events(session, job, limit),
         AsyncTask::Log { job, source, search } => log(session, job, source, search),
         AsyncTask::Wait { job } => Ok(verdict(session, &wait(session, &job)?)),
-        AsyncTask::Stop { job } => Ok(describe(session, &client.call(WorkloadStop { workload: job })?)),
+        AsyncTask::Stop { job } => {
+            Ok(describe(session, &client.call(BackgroundJobStop { background_job: job })?))
+        }
         AsyncTask::Rerun { job } => {
-            Ok(describe(session, &client.call(WorkloadRerun { workload: job, env: env() })?))
+            Ok(describe(session, &client.call(BackgroundJobRerun { background_job: job, env: env() })?))
         }
         AsyncTask::Diagnose { job, backend } => diagnose(session, job, backend),
         AsyncTask::Inbox(flags) => inbox::list(session, flags),
@@ -181,7 +185,7 @@ fn start(session: &Session, flags: Start) -> Result<Reply> {
         None => (flags.backend, None),
     };
     let program = flags.claude_command.map(crate::agents::program);
-    let spec = WorkloadSpec {
+    let spec = BackgroundJobSpec {
         goal: flags.goal.unwrap_or_default(),
         command: flags.command,
         shell: flags.shell,
@@ -197,13 +201,13 @@ fn start(session: &Session, flags: Start) -> Result<Reply> {
         after: flags.after,
     };
     // JSON would carry a time that is no number as no time at all.
-    let spec = nodgate_core::workload::spec::complete(spec)?;
+    let spec = nodgate_core::background::spec::complete(spec)?;
     let policy = SnapshotPolicy {
         external_policy: flags.external_policy,
         data_classification: flags.data_classification,
     };
     let view =
-        session.client.call(WorkloadStart { project: session.project()?, spec, policy, env: env() })?;
+        session.client.call(BackgroundJobStart { project: session.project()?, spec, policy, env: env() })?;
     let view = offer_consent(session, view)?;
     if flags.foreground {
         Ok(verdict(session, &wait(session, &view.id)?))
@@ -212,51 +216,54 @@ fn start(session: &Session, flags: Start) -> Result<Reply> {
     }
 }
 
-fn offer_consent(session: &Session, view: WorkloadView) -> Result<WorkloadView> {
+fn offer_consent(session: &Session, view: BackgroundJobView) -> Result<BackgroundJobView> {
     let Some(item) = view.consent.as_ref().filter(|_| session.is_attended()) else { return Ok(view) };
-    let state = view.state.word().replace('_', " ");
+    let state = view.state.word().to_string().replace('_', " ");
     println!("{}", t!("Job {id} is {state}. Its observer needs your consent.", id = view.id));
     runs::ask_consent(session, item)?;
-    session.client.call(WorkloadRead { workload: view.id })
+    session.client.call(BackgroundJobRead { background_job: view.id })
 }
 
-fn wait(session: &Session, job: &WorkloadId) -> Result<WorkloadView> {
-    let changed = EventBody::WorkloadChanged { workload: job.clone() };
+fn wait(session: &Session, job: &BackgroundJobId) -> Result<BackgroundJobView> {
+    let changed = EventBody::BackgroundJobChanged { background_job: job.clone() };
     loop {
         let mut events = session.client.subscribe(None)?;
-        let view = session.client.call(WorkloadRead { workload: job.clone() })?;
-        if view.state != WorkloadState::Running && !view.observing {
+        let view = session.client.call(BackgroundJobRead { background_job: job.clone() })?;
+        if view.state != BackgroundJobState::Running && !view.observing {
             return Ok(view);
         }
         while events.next_event().is_ok_and(|event| event.body != changed) {}
     }
 }
 
-fn diagnose(session: &Session, job: WorkloadId, backend: Option<String>) -> Result<Reply> {
-    let view =
-        offer_consent(session, session.client.call(WorkloadDiagnose { workload: job.clone(), backend })?)?;
+fn diagnose(session: &Session, job: BackgroundJobId, backend: Option<String>) -> Result<Reply> {
+    let view = offer_consent(
+        session,
+        session.client.call(BackgroundJobDiagnose { background_job: job.clone(), backend })?,
+    )?;
     if view.consent.is_some() {
         return Ok(Reply { status: Status::Waiting, ..describe(session, &view) });
     }
     let mut reply = describe(session, &wait(session, &job)?);
-    let last = session.client.call(WorkloadEvents { workload: job, limit: 1 })?.pop();
-    if let Some(failed) = last.filter(|last| last.r#type != "worker.diagnosis") {
-        (reply.status, reply.text) = (Status::Failure, failed.text);
+    let last = session.client.call(BackgroundJobEvents { background_job: job, limit: 1 })?.pop();
+    if let Some(failed) = last.filter(|last| last.r#type != ItemType::WorkerDiagnosis) {
+        reply.status = Status::Failure;
+        reply.text = failed.text.to_string();
     }
     Ok(reply)
 }
 
-fn verdict(session: &Session, view: &WorkloadView) -> Reply {
-    let status = if view.state == WorkloadState::Completed { Status::Success } else { Status::Failure };
+fn verdict(session: &Session, view: &BackgroundJobView) -> Reply {
+    let status = if view.state == BackgroundJobState::Completed { Status::Success } else { Status::Failure };
     Reply { status, ..describe(session, view) }
 }
 
-fn standing(view: &WorkloadView) -> String {
-    if view.stalled { t!("stalled").to_owned() } else { view.state.word() }
+fn standing(view: &BackgroundJobView) -> String {
+    if view.stalled { t!("stalled").to_owned() } else { view.state.word().to_string() }
 }
 
-fn describe(session: &Session, view: &WorkloadView) -> Reply {
-    let WorkloadView { id, spec, .. } = view;
+fn describe(session: &Session, view: &BackgroundJobView) -> Reply {
+    let BackgroundJobView { id, spec, .. } = view;
     let took = view.ended_at.map(|end| spell((end - view.started_at) as f64 / 1000.0));
     let note = view.note.as_ref();
     let records = nodgate_engine::background_job_folder(&session.home, id).display().to_string();
@@ -264,7 +271,7 @@ fn describe(session: &Session, view: &WorkloadView) -> Reply {
         (t!("Command"), Some(spec.command.clone())),
         (t!("Folder"), Some(spec.folder.clone())),
         (t!("Kept in"), Some(records.clone())),
-        (t!("Result"), view.reason.clone()),
+        (t!("Result"), view.reason.as_ref().map(ToString::to_string)),
         (t!("Took"), took),
         (t!("Observer"), view.observer.clone()),
         (t!("Its note"), note.map(|note| note.summary.clone())),
@@ -276,7 +283,7 @@ fn describe(session: &Session, view: &WorkloadView) -> Reply {
     );
     if let Some(item) = &view.consent {
         text += &t!("Its observer waits for consent. Read `nodgate show {item}`, then approve or reject it.");
-    } else if view.state == WorkloadState::Running {
+    } else if view.state == BackgroundJobState::Running {
         text += &t!("Its end will come to the Inbox. See its output with `nodgate async-task log {id}`.");
     } else if view.left_running {
         text += &t!("Some of its processes are still running. `nodgate async-task stop {id}` ends them.");
@@ -288,9 +295,9 @@ fn describe(session: &Session, view: &WorkloadView) -> Reply {
 
 fn list(session: &Session, limit: u32, all: bool) -> Result<Reply> {
     let project = if all { None } else { Some(session.project()?) };
-    let jobs = session.client.call(WorkloadList { project, limit })?;
+    let jobs = session.client.call(BackgroundJobList { project, limit })?;
     let width = jobs.iter().map(|job| job.id.as_str().len()).max().unwrap_or(0);
-    let row = |job: &WorkloadView| {
+    let row = |job: &BackgroundJobView| {
         format!(
             "{:width$}  {}  {}\n",
             job.id,
@@ -303,10 +310,10 @@ fn list(session: &Session, limit: u32, all: bool) -> Result<Reply> {
     Ok(Reply::new(json!({"tasks": jobs}), text))
 }
 
-fn events(session: &Session, job: WorkloadId, limit: u32) -> Result<Reply> {
-    let started = session.client.call(WorkloadRead { workload: job.clone() })?.started_at;
-    let events = session.client.call(WorkloadEvents { workload: job, limit })?;
-    let row = |event: &WorkloadEvent| {
+fn events(session: &Session, job: BackgroundJobId, limit: u32) -> Result<Reply> {
+    let started = session.client.call(BackgroundJobRead { background_job: job.clone() })?.started_at;
+    let events = session.client.call(BackgroundJobEvents { background_job: job, limit })?;
+    let row = |event: &BackgroundJobEvent| {
         let seconds = (event.at - started).max(0) / 1000;
         let advice = event.advice.as_ref().map(|advice| format!(" {advice}")).unwrap_or_default();
         let hours = seconds / 3600;
@@ -316,10 +323,16 @@ fn events(session: &Session, job: WorkloadId, limit: u32) -> Result<Reply> {
     Ok(Reply::new(json!({"events": events}), events.iter().map(row).collect::<String>()))
 }
 
-fn log(session: &Session, workload: WorkloadId, log: u32, search: Option<String>) -> Result<Reply> {
+fn log(
+    session: &Session,
+    background_job: BackgroundJobId,
+    log: u32,
+    search: Option<String>,
+) -> Result<Reply> {
     const MOST_MATCHES: usize = 200;
     let place = LogPlace::End { unless: None };
-    let page = session.client.call(WorkloadLog { workload: workload.clone(), log, place })?;
+    let page =
+        session.client.call(BackgroundJobLog { background_job: background_job.clone(), log, place })?;
     if let Some(problem) = page.problem {
         return Err(
             Error::new(ErrorCode::BadUsage, problem).hint(t!("Mend the file, or choose another --source."))
@@ -330,8 +343,8 @@ fn log(session: &Session, workload: WorkloadId, log: u32, search: Option<String>
         lines.clear();
         let mut before = Some(page.end);
         while before.is_some() && lines.len() < MOST_MATCHES {
-            let found = session.client.call(WorkloadSearch {
-                workload: workload.clone(),
+            let found = session.client.call(BackgroundJobSearch {
+                background_job: background_job.clone(),
                 log,
                 text: text.clone(),
                 before,

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use nodgate_core::config;
-use nodgate_core::contract::{documents, triage};
+use nodgate_core::modes::contract::documents;
+use nodgate_core::triage;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 use serde_json::json;
@@ -225,7 +226,10 @@ fn describe_blueprint(blueprint: &Blueprint, challenge: Option<&Challenge>) -> S
     let read = challenge.iter().flat_map(|challenge| {
         let answered =
             challenge.answered.then(|| t!("The planner has rewritten the contract since.").to_owned());
-        [challenge.summary.clone()].into_iter().chain(challenge.findings.iter().map(finding)).chain(answered)
+        [challenge.summary.to_string()]
+            .into_iter()
+            .chain(challenge.findings.iter().map(finding))
+            .chain(answered)
     });
     [
         section(t!("Spec"), [blueprint.spec.clone()]),
@@ -301,11 +305,14 @@ pub fn trail(session: &Session, run: Option<RunId>) -> Result<Reply> {
         text.extend(round.blueprint.iter().map(|own| describe_blueprint(own, round.challenge.as_ref())));
         text += &section(t!("Started to fix"), round.fixes.iter().map(finding));
         let checks = round.checks.iter().map(|check| format!("{}: {}", check.outcome(), check.command));
-        text += &section(t!("Checks"), checks.chain(round.triage.iter().map(triage::describe)));
+        text += &section(
+            t!("Checks"),
+            checks.chain(round.triage.iter().map(|own| triage::describe(own).to_string())),
+        );
         for review in &round.reviews {
             let verdict = format!("{} ({}). {}", review.verdict.word(), review.reviewer, review.summary);
             text += &section(
-                documents::review_name(review),
+                &nodgate_core::findings::review_name(review).to_string(),
                 [verdict].into_iter().chain(review.findings.iter().map(finding)),
             );
         }

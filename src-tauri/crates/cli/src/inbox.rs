@@ -122,7 +122,8 @@ pub fn list(session: &Session, List { filter, group, limit, offset }: List) -> R
         text.extend(heading(&group[0]).map(|heading| heading + "\n"));
         for item in group {
             let mark = if item.open { '*' } else { ' ' };
-            let line = item.line.lines().next().unwrap_or_default();
+            let line = item.line.to_string();
+            let line = line.lines().next().unwrap_or_default();
             text += &format!(
                 "{mark} {:width$}  {}  {}  ({line})\n",
                 item.id,
@@ -211,7 +212,7 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
             t!("Added, in a run of its own. See `nodgate status`.").to_owned()
         }
         None if matches!(detail.body, ItemBody::JobRequest { .. }) => {
-            session.client.call(ItemRead { item: item.clone() })?.item.line
+            session.client.call(ItemRead { item: item.clone() })?.item.line.to_string()
         }
         None if matches!(detail.body, ItemBody::Commands { .. }) => {
             t!("Saved in the project's settings. Follow the run with `nodgate wait {origin}`.")

@@ -27,7 +27,7 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
         }
         ItemBody::Trial { trial } => text += &trial::describe_failed(&detail.item, trial),
         ItemBody::Commands { commands } => text += &trial::describe_suggestion(&detail.item, commands),
-        ItemBody::Fix { fix } => text += &section(&fix.title, [fix.output.clone()]),
+        ItemBody::Fix { fix } => text += &section(&fix.title.to_string(), [fix.output.clone()]),
         ItemBody::Observer { sheet } => text += &crate::background::describe_sheet(sheet),
         ItemBody::JobRequest { spec } => {
             text += &t!(
@@ -60,12 +60,14 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
             }
         }
         ItemBody::Problem { failure } => {
-            text += failure.hint.as_deref().unwrap_or_default();
+            text += &failure.hint.clone().unwrap_or_default().to_string();
             if let Item { open: true, run: Some(run), task: Some(task), .. } = &detail.item {
                 text.extend(runs::waiver_hint(run, task, failure).map(|hint| format!("\n{hint}")));
             }
         }
-        ItemBody::Notice { text: whole } => text += whole.strip_prefix(&detail.item.line).unwrap_or_default(),
+        ItemBody::Notice { text: whole } => {
+            text += whole.to_string().strip_prefix(&detail.item.line.to_string()).unwrap_or_default()
+        }
     }
     Ok(Reply::new(detail, text))
 }
@@ -114,7 +116,7 @@ fn describe_questions(questions: &Questions) -> String {
     let spikes =
         questions.spikes.iter().map(|task| t!("Task {task} is, unless you give --skip-spike {task}"));
     [
-        section(t!("Is the scope right?"), [count(total, "task")].into_iter().chain(scopes)),
+        section(t!("Is the scope right?"), [count(total, "task").to_string()].into_iter().chain(scopes)),
         section(t!("Is the order right?"), waves.chain(estimate)),
         section(t!("What is looked into first, read-only?"), spikes),
     ]
@@ -200,12 +202,12 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
 }
 
 fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
-    let checks = proposal.checks.iter().map(|check| trial::check_line(check.outcome(), check));
+    let checks = proposal.checks.iter().map(|check| trial::check_line(&check.outcome().to_string(), check));
     let flaky = proposal.checks.iter().any(|check| check.remark == Some(CheckRemark::Flaky));
     let recheck = (flaky && matches!(proposal.state, ProposalState::Open { .. }))
         .then(|| t!("Run them again with `nodgate recheck {item}`."));
     let obstacle = proposals::obstacle(&proposal.state).into_iter().flat_map(|(failure, command)| {
-        [failure.message.clone()].into_iter().chain(proposals::ways_past(failure, command, item))
+        [failure.message.to_string()].into_iter().chain(proposals::ways_past(failure, command, item))
     });
     let skipped =
         proposal.hooks_skipped.then(|| t!("You chose to skip them, and the commit records it.").to_owned());
@@ -219,7 +221,7 @@ fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
             (review.same_provider && !review.degraded, t!(" (same provider)")),
             (review.advisory, t!(" (advisory)")),
         ];
-        let mut reviewer = review.reviewer.clone();
+        let mut reviewer = review.reviewer.to_string();
         reviewer.extend(marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)));
         let verdict = match review.verdict {
             Verdict::Pass => t!("Approved by {reviewer}."),
@@ -229,7 +231,7 @@ fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
         let findings = review.findings.iter().map(crate::contracts::finding);
         let verdict = match review.lens {
             Lens::Primary => verdict,
-            _ => format!("{}: {verdict}", nodgate_core::contract::documents::review_name(review)),
+            _ => format!("{}: {verdict}", nodgate_core::findings::review_name(review)),
         };
         [format!("{verdict} {}", review.summary)].into_iter().chain(findings)
     });
@@ -244,7 +246,7 @@ fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
         section(
             t!("Not verified: you let it through"),
             proposal.waiver.iter().flat_map(|waiver| {
-                [waiver.overruled.clone(), t!("Your reason: {reason}", reason = waiver.reason)]
+                [waiver.overruled.to_string(), t!("Your reason: {reason}", reason = waiver.reason)]
             }),
         ),
         section(t!("Checks"), checks.chain(unchecked).chain(recheck)),

@@ -3,7 +3,7 @@
 
 use clap::Args;
 use nodgate_core::config::PROJECT_CONFIG;
-use nodgate_core::contract::VISION;
+use nodgate_core::modes::contract::VISION;
 use nodgate_core::words::count;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;

@@ -33,7 +33,7 @@ impl Progress {
         let RunSummary { id, plan, branch, total, .. } = &view.summary;
         let workers = |names: &[String]| match names {
             [first, rest @ ..] if !rest.is_empty() => t!("{first} (or else {rest})", rest = list(rest)),
-            names => list(names),
+            names => list(names).to_string(),
         };
         let first: Vec<_> =
             view.tasks.iter().filter(|task| task.depends.is_empty()).map(|task| &task.id).collect();

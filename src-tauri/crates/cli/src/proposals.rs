@@ -41,11 +41,11 @@ pub fn commit_choices(flags: Commit, item: &ItemId, commits: bool) -> Result<Opt
 
 /// The flags that lead past an obstacle, for `approve` or `undo`.
 pub fn ways_past(obstacle: &Failure, command: &str, item: &ItemId) -> Option<String> {
-    match obstacle.code.as_str() {
-        "hook_failed" => Some(t!(
+    match obstacle.code {
+        FailureCode::HookFailed => Some(t!(
             "Give another message with `nodgate {command} {item} --message TEXT`, or add --skip-hooks, which the commit records."
         )),
-        "flaky" => Some(t!("`nodgate {command} {item}` runs the checks again.")),
+        FailureCode::Flaky => Some(t!("`nodgate {command} {item}` runs the checks again.")),
         _ => None,
     }
 }
@@ -67,8 +67,8 @@ pub fn explain(session: &Session, item: &ItemId, error: Error) -> Error {
         return error;
     };
     let ways = obstacle(&proposal.state).and_then(|(failure, command)| ways_past(failure, command, item));
-    let hint: Vec<_> = error.hint.iter().cloned().chain(ways).collect();
-    if hint.is_empty() { error } else { error.hint(hint.join("\n")) }
+    let hint = Text::join(error.hint.iter().cloned().chain(ways.map(Text::from)), "\n");
+    if hint.is_empty() { error } else { error.hint(hint) }
 }
 
 pub fn recheck(session: &Session, item: ItemId) -> Result<Reply> {

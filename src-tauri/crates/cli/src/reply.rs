@@ -39,8 +39,8 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Fills a column. Unlike `format!`, it knows that a Chinese or Japanese letter takes two cells.
-pub fn pad(text: impl AsRef<str>, width: usize) -> String {
-    console::pad_str(text.as_ref(), width, console::Alignment::Left, None).into_owned()
+pub fn pad(text: impl ToString, width: usize) -> String {
+    console::pad_str(&text.to_string(), width, console::Alignment::Left, None).into_owned()
 }
 
 pub fn print(json: bool, result: Result<Reply>) -> ExitCode {
@@ -62,7 +62,7 @@ pub fn print(json: bool, result: Result<Reply>) -> ExitCode {
             | ErrorCode::Internal => Status::Failure,
             _ => Status::BadInput,
         };
-        let text = format!("{}\n{}", error.message, error.hint.as_deref().unwrap_or_default());
+        let text = format!("{}\n{}", error.message, error.hint.clone().unwrap_or_default());
         Reply { json: json!({"error": error}), text, status }
     });
     let text = printable(reply.text.trim_end());

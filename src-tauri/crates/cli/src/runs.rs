@@ -147,7 +147,7 @@ fn follow(session: &Session, run: &RunId, progress: &Progress, mut seq: i64) -> 
             seq = event.seq;
             match event.body {
                 _ if event.run.as_ref() != Some(run) => {}
-                EventBody::Milestone { text, .. } => progress.line(&text),
+                EventBody::Milestone { text, .. } => progress.line(&text.to_string()),
                 EventBody::RunChanged { summary } if summary.state == RunState::Running => {
                     progress.show(&summary)
                 }
@@ -181,11 +181,11 @@ fn describe(view: &RunView) -> Reply {
     for task in &view.tasks {
         let detail = match (&task.failure, &task.item, &task.commit) {
             (Some(failure), ..) => {
-                Some(format!("{} {}", failure.message, failure.hint.as_deref().unwrap_or_default()))
+                Some(format!("{} {}", failure.message, failure.hint.clone().unwrap_or_default()))
             }
             (_, _, Some(commit)) => Some(commit.short().to_owned()),
             (_, Some(item), _) if task.state == TaskState::Proposed => Some(t!("item {item}")),
-            _ => task.waiting.clone(),
+            _ => task.waiting.as_ref().map(ToString::to_string),
         };
         let detail = detail.map(|detail| format!(" ({})", detail.trim_end())).unwrap_or_default();
         let about = format!("{}{detail}", task.title).replace('\n', " ");
@@ -219,7 +219,7 @@ fn describe(view: &RunView) -> Reply {
 
 /// For a task that only the branch's own failure blocks.
 pub fn waiver_hint(run: &RunId, task: &TaskId, failure: &Failure) -> Option<String> {
-    (failure.code == "already_failing")
+    (failure.code == FailureCode::AlreadyFailing)
         .then(|| t!("Let it through with `nodgate waive {run} {task} REASON`."))
 }
 

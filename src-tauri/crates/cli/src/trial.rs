@@ -31,8 +31,8 @@ pub fn describe(trial: &Trial) -> String {
     let mut lines: Vec<_> = steps
         .map(|(step, result)| {
             let red = result.failed() && trial.obstacle.is_none();
-            let outcome = if red { t!("Red already on the branch") } else { result.outcome() };
-            format!("{step}. {}", check_line(outcome, result))
+            let outcome = if red { text!("Red already on the branch") } else { result.outcome() };
+            format!("{step}. {}", check_line(&outcome.to_string(), result))
         })
         .collect();
     if trial.running {
@@ -40,7 +40,7 @@ pub fn describe(trial: &Trial) -> String {
     }
     if let Some(obstacle) = &trial.obstacle {
         lines.push(t!("A command cannot start: {cause}", cause = obstacle.message));
-        lines.extend(obstacle.hint.clone());
+        lines.extend(obstacle.hint.iter().map(ToString::to_string));
     }
     if lines.is_empty() {
         lines.push(t!("There are no commands to try.").to_owned());

@@ -3,7 +3,7 @@
 //! What is said outside the window is built from fixed words, an item's title and its project's name. An
 //! item's line is never used, since it can quote a log or an agent.
 
-use nodgate_protocol::{Headline, Item, ItemKind, NotificationSettings, QuietHours, t};
+use nodgate_protocol::{Headline, Item, ItemKind, ItemType, NotificationSettings, QuietHours, t};
 
 use crate::{secrets, words};
 
@@ -25,23 +25,23 @@ enum Topic {
 }
 
 fn read(item: &Item) -> (Option<Topic>, &'static str) {
-    let (topic, what) = match (item.kind, item.r#type.as_str()) {
+    let (topic, what) = match (item.kind, item.r#type) {
         (ItemKind::Consent, _) => (None, t!("Your consent is needed")),
         (ItemKind::Proposal, _) => (None, t!("A change is ready")),
-        (_, "worker.needs_input") => (Some(Topic::Failure), t!("Job asked for input")),
-        (_, "worker.stalled") => (None, t!("Job stalled")),
-        (_, "worker.reported_failure") => (None, t!("Job may be failing")),
+        (_, ItemType::WorkerNeedsInput) => (Some(Topic::Failure), t!("Job asked for input")),
+        (_, ItemType::WorkerStalled) => (None, t!("Job stalled")),
+        (_, ItemType::WorkerReportedFailure) => (None, t!("Job may be failing")),
         (ItemKind::Question, _) => (None, t!("A task needs you")),
-        (_, "task.completed") => (Some(Topic::Completion), t!("Job finished")),
-        (_, "worker.diagnosis") => (Some(Topic::Completion), t!("Diagnosis ready")),
-        (_, "run.ended") => (Some(Topic::Completion), t!("Run ended")),
-        (_, "task.failed") => (Some(Topic::Failure), t!("Job failed")),
-        (_, "task.timed_out") => (Some(Topic::Failure), t!("Job timed out")),
-        (_, "task.interrupted") => (Some(Topic::Failure), t!("Job interrupted")),
-        (_, "worker.unavailable") => (Some(Topic::Failure), t!("An agent is not answering")),
-        (_, "turn.stuck") => (Some(Topic::Failure), t!("An agent may be stuck")),
-        (_, "disk.full") => (Some(Topic::Failure), t!("Work is paused")),
-        (_, "task.cancelled") => (None, t!("Job stopped")),
+        (_, ItemType::TaskCompleted) => (Some(Topic::Completion), t!("Job finished")),
+        (_, ItemType::WorkerDiagnosis) => (Some(Topic::Completion), t!("Diagnosis ready")),
+        (_, ItemType::RunEnded) => (Some(Topic::Completion), t!("Run ended")),
+        (_, ItemType::TaskFailed) => (Some(Topic::Failure), t!("Job failed")),
+        (_, ItemType::TaskTimedOut) => (Some(Topic::Failure), t!("Job timed out")),
+        (_, ItemType::TaskInterrupted) => (Some(Topic::Failure), t!("Job interrupted")),
+        (_, ItemType::WorkerUnavailable) => (Some(Topic::Failure), t!("An agent is not answering")),
+        (_, ItemType::TurnStuck) => (Some(Topic::Failure), t!("An agent may be stuck")),
+        (_, ItemType::DiskFull) => (Some(Topic::Failure), t!("Work is paused")),
+        (_, ItemType::TaskCancelled) => (None, t!("Job stopped")),
         _ => (None, t!("Update")),
     };
     (if item.kind.is_decision() { Some(Topic::Decision) } else { topic }, what)
@@ -55,7 +55,7 @@ pub fn safe_title(title: &str) -> String {
 }
 
 pub fn headline(item: &Item, project: &str) -> Headline {
-    let about = format!("{} ({})", safe_title(&item.title), safe_title(project));
+    let about = format!("{} ({})", safe_title(&item.title.to_string()), safe_title(project));
     Headline { item: item.id.clone(), what: read(item).1.to_owned(), about }
 }
 
@@ -84,7 +84,7 @@ pub fn announce(news: &[News], settings: &NotificationSettings) -> Option<Headli
     }
     let about =
         t!("{what}: {about}, and {count} more", what = first.what, about = first.about, count = total - 1);
-    Some(Headline { what: words::list(&counts), about, ..first })
+    Some(Headline { what: words::list(&counts).to_string(), about, ..first })
 }
 
 /// How many minutes of quiet are left at `minute` after midnight, if it is quiet then.
@@ -97,20 +97,20 @@ pub fn quiet_left(QuietHours { from, until }: QuietHours, minute: u32) -> Option
 mod tests {
     use super::*;
 
-    fn news(kind: ItemKind, r#type: &str, count: u32) -> News {
+    fn news(kind: ItemKind, r#type: ItemType, count: u32) -> News {
         let first = Item {
-            id: r#type.into(),
+            id: r#type.to_string().into(),
             kind,
-            r#type: r#type.into(),
+            r#type,
             project: "1".into(),
             run: None,
             task: None,
-            workload: None,
+            background_job: None,
             thread: None,
             open: true,
             set_aside: None,
             snoozed_until: None,
-            title: format!("Call `drop_all()` with ghp_{}\nSecond line", "a1".repeat(18)),
+            title: format!("Call `drop_all()` with ghp_{}\nSecond line", "a1".repeat(18)).into(),
             line: "Traceback".into(),
             created_at: 0,
         };
@@ -119,18 +119,26 @@ mod tests {
 
     #[test]
     fn a_notification_shows_no_code_no_output_and_no_secret() {
-        let said = announce(&[news(ItemKind::Notice, "task.failed", 1)], &NotificationSettings::default());
+        let said =
+            announce(&[news(ItemKind::Notice, ItemType::TaskFailed, 1)], &NotificationSettings::default());
         let about = "Call … with [redacted] (shop)".into();
-        assert_eq!(said, Some(Headline { item: "task.failed".into(), what: "Job failed".into(), about }));
+        assert_eq!(
+            said,
+            Some(Headline {
+                item: ItemType::TaskFailed.to_string().into(),
+                what: "Job failed".into(),
+                about
+            })
+        );
     }
 
     #[test]
     fn a_burst_is_one_notification_of_the_wanted_kinds_that_leads_to_a_decision() {
         let burst = [
-            news(ItemKind::Notice, "task.completed", 40),
-            news(ItemKind::Notice, "task.cancelled", 5),
-            news(ItemKind::Notice, "task.timed_out", 1),
-            news(ItemKind::Proposal, "task.proposed", 2),
+            news(ItemKind::Notice, ItemType::TaskCompleted, 40),
+            news(ItemKind::Notice, ItemType::TaskCancelled, 5),
+            news(ItemKind::Notice, ItemType::TaskTimedOut, 1),
+            news(ItemKind::Proposal, ItemType::TaskProposed, 2),
         ];
         let said = |settings| announce(&burst, &settings).map(|said| format!("{}: {}", said.item, said.what));
         let all = NotificationSettings::default();

@@ -5,8 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use nodgate_protocol::{Budget, Lang, Totals, t};
-use serde::{Deserialize, Serialize};
+use nodgate_protocol::{Budget, Text, Totals, t, text};
 
 use crate::words;
 
@@ -20,14 +19,14 @@ pub struct Spending {
 /// The ceilings that the person has allowed in place of budgets, by [`Overrun::key`].
 pub type Allowed = BTreeMap<String, f64>;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Overrun {
     /// Names the budget, its size and its day, so that a yes covers nothing else.
     pub key: String,
     /// What a yes allows in all.
     pub ceiling: f64,
-    pub message: String,
-    pub hint: String,
+    pub message: Text,
+    pub hint: Text,
 }
 
 #[derive(Clone, Copy)]
@@ -52,18 +51,18 @@ impl Unit {
         self.of(totals) / f64::from(calls.max(1))
     }
 
-    fn words(self, amount: f64) -> String {
+    fn words(self, amount: f64) -> Text {
         match self {
-            Self::Dollars if amount > 0.0 && amount < 0.005 => t!("under $0.01").into(),
-            Self::Dollars => format!("${amount:.2}"),
-            Self::Tokens if amount >= 1e6 => t!("{millions:.1} million tokens", millions = amount / 1e6),
+            Self::Dollars if amount > 0.0 && amount < 0.005 => text!("under $0.01"),
+            Self::Dollars => format!("${amount:.2}").into(),
+            Self::Tokens if amount >= 1e6 => text!("{millions:.1} million tokens", millions = amount / 1e6),
             Self::Tokens if amount >= 1e3 => {
-                t!(
+                text!(
                     "{number} tokens",
                     number = format!("{},{:03}", amount as u64 / 1000, amount as u64 % 1000)
                 )
             }
-            Self::Tokens => t!("{number} tokens", number = amount.round()),
+            Self::Tokens => text!("{number} tokens", number = amount.round()),
         }
     }
 }
@@ -91,22 +90,22 @@ pub fn overrun(
     limits(budget).find_map(|(limit, unit, daily)| {
         let (spending, period) = if daily { (today, day) } else { (run, "run") };
         // What was allowed stays allowed when the language changes.
-        let key = format!("{period} {}", Lang::En.scope(|| unit.words(limit)));
+        let key = format!("{period} {}", unit.words(limit).english());
         let spent = unit.of(&spending.totals);
         let expected = spent + unit.mean(recent) * f64::from(spending.under_way + 1);
         let so_far = allowed.get(&key).copied().unwrap_or(limit);
         let ceiling = (so_far.max(spent) + limit).max(expected);
-        let message = |spent, limit, reached| match (daily, reached) {
-            (true, true) => t!("Today's work has used {spent}, which reaches your limit of {limit}."),
-            (true, false) => t!("Today's work has used {spent}, and going on would take it past {limit}."),
-            (false, true) => t!("This run has used {spent}, which reaches your limit of {limit}."),
-            (false, false) => t!("This run has used {spent}, and going on would take it past {limit}."),
+        let message = |spent: Text, limit: Text, reached| match (daily, reached) {
+            (true, true) => text!("Today's work has used {spent}, which reaches your limit of {limit}."),
+            (true, false) => text!("Today's work has used {spent}, and going on would take it past {limit}."),
+            (false, true) => text!("This run has used {spent}, which reaches your limit of {limit}."),
+            (false, false) => text!("This run has used {spent}, and going on would take it past {limit}."),
         };
         (spent >= so_far || expected > so_far).then(|| Overrun {
             key,
             ceiling,
             message: message(unit.words(spent), unit.words(so_far), spent >= so_far),
-            hint: t!(
+            hint: text!(
                 "Say yes to go on up to {ceiling}, or no to end the run. Finished changes are kept.",
                 ceiling = unit.words(ceiling)
             ),
@@ -198,7 +197,10 @@ mod tests {
         let ask =
             |allowed| overrun(&budget, &allowed, run(), ("monday", Spending::default()), &Totals::default());
         let asked = ask(Allowed::new()).unwrap();
-        assert_eq!(Lang::Ja.scope(|| ask(Allowed::from([(asked.key, asked.ceiling)]))), None);
+        assert_eq!(
+            nodgate_protocol::Lang::Ja.scope(|| ask(Allowed::from([(asked.key, asked.ceiling)]))),
+            None
+        );
     }
 
     #[test]

@@ -171,7 +171,7 @@ mod tests {
     fn a_broken_file_names_its_line() {
         let error = ProjectConfig::parse("[ci]\r\n\r\ncommand = npm test\r\n").unwrap_err();
         assert_eq!(error.code, ErrorCode::ConfigInvalid);
-        assert!(error.message.starts_with(".agents/config.toml, line 3: "), "{error}");
+        assert!(error.message.to_string().starts_with(".agents/config.toml, line 3: "), "{error}");
     }
 
     #[test]
@@ -212,14 +212,14 @@ mod tests {
         ] {
             let error = UserConfig::parse("c", &format!("[[workers]]\nid = 'a'\nkind = 'codex'\n{line}\n"))
                 .unwrap_err();
-            assert_eq!(error.message, format!("c, {expected}"));
+            assert_eq!(error.message.english(), format!("c, {expected}"));
         }
         let message = |text| UserConfig::parse("c", text).unwrap_err().message;
         assert_eq!(
             message("[workers]\nid = 'a'"),
             "c, line 1: write [[workers]], with two brackets, above each worker."
         );
-        assert!(message("[limits]\ncheck_seconds = 0").contains("from 1 second to a year"));
+        assert!(message("[limits]\ncheck_seconds = 0").to_string().contains("from 1 second to a year"));
     }
 
     #[test]

@@ -4,16 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use nodgate_protocol::{
-    Classification, ConsentChoices, Environment, Error, ErrorCode, Result, Role, SheetCommand, TaskId,
-    Worker, WorkloadSpec, t,
-};
+use nodgate_protocol::*;
 use serde::{Deserialize, Serialize};
 
 use crate::config::WorkerConfig;
-use crate::run::ConsentRequest;
+use crate::paths::within;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Scope {
     pub tasks: BTreeSet<TaskId>,
     pub workers: Vec<WorkerScope>,
@@ -22,24 +19,20 @@ pub struct Scope {
     /// Files outside version control that tasks attach.
     pub attachments: BTreeSet<String>,
     /// The only files and folders that agents get. Empty means all.
-    #[serde(default)]
     pub reads: Vec<String>,
     /// The lines of `.cursorignore`.
     pub ignored: Vec<String>,
     /// No sandbox can start here, so commands run with the person's own rights.
     pub unconfined: bool,
     pub monitoring: Option<Monitoring>,
-    #[serde(default)]
     pub environment: Environment,
     /// The other repositories whose files lie among the project's.
-    #[serde(default)]
     pub submodules: BTreeSet<String>,
-    #[serde(default)]
     pub parent_task: Option<ParentTask>,
 }
 
 /// The larger task that a delegated one serves. For a while, its grant covers the next with the same label.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct ParentTask {
     pub label: String,
     /// What may be changed. Empty means nothing.
@@ -58,14 +51,13 @@ impl ParentTask {
     }
 
     fn lacks(&self, wanted: &Self) -> Vec<String> {
-        let is_covered =
-            |path: &&String| !self.writes.is_empty() && crate::graph::paths::covers(&self.writes, path);
+        let is_covered = |path: &&String| !self.writes.is_empty() && crate::paths::covers(&self.writes, path);
         wanted.writes.iter().filter(|path| !is_covered(path)).map(|path| t!("Changing {path}")).collect()
     }
 }
 
-/// Repeated snapshots of a workload's logs, in one conversation that is kept.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// Repeated snapshots of a background job's logs, in one conversation that is kept.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Monitoring {
     /// The job as the sheet named it.
     pub goal: String,
@@ -74,7 +66,7 @@ pub struct Monitoring {
 }
 
 impl Monitoring {
-    pub fn of(spec: &WorkloadSpec) -> Self {
+    pub fn of(spec: &BackgroundJobSpec) -> Self {
         Self { goal: spec.goal.clone(), logs: spec.logs.clone(), interval_seconds: spec.interval_seconds }
     }
 
@@ -89,7 +81,7 @@ impl Monitoring {
 }
 
 /// Everything about a worker that decides where data goes and what it can reach.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct WorkerScope {
     pub worker: Worker,
     /// Stands for its program and environment, which can hold a key and so are not stored.
@@ -97,7 +89,7 @@ pub struct WorkerScope {
     pub folders: BTreeSet<PathBuf>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Grant {
     pub scope: Scope,
     pub choices: ConsentChoices,
@@ -314,10 +306,22 @@ impl Grant {
     }
 }
 
-/// Whether `path` is `folder` or lies below it. Both are relative to the repository.
-pub fn within(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder.trim_end_matches('/'))
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+/// A sheet with the scope that it describes. Accepting the one grants exactly the other.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ConsentRequest {
+    pub sheet: Sheet,
+    pub scope: Scope,
+    /// The git tree whose files the sheet lists.
+    pub tree: String,
+    /// The remembered grant that covers it, when only the opening questions are asked.
+    pub covered_by: Option<GrantId>,
+}
+
+/// A sheet with the scope that it describes.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ObserverRequest {
+    pub sheet: ObserverSheet,
+    pub scope: Scope,
 }
 
 #[cfg(test)]

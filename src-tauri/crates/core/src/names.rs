@@ -15,7 +15,7 @@ pub fn folded(name: &str) -> String {
 /// Whether `path` is `folder` or lies below it, in any spelling. For what is forbidden, on every system: a
 /// repository moves between them.
 pub fn may_be_within(path: &str, folder: &str) -> bool {
-    crate::consent::within(&folded(path), &folded(folder))
+    crate::paths::within(&folded(path), &folded(folder))
 }
 
 /// Whether Windows takes a name for an ordinary file, and for none but the one that has this very name.

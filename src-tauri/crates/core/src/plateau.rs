@@ -4,7 +4,6 @@
 use std::collections::BTreeSet;
 
 use nodgate_protocol::{Finding, Severity};
-use serde::{Deserialize, Serialize};
 
 const ALIKE: f64 = 0.7;
 /// Two findings in one file with this share of their words in common are the same finding, reworded.
@@ -12,8 +11,8 @@ const SAME_FINDING: f64 = 0.5;
 const MOST_FINDINGS: usize = 30;
 
 /// The blocking findings of the last three reviews, each as its file and its words.
-#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
-pub struct History(Vec<Vec<(Option<String>, BTreeSet<String>)>>);
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct RecentReviews(pub(crate) Vec<Vec<(Option<String>, BTreeSet<String>)>>);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Trend {
@@ -38,7 +37,7 @@ fn jaccard(shared: usize, a: usize, b: usize) -> f64 {
     shared as f64 / (a + b - shared).max(1) as f64
 }
 
-impl History {
+impl RecentReviews {
     pub fn add<'a>(&mut self, findings: impl Iterator<Item = &'a Finding>) -> Trend {
         let blocking = findings.filter(|finding| finding.severity != Severity::Minor).take(MOST_FINDINGS);
         self.0
@@ -82,10 +81,10 @@ mod tests {
             confirmed: false,
             assessment: None,
         };
-        let mut history = History::default();
+        let mut recent = RecentReviews::default();
         reviews
             .iter()
-            .map(|issues| history.add(issues.iter().map(finding).collect::<Vec<_>>().iter()))
+            .map(|issues| recent.add(issues.iter().map(finding).collect::<Vec<_>>().iter()))
             .collect()
     }
 

@@ -2,16 +2,52 @@
 
 use std::collections::BTreeSet;
 
-use nodgate_protocol::{
-    Error, ErrorCode, ExternalPolicy, Lens, Result, Role, Word, Worker, WorkerId, WorkerKind, t,
-};
-use serde::{Deserialize, Serialize};
+use nodgate_protocol::*;
 
 use crate::backend;
-use crate::policy::{Pass, Policy};
+
+/// One reviewer's look at a revision.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Pass {
+    pub role: Role,
+    pub lens: Lens,
+    /// The passes of one stage run at once, and only if no earlier stage objected.
+    pub stage: u8,
+    /// Its objections are shown, and do not send work back.
+    pub advisory: bool,
+    /// Its first choice has a deadline, if another could stand in.
+    pub hurried: bool,
+    /// A required pass that cannot be had holds the task; an optional one is shown as missing.
+    pub required: bool,
+}
+
+impl Pass {
+    pub const fn primary(role: Role) -> Self {
+        Self { role, lens: Lens::Primary, stage: 0, advisory: false, hurried: false, required: true }
+    }
+
+    /// Cursor's, which is never more than advice.
+    pub const SECOND_OPINION: Self =
+        Self { lens: Lens::SecondOpinion, advisory: true, required: false, ..Self::primary(Role::Reviewer) };
+
+    /// One of the two that look for what the evaluator missed, side by side.
+    pub const fn extra(lens: Lens) -> Self {
+        Self { lens, stage: 1, required: false, ..Self::primary(Role::Reviewer) }
+    }
+
+    pub const ALIGNMENT: Self = Self { lens: Lens::Alignment, stage: 2, ..Self::primary(Role::Evaluator) };
+}
+
+/// A role that a run has work for.
+#[derive(Debug, Clone, Copy)]
+pub struct RoleNeed {
+    pub role: Role,
+    /// The run cannot start without a worker for it.
+    pub required: bool,
+}
 
 /// Every worker that a run may use. Each keeps only the roles that it has in this run.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Team {
     pub workers: Vec<Worker>,
     /// The builder that the person named for the run.
@@ -22,34 +58,37 @@ impl Team {
     /// `backend` is the id or kind of the only worker that may build, but for those `also` named for a task.
     pub fn assemble(
         available: Vec<Worker>,
-        policy: &Policy,
+        roles: &[RoleNeed],
         backend: Option<&str>,
         also: &[WorkerId],
         external: ExternalPolicy,
     ) -> Result<Self> {
-        let needed: BTreeSet<Role> = policy.roles().filter(|role| role.1).map(|role| role.0).collect();
+        let needed: BTreeSet<Role> =
+            roles.iter().filter(|need| need.required).map(|need| need.role).collect();
         let mut workers = available;
         let pinned = backend.map(|backend| pin_builder(&mut workers, backend, also)).transpose()?;
         for worker in &mut workers {
-            worker.roles.retain(|role| policy.roles().any(|used| used.0 == *role));
+            worker.roles.retain(|role| roles.iter().any(|need| need.role == *role));
         }
         workers.retain(|worker| !worker.roles.is_empty());
 
         if let Some(role) = unfilled(&workers, &needed) {
             return Err(Error::new(
                 ErrorCode::NoAgent,
-                t!("No agent is set up as {role}.", role = one(role)),
+                text!("No agent is set up as {role}.", role = one(role)),
             )
-            .hint(t!("Install Claude Code or Codex and sign in, or try the sample, which needs neither.")));
+            .hint(text!(
+                "Install Claude Code or Codex and sign in, or try the sample, which needs neither."
+            )));
         }
         if external == ExternalPolicy::Never {
             workers.retain(Worker::is_local);
         }
         if let Some(role) = unfilled(&workers, &needed) {
             let message =
-                t!("Nothing may leave this machine, and no local agent is {role}.", role = one(role));
+                text!("Nothing may leave this machine, and no local agent is {role}.", role = one(role));
             return Err(Error::new(ErrorCode::PolicyRefused, message)
-                .hint(t!("Set up a local worker, or use the external policy \"ask\".")));
+                .hint(text!("Set up a local worker, or use the external policy \"ask\".")));
         }
         Ok(Self { workers, pinned })
     }
@@ -90,31 +129,31 @@ impl Team {
     }
 
     /// Why `worker` has a role, for the person.
-    pub fn why(&self, role: Role, worker: &Worker, author: Option<&Worker>) -> String {
+    pub fn why(&self, role: Role, worker: &Worker, author: Option<&Worker>) -> Text {
         let mut candidates = self.candidates(role, author);
         candidates.retain(|other| other.id == worker.id || self.can_decide(other, role));
         match (candidates.first(), author) {
-            (Some(first), _) if first.id != worker.id => t!("It stands in for {name}.", name = first.name),
+            (Some(first), _) if first.id != worker.id => text!("It stands in for {name}.", name = first.name),
             (_, Some(author)) if author.provider != worker.provider => {
-                t!("It comes from another provider than the builder.").to_owned()
+                text!("It comes from another provider than the builder.")
             }
             (_, Some(_)) => {
-                t!("No other provider is set up, so it starts afresh and can only read.").to_owned()
+                text!("No other provider is set up, so it starts afresh and can only read.")
             }
-            _ if candidates.len() == 1 => t!("It is your only {role}.", role = role.word()),
-            _ => t!("It is first among your {role}s.", role = role.word()),
+            _ if candidates.len() == 1 => text!("It is your only {role}.", role = role.word()),
+            _ => text!("It is first among your {role}s.", role = role.word()),
         }
     }
 }
 
-fn one(role: Role) -> &'static str {
+fn one(role: Role) -> Text {
     match role {
-        Role::Builder => t!("a builder"),
-        Role::Reviewer => t!("a reviewer"),
-        Role::Advisor => t!("an advisor"),
-        Role::Planner => t!("a planner"),
-        Role::Evaluator => t!("an evaluator"),
-        Role::Observer => t!("an observer"),
+        Role::Builder => text!("a builder"),
+        Role::Reviewer => text!("a reviewer"),
+        Role::Advisor => text!("an advisor"),
+        Role::Planner => text!("a planner"),
+        Role::Evaluator => text!("an evaluator"),
+        Role::Observer => text!("an observer"),
     }
 }
 
@@ -127,11 +166,11 @@ fn pin_builder(workers: &mut [Worker], backend: &str, also: &[WorkerId]) -> Resu
     let Some(chosen) = backend::find(workers, backend).map(|worker| worker.id.clone()) else {
         let ids: Vec<_> = builders().map(|worker| worker.id.as_str()).collect();
         let hint = match ids.as_slice() {
-            [] => t!("Install it and sign in.").to_owned(),
-            ids => t!("Install it, or choose one of: {ids}.", ids = ids.join(", ")),
+            [] => text!("Install it and sign in."),
+            ids => text!("Install it, or choose one of: {ids}.", ids = ids.join(", ")),
         };
         return Err(
-            Error::new(ErrorCode::NoAgent, t!("There is no builder called \"{backend}\".")).hint(hint)
+            Error::new(ErrorCode::NoAgent, text!("There is no builder called \"{backend}\".")).hint(hint)
         );
     };
     for worker in workers.iter_mut().filter(|worker| worker.id != chosen && !also.contains(&worker.id)) {

@@ -10,7 +10,8 @@ use jsonschema::Validator;
 use nodgate_protocol::{Error, ErrorCode, Result, methods};
 use serde_json::Value;
 
-use crate::{graph, secrets};
+use crate::modes::graph;
+use crate::secrets;
 
 /// These consent, approve or classify, choose where a change lands, or name a program or an address.
 const FOR_THE_PERSON: [&str; 14] = [

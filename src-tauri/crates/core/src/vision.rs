@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nodgate_protocol::{Error, ErrorCode, Lang, Result, Vision, t};
 
-use crate::contract::VISION;
+use crate::modes::contract::VISION;
 
 fn headings() -> [&'static str; 4] {
     [t!("Project Goals"), t!("Key Features"), t!("Technical Constraints"), t!("Non-Goals")]

@@ -1,25 +1,29 @@
 //! Counts, lists and shortened text, as people write them.
 
-use nodgate_protocol::{language, t};
+use nodgate_protocol::{Text, text};
 
 /// "1 file", "2 files". The catalogues hold "{count} file" and "{count} files".
-pub fn count(number: usize, noun: &'static str) -> String {
+pub fn count(number: usize, noun: &'static str) -> Text {
     let english = ["{count} ", noun, if number == 1 { "" } else { "s" }].concat();
-    language::fill(language::translate(&english), &[("count", number)])
+    Text::message(english, [("count", number.to_string().into())])
 }
 
 /// "a", "a and b", "a, b, c, d, e and 7 more".
-pub fn list(items: &[impl ToString]) -> String {
+pub fn list(items: &[impl ToString]) -> Text {
     const SHOWN: usize = 5;
-    let mut words: Vec<_> = items.iter().take(SHOWN).map(ToString::to_string).collect();
+    let mut words: Vec<_> = items.iter().take(SHOWN).map(|item| Text::from(item.to_string())).collect();
     let last = match items.len() {
-        ..=1 => return words.concat(),
+        ..=1 => return words.pop().unwrap_or_default(),
         2..=SHOWN => words.pop().unwrap_or_default(),
         count => {
-            return t!("{others} and {count} more", others = words.join(t!(", ")), count = count - SHOWN);
+            return text!(
+                "{others} and {count} more",
+                others = Text::join(words, text!(", ")),
+                count = count - SHOWN
+            );
         }
     };
-    t!("{others} and {last}", others = words.join(t!(", ")))
+    text!("{others} and {last}", others = Text::join(words, text!(", ")))
 }
 
 /// At most this many letters, and then "…".

@@ -2,7 +2,7 @@
 
 use git2::{Oid, Repository};
 use nodgate_core::answers;
-use nodgate_protocol::{Failure, FailureCategory, t};
+use nodgate_protocol::{Failure, FailureCategory, FailureCode, text};
 use serde_json::Value;
 
 use crate::git::tree;
@@ -23,7 +23,7 @@ pub fn verify(repo: &Repository, trees: [Oid; 2], answer: &Value) -> Result<(), 
         }
     }
     cited.first().map_or(Ok(()), |path| {
-        let message = t!("It cites {path:.200}, which is not in the project.");
-        Err(Failure::new(FailureCategory::Worker, answers::MALFORMED, message))
+        let message = text!("It cites {path:.200}, which is not in the project.");
+        Err(Failure::new(FailureCategory::Worker, FailureCode::MalformedAnswer, message))
     })
 }

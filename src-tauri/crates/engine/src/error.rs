@@ -3,7 +3,7 @@
 
 use std::io::{self, ErrorKind};
 
-use nodgate_protocol::{Error, ErrorCode, Failure, t};
+use nodgate_protocol::{Error, ErrorCode, Failure, Text, text};
 
 #[derive(Debug)]
 pub struct EngineError(pub Error);
@@ -11,16 +11,16 @@ pub struct EngineError(pub Error);
 pub type EngineResult<T> = Result<T, EngineError>;
 
 /// What to do about a failure. `kind` is the system's own cause, where there is one.
-pub fn hint(kind: Option<ErrorKind>) -> &'static str {
+pub fn hint(kind: Option<ErrorKind>) -> Text {
     match kind {
         Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
-            t!("The disk is full. Make room, which Settings can help with, then try again.")
+            text!("The disk is full. Make room, which Settings can help with, then try again.")
         }
         Some(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
-            t!("Check that you are allowed to change that file and its folder, then try again.")
+            text!("Check that you are allowed to change that file and its folder, then try again.")
         }
-        Some(ErrorKind::NotFound) => t!("Check that the project's folder is still there, then try again."),
-        _ => t!("Try again. If it happens again, report it with the diagnostics from Settings."),
+        Some(ErrorKind::NotFound) => text!("Check that the project's folder is still there, then try again."),
+        _ => text!("Try again. If it happens again, report it with the diagnostics from Settings."),
     }
 }
 
@@ -39,18 +39,25 @@ pub fn kind_in(message: &str) -> Option<ErrorKind> {
 }
 
 impl EngineError {
-    fn new(what: &str, cause: &dyn std::fmt::Display, kind: Option<ErrorKind>) -> Self {
-        Self(Error::new(ErrorCode::Internal, format!("{what}: {cause}")).hint(hint(kind)))
+    fn new(what: Text, cause: &dyn std::fmt::Display, kind: Option<ErrorKind>) -> Self {
+        Self(
+            Error::new(ErrorCode::Internal, Text::join([what, cause.to_string().into()], ": "))
+                .hint(hint(kind)),
+        )
     }
 
     pub fn of_file(path: &std::path::Path, cause: &io::Error) -> Self {
-        let what = t!("{path} could not be read or written", path = path.display());
-        Self::new(&what, cause, Some(cause.kind()))
+        let what = text!("{path} could not be read or written", path = path.display());
+        Self::new(what, cause, Some(cause.kind()))
     }
 
     pub fn damaged(cause: &dyn std::fmt::Display) -> Self {
-        let error = Error::new(ErrorCode::DataUnreadable, t!("A stored record is damaged: {cause}."));
-        Self(error.hint(t!("It was set aside, and everything else goes on. Do that part of the work again.")))
+        let error = Error::new(ErrorCode::DataUnreadable, text!("A stored record is damaged: {cause}."));
+        Self(
+            error.hint(text!(
+                "It was set aside, and everything else goes on. Do that part of the work again."
+            )),
+        )
     }
 
     pub fn is_damage(&self) -> bool {
@@ -60,13 +67,13 @@ impl EngineError {
 
 impl From<io::Error> for EngineError {
     fn from(cause: io::Error) -> Self {
-        Self::new(t!("A file could not be read or written"), &cause, Some(cause.kind()))
+        Self::new(text!("A file could not be read or written"), &cause, Some(cause.kind()))
     }
 }
 
 impl From<git2::Error> for EngineError {
     fn from(cause: git2::Error) -> Self {
-        Self::new(t!("Git reported a problem"), &cause, kind_in(cause.message()))
+        Self::new(text!("Git reported a problem"), &cause, kind_in(cause.message()))
     }
 }
 
@@ -77,7 +84,7 @@ impl From<rusqlite::Error> for EngineError {
         }
         let is_full = cause.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull);
         Self::new(
-            t!("Nodgate's database reported a problem"),
+            text!("Nodgate's database reported a problem"),
             &cause,
             is_full.then_some(ErrorKind::StorageFull),
         )
@@ -86,7 +93,7 @@ impl From<rusqlite::Error> for EngineError {
 
 impl From<serde_json::Error> for EngineError {
     fn from(cause: serde_json::Error) -> Self {
-        Self::new(t!("A stored record could not be read or written"), &cause, cause.io_error_kind())
+        Self::new(text!("A stored record could not be read or written"), &cause, cause.io_error_kind())
     }
 }
 

@@ -69,7 +69,7 @@ pub fn record(db: &Connection, ended: Ended) -> EngineResult<()> {
         duration_ms: ended.duration_ms,
         kept_out_tokens: returned
             .map_or(0, |returned| ended.taken_in.div_ceil(4).saturating_sub(returned.div_ceil(4))),
-        failure: answer.as_ref().err().map(|failure| failure.code.clone()),
+        failure: answer.as_ref().err().map(|failure| failure.code.to_string()),
     };
     calls::record(db, &call, &place)
 }

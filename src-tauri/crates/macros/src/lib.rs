@@ -1,10 +1,10 @@
-//! `t!`, which `nodgate_protocol` exports. It is procedural because `macro_rules!` cannot see the names
+//! `t!` and `text!`, which `nodgate_protocol` exports. They are procedural because `macro_rules!` cannot see the names
 //! inside a string.
 
 use std::collections::BTreeSet;
 
 use proc_macro::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Expr, Ident, LitStr, Result, Token};
 
@@ -14,6 +14,12 @@ use syn::{Error, Expr, Ident, LitStr, Result, Token};
 #[proc_macro]
 pub fn t(input: TokenStream) -> TokenStream {
     syn::parse(input).and_then(expand).unwrap_or_else(|error| error.into_compile_error().into())
+}
+
+/// The same as a `Text`, which is worded only when it is shown. Use it for whatever is stored.
+#[proc_macro]
+pub fn text(input: TokenStream) -> TokenStream {
+    syn::parse(input).and_then(expand_unworded).unwrap_or_else(|error| error.into_compile_error().into())
 }
 
 struct Message {
@@ -35,22 +41,52 @@ impl Parse for Message {
     }
 }
 
-fn expand(Message { english, values }: Message) -> Result<TokenStream> {
-    let text = english.value();
+impl Message {
+    /// Its placeholders, each with the arguments that make `format!` write its value.
+    fn slots(&self) -> Result<Vec<(String, LitStr)>> {
+        let text = self.english.value();
+        // With the text's own span, a format finds the caller's variables.
+        let span = self.english.span();
+        let slots = placeholders(&text).map_err(|fault| Error::new(span, fault))?;
+        let mut names = self.values.iter().map(|(name, _)| name);
+        if let Some(unused) = names.find(|&name| !slots.iter().any(|slot| name == name_of(slot))) {
+            return Err(Error::new(unused.span(), "the text has no such placeholder"));
+        }
+        Ok(slots.iter().map(|&slot| (slot.to_owned(), LitStr::new(&format!("{{{slot}}}"), span))).collect())
+    }
+
+    /// `body`, with the named values in scope.
+    fn bind(&self, body: impl ToTokens) -> TokenStream {
+        let (names, values): (Vec<_>, Vec<_>) = self.values.iter().map(|(name, value)| (name, value)).unzip();
+        let bound = quote!(match (#(&(#values),)*) { (#(#names,)*) => #body });
+        if names.is_empty() { body.into_token_stream() } else { bound }.into()
+    }
+}
+
+fn expand(message: Message) -> Result<TokenStream> {
+    let english = &message.english;
     let translated = quote!(::nodgate_protocol::language::translate(#english));
-    if values.is_empty() && !text.contains(['{', '}']) {
+    let (slots, formats): (Vec<_>, Vec<_>) = message.slots()?.into_iter().unzip();
+    if !english.value().contains(['{', '}']) {
         return Ok(translated.into());
     }
-    let slots = placeholders(&text).map_err(|fault| Error::new(english.span(), fault))?;
-    let (names, values): (Vec<_>, Vec<_>) = values.into_iter().unzip();
-    if let Some(unused) = names.iter().find(|&name| !slots.iter().any(|slot| name == name_of(slot))) {
-        return Err(Error::new(unused.span(), "the text has no such placeholder"));
-    }
-    // With the text's own span, `format_args!` finds the caller's variables.
-    let formats = slots.iter().map(|slot| LitStr::new(&format!("{{{slot}}}"), english.span()));
-    let filled = quote!(::nodgate_protocol::language::fill(#translated, &[#((#slots, ::core::format_args!(#formats))),*]));
-    let bound = quote!(match (#(&(#values),)*) { (#(#names,)*) => #filled });
-    Ok(if names.is_empty() { filled } else { bound }.into())
+    let values = quote!(&[#((#slots, ::core::format_args!(#formats))),*]);
+    Ok(message.bind(quote!(::nodgate_protocol::language::fill(#translated, #values))))
+}
+
+fn expand_unworded(message: Message) -> Result<TokenStream> {
+    let english = &message.english;
+    let values = message.slots()?.into_iter().map(|(slot, format)| {
+        if slot.contains(':') {
+            return quote!((#slot, ::std::format!(#format).into()));
+        }
+        let name = Ident::new(&slot, english.span());
+        quote!((#slot, {
+            use ::nodgate_protocol::text::OtherValue as _;
+            ::nodgate_protocol::text::Value(&#name).to_text()
+        }))
+    });
+    Ok(message.bind(quote!(::nodgate_protocol::Text::message(#english, [#(#values),*]))))
 }
 
 fn name_of(slot: &str) -> &str {

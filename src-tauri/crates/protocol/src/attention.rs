@@ -1,6 +1,6 @@
 //! What the tray shows, and what the person is told without having asked.
 
-use crate::{ItemId, RunSummary, WorkloadView};
+use crate::{BackgroundJobView, ItemId, RunSummary};
 
 nouns! {
     /// Every project at a glance.
@@ -12,7 +12,7 @@ nouns! {
         pub waiting: Vec<Headline>,
         /// Those that have not ended.
         pub runs: Vec<RunSummary>,
-        pub workloads: Vec<WorkloadView>,
+        #[serde(rename = "workloads")] pub background_jobs: Vec<BackgroundJobView>,
         pub settings: NotificationSettings,
     }
 

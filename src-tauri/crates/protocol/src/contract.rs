@@ -1,7 +1,7 @@
 //! Contract runs: what is agreed before a task is built, what is put to the person, and the trail that
 //! each round leaves.
 
-use crate::{CheckResult, Finding, JobId, Review, RunId, TaskId, TaskState};
+use crate::{CheckResult, Finding, JobId, Review, RunId, TaskId, TaskState, Text};
 
 nouns! {
     pub struct Blueprint {
@@ -28,7 +28,7 @@ nouns! {
 
     /// The adversarial read of a contract.
     pub struct Challenge {
-        pub summary: String,
+        pub summary: Text,
         pub findings: Vec<Finding>,
         /// The planner has since rewritten the contract to meet it.
         pub answered: bool,
@@ -118,7 +118,7 @@ nouns! {
 
     pub struct SessionEnd {
         pub kind: StopKind,
-        pub reason: String,
+        pub reason: Text,
     }
 
     #[derive(Copy, Eq)]

@@ -1,6 +1,6 @@
 //! Refusals. Programs branch on the code; people read the message and the hint.
 
-use crate::{language, t};
+use crate::{Text, text};
 
 nouns! {
     #[derive(Copy, Eq)]
@@ -52,29 +52,29 @@ nouns! {
     pub struct Error {
         pub code: ErrorCode,
         /// The cause, in plain words.
-        pub message: String,
+        pub message: Text,
         /// The next step.
-        pub hint: Option<String>,
+        pub hint: Option<Text>,
     }
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+    pub fn new(code: ErrorCode, message: impl Into<Text>) -> Self {
         Self { code, message: message.into(), hint: None }
     }
 
     /// Something that was named by its id does not exist.
-    pub fn missing(message: impl Into<String>) -> Self {
-        Self::new(ErrorCode::NotFound, message).hint(t!("Check the id in the Inbox or the run."))
+    pub fn missing(message: impl Into<Text>) -> Self {
+        Self::new(ErrorCode::NotFound, message).hint(text!("Check the id in the Inbox or the run."))
     }
 
-    pub fn internal(message: impl Into<String>) -> Self {
+    pub fn internal(message: impl Into<Text>) -> Self {
         Self::new(ErrorCode::Internal, message)
     }
 
-    pub fn hint(self, hint: impl Into<String>) -> Self {
+    pub fn hint(self, hint: impl Into<Text>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }
 }
@@ -89,7 +89,7 @@ impl<T, E: std::fmt::Display> Context<T> for Result<T, E> {
     fn context(self, doing: &str) -> Result<T> {
         self.map_err(|cause| {
             let sentence = format!("Could not {doing}: {{cause}}");
-            Error::internal(language::fill(language::translate(&sentence), &[("cause", cause)]))
+            Error::internal(Text::message(sentence, [("cause", cause.to_string().into())]))
         })
     }
 }

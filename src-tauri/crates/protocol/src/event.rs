@@ -1,7 +1,7 @@
 //! What a subscriber hears. Events are stored with the change that they report, so a client that
 //! subscribes from a snapshot's `seq` misses nothing.
 
-use crate::{Item, ProjectId, RunId, RunSummary, TaskId, TaskView, Timestamp, WorkloadId};
+use crate::{BackgroundJobId, Item, ProjectId, RunId, RunSummary, TaskId, TaskView, Text, Timestamp};
 
 nouns! {
     pub struct Event {
@@ -24,9 +24,10 @@ nouns! {
         ItemChanged { item: Item },
         /// Many items changed at once, or the settings for announcing them did.
         InboxChanged,
-        WorkloadChanged { workload: WorkloadId },
+        #[serde(rename = "workload_changed")]
+        BackgroundJobChanged { #[serde(rename = "workload")] background_job: BackgroundJobId },
         /// A line of the progress feed.
-        Milestone { task: Option<TaskId>, tone: Tone, text: String },
+        Milestone { task: Option<TaskId>, tone: Tone, text: Text },
     }
 
     /// What a reply can depend on. Events report the first four; the others change only by a call, or outside Nodgate.
@@ -35,7 +36,7 @@ nouns! {
         Runs,
         Tasks,
         Inbox,
-        Workloads,
+        BackgroundJobs,
         Projects,
         Git,
         Plans,

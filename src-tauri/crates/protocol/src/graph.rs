@@ -211,7 +211,7 @@ nouns! {
     pub struct NodeReport {
         pub task: TaskId,
         pub state: TaskState,
-        pub waiting: Option<String>,
+        pub waiting: Option<Text>,
         pub worker: Option<WorkerId>,
         pub claims: Option<Claims>,
         pub verified: Vec<Proof>,
@@ -244,14 +244,14 @@ nouns! {
     pub struct Proof {
         pub check: String,
         pub verdict: Verdict,
-        pub detail: String,
+        pub detail: Text,
     }
 
     pub struct NodeFailure {
         pub worker: Option<WorkerId>,
         pub category: FailureCategory,
-        pub code: String,
-        pub message: String,
+        pub code: FailureCode,
+        pub message: Text,
         /// Another attempt could mend it.
         pub retryable: bool,
         /// It counts against the worker in later assignments.

@@ -41,7 +41,7 @@ ids! {
     /// Unique within a run.
     TaskId;
     JobId;
-    WorkloadId;
+    BackgroundJobId;
     ItemId;
     WorkerId;
     GrantId;

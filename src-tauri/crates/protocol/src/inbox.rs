@@ -6,24 +6,24 @@ nouns! {
     pub struct Item {
         pub id: ItemId,
         pub kind: ItemKind,
-        /// Finer than `kind`: `consent.requested`, `task.proposed`, `task.blocked`, `run.ended`.
-        pub r#type: String,
+        /// Finer than `kind`.
+        pub r#type: ItemType,
         pub project: ProjectId,
-        /// It comes from either a run or a workload.
+        /// It comes from either a run or a background job.
         pub run: Option<RunId>,
-        pub workload: Option<WorkloadId>,
-        /// A task of the run, or the workload again.
+        #[serde(rename = "workload")] pub background_job: Option<BackgroundJobId>,
+        /// A task of the run, or the background job again.
         pub task: Option<TaskId>,
-        /// The conversation that started the run or the workload.
+        /// The conversation that started the run or the background job.
         pub thread: Option<String>,
         /// Not yet decided or acknowledged.
         pub open: bool,
         /// For a proposal that is settled and whose change is not in the project.
         pub set_aside: Option<SetAside>,
         pub snoozed_until: Option<Timestamp>,
-        pub title: String,
+        pub title: Text,
         /// What is asked, or what happened, in one line.
-        pub line: String,
+        pub line: Text,
         pub created_at: Timestamp,
     }
 
@@ -33,6 +33,96 @@ nouns! {
         Proposal,
         Question,
         Notice,
+    }
+
+    /// What an item, or an event of a background job, is about.
+    #[derive(Copy, Eq)]
+    pub enum ItemType {
+        #[serde(rename = "budget.reached")]
+        BudgetReached,
+        #[serde(rename = "build.completed")]
+        BuildCompleted,
+        #[serde(rename = "commands.not_found")]
+        CommandsNotFound,
+        #[serde(rename = "commands.proposed")]
+        CommandsProposed,
+        #[serde(rename = "consent.ended")]
+        ConsentEnded,
+        #[serde(rename = "consent.granted")]
+        ConsentGranted,
+        #[serde(rename = "consent.refused")]
+        ConsentRefused,
+        #[serde(rename = "consent.requested")]
+        ConsentRequested,
+        #[serde(rename = "contract.proposed")]
+        ContractProposed,
+        #[serde(rename = "data.damaged")]
+        DataDamaged,
+        #[serde(rename = "disk.full")]
+        DiskFull,
+        #[serde(rename = "fix.proposed")]
+        FixProposed,
+
+ #[serde(rename = "job.requested")]
+        JobRequested,
+        #[serde(rename = "log.unreadable")] LogUnreadable,
+#[serde(rename = "plan.drafted")]
+        PlanDrafted,
+        #[serde(rename = "plan.not_updated")]
+        PlanNotUpdated,
+        #[serde(rename = "plan.reworded")]
+        PlanReworded,
+        #[serde(rename = "review.completed")]
+        ReviewCompleted,
+        #[serde(rename = "review.failed")]
+        ReviewFailed,
+        #[serde(rename = "review.findings")]
+        ReviewFindings,
+        #[serde(rename = "run.ended")]
+        RunEnded,
+        #[serde(rename = "run.refused")]
+        RunRefused,
+        #[serde(rename = "task.blocked")]
+        TaskBlocked,
+        #[serde(rename = "task.cancelled")]
+        TaskCancelled,
+        #[serde(rename = "task.completed")]
+        TaskCompleted,
+        #[serde(rename = "task.decision")]
+        TaskDecision,
+        #[serde(rename = "task.failed")]
+        TaskFailed,
+        #[serde(rename = "task.inconclusive")]
+        TaskInconclusive,
+        #[serde(rename = "task.interrupted")]
+        TaskInterrupted,
+        #[serde(rename = "task.proposed")]
+        TaskProposed,
+        #[serde(rename = "task.question")]
+        TaskQuestion,
+        #[serde(rename = "task.resumed")]
+        TaskResumed,
+        #[serde(rename = "task.started")]
+        TaskStarted,
+        #[serde(rename = "task.timed_out")]
+        TaskTimedOut,
+        #[serde(rename = "trial.failed")]
+        TrialFailed,
+        #[serde(rename = "turn.stuck")] TurnStuck,
+ #[serde(rename = "worker.diagnosis")]
+        WorkerDiagnosis,
+        #[serde(rename = "worker.needs_input")]
+        WorkerNeedsInput,
+        #[serde(rename = "worker.observation")]
+        WorkerObservation,
+        #[serde(rename = "worker.reported_failure")]
+        WorkerReportedFailure,
+        #[serde(rename = "worker.stalled")]
+        WorkerStalled,
+        #[serde(rename = "worker.summary")]
+        WorkerSummary,
+        #[serde(rename = "worker.unavailable")]
+        WorkerUnavailable,
     }
 
     #[derive(Copy, Eq)]
@@ -50,15 +140,15 @@ nouns! {
     #[serde(tag = "type")]
     pub enum ItemBody {
         Consent { sheet: Box<Sheet> },
-        /// Consent for a workload's observer.
+        /// Consent for a background job's observer.
         Observer { sheet: Box<ObserverSheet> },
         /// An agent's conversation asks for a job. `item/approve` starts it.
-        JobRequest { spec: Box<WorkloadSpec> },
+        JobRequest { spec: Box<BackgroundJobSpec> },
         Proposal { proposal: Box<Proposal> },
         /// Something stopped. `item/approve` tries again; `item/reject` gives up.
         Problem { failure: Failure },
         /// A builder asks. `item/answer` answers; `item/approve` leaves it to the builder; `item/reject` blocks the task.
-        Question { text: String },
+        Question { text: Text },
         /// `item/approve` adds the task to the plan and starts a run for it.
         Fix { fix: Fix },
         Referral { referral: Box<Referral> },
@@ -67,7 +157,7 @@ nouns! {
         Trial { trial: Box<Trial> },
         /// `item/approve` saves them in the project's settings, and the run goes on with them.
         Commands { commands: Box<SuggestedCommands> },
-        Notice { text: String },
+        Notice { text: Text },
     }
 
     #[derive(Default)]
@@ -79,7 +169,7 @@ nouns! {
         pub snoozed: bool,
         pub kind: Option<ItemKind>,
         pub r#type: Option<String>,
-        /// The id of a run or a workload.
+        /// The id of a run or a background job.
         pub origin: Option<String>,
         pub thread: Option<String>,
         /// Words that must all be in its title, its line or its ids, in any case.
@@ -88,7 +178,7 @@ nouns! {
 
     #[derive(Copy, Eq)]
     pub enum Grouping {
-        /// By run or workload.
+        /// By run or background job.
         Origin,
         Thread,
     }
@@ -136,10 +226,10 @@ nouns! {
 }
 
 impl Item {
-    /// The id of its run or its workload.
+    /// The id of its run or its background job.
     pub fn origin(&self) -> &str {
         let run = self.run.as_ref().map(RunId::as_str);
-        run.or(self.workload.as_ref().map(WorkloadId::as_str)).unwrap_or_default()
+        run.or(self.background_job.as_ref().map(BackgroundJobId::as_str)).unwrap_or_default()
     }
 
     /// Its run, for what only a run's item can do.
@@ -160,5 +250,11 @@ impl ItemKind {
 
     pub fn is_decision(self) -> bool {
         self != Self::Notice
+    }
+}
+
+impl std::fmt::Display for ItemType {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        serde::Serialize::serialize(self, formatter)
     }
 }

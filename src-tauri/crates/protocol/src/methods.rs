@@ -413,40 +413,40 @@ methods! {
 
     /// Starts the person's own command, with all their rights, and returns at once. `env` is the whole
     /// environment to run it in; without one it gets the daemon's.
-    "workload/start" WorkloadStart {
+    "workload/start" BackgroundJobStart {
         pub project: ProjectId,
-        pub spec: WorkloadSpec,
+        pub spec: BackgroundJobSpec,
         pub policy: SnapshotPolicy,
         pub env: Option<BTreeMap<String, String>>,
-    } -> WorkloadView;
-    /// Starts a new workload like one that has ended.
-    "workload/rerun" WorkloadRerun {
-        pub workload: WorkloadId,
+    } -> BackgroundJobView;
+    /// Starts a new background job like one that has ended.
+    "workload/rerun" BackgroundJobRerun {
+        #[serde(rename = "workload")] pub background_job: BackgroundJobId,
         pub env: Option<BTreeMap<String, String>>,
-    } -> WorkloadView;
+    } -> BackgroundJobView;
     /// Asks the person to start a long command, such as a build or a training run, which Nodgate then watches.
     /// It returns the Inbox item that asks them. Once they agree, that item's line names the job.
-    "workload/request" WorkloadRequest {
+    "workload/request" BackgroundJobRequest {
         pub project: ProjectId,
-        pub spec: WorkloadSpec,
+        pub spec: BackgroundJobSpec,
         #[serde(default)]
         pub parent: Parentage,
     } -> Item => tool "start_job";
     /// A job's state, why it ended, and its observer's latest note.
-    "workload/read" WorkloadRead { pub workload: WorkloadId } -> WorkloadView => tool "job_status" => reads [Workloads];
+    "workload/read" BackgroundJobRead { #[serde(rename = "workload")] pub background_job: BackgroundJobId } -> BackgroundJobView => tool "job_status" => reads [BackgroundJobs];
     /// The running jobs, and then the latest.
-    "workload/list" WorkloadList { pub project: Option<ProjectId>, pub limit: u32 } -> Vec<WorkloadView> => tool "list_jobs" => reads [Workloads];
+    "workload/list" BackgroundJobList { pub project: Option<ProjectId>, pub limit: u32 } -> Vec<BackgroundJobView> => tool "list_jobs" => reads [BackgroundJobs];
     /// A job's last `limit` events, oldest first.
-    "workload/events" WorkloadEvents { pub workload: WorkloadId, pub limit: u32 } -> Vec<WorkloadEvent> => tool "job_events" => reads [Workloads];
+    "workload/events" BackgroundJobEvents { #[serde(rename = "workload")] pub background_job: BackgroundJobId, pub limit: u32 } -> Vec<BackgroundJobEvent> => tool "job_events" => reads [BackgroundJobs];
     /// Returns once every process that it started is gone.
-    "workload/stop" WorkloadStop { pub workload: WorkloadId } -> WorkloadView => changes [Workloads];
+    "workload/stop" BackgroundJobStop { #[serde(rename = "workload")] pub background_job: BackgroundJobId } -> BackgroundJobView => changes [BackgroundJobs];
     /// Asks an agent why it ended as it did. The answer, or first a request for consent, comes to the Inbox.
-    "workload/diagnose" WorkloadDiagnose { pub workload: WorkloadId, pub backend: Option<String> } -> WorkloadView;
+    "workload/diagnose" BackgroundJobDiagnose { #[serde(rename = "workload")] pub background_job: BackgroundJobId, pub backend: Option<String> } -> BackgroundJobView;
     /// `log` is 0 for what it printed, and from 1 for its log files.
-    "workload/log" WorkloadLog { pub workload: WorkloadId, pub log: u32, pub place: LogPlace } -> LogPage;
+    "workload/log" BackgroundJobLog { #[serde(rename = "workload")] pub background_job: BackgroundJobId, pub log: u32, pub place: LogPlace } -> LogPage;
     /// Searches back from `before`, or from the end, in any case.
-    "workload/search" WorkloadSearch {
-        pub workload: WorkloadId,
+    "workload/search" BackgroundJobSearch {
+        #[serde(rename = "workload")] pub background_job: BackgroundJobId,
         pub log: u32,
         pub text: String,
         pub before: Option<u64>,
@@ -497,7 +497,7 @@ methods! {
     } -> Decision;
     "item/reject" ItemReject { pub item: ItemId } -> ();
     "item/answer" ItemAnswer { pub item: ItemId, pub text: String } -> ();
-    /// Closes a notice, or a workload's question.
+    /// Closes a notice, or a background job's question.
     "item/ack" ItemAck { pub item: ItemId } -> ();
     /// Takes a decision back: reverts a landed proposal, returning once that is over, or brings back a
     /// rejected or undone one as a new item.
@@ -553,7 +553,7 @@ methods! {
     /// Each task that stays out of a sheet's run without the `unticked` ones, with those of them that keep it out.
     "consent/left_out" ConsentLeftOut { pub item: ItemId, pub unticked: Vec<TaskId> } -> Vec<(TaskId, Vec<TaskId>)>;
     /// The grants in force: remembered ones, and those of runs that have not ended.
-    "grant/list" GrantList { pub project: ProjectId } -> Vec<GrantView> => reads [Runs, Workloads, Grants];
+    "grant/list" GrantList { pub project: ProjectId } -> Vec<GrantView> => reads [Runs, BackgroundJobs, Grants];
     /// Ends a grant and stops the jobs that rest on it.
     "grant/revoke" GrantRevoke { pub grant: GrantId } -> () => changes [Grants];
 }

@@ -1,6 +1,6 @@
 //! A task's patch with its evidence.
 
-use crate::{CommitId, Failure, ItemId, JobId, TaskId, Timestamp, Usage, t};
+use crate::{CommitId, Failure, ItemId, JobId, TaskId, Text, Timestamp, Usage, text};
 
 nouns! {
     pub struct Proposal {
@@ -13,7 +13,7 @@ nouns! {
         pub done_evidence: Option<String>,
         /// Markdown, for a task that yields a report instead of a change.
         pub report: Option<String>,
-        pub builder: String,
+        pub builder: Text,
         /// The frozen patch: this commit against its parent.
         pub revision: CommitId,
         /// How many times it was sent back before this revision.
@@ -53,9 +53,9 @@ nouns! {
     }
 
     pub struct Waiver {
-        pub reason: String,
+        pub reason: Text,
         /// What was wrong with it.
-        pub overruled: String,
+        pub overruled: Text,
         pub at: Timestamp,
     }
 
@@ -88,7 +88,7 @@ nouns! {
         /// Work that was only to be built and checked. It is offered once it has been evaluated.
         Built,
         /// No longer on offer, for a reason other than a decision on it.
-        Withdrawn { reason: String },
+        Withdrawn { reason: Text },
     }
 
     pub struct CheckResult {
@@ -122,7 +122,7 @@ nouns! {
     }
 
     pub struct Review {
-        pub reviewer: String,
+        pub reviewer: Text,
         pub lens: Lens,
         /// What people call this pass. It is filled in when a proposal or a trail is read, and is not stored.
         #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -135,7 +135,7 @@ nouns! {
         /// The builder's own provider stood in for a reviewer from another one. It never lands by itself.
         #[serde(default)]
         pub degraded: bool,
-        pub summary: String,
+        pub summary: Text,
         pub findings: Vec<Finding>,
     }
 
@@ -183,7 +183,7 @@ nouns! {
     pub struct RiskFlag {
         pub kind: RiskKind,
         /// Completes "Look closely: ...".
-        pub message: String,
+        pub message: Text,
         pub paths: Vec<String>,
     }
 
@@ -293,13 +293,13 @@ impl CheckResult {
     }
 
     /// How it went, in a word or two.
-    pub fn outcome(&self) -> &'static str {
+    pub fn outcome(&self) -> Text {
         match self.remark {
-            Some(CheckRemark::NoTests) => t!("Unchecked, since it ran no test"),
-            Some(CheckRemark::Flaky) => t!("Flaky: it failed once and then passed"),
-            Some(CheckRemark::AlreadyFailing) => t!("Fails on the branch too"),
-            None if self.passed => t!("Passed"),
-            None => t!("Failed"),
+            Some(CheckRemark::NoTests) => text!("Unchecked, since it ran no test"),
+            Some(CheckRemark::Flaky) => text!("Flaky: it failed once and then passed"),
+            Some(CheckRemark::AlreadyFailing) => text!("Fails on the branch too"),
+            None if self.passed => text!("Passed"),
+            None => text!("Failed"),
         }
     }
 }

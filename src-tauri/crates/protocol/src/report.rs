@@ -1,6 +1,6 @@
 //! What a run came to. Everything in it was measured or checked; nothing is an agent's word.
 
-use crate::{CheckResult, CommitId, Estimate, Message, Role, RunSummary, TaskId, Timestamp, Usage};
+use crate::{CheckResult, CommitId, Estimate, Message, Role, RunSummary, TaskId, Text, Timestamp, Usage};
 
 nouns! {
     pub struct Report {
@@ -13,7 +13,7 @@ nouns! {
         pub removed: u32,
         /// The plan's open tasks, in this run or not.
         pub remaining: Vec<Remaining>,
-        pub gates: Vec<Gate>,
+        pub gates: Vec<GateTally>,
         /// The checks on the branch with everything in. Null until they have run, or if there are none.
         pub closing: Option<Vec<CheckResult>>,
         /// A percentage, where the closing checks print one.
@@ -38,19 +38,19 @@ nouns! {
         pub commit: Option<CommitId>,
         pub co_author: Option<String>,
         /// Why it does not count as verified, if it does not.
-        pub unverified: Option<String>,
+        pub unverified: Option<Text>,
     }
 
     pub struct Remaining {
         pub task: String,
         pub title: String,
         /// Where it stands, in words.
-        pub standing: String,
+        pub standing: Text,
     }
 
     /// How often one kind of gate let work through, and how often it sent work back.
-    pub struct Gate {
-        pub name: String,
+    pub struct GateTally {
+        pub name: Text,
         pub passed: u32,
         pub failed: u32,
     }

@@ -1,6 +1,8 @@
 //! One plan revision under one policy, as clients see it.
 
-use crate::{CommitId, ItemId, JobId, Message, ProjectId, Role, RunId, Sprint, TaskId, Timestamp, Trial};
+use crate::{
+    CommitId, Failure, ItemId, JobId, Message, ProjectId, Role, RunId, Sprint, TaskId, Text, Timestamp, Trial,
+};
 
 nouns! {
     #[derive(Default)]
@@ -156,7 +158,7 @@ nouns! {
         /// The tasks of this run that it builds on.
         pub depends: Vec<TaskId>,
         /// What it waits for, in words.
-        pub waiting: Option<String>,
+        pub waiting: Option<Text>,
         pub builder: Option<Assignment>,
         pub reviewer: Option<Assignment>,
         /// From 1; 0 until it starts.
@@ -194,7 +196,7 @@ nouns! {
         /// The worker's name.
         pub worker: String,
         /// Why that worker was chosen.
-        pub why: String,
+        pub why: Text,
     }
 
     pub struct JobView {
@@ -220,66 +222,12 @@ nouns! {
         pub at: Timestamp,
         pub ok: bool,
         /// The result in a few words: "Asked for changes".
-        pub note: String,
-    }
-
-    /// Why work did not succeed. It is data, not an error: the category decides retry and blame.
-    pub struct Failure {
-        pub category: FailureCategory,
-        /// For a usage limit, where the provider named a time.
-        pub reset: Option<Box<crate::Reset>>,
-        /// A stable name for programs, such as `timed_out`.
-        pub code: String,
-        pub message: String,
-        /// The next step for the person.
-        pub hint: Option<String>,
-    }
-
-    #[derive(Copy, Eq)]
-    pub enum FailureCategory {
-        /// The agent crashed, hung, gave up or answered nonsense.
-        Worker,
-        /// A check or a reviewer turned the work down.
-        Rejection,
-        /// Signed out or out of credit. Only the person can mend it.
-        Account,
-        /// A usage limit or an outage, which passes by itself.
-        Provider,
-        /// The machine or the repository: a missing program, a full disk.
-        Environment,
-        /// The provider, or an organisation's policy, refused the call.
-        Refused,
-        /// No grant covers it.
-        Consent,
-        /// It does not combine with other changes.
-        Conflict,
-        /// The job was cut short by a crash or restart.
-        Interrupted,
+        pub note: Text,
     }
 }
 
 impl RunState {
     pub fn has_ended(self) -> bool {
         !matches!(self, Self::Running | Self::Waiting)
-    }
-}
-
-impl Failure {
-    pub fn new(category: FailureCategory, code: &str, message: impl Into<String>) -> Self {
-        Self { category, reset: None, code: code.to_owned(), message: message.into(), hint: None }
-    }
-
-    pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
-    }
-}
-
-/// What went wrong around a job, rather than in it, is never the worker's fault. The code stays the same.
-impl From<crate::Error> for Failure {
-    fn from(error: crate::Error) -> Self {
-        let code = serde_json::json!(error.code);
-        let failure =
-            Self::new(FailureCategory::Environment, code.as_str().unwrap_or_default(), error.message);
-        Self { hint: error.hint, ..failure }
     }
 }

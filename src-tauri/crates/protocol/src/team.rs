@@ -1,7 +1,7 @@
 //! How a team of agents goes about a run: the opening questions, each task's sprint contract, and what is
 //! said along the way.
 
-use crate::{PlanPriority, TaskId, Timestamp};
+use crate::{PlanPriority, TaskId, Text, Timestamp};
 
 nouns! {
     /// Asked once, on the first consent sheet.
@@ -93,16 +93,16 @@ nouns! {
     pub struct Message {
         pub at: Timestamp,
         /// "You", "Task 3", "Advisor" or "Hook".
-        pub from: String,
-        pub to: String,
-        pub text: String,
+        pub from: Text,
+        pub to: Text,
+        pub text: Text,
     }
 
     /// A task that would mend something that broke after its work had landed.
     pub struct Fix {
         /// The id that it would have in the plan.
         pub task: TaskId,
-        pub title: String,
+        pub title: Text,
         pub command: String,
         /// The end of what the command printed. It is attached to the task.
         pub output: String,

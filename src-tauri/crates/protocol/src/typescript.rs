@@ -18,7 +18,7 @@ const REPORTS: [(&str, &[Topic]); 7] = [
     ("task_removed", &[Topic::Tasks]),
     ("item_changed", &[Topic::Inbox]),
     ("inbox_changed", &[Topic::Inbox]),
-    ("workload_changed", &[Topic::Workloads]),
+    ("workload_changed", &[Topic::BackgroundJobs]),
     ("milestone", &[]),
 ];
 

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use crate::*;
 
 pub trait Word: Serialize {
-    fn word(&self) -> String {
-        language::translate(json!(self).as_str().unwrap_or_default()).to_owned()
+    fn word(&self) -> Text {
+        Text::message(json!(self).as_str().unwrap_or_default().to_owned(), [])
     }
 }
 
@@ -32,5 +32,5 @@ words!(
     Severity,
     TaskState,
     Verdict,
-    WorkloadState
+    BackgroundJobState
 );

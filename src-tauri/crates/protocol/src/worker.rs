@@ -10,7 +10,7 @@ nouns! {
         Advisor,
         Planner,
         Evaluator,
-        /// Reads the logs of a workload.
+        /// Reads the logs of a background job.
         Observer,
     }
 

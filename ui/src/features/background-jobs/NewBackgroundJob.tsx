@@ -2,7 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { read, useCall } from "../../api/cache";
-import type { Project, WorkloadSpec } from "../../api/protocol";
+import type { Project, BackgroundJobSpec } from "../../api/protocol";
 import { Details } from "../../components/Details";
 import { Checkbox, Choice, FieldStack, NoteField, TextField } from "../../components/Fields";
 import { FormDialog } from "../../components/Overlay";
@@ -16,7 +16,7 @@ import { goToBackgroundJob } from "./steering";
 
 interface Props {
   project: Project;
-  from: Partial<WorkloadSpec>;
+  from: Partial<BackgroundJobSpec>;
   onClose: () => void;
 }
 
@@ -81,7 +81,7 @@ export function NewBackgroundJob({ project, from, onClose }: Props) {
   });
   const submit = () => {
     const observer = { backend: backend in observers ? backend : "none", model: null, program: null };
-    const spec: WorkloadSpec = {
+    const spec: BackgroundJobSpec = {
       goal: texts.goal,
       command: texts.command,
       shell,

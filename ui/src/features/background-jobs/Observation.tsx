@@ -1,12 +1,12 @@
 // What a job's observer last said, or what it waits for.
 
-import type { WorkloadView } from "../../api/protocol";
+import type { BackgroundJobView } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { t } from "../../text/language";
 import { goToBackgroundJob } from "./steering";
 
-export function Observation({ backgroundJob }: { backgroundJob: WorkloadView }) {
+export function Observation({ backgroundJob }: { backgroundJob: BackgroundJobView }) {
   const { consent, note, observer, observing, state } = backgroundJob;
   if (consent) {
     const action = <Button onPress={() => goToBackgroundJob(backgroundJob)}>{t("See the request")}</Button>;

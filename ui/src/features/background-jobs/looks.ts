@@ -11,12 +11,12 @@ import {
   PowerOff,
   TimerOff,
 } from "lucide-react";
-import type { Tone, WorkloadState, WorkloadView } from "../../api/protocol";
+import type { Tone, BackgroundJobState, BackgroundJobView } from "../../api/protocol";
 import type { Look } from "../../components/Status";
 import { t, worded } from "../../text/language";
 
 const STATES = worded(
-  (): Record<WorkloadState, Look> => ({
+  (): Record<BackgroundJobState, Look> => ({
     running: { icon: CircleDot, tone: "active", label: t("Running") },
     completed: { icon: CircleCheck, tone: "good", label: t("Finished") },
     failed: { icon: CircleX, tone: "bad", label: t("Failed") },
@@ -26,11 +26,11 @@ const STATES = worded(
   }),
 );
 
-export function backgroundJobLook({ state, stalled }: WorkloadView): Look {
+export function backgroundJobLook({ state, stalled }: BackgroundJobView): Look {
   return stalled ? { icon: CirclePause, tone: "warn", label: t("Stalled") } : STATES()[state];
 }
 
-export const wentWrong = (backgroundJob: WorkloadView) => backgroundJobLook(backgroundJob).tone === "bad";
+export const wentWrong = (backgroundJob: BackgroundJobView) => backgroundJobLook(backgroundJob).tone === "bad";
 
 export const TONES: Record<Tone, Omit<Look, "label">> = {
   plain: { icon: Info, tone: "plain" },

@@ -3,7 +3,7 @@
 import { RotateCw, Square, Stethoscope } from "lucide-react";
 import { useState } from "react";
 import { lastError, useCall } from "../../api/cache";
-import type { WorkloadView } from "../../api/protocol";
+import type { BackgroundJobView } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Confirm } from "../../components/Overlay";
 import { go } from "../../state/navigation";
@@ -11,11 +11,11 @@ import { t } from "../../text/language";
 import { wentWrong } from "./looks";
 
 /** Shows a job, or the consent sheet that its observer waits on. */
-export function goToBackgroundJob({ id, project, consent }: WorkloadView) {
+export function goToBackgroundJob({ id, project, consent }: BackgroundJobView) {
   go(consent ? { screen: "inbox", item: consent } : { screen: "background-jobs", id: id }, project);
 }
 
-export function useSteering(view: WorkloadView) {
+export function useSteering(view: BackgroundJobView) {
   const target = { workload: view.id };
   const [asking, setAsking] = useState(false);
   const stop = useCall("workload/stop");

@@ -4,7 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Eye, Pencil } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
 import { read } from "../../api/cache";
-import type { WorkloadEvent, WorkloadId, WorkloadSpec, WorkloadView } from "../../api/protocol";
+import type { BackgroundJobEvent, BackgroundJobId, BackgroundJobSpec, BackgroundJobView } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { Loaded, RefusedInline } from "../../components/Refused";
@@ -24,9 +24,9 @@ const VIEWS = worded(() => ({ log: t("Log"), timeline: t("Timeline"), details: t
 const PAGE = 50;
 
 /** The person wants a new job like this one. */
-type OnChange = (spec: WorkloadSpec) => void;
+type OnChange = (spec: BackgroundJobSpec) => void;
 
-export function BackgroundJob({ id, onChange }: { id: WorkloadId; onChange: OnChange }) {
+export function BackgroundJob({ id, onChange }: { id: BackgroundJobId; onChange: OnChange }) {
   const query = useQuery(read("workload/read", { workload: id }));
   return (
     <Loaded query={query}>
@@ -35,7 +35,7 @@ export function BackgroundJob({ id, onChange }: { id: WorkloadId; onChange: OnCh
   );
 }
 
-function Shown({ backgroundJob, onChange }: { backgroundJob: WorkloadView; onChange: OnChange }) {
+function Shown({ backgroundJob, onChange }: { backgroundJob: BackgroundJobView; onChange: OnChange }) {
   const [view, setView] = useState<KeyOf<typeof VIEWS>>("log");
   const { error, buttons } = useSteering(backgroundJob);
   const views = <Segments label={t("View")} choices={VIEWS()} value={view} onChange={setView} />;
@@ -69,13 +69,13 @@ function Shown({ backgroundJob, onChange }: { backgroundJob: WorkloadView; onCha
   );
 }
 
-function Timeline({ backgroundJob }: { backgroundJob: WorkloadId }) {
+function Timeline({ backgroundJob }: { backgroundJob: BackgroundJobId }) {
   const [limit, setLimit] = useState(PAGE);
   const query = useQuery({
     ...read("workload/events", { workload: backgroundJob, limit }),
     placeholderData: keepPreviousData,
   });
-  const view = (events: WorkloadEvent[]) => (
+  const view = (events: BackgroundJobEvent[]) => (
     <Page>
       <Rows>
         {events.toReversed().map(({ at, type, tone, text, advice }) => (
@@ -96,7 +96,7 @@ function Timeline({ backgroundJob }: { backgroundJob: WorkloadId }) {
   return <Loaded query={query}>{view}</Loaded>;
 }
 
-function Facts({ backgroundJob, onChange }: { backgroundJob: WorkloadView; onChange: OnChange }) {
+function Facts({ backgroundJob, onChange }: { backgroundJob: BackgroundJobView; onChange: OnChange }) {
   const { id, spec, started_at, ended_at, reason, observer, replaces } = backgroundJob;
   const code = (text: string | null) => text && <code className="prose">{text}</code>;
   const time = (seconds: number | null) => seconds && duration(seconds * 1000);

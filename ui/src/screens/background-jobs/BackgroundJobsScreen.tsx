@@ -4,7 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Plus, SquareTerminal } from "lucide-react";
 import { useEffect, useState } from "react";
 import { read } from "../../api/cache";
-import type { Project, WorkloadId, WorkloadSpec, WorkloadView } from "../../api/protocol";
+import type { Project, BackgroundJobId, BackgroundJobSpec, BackgroundJobView } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Placeholder } from "../../components/Placeholder";
 import { Loaded } from "../../components/Refused";
@@ -20,11 +20,11 @@ import styles from "./BackgroundJobsScreen.module.css";
 
 const PAGE = 100;
 
-const show = ({ id }: WorkloadView) => go({ screen: "background-jobs", id });
+const show = ({ id }: BackgroundJobView) => go({ screen: "background-jobs", id });
 
-export function BackgroundJobsScreen({ project, current }: { project: Project; current?: WorkloadId }) {
+export function BackgroundJobsScreen({ project, current }: { project: Project; current?: BackgroundJobId }) {
   const [limit, setLimit] = useState(PAGE);
-  const [draft, setDraft] = useState<Partial<WorkloadSpec>>();
+  const [draft, setDraft] = useState<Partial<BackgroundJobSpec>>();
   const list = read("workload/list", { project: project.id, limit });
   const query = useQuery({ ...list, placeholderData: keepPreviousData });
 
@@ -33,7 +33,7 @@ export function BackgroundJobsScreen({ project, current }: { project: Project; c
     if (first) show(first);
   }, [first]);
 
-  const view = (backgroundJobs: WorkloadView[]) =>
+  const view = (backgroundJobs: BackgroundJobView[]) =>
     backgroundJobs.length === 0 ? (
       <Screen title={t("Background jobs")}>
         <NoJobs onStart={() => setDraft({})} />
@@ -92,7 +92,7 @@ function NoJobs({ onStart }: { onStart: () => void }) {
   );
 }
 
-function Row({ backgroundJob }: { backgroundJob: WorkloadView }) {
+function Row({ backgroundJob }: { backgroundJob: BackgroundJobView }) {
   const { icon: Icon, tone, label } = backgroundJobLook(backgroundJob);
   return (
     <div className={styles.row}>

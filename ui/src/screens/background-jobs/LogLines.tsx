@@ -3,7 +3,7 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDownToLine, ArrowUpToLine } from "lucide-react";
 import { useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
-import type { LogLine, WorkloadView } from "../../api/protocol";
+import type { LogLine, BackgroundJobView } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Refused } from "../../components/Refused";
 import { Spans } from "../../features/background-jobs/Spans";
@@ -15,7 +15,7 @@ const LINE = 20;
 const NEAR = 50 * LINE;
 
 interface Props {
-  backgroundJob: WorkloadView;
+  backgroundJob: BackgroundJobView;
   log: number;
   /** The place of a line to start at, and to mark. */
   found?: number;

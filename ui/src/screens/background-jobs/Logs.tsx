@@ -4,7 +4,7 @@ import { useInfiniteQuery } from "@tanstack/react-query";
 import { Check, ChevronDown, FileText, SquareTerminal } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { MenuTrigger } from "react-aria-components";
-import type { WorkloadView } from "../../api/protocol";
+import type { BackgroundJobView } from "../../api/protocol";
 import { request } from "../../api/shell";
 import { Button } from "../../components/Button";
 import { MenuItem, PopupMenu } from "../../components/Overlay";
@@ -22,7 +22,7 @@ import { useLog } from "./log";
 const ENOUGH = 100;
 const PAUSE_MS = 500;
 
-export function Logs({ backgroundJob, views }: { backgroundJob: WorkloadView; views: ReactNode }) {
+export function Logs({ backgroundJob, views }: { backgroundJob: BackgroundJobView; views: ReactNode }) {
   const [log, setLog] = useState(0);
   const [text, setText] = useState("");
   const [found, setFound] = useState<number>();
@@ -70,7 +70,7 @@ export function Logs({ backgroundJob, views }: { backgroundJob: WorkloadView; vi
 }
 
 interface MatchesProps {
-  backgroundJob: WorkloadView;
+  backgroundJob: BackgroundJobView;
   log: number;
   text: string;
   onOpen: (at: number) => void;

@@ -1,7 +1,7 @@
 // A stretch of a log of any size: its end as that grows, or a few pages around where the person is reading.
 
 import { useEffect, useEffectEvent, useRef, useState } from "react";
-import type { LogPage, LogPlace, Refusal, WorkloadId } from "../../api/protocol";
+import type { LogPage, LogPlace, Refusal, BackgroundJobId } from "../../api/protocol";
 import { hold, request } from "../../api/shell";
 
 const MOST_PAGES = 6;
@@ -18,7 +18,7 @@ function isReplaced(before: LogPage | undefined, page: LogPage): boolean {
 }
 
 /** The component that uses this is keyed by the log. It starts at the line `start`, or else at the end. */
-export function useLog(backgroundJob: WorkloadId, log: number, running: boolean, start?: number) {
+export function useLog(backgroundJob: BackgroundJobId, log: number, running: boolean, start?: number) {
   const [stretch, setStretch] = useState<Stretch>({ pages: [] });
   const [following, setFollowing] = useState(start === undefined);
   /** Rises with every move, so that the reply to an earlier one is dropped. */

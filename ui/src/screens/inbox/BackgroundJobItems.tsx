@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { FileText, Repeat } from "lucide-react";
 import { read, useCall } from "../../api/cache";
-import type { ObserverSheet, WorkloadId, WorkloadView } from "../../api/protocol";
+import type { ObserverSheet, BackgroundJobId, BackgroundJobView } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Checkbox } from "../../components/Fields";
 import { Lines } from "../../components/Lines";
@@ -28,7 +28,7 @@ import { Headline, ItemPane, type ItemProps } from "./ItemPane";
 
 const LAST_LINES = 12;
 
-export function BackgroundJobEvent({ id, ...props }: ItemProps & { id: WorkloadId; text: string }) {
+export function BackgroundJobEvent({ id, ...props }: ItemProps & { id: BackgroundJobId; text: string }) {
   const query = useQuery(read("workload/read", { workload: id }));
   return (
     <Loaded query={query}>{(backgroundJob) => <Event backgroundJob={backgroundJob} {...props} />}</Loaded>
@@ -40,7 +40,7 @@ function Event({
   text,
   backgroundJob,
   onDecided,
-}: ItemProps & { backgroundJob: WorkloadView; text: string }) {
+}: ItemProps & { backgroundJob: BackgroundJobView; text: string }) {
   const steering = useSteering(backgroundJob);
   const ack = useCall("item/ack");
   const place = { type: "end", unless: null } as const;

@@ -1,7 +1,7 @@
 // A job that an agent's conversation asks for. Nothing runs until the person says yes.
 
 import { FileText, Folder, SquareTerminal } from "lucide-react";
-import type { WorkloadSpec } from "../../api/protocol";
+import type { BackgroundJobSpec } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { Row, Rows } from "../../components/Rows";
@@ -10,7 +10,7 @@ import { t } from "../../text/language";
 import { useDecision } from "./decision";
 import { Headline, ItemPane, type ItemProps } from "./ItemPane";
 
-export function BackgroundJobRequest({ item, spec, onDecided }: ItemProps & { spec: WorkloadSpec }) {
+export function BackgroundJobRequest({ item, spec, onDecided }: ItemProps & { spec: BackgroundJobSpec }) {
   const done = () => onDecided([item.id]);
   const decision = useDecision(item.id, done);
   const watched = [...spec.logs, spec.success_file, spec.failure_file].filter(Boolean);

@@ -7,7 +7,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use nodgate_core::assignment::roster;
-use nodgate_core::graph::{self, Outline};
+use nodgate_core::modes::graph;
+use nodgate_core::modes::graph::Outline;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 use serde_json::{Value, json};
@@ -110,7 +111,7 @@ fn preview(compilation: Compilation) -> Reply {
         }
         None => {
             let error = graph::refusal(&compilation.problems);
-            let mut reply = Reply::new(json!({"error": error}), &error.message);
+            let mut reply = Reply::new(json!({"error": error}), error.to_string());
             reply.json["error"]["problems"] = json!(compilation.problems);
             Reply { status: Status::BadInput, ..reply }
         }

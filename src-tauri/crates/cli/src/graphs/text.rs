@@ -12,7 +12,7 @@ pub fn compiled(graph: &CompiledGraph) -> String {
         let mut row = |label: &str, text: String| {
             lines.extend((!text.is_empty()).then(|| format!("  {} {text}", pad(label, 9))))
         };
-        row(t!("After"), list(&node.depends));
+        row(t!("After"), list(&node.depends).to_string());
         let Some(assignment) = graph.assignments.get(&node.id) else {
             row(t!("Worker"), t!("none: it goes to you").into());
             continue;
@@ -26,7 +26,7 @@ pub fn compiled(graph: &CompiledGraph) -> String {
                 why = assignment.why
             ),
         );
-        row(t!("Or else"), list(&assignment.fallbacks));
+        row(t!("Or else"), list(&assignment.fallbacks).to_string());
         for excluded in assignment.candidates.iter().filter(|candidate| !candidate.eligible) {
             row(t!("Not"), format!("{}: {}", excluded.worker_id, excluded.reasons.join(", ")));
         }

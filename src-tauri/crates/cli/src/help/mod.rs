@@ -9,7 +9,7 @@ use std::any::TypeId;
 
 use clap::{Arg, Command, CommandFactory};
 use clap_complete::Shell;
-use nodgate_protocol::{GrantId, ItemId, JobId, RunId, TaskId, WorkerId, WorkloadId};
+use nodgate_protocol::{BackgroundJobId, GrantId, ItemId, JobId, RunId, TaskId, WorkerId};
 use serde_json::json;
 
 use crate::args::Cli;
@@ -21,7 +21,7 @@ const IDS: [(TypeId, &str); 7] = [
     (TypeId::of::<TaskId>(), "A task's id, as `nodgate status` lists it"),
     (TypeId::of::<ItemId>(), "An Inbox item's id, such as r1-7, from `nodgate inbox`"),
     (TypeId::of::<JobId>(), "The id of an agent's turn or a check, as `nodgate show` names it"),
-    (TypeId::of::<WorkloadId>(), "A job's id, such as j1"),
+    (TypeId::of::<BackgroundJobId>(), "A job's id, such as j1"),
     (TypeId::of::<WorkerId>(), "An agent's id, from `nodgate doctor`"),
     (TypeId::of::<GrantId>(), "A grant's id, from `nodgate grants`"),
 ];

@@ -56,7 +56,7 @@ fn words(schema: &serde_json::Value) -> Vec<String> {
 
 fn messages() -> Keys {
     let rust = ["src-tauri/src", "src-tauri/crates"].map(|folder| texts_below(&at(folder), "rs")).concat();
-    let mut keys = literals(&rust, r"\bt!\(");
+    let mut keys = literals(&rust, r"\b(?:t|text)!\(");
     let doings = literals(&rust, r"(?:\.context\(|\bdoing =)");
     keys.extend(doings.iter().map(|doing| format!("Could not {doing}: {{cause}}")));
     for noun in literals(&rust, r#"\bcount\((?:[^()"]|\([^()"]*\))+,"#) {

@@ -1,14 +1,14 @@
 //! What agents answer, read leniently and judged strictly: extra fields pass, but nothing missing or
 //! garbled ever counts as a yes.
 
+pub mod claims;
+pub mod contract;
 pub mod schema;
 
-use nodgate_protocol::{Alignment, Failure, FailureCategory, Finding, Scores, Severity, Verdict, t};
+use nodgate_protocol::*;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-pub const MALFORMED: &str = "malformed_answer";
 
 pub const DONE_RULE: &str = "dod-items-verified-with-evidence";
 
@@ -24,14 +24,14 @@ pub const SELF_REVIEW_RULES: [(&str, &str); 5] = [
 const SCORES: [&str; 4] = ["completeness", "quality", "regression", "design"];
 
 #[derive(Debug, PartialEq)]
-pub enum Report {
+pub enum BuilderAnswer {
     Completed {
-        account: Account,
+        report: BuilderReport,
         /// The self-review rules that lack a yes with evidence.
         unproven: Vec<&'static str>,
     },
     /// The builder stopped of its own accord, for this reason.
-    GaveUp(String),
+    GaveUp(Text),
     Asks(Asked),
 }
 
@@ -64,19 +64,19 @@ pub enum Decision {
 }
 
 /// What a builder says of its work.
-#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
-pub struct Account {
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct BuilderReport {
     pub summary: String,
     pub done_evidence: Option<String>,
     /// The findings of a task that asks for an answer rather than a change.
-    pub report: Option<String>,
+    pub findings: Option<String>,
     pub commit_message: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct Judgement {
     pub verdict: Verdict,
-    pub summary: String,
+    pub summary: Text,
     pub findings: Vec<Finding>,
     /// Mistakes that any task of the run could make.
     pub lessons: Vec<String>,
@@ -88,7 +88,7 @@ pub struct Judgement {
 
 impl Judgement {
     /// From an answer whose `feedback` lists remarks, which block only if the verdict does.
-    pub(crate) fn with_feedback(verdict: Verdict, summary: String, answer: &Value) -> Self {
+    pub(crate) fn with_feedback(verdict: Verdict, summary: Text, answer: &Value) -> Self {
         let severity = if verdict == Verdict::Pass { Severity::Minor } else { Severity::Major };
         let notes = answer["feedback"].as_array().into_iter().flatten();
         let findings = notes.map(|note| Finding { severity, ..finding(note) }).collect();
@@ -104,29 +104,34 @@ impl Judgement {
     }
 }
 
-pub(crate) fn malformed(cause: impl std::fmt::Display) -> Failure {
-    Failure::new(FailureCategory::Worker, MALFORMED, t!("Its answer could not be understood: {cause}."))
+pub(crate) fn malformed(cause: impl Into<Text>) -> Failure {
+    let cause = cause.into();
+    Failure::new(
+        FailureCategory::Worker,
+        FailureCode::MalformedAnswer,
+        text!("Its answer could not be understood: {cause}."),
+    )
 }
 
 pub(crate) fn read<T: DeserializeOwned>(answer: &Value) -> Result<T, Failure> {
     if !answer.is_object() {
-        return Err(malformed(t!("it is not a JSON object")));
+        return Err(malformed(text!("it is not a JSON object")));
     }
-    T::deserialize(answer).map_err(malformed)
+    T::deserialize(answer).map_err(|cause| malformed(cause.to_string()))
 }
 
 pub(crate) fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
-pub fn report(answer: &Value) -> Result<Report, Failure> {
+pub fn builder(answer: &Value) -> Result<BuilderAnswer, Failure> {
     #[derive(Deserialize)]
     struct Wire {
         status: String,
     }
     let asks = |whom: String| {
-        let question = text(&answer["question"]).ok_or_else(|| malformed(t!("it asks no question")))?;
-        Ok(Report::Asks(Asked { whom, question, trigger: text(&answer["trigger_hash"]) }))
+        let question = text(&answer["question"]).ok_or_else(|| malformed(text!("it asks no question")))?;
+        Ok(BuilderAnswer::Asks(Asked { whom, question, trigger: text(&answer["trigger_hash"]) }))
     };
     if answer["schema_version"] == "advisor-request.v1" {
         return asks(Asked::ADVISOR.to_owned());
@@ -141,11 +146,11 @@ pub fn report(answer: &Value) -> Result<Report, Failure> {
                     && claims.all(|entry| entry["verified"] == true && text(&entry["evidence"]).is_some())
             };
             let done = entries.iter().find(|entry| entry["rule"] == DONE_RULE);
-            Ok(Report::Completed {
-                account: Account {
-                    summary: summary.ok_or_else(|| malformed(t!("it has no summary")))?,
+            Ok(BuilderAnswer::Completed {
+                report: BuilderReport {
+                    summary: summary.ok_or_else(|| malformed(text!("it has no summary")))?,
                     done_evidence: done.and_then(|entry| text(&entry["evidence"])),
-                    report: text(&answer["report"]),
+                    findings: text(&answer["report"]),
                     commit_message: text(&answer["commit_message"]),
                 },
                 unproven: SELF_REVIEW_RULES.iter().map(|rule| rule.0).filter(|rule| !proven(rule)).collect(),
@@ -154,18 +159,20 @@ pub fn report(answer: &Value) -> Result<Report, Failure> {
         "question" => asks(text(&answer["ask"]).unwrap_or_default()),
         "failed" | "escalated" => {
             let reason = text(&answer["escalation_reason"]).or(summary);
-            Ok(Report::GaveUp(reason.unwrap_or_else(|| t!("It gave no reason.").to_owned())))
+            Ok(BuilderAnswer::GaveUp(reason.map_or(text!("It gave no reason."), Text::from)))
         }
-        other => Err(malformed(t!("the status is \"{other}\""))),
+        other => Err(malformed(text!("the status is \"{other}\""))),
     }
 }
 
 /// The answer of a builder that was only to read and tell.
 pub fn findings(answer: &Value) -> Result<String, Failure> {
-    match report(answer)? {
-        Report::Completed { account, .. } => Ok(account.report.unwrap_or(account.summary)),
-        Report::GaveUp(reason) => Err(Failure::new(FailureCategory::Worker, "gave_up", reason)),
-        Report::Asks(_) => Err(malformed(t!("it answers with a question"))),
+    match builder(answer)? {
+        BuilderAnswer::Completed { report, .. } => Ok(report.findings.unwrap_or(report.summary)),
+        BuilderAnswer::GaveUp(reason) => {
+            Err(Failure::new(FailureCategory::Worker, FailureCode::GaveUp, reason))
+        }
+        BuilderAnswer::Asks(_) => Err(malformed(text!("it answers with a question"))),
     }
 }
 
@@ -179,7 +186,7 @@ pub fn advice(answer: &Value) -> Result<Advice, Failure> {
         given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice).iter().filter_map(text).collect();
     let said: Vec<_> = ["summary", "stop_reason"].iter().filter_map(|field| text(&answer[field])).collect();
     if said.is_empty() {
-        return Err(malformed(t!("it has no summary")));
+        return Err(malformed(text!("it has no summary")));
     }
     Ok(Advice { decision, summary: said.join(" "), instructions })
 }
@@ -193,19 +200,19 @@ pub fn review(answer: &Value) -> Result<Judgement, Failure> {
     }
     let wire: Wire = read(answer)?;
     if answer.get("schema_version").is_some_and(|version| version != "review-result.v1") {
-        return Err(malformed(t!("it is not a review")));
+        return Err(malformed(text!("it is not a review")));
     }
     let findings: Vec<_> = wire.gaps.iter().map(finding).collect();
     let blocking = findings.iter().any(|finding| finding.severity != Severity::Minor);
     let verdict = match wire.verdict.as_str() {
         "APPROVE" if !blocking => Verdict::Pass,
         "APPROVE" | "REQUEST_CHANGES" => Verdict::Fail,
-        other => return Err(malformed(t!("the verdict is \"{other}\""))),
+        other => return Err(malformed(text!("the verdict is \"{other}\""))),
     };
     let updates = answer["memory_updates"].as_array().into_iter().flatten();
     Ok(Judgement {
         verdict,
-        summary: text(&answer["summary"]).unwrap_or_default(),
+        summary: text(&answer["summary"]).unwrap_or_default().into(),
         findings,
         lessons: updates
             .filter(|update| update["scope"] == "universal")
@@ -249,7 +256,7 @@ pub(crate) fn finding(gap: &Value) -> Finding {
         issue: text(&gap["issue"]).or_else(|| text(gap)).unwrap_or_else(|| gap.to_string()),
         suggestion: text(&gap["suggestion"]),
         confirmed: false,
-        assessment: crate::contract::reading::assessment(gap),
+        assessment: contract::assessment(gap),
     }
 }
 
@@ -258,7 +265,7 @@ pub(crate) fn finding(gap: &Value) -> Finding {
 pub fn evaluation(answer: &Value, threshold: f64) -> Result<Judgement, Failure> {
     let score = |name: &&str| {
         let score = answer["scores"][name].as_f64().filter(|score| (1.0..=5.0).contains(score));
-        score.ok_or_else(|| malformed(t!("the {name} score is not a number from 1 to 5")))
+        score.ok_or_else(|| malformed(text!("the {name} score is not a number from 1 to 5")))
     };
     let scores = SCORES.iter().map(score).collect::<Result<Vec<_>, _>>()?;
     let lowest = scores.iter().copied().fold(f64::MAX, f64::min);
@@ -268,10 +275,11 @@ pub fn evaluation(answer: &Value, threshold: f64) -> Result<Judgement, Failure> 
         text(&answer["verdict"]).filter(|said| !["PASS", "APPROVE"].contains(&&*said.to_uppercase()));
     let passed = weighted >= threshold && lowest > 1.0 && overruled.is_none();
     let parts: Vec<_> = SCORES.iter().zip(&scores).map(|(name, score)| format!("{name} {score}")).collect();
-    let mut summary =
-        t!("Scored {weighted:.2} of 5, where {threshold} passes: {parts}.", parts = parts.join(", "));
-    summary.extend((lowest <= 1.0).then_some(t!(" A score of 1 never passes.")));
-    summary.extend(overruled.map(|said| t!(" Its own verdict is {said:.40}.")));
+    let summary =
+        text!("Scored {weighted:.2} of 5, where {threshold} passes: {parts}.", parts = parts.join(", "));
+    let floor = (lowest <= 1.0).then_some(text!("A score of 1 never passes."));
+    let own = overruled.map(|said| text!("Its own verdict is {said:.40}."));
+    let summary = Text::join([summary].into_iter().chain(floor).chain(own), " ");
     let [completeness, quality, regression, design] = [0, 1, 2, 3].map(|at| scores[at]);
     let scores =
         Scores { completeness, quality, regression, design, weighted: (weighted * 100.0).round() / 100.0 };
@@ -327,11 +335,11 @@ mod tests {
             {"rule": rules[1], "verified": false, "evidence": "oops"},
             {"rule": rules[2], "verified": true, "evidence": " "},
         ]});
-        let expected = Report::Completed {
-            account: Account { summary: "Did it.".into(), ..Account::default() },
+        let expected = BuilderAnswer::Completed {
+            report: BuilderReport { summary: "Did it.".into(), ..BuilderReport::default() },
             unproven: rules[1..].into(),
         };
-        assert_eq!(report(&answer), Ok(expected));
+        assert_eq!(builder(&answer), Ok(expected));
     }
 
     #[test]

@@ -4,6 +4,7 @@ use nodgate_protocol::Role;
 use serde_json::{Value, json};
 
 use super::{SCORES, SELF_REVIEW_RULES};
+use crate::findings::{HARMLESS, WEIGHTY};
 
 /// `schema` for an agent that checks its own answer against it: it need not fill in what does not apply.
 pub fn lenient(schema: &Value) -> Value {
@@ -84,7 +85,11 @@ pub fn of(role: Role) -> Value {
             "scores": object(SCORES.iter().map(|&name| (name, json!({"type": "number"}))).collect()),
             "feedback": list(&string),
         }),
-        Role::Observer => crate::workload::note_schema(),
+        Role::Observer => json!({
+            "status": {"type": "string", "enum": ["running", "needs_input", "stalled", "failed", "completed"]},
+            "summary": {"type": "string"},
+            "recommended_action": {"type": "string"},
+        }),
         Role::Advisor => json!({
             "schema_version": one_of(&["advisor-response.v1"]),
             "decision": one_of(&["PLAN", "CORRECTION", "STOP"]),
@@ -93,4 +98,52 @@ pub fn of(role: Role) -> Value {
             "confidence": {"type": "number"},
         }),
     })
+}
+
+fn typed(name: &str) -> Value {
+    json!({"type": name})
+}
+
+/// A planner's, when it may answer with several tasks.
+pub fn plan_or_tasks() -> Value {
+    let mut fields = of(Role::Planner)["properties"].take();
+    let task =
+        json!({"title": typed("string"), "done_when": typed("string"), "depends": list(&typed("integer"))});
+    fields["tasks"] = list(&object(task));
+    object(fields)
+}
+
+pub fn alignment() -> Value {
+    object(json!({
+        "alignment": one_of(&["ALIGNED", "MISALIGNED", "CONTRACT_ISSUE"]),
+        "summary": typed("string"),
+        "feedback": list(&typed("string")),
+    }))
+}
+
+/// A review whose gaps say what Fix-First needs to know.
+pub fn assessed_review() -> Value {
+    let mut fields = of(Role::Reviewer)["properties"].take();
+    let mut gap = fields["gaps"]["items"]["properties"].take();
+    gap["category"] = one_of(&[&HARMLESS[..], &WEIGHTY].concat());
+    gap["confidence"] = typed("integer");
+    gap["fix_lines"] = typed("integer");
+    gap["reversible"] = typed("boolean");
+    fields["gaps"] = list(&object(gap));
+    object(fields)
+}
+
+pub fn commands() -> Value {
+    object(json!({"setup": typed("string"), "check": typed("string"), "reason": typed("string")}))
+}
+
+pub fn choice() -> Value {
+    object(
+        json!({"vision_complete": typed("boolean"), "requirement": typed("string"), "reason": typed("string")}),
+    )
+}
+
+pub fn reflection() -> Value {
+    let vision = one_of(&["on_course", "drift", "stale"]);
+    object(json!({"lessons": list(&typed("string")), "vision": vision, "reason": typed("string")}))
 }

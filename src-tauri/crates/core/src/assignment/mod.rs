@@ -7,14 +7,13 @@ pub mod roster;
 mod score;
 #[cfg(test)]
 mod tests;
-mod variant;
+pub(crate) mod variant;
 
 use std::collections::{BTreeMap, HashSet};
 
 use nodgate_protocol::{
-    Candidate, ConfidenceFactors, Dimension, Profile, Role, TrackRecord, Worker, WorkerId, t,
+    Candidate, ConfidenceFactors, Dimension, Profile, Role, TrackRecord, Worker, WorkerId, text,
 };
-use serde::{Deserialize, Serialize};
 
 pub use self::profile::{Demands, default_profile, profile_fault};
 pub use self::variant::Variant;
@@ -33,7 +32,7 @@ pub struct Applicant {
 }
 
 /// An attempt that was verified, or that failed by the worker's own fault.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Trial {
     pub dimensions: Vec<Dimension>,
     pub passed: bool,
@@ -43,10 +42,10 @@ pub struct Trial {
 }
 
 /// A worker that may have a task, and why it would.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Pick {
     pub worker: WorkerId,
-    pub why: String,
+    pub why: nodgate_protocol::Text,
 }
 
 #[derive(Default)]
@@ -165,19 +164,19 @@ pub fn picks(candidates: &[Candidate]) -> Vec<Pick> {
     let eligible: Vec<_> = candidates.iter().filter_map(|one| Some((one, one.score?))).collect();
     let pick = |(at, &(candidate, score)): (usize, &(&Candidate, f64))| {
         let standing = match (at, eligible.get(1)) {
-            (0, None) => t!("It is the only builder that can do this.").to_owned(),
+            (0, None) => text!("It is the only builder that can do this."),
             (0, Some(&(_, next))) if next == score => {
-                t!("It is first among the builders with the best score.").to_owned()
+                text!("It is first among the builders with the best score.")
             }
             (0, Some((other, next))) => {
-                t!("It scores {score:.2}, ahead of {name} at {next:.2}.", name = other.name)
+                text!("It scores {score:.2}, ahead of {name} at {next:.2}.", name = other.name)
             }
-            _ => t!("It stands in for {name}.", name = eligible[0].0.name),
+            _ => text!("It stands in for {name}.", name = eligible[0].0.name),
         };
         let TrackRecord { passed, failed, .. } = candidate.record;
         let why = match passed + failed {
             0 => standing,
-            tried => t!("{standing} {passed} of its last {tried} such attempts passed."),
+            tried => text!("{standing} {passed} of its last {tried} such attempts passed."),
         };
         Pick { worker: candidate.worker_id.clone(), why }
     };

@@ -115,7 +115,7 @@ fn a_workers_file_gives_models_and_capabilities_and_may_hold_no_key() {
 
     file["workers"][0]["capabilities"]["soft"]["API_Key"] = "hunter2".into();
     let refusal = roster::read(&file.to_string()).unwrap_err().message;
-    assert!(refusal.contains("API_Key") && !refusal.contains("hunter2"), "{refusal}");
+    assert!(refusal.to_string().contains("API_Key") && !refusal.to_string().contains("hunter2"), "{refusal}");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! A worker as one run wants it: under another id, or with another model, program or provider.
 
 use nodgate_protocol::{Error, ErrorCode, ResponsesProvider, Result, WorkerKind, t};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::{Position, Url};
 
@@ -11,7 +10,7 @@ use crate::config::WorkerConfig;
 const KEY_VARIABLE: &str = "NODGATE_PROVIDER_KEY";
 
 /// It is stored with the run, so it holds no key.
-#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Default)]
 pub struct Variant {
     pub id: String,
     /// What it is made from, if no configured worker has its id.

@@ -125,11 +125,14 @@ mod tests {
             ("max_iterations = 0", "max_iterations: expected a whole number from 1 to 30."),
         ] {
             let error = ProjectConfig::parse(&format!("[workflow]\n\n{line}\n")).unwrap_err();
-            assert_eq!(error.message, format!(".agents/config.toml, line 3: workflow.{expected}"));
+            assert_eq!(error.message.english(), format!(".agents/config.toml, line 3: workflow.{expected}"));
         }
         let variables = [("HARNESS_NATIVE_REVIEW_GATE".to_owned(), "off".to_owned())].into();
         let error = ProjectConfig::layered(&[], &variables).unwrap_err();
-        assert!(error.message.starts_with("HARNESS_NATIVE_REVIEW_GATE: unknown variant `off`"), "{error}");
+        assert!(
+            error.message.to_string().starts_with("HARNESS_NATIVE_REVIEW_GATE: unknown variant `off`"),
+            "{error}"
+        );
     }
 
     #[test]

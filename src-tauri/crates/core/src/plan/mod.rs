@@ -21,7 +21,7 @@ mod merge;
 pub(crate) mod order;
 mod past;
 mod read;
-mod select;
+pub(crate) mod select;
 mod source;
 #[cfg(test)]
 mod tests;

@@ -90,49 +90,6 @@ pub fn parents(tasks: &[PlanTask]) -> Vec<bool> {
     is_parent
 }
 
-/// Tasks in an order where each comes after those it waits for. Tasks in or behind a cycle are left out.
-pub fn sorted(waits: &[Vec<usize>]) -> Vec<usize> {
-    let mut left: Vec<_> = waits.iter().map(Vec::len).collect();
-    let mut waiters = vec![Vec::new(); waits.len()];
-    for (at, others) in waits.iter().enumerate() {
-        others.iter().for_each(|&other| waiters[other].push(at));
-    }
-    let mut sorted: Vec<_> = (0..waits.len()).filter(|&at| left[at] == 0).collect();
-    let mut next = 0;
-    while let Some(&done) = sorted.get(next) {
-        for &waiter in &waiters[done] {
-            left[waiter] -= 1;
-            if left[waiter] == 0 {
-                sorted.push(waiter);
-            }
-        }
-        next += 1;
-    }
-    sorted
-}
-
-/// Cycles that share no task, each starting from its earliest task.
-pub fn cycles(waits: &[Vec<usize>]) -> Vec<Vec<usize>> {
-    let mut stuck = vec![true; waits.len()];
-    sorted(waits).into_iter().for_each(|at| stuck[at] = false);
-    let mut visited = vec![false; waits.len()];
-    let mut cycles = Vec::new();
-    for start in (0..waits.len()).filter(|&at| stuck[at]) {
-        let (mut path, mut at) = (Vec::new(), start);
-        while !std::mem::replace(&mut visited[at], true) {
-            path.push(at);
-            at = waits[at].iter().copied().find(|&other| stuck[other]).unwrap_or(at);
-        }
-        if let Some(entry) = path.iter().position(|&task| task == at) {
-            let mut cycle = path.split_off(entry);
-            let earliest = (0..cycle.len()).min_by_key(|&place| cycle[place]).unwrap_or(0);
-            cycle.rotate_left(earliest);
-            cycles.push(cycle);
-        }
-    }
-    cycles
-}
-
 pub fn describe_cycle(tasks: &[PlanTask], cycle: &[usize]) -> String {
     t!("These tasks wait for each other in a cycle, so none can start: {cycle}.", cycle = round(tasks, cycle))
 }

@@ -1,13 +1,13 @@
 //! From a plan to the tasks of a run. Whatever is in doubt is held for the person, never guessed.
 
 use nodgate_protocol::{Error, ErrorCode, Plan, PlanStatus, PlanTask, Result, TaskId, t};
-use serde::{Deserialize, Serialize};
 
 use super::order;
 use super::read::{depends, excerpt, is_struck, struck};
+use crate::dag::Dag;
 
 /// A task as a run gets it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Assigned {
     /// The file's id, made unique where it is missing or repeated.
     pub id: TaskId,
@@ -66,7 +66,8 @@ pub fn select(plan: &Plan, wanted: Option<&str>) -> Result<Vec<Assigned>> {
     let included: Vec<_> =
         (0..tasks.len()).map(|at| is_parent[at] || asked[at] && !tasks[at].status.is_finished()).collect();
     let waits = order::waits(tasks, &included);
-    if let Some(cycle) = order::cycles(&waits).first() {
+    let dag = Dag::new(waits.clone());
+    if let Some(cycle) = dag.cycles().first() {
         return Err(Error::new(ErrorCode::PlanInvalid, order::describe_cycle(tasks, cycle)).hint(t!(
             "Remove one of these dependencies. The first is on line {line}.",
             line = tasks[cycle[0]].line
@@ -115,13 +116,11 @@ pub fn select(plan: &Plan, wanted: Option<&str>) -> Result<Vec<Assigned>> {
 /// The finished tasks that wait for `task`, directly or through others.
 pub fn done_after(plan: &Plan, task: &TaskId) -> Vec<TaskId> {
     let tasks = &plan.tasks;
-    let waits = order::waits(tasks, &vec![true; tasks.len()]);
-    let mut after = vec![false; tasks.len()];
-    for at in order::sorted(&waits) {
-        after[at] = waits[at].iter().any(|&other| after[other] || tasks[other].key == task.as_str());
-    }
-    let done = tasks.iter().zip(after).filter(|(task, after)| *after && task.status == PlanStatus::Done);
-    done.map(|(task, _)| task.key.as_str().into()).collect()
+    let dag = Dag::new(order::waits(tasks, &vec![true; tasks.len()]));
+    let own = (0..tasks.len()).filter(|&at| tasks[at].key == task.as_str());
+    let after: std::collections::BTreeSet<_> = own.flat_map(|at| dag.descendants(at)).collect();
+    let done = after.into_iter().map(|at| &tasks[at]).filter(|task| task.status == PlanStatus::Done);
+    done.map(|task| task.key.as_str().into()).collect()
 }
 
 /// Every part carries a copy of its parent's text, so that is kept short.

@@ -5,9 +5,8 @@ mod check_files;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use nodgate_protocol::{ChangeKind, FileChange, RiskFlag, RiskKind, t};
+use nodgate_protocol::{ChangeKind, FileChange, RiskFlag, RiskKind, Text, text};
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
 pub use self::check_files::{check_files, named_by};
 
@@ -15,7 +14,7 @@ const MANY_LINES: u32 = 200;
 const MANY_FILES: usize = 10;
 
 /// The files of a patch whose lines, and not their names, call for a look.
-#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Default)]
 pub struct Signs {
     /// They gain a line that [`switches_tests_off`].
     pub tests_off: Vec<String>,
@@ -50,14 +49,14 @@ pub fn flags(files: &[FileChange], signs: &Signs, check_files: &BTreeSet<String>
     let (added, removed) = files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed));
     let much_deleted = deleted >= MANY_FILES || removed >= added + MANY_LINES;
 
-    let flag = |kind, message: &str, matches: &dyn Fn(&FileChange, &str) -> bool| {
+    let flag = |kind, message: Text, matches: &dyn Fn(&FileChange, &str) -> bool| {
         let hit =
             |file: &&FileChange| [&file.path].into_iter().chain(&file.from).any(|path| matches(file, path));
         let paths: Vec<_> = files.iter().filter(hit).map(|file| file.path.clone()).collect();
-        (!paths.is_empty()).then(|| RiskFlag { kind, message: message.to_owned(), paths })
+        (!paths.is_empty()).then(|| RiskFlag { kind, message, paths })
     };
     [
-        flag(RiskKind::TestsChanged, t!("changes or removes existing tests"), &|file, path| {
+        flag(RiskKind::TestsChanged, text!("changes or removes existing tests"), &|file, path| {
             let grows = file.kind == ChangeKind::Modified && file.removed == 0 && !file.binary;
             let only_adds =
                 file.kind == ChangeKind::Added || (grows && !signs.tests_off.contains(&file.path));
@@ -65,26 +64,26 @@ pub fn flags(files: &[FileChange], signs: &Signs, check_files: &BTreeSet<String>
         }),
         flag(
             RiskKind::SettingsChanged,
-            t!("changes how the project is checked or how agents behave"),
+            text!("changes how the project is checked or how agents behave"),
             &|_, path| is_setting(path) || check_files.contains(path),
         ),
-        flag(RiskKind::ReplacesYours, t!("replaces a line that you wrote during the run"), &|_, path| {
+        flag(RiskKind::ReplacesYours, text!("replaces a line that you wrote during the run"), &|_, path| {
             signs.overwritten.iter().any(|own| own == path)
         }),
-        flag(RiskKind::DependenciesChanged, t!("changes what the project depends on"), &|_, path| {
+        flag(RiskKind::DependenciesChanged, text!("changes what the project depends on"), &|_, path| {
             is_manifest(path)
         }),
         flag(
             RiskKind::AddsKey,
-            t!("adds what looks like a key or password, which its reviewer was not shown"),
+            text!("adds what looks like a key or password, which its reviewer was not shown"),
             &|file, _| file.adds_key,
         ),
-        flag(RiskKind::MuchDeleted, t!("deletes a lot"), &|file, _| {
+        flag(RiskKind::MuchDeleted, text!("deletes a lot"), &|file, _| {
             much_deleted && (file.kind == ChangeKind::Deleted || file.removed > file.added)
         }),
         flag(
             RiskKind::SecuritySensitive,
-            t!("touches sign-in, permissions or other security code"),
+            text!("touches sign-in, permissions or other security code"),
             &|_, path| {
                 has_word(
                     path,

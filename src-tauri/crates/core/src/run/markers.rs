@@ -2,14 +2,13 @@
 //! so they land in order, and whatever changes meanwhile goes into the next.
 
 use nodgate_protocol::*;
-use serde::{Deserialize, Serialize};
 
+use super::phase::Phase;
 use super::step::Step;
-use super::task::{Phase, Task};
-use super::{Mark, Outcome, Run, Work};
+use super::{Effect, MarkerWrite, Outcome, Run, Task, items};
 
-#[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
-pub(super) enum Marker {
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub enum Marker {
     /// As the run found it, or put back.
     #[default]
     Todo,
@@ -17,83 +16,81 @@ pub(super) enum Marker {
     Done,
 }
 
-#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
-pub(super) struct Marking {
-    job: Option<JobId>,
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Marking {
+    pub job: Option<JobId>,
     /// Tasks were done or undone since the markers were last committed.
-    uncommitted: bool,
+    pub(crate) uncommitted: bool,
     /// The person was told that the file cannot be written.
-    reported: bool,
+    pub(crate) reported: bool,
+}
+
+fn marker(run: &Run, task: &Task) -> Marker {
+    if task.reworded {
+        Marker::Todo
+    } else if task.is_done() {
+        Marker::Done
+    } else if !run.header.cancelled && (task.is_with_agents() || task.is_offered()) {
+        Marker::Wip
+    } else {
+        Marker::Todo
+    }
 }
 
 impl Run {
-    fn marker(&self, task: &Task) -> Marker {
-        match () {
-            () if task.reworded => Marker::Todo,
-            () if task.is_done() => Marker::Done,
-            () if self.head.cancelled => Marker::Todo,
-            () if task.is_with_agents() || task.is_offered() => Marker::Wip,
-            () => Marker::Todo,
-        }
-    }
-
     /// Whether the plan file says all that there is to say for now.
     pub fn markers_written(&self) -> bool {
-        self.head.marking.job.is_none() && self.head.bookends.job.is_none()
+        self.header.marking.job.is_none()
+            && self.header.start_hook.job.is_none()
+            && self.header.final_check.job.is_none()
     }
 }
 
-impl Step<'_> {
-    /// Returns whether a write is under way. `over` means that the run has nothing else to do.
-    pub(super) fn mark(&mut self, over: bool) -> bool {
-        if self.run.head.marking.job.is_some() || self.run.head.origin.plan().is_none() {
-            return self.run.head.marking.job.is_some();
-        }
-        let mut due = Vec::new();
-        for at in 0..self.run.tasks.len() {
-            let marker = self.run.marker(&self.run.tasks[at]);
-            if marker != self.run.tasks[at].marked {
-                let was = std::mem::replace(&mut self.edit(at).marked, marker);
-                self.run.head.marking.uncommitted |= marker == Marker::Done || was == Marker::Done;
-                due.push(at);
-            }
-        }
-        let commit = over
-            && std::mem::take(&mut self.run.head.marking.uncommitted)
-            && !self.run.head.origin.options.no_commit;
-        if due.is_empty() && !commit {
-            return false;
-        }
-        let marks = self.run.tasks.iter().enumerate().filter_map(|(at, task)| {
-            let status = match task.marked {
-                Marker::Done => PlanStatus::Done,
-                Marker::Wip => PlanStatus::Wip,
-                Marker::Todo => PlanStatus::Todo,
-            };
-            let hash = task.commit().map(|commit| commit.short().to_owned());
-            let wanted = due.binary_search(&at).is_ok()
-                || (commit && (task.marked == Marker::Done || task.phase == Phase::Undone));
-            wanted.then(|| (task.id().clone(), status, hash))
-        });
-        let work = Work::Mark(Mark { marks: marks.collect(), commit });
-        self.run.head.marking.job = Some(self.start(work));
-        true
+/// Returns whether a write is under way. `over` means that the run has nothing else to do.
+pub fn write(step: &mut Step, over: bool) -> bool {
+    if step.run.header.marking.job.is_some() || step.run.header.origin.plan().is_none() {
+        return step.run.header.marking.job.is_some();
     }
+    let mut due = Vec::new();
+    for at in step.run.indices() {
+        let marker = marker(step.run, &step.run.tasks[at]);
+        if marker != step.run.tasks[at].marked {
+            let was = std::mem::replace(&mut step.edit(at).marked, marker);
+            step.run.header.marking.uncommitted |= marker == Marker::Done || was == Marker::Done;
+            due.push(at);
+        }
+    }
+    let commit = over
+        && std::mem::take(&mut step.run.header.marking.uncommitted)
+        && !step.run.header.origin.options.no_commit;
+    if due.is_empty() && !commit {
+        return false;
+    }
+    let marks = step.run.indices().filter_map(|at| {
+        let task = &step.run.tasks[at];
+        let status = match task.marked {
+            Marker::Done => PlanStatus::Done,
+            Marker::Wip => PlanStatus::Wip,
+            Marker::Todo => PlanStatus::Todo,
+        };
+        let hash = task.commit().map(|commit| commit.short().to_owned());
+        let wanted = due.binary_search(&at).is_ok()
+            || (commit && (task.marked == Marker::Done || *task.phase() == Phase::Undone));
+        wanted.then(|| (task.id().clone(), status, hash))
+    });
+    let work = Effect::WriteMarkers(MarkerWrite { marks: marks.collect(), commit });
+    step.run.header.marking.job = Some(step.start(work));
+    true
+}
 
-    /// Returns whether `job` was the marker write.
-    pub(super) fn marked(&mut self, job: &JobId, outcome: &Outcome) -> bool {
-        if self.run.head.marking.job.take_if(|own| own == job).is_none() {
-            return false;
-        }
-        if let Outcome::Failed(failure) = outcome
-            && !std::mem::replace(&mut self.run.head.marking.reported, true)
-        {
-            let text = t!(
-                "{message} The work itself is safe, and the run shows each task's state.",
-                message = failure.message
-            );
-            self.notify("plan.not_updated", t!("The plan file is not up to date"), text);
-        }
-        true
+pub fn finish(step: &mut Step, outcome: Outcome) {
+    if let Outcome::Failed(failure) = outcome
+        && !std::mem::replace(&mut step.run.header.marking.reported, true)
+    {
+        let text = text!(
+            "{message} The work itself is safe, and the run shows each task's state.",
+            message = failure.message
+        );
+        items::notify(step, ItemType::PlanNotUpdated, text!("The plan file is not up to date"), text);
     }
 }

@@ -1,254 +1,143 @@
-//! The one engine: `step(run, input, now)` changes a run and says what should happen next.
+//! The run's machine: `step(run, input, now)` changes a run and says what should happen next.
 //!
 //! An input only records what happened. [`schedule`] then starts whatever the new state calls for, so
 //! there is one place where a job can begin, and it needs a grant. A refused input changes nothing.
 //! A step's cost depends on the number of tasks, never on the run's history.
+//!
+//! How a task is done is data, its [`Pipeline`]. The modes make pipelines, and nothing here imports a mode.
 
-mod advice;
-mod autonomy;
-mod baseline;
-mod bookends;
-mod decisions;
-mod doubts;
-mod errands;
-mod estimates;
-mod failures;
-mod graph_report;
-mod inbox;
-mod job;
+pub(crate) mod advice;
+pub(crate) mod attempt;
+mod briefing;
+pub(crate) mod budget;
+pub mod casting;
+mod commands;
+mod context;
+mod dependencies;
+pub(crate) mod effect;
+mod ending;
+pub(crate) mod final_check;
+pub mod gates;
+pub(crate) mod history;
+pub(crate) mod hooks;
+mod input;
+mod items;
+pub(crate) mod kinds;
 mod landing;
-mod markers;
-mod opening;
-mod order;
-mod planning;
-mod preview;
-mod queue;
-mod referrals;
-mod report;
+pub(crate) mod markers;
+pub(crate) mod origin;
+pub(crate) mod outages;
+pub(crate) mod outcome;
+pub(crate) mod phase;
+pub(crate) mod pipeline;
+mod present;
+mod proposals;
+mod questions;
 mod results;
-mod review;
-mod revising;
-mod rivals;
+mod retry;
 mod schedule;
-mod spending;
-mod steering;
+pub(crate) mod setup;
+pub(crate) mod spec;
+mod staffing;
 mod step;
-mod suggestion;
-mod task;
-mod terms;
+pub(crate) mod substeps;
+pub(crate) mod suggestion;
+pub(crate) mod task;
 #[cfg(test)]
 mod tests;
 mod track_record;
-mod trail;
-mod trial;
-mod turns;
-mod view;
+pub(crate) mod trial;
+pub(crate) mod turn;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use nodgate_protocol::{
-    Answers, CommitId, Environment, GrantId, ItemId, JobId, ProjectId, RunId, RunOptions, RunState, TaskId,
-    Timestamp, WorkerId,
-};
-use serde::{Deserialize, Serialize};
+use nodgate_protocol::*;
 
-pub use self::autonomy::helm;
-pub use self::inbox::{Body, ConsentRequest, ItemChange};
-pub use self::job::*;
-pub use self::opening::offers_choices;
-use self::order::Graph;
-pub use self::referrals::Ruling;
-pub use self::spending::{OVER_BUDGET, Spend};
-pub use self::steering::Steer;
-pub use self::step::{Consent, Input, Output, step};
-pub use self::task::{Built, Feedback, Task, TaskSpec};
-pub use self::terms::{Crew, MISSING_CONTEXT};
-pub use self::track_record::Tried;
-use crate::commit_message::Convention;
-use crate::policy::Policy;
-use crate::team::Team;
-
-/// The id of the task that combines the others when a policy integrates.
-pub const ROOT: &str = "all";
+pub use self::attempt::{Built, Feedback};
+pub use self::budget::BudgetEvent;
+use self::budget::BudgetState;
+pub use self::commands::opening::offers_choices;
+pub use self::commands::steering::Steer;
+use self::dependencies::Dependencies;
+pub use self::dependencies::TaskIndex;
+pub use self::effect::*;
+use self::final_check::FinalCheck;
+use self::hooks::StartHook;
+pub use self::input::{Consent, Input};
+pub use self::kinds::referrals::ReferralAnswer;
+use self::markers::Marking;
+pub use self::origin::{GraphOrigin, Origin, Source, StartPoint};
+use self::outages::Outage;
+pub use self::outcome::*;
+use self::phase::Hold;
+pub use self::pipeline::*;
+pub use self::setup::Setup;
+pub use self::spec::TaskSpec;
+pub use self::step::{Output, step};
+use self::suggestion::Suggestion;
+pub use self::task::Task;
+pub use self::track_record::TurnResult;
+use self::trial::TrialState;
+pub use self::turn::*;
 
 #[derive(Debug, Clone)]
 pub struct Run {
-    pub head: Head,
-    /// In plan order. Tasks are only ever added, so a position names a task for good.
+    pub header: RunHeader,
+    /// In plan order. Tasks are only ever added, so an index names a task for good.
     pub tasks: Vec<Task>,
-    graph: Graph,
+    dependencies: Dependencies,
 }
 
 /// Everything about a run but its tasks, which are stored one by one.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Head {
+#[derive(Debug, Clone, PartialEq)]
+pub struct RunHeader {
     pub id: RunId,
     pub origin: Origin,
     pub policy: Policy,
     pub setup: Setup,
     pub state: RunState,
-    started_at: Timestamp,
-    ended_at: Option<Timestamp>,
+    pub(crate) started_at: Timestamp,
+    pub(crate) ended_at: Option<Timestamp>,
     /// The grant that jobs start under. None until one is given, and while a wider one is asked for.
     pub grant: Option<GrantId>,
-    consent_item: Option<ItemId>,
+    pub(crate) consent_item: Option<ItemId>,
     /// To the opening questions. The defaults stand in once the run has started without them.
     pub answers: Option<Answers>,
     /// What reviewers warned every builder of. They end with the run.
-    lessons: Vec<String>,
-    bookends: bookends::Bookends,
-    #[serde(default)]
-    trial: trial::TrialState,
-    #[serde(default)]
-    suggestion: suggestion::Suggestion,
+    pub(crate) lessons: Vec<String>,
+    pub(crate) start_hook: StartHook,
+    pub(crate) final_check: FinalCheck,
+    /// The tasks that have landed, in order.
+    pub(crate) landed: Vec<TaskIndex>,
+    pub(crate) trial: TrialState,
+    pub(crate) suggestion: Suggestion,
     /// How often the checks have changed since the run began. A pass counts only under the present ones.
-    #[serde(default)]
     pub checks_version: u32,
-    cancelled: bool,
-    stopped: bool,
+    pub(crate) cancelled: bool,
+    pub(crate) stopped: bool,
     /// It has ended at least once, so it takes on no new task when one of its own is retried or undone.
     pub has_been_over: bool,
     /// The person has been told of its end.
-    announced: bool,
+    pub(crate) announced: bool,
     /// The item that did so, which no longer holds once a task is set going again.
-    end_item: Option<ItemId>,
+    pub(crate) end_item: Option<ItemId>,
     /// The open item that says that the disk is full.
-    disk_item: Option<ItemId>,
+    pub(crate) disk_item: Option<ItemId>,
     /// The tasks that are to land or be undone, in order.
-    queue: Vec<usize>,
-    outages: BTreeMap<WorkerId, Outage>,
-    purse: spending::Purse,
-    timer: Option<(JobId, Timestamp)>,
-    marking: markers::Marking,
+    pub(crate) queue: Vec<TaskIndex>,
+    pub(crate) outages: BTreeMap<WorkerId, Outage>,
+    pub(crate) budget: BudgetState,
+    pub(crate) timer: Option<(JobId, Timestamp)>,
+    pub(crate) marking: Marking,
     /// Counts the jobs and items made so far, to name the next.
-    serial: u32,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Origin {
-    pub project: ProjectId,
-    pub source: Source,
-    pub branch: String,
-    /// The builder that the flag or the settings name.
-    pub backend: Option<String>,
-    pub warnings: Vec<String>,
-    pub crew: Crew,
-    /// The person's own work, where the run judges it and its fixes arrive uncommitted.
-    pub edits: Option<CommitId>,
-    pub options: RunOptions,
-    #[serde(default)]
-    pub outset: Option<Outset>,
-}
-
-/// Where the project stood when a run began.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Outset {
-    /// The branch that was checked out, whose plan the person agreed to.
-    pub checked_out: Option<String>,
-    /// That of the run's own branch.
-    pub tip: CommitId,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Source {
-    /// A file, relative to the repository, that the run follows and marks.
-    Plan(String),
-    /// The tasks were given once, at the start.
-    Given { title: String },
-}
-
-impl Origin {
-    /// With the default options.
-    pub fn new(project: ProjectId, source: Source, branch: String) -> Self {
-        Self {
-            project,
-            source,
-            branch,
-            backend: None,
-            warnings: Vec::new(),
-            crew: Crew::default(),
-            edits: None,
-            options: RunOptions::default(),
-            outset: None,
-        }
-    }
-
-    pub fn plan(&self) -> Option<&str> {
-        match &self.source {
-            Source::Plan(path) => Some(path),
-            Source::Given { .. } => None,
-        }
-    }
-}
-
-/// What the settings files said when they were last read.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Setup {
-    pub team: Team,
-    /// The minutes that each builder usually takes, where its history shows that.
-    pub paces: BTreeMap<WorkerId, u32>,
-    /// Every change must pass all of them, in this order.
-    pub checks: Vec<String>,
-    /// Those of them that ask something of a change, such as a hook before shipping.
-    #[serde(default)]
-    pub demands: Vec<String>,
-    /// The project's files that the checks run, or read as their settings.
-    #[serde(default)]
-    pub check_files: BTreeSet<String>,
-    pub check_network: bool,
-    pub install: Option<String>,
-    pub hooks: BTreeMap<HookEvent, String>,
-    pub hooks_network: bool,
-    #[serde(default)]
-    pub environment: Environment,
-    /// The ignored paths that may survive from one job to the next.
-    #[serde(default)]
-    pub keep: Vec<String>,
-    /// The person has commit hooks that this run's commits go through.
-    #[serde(default)]
-    pub commit_hooks: bool,
-    #[serde(default)]
-    pub convention: Convention,
-    /// The project has no check, and an agent should propose one.
-    #[serde(default)]
-    pub wants_suggestion: bool,
-    /// Stands for the text of the project's settings files.
-    #[serde(default)]
-    pub settings: String,
-}
-
-impl Setup {
-    /// Whether a tree gets the same verdict under both.
-    fn checks_alike(&self, other: &Self) -> bool {
-        self.checks == other.checks
-            && self.check_network == other.check_network
-            && self.install == other.install
-            && self.environment == other.environment
-    }
-
-    /// The checks as one line, if there are any.
-    fn check(&self) -> Option<String> {
-        (!self.checks.is_empty()).then(|| self.checks.join(" && "))
-    }
-}
-
-/// A worker that cannot be used for now, through no fault of its own.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-enum Outage {
-    /// `words` is the time, where it is the provider's own.
-    Until {
-        at: Timestamp,
-        strikes: u32,
-        words: Option<String>,
-    },
-    Asked(ItemId),
+    pub(crate) serial: u32,
 }
 
 impl Run {
     /// A run with no tasks. They come with the first [`Input::Revise`].
     pub fn new(id: RunId, origin: Origin, policy: Policy, setup: Setup, now: Timestamp) -> Self {
-        let head = Head {
+        let header = RunHeader {
             id,
             origin,
             policy,
@@ -260,9 +149,11 @@ impl Run {
             consent_item: None,
             answers: None,
             lessons: Vec::new(),
-            bookends: bookends::Bookends::default(),
-            trial: trial::TrialState::default(),
-            suggestion: suggestion::Suggestion::default(),
+            start_hook: StartHook::default(),
+            final_check: FinalCheck::default(),
+            landed: Vec::new(),
+            trial: TrialState::default(),
+            suggestion: Suggestion::default(),
             checks_version: 0,
             cancelled: false,
             stopped: false,
@@ -272,49 +163,67 @@ impl Run {
             disk_item: None,
             queue: Vec::new(),
             outages: BTreeMap::new(),
-            purse: spending::Purse::default(),
+            budget: BudgetState::default(),
             timer: None,
-            marking: markers::Marking::default(),
+            marking: Marking::default(),
             serial: 0,
         };
-        Self::restore(head, Vec::new())
+        Self::restore(header, Vec::new())
     }
 
-    pub fn restore(head: Head, tasks: Vec<Task>) -> Self {
-        Self { graph: Graph::of(&tasks, &head.setup), head, tasks }
+    pub fn restore(header: RunHeader, tasks: Vec<Task>) -> Self {
+        Self { dependencies: Dependencies::of(&tasks, &header.setup), header, tasks }
     }
 
     /// Call it when tasks were added, or their dependencies changed.
     fn reorder(&mut self) {
-        self.graph = Graph::of(&self.tasks, &self.head.setup);
+        self.dependencies = Dependencies::of(&self.tasks, &self.header.setup);
     }
 
     pub fn task(&self, id: &TaskId) -> Option<&Task> {
-        self.graph.position.get(id).map(|&at| &self.tasks[at])
+        self.index_of(id).map(|at| &self.tasks[at])
     }
 
     pub fn consent_item(&self) -> Option<&ItemId> {
-        self.head.consent_item.as_ref()
+        self.header.consent_item.as_ref()
+    }
+
+    pub(crate) fn index_of(&self, id: &TaskId) -> Option<TaskIndex> {
+        self.dependencies.index.get(id).copied()
+    }
+
+    pub fn indices(&self) -> impl DoubleEndedIterator<Item = TaskIndex> + Clone + use<> {
+        (0..self.tasks.len()).map(TaskIndex::from)
+    }
+
+    pub(crate) fn find(&self, is_wanted: impl Fn(&Task) -> bool) -> Option<TaskIndex> {
+        self.tasks.iter().position(is_wanted).map(TaskIndex::from)
+    }
+
+    pub(crate) fn pipeline(&self, at: TaskIndex) -> &Pipeline {
+        self.tasks[at].spec.pipeline.as_deref().unwrap_or(&self.header.policy.pipeline)
     }
 
     /// The tasks that `at` builds on and that have not landed, parents before their children.
-    fn unlanded_ancestors(&self, at: usize) -> Vec<usize> {
-        let mut found = self.reach(at, &self.graph.parents, |task| !task.is_done());
-        found.sort_by_key(|&at| Reverse(self.graph.path[at]));
+    fn unlanded_ancestors(&self, at: TaskIndex) -> Vec<TaskIndex> {
+        let mut found = self.dependencies.dag.ancestors(at, |other| !self.tasks[other].is_done());
+        found.sort_by_key(|&other| Reverse(self.dependencies.path[other]));
         found
     }
 
-    fn descendants(&self, at: usize) -> Vec<usize> {
-        self.reach(at, &self.graph.children, |_| true)
+    fn descendants(&self, at: TaskIndex) -> Vec<TaskIndex> {
+        self.dependencies.dag.descendants(at)
     }
 
-    fn reach(&self, from: usize, edges: &[Vec<usize>], passable: impl Fn(&Task) -> bool) -> Vec<usize> {
-        let mut seen = BTreeSet::new();
-        let mut frontier = vec![from];
-        while let Some(at) = frontier.pop() {
-            frontier
-                .extend(edges[at].iter().filter(|&&next| passable(&self.tasks[next]) && seen.insert(next)));
-        }
-        seen.into_iter().collect()
+    pub(super) fn grant(&self) -> Result<GrantId, Hold> {
+        self.header.grant.clone().ok_or(Hold::Consent)
+    }
+
+    pub(super) fn revision(&self, at: TaskIndex) -> Option<CommitId> {
+        self.tasks[at].attempt.revision.as_ref().map(|revision| revision.snapshot.commit.clone())
+    }
+
+    pub(super) fn worker_name(&self, id: &WorkerId) -> String {
+        self.header.setup.team.get(id).map_or_else(|| id.to_string(), |worker| worker.name.clone())
     }
 }

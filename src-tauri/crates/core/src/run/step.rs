@@ -1,118 +1,19 @@
-//! The step function, and the moves that every kind of input shares.
+//! The step function, and the few moves that every part of the machine shares.
 
 use std::collections::BTreeSet;
 
 use nodgate_protocol::*;
 
-use super::errands::Errand;
-use super::task::{Phase, Task};
-use super::{ConsentRequest, ItemChange, Job, Outcome, Run, Setup, Spend, Steer, TaskSpec, Work};
-use crate::words;
-
-#[derive(Debug, Clone)]
-pub enum Input {
-    /// The plan and settings as they are now. Tasks that have not started follow them.
-    Revise {
-        tasks: Vec<TaskSpec>,
-        setup: Setup,
-        consent: Consent,
-    },
-    /// The person accepted the sheet in `item`.
-    Grant {
-        item: ItemId,
-        grant: GrantId,
-        answers: Answers,
-    },
-    /// Approves a proposal, or tries again after a problem.
-    Approve {
-        item: ItemId,
-        with_parents: bool,
-        commit: CommitChoices,
-    },
-    /// Runs a proposal's checks again.
-    Recheck {
-        item: ItemId,
-    },
-    /// The commands of the trial in `job` have all started.
-    TrialStarted {
-        job: JobId,
-    },
-    /// Goes on although the trial in `item` failed.
-    SkipTrial {
-        item: ItemId,
-    },
-    /// Has an agent propose commands in place of those of the trial in `item`.
-    SuggestCommands {
-        item: ItemId,
-    },
-    /// The person accepted the commands in `item`, and `grant` is the run's with them.
-    UseCommands {
-        item: ItemId,
-        grant: Option<GrantId>,
-    },
-    Reject {
-        item: ItemId,
-    },
-    /// Answers a builder's question.
-    Answer {
-        item: ItemId,
-        text: String,
-    },
-    /// Decides a referral with more than a yes or a no.
-    Rule {
-        item: ItemId,
-        ruling: super::Ruling,
-    },
-    /// A command that was watched after landing has failed.
-    Broke {
-        command: String,
-        output: String,
-    },
-    /// Approves those of `items` that need no look.
-    ApproveClear {
-        items: Vec<ItemId>,
-    },
-    AskForChanges {
-        item: ItemId,
-        note: String,
-        comments: Vec<Comment>,
-    },
-    Undo {
-        item: ItemId,
-        with_dependants: bool,
-        commit: CommitChoices,
-    },
-    Steer {
-        task: TaskId,
-        steer: Steer,
-    },
-    /// Gives a blocked node of a task graph more to read.
-    Context {
-        task: TaskId,
-        packs: Vec<String>,
-    },
-    Stop,
-    Resume,
-    Cancel,
-    /// Jobs wait while the disk is full, and go on by themselves.
-    Disk {
-        full: bool,
-    },
-    Spend(Spend),
-    Finished {
-        job: JobId,
-        outcome: Outcome,
-    },
-}
-
-#[derive(Debug, Clone)]
-pub enum Consent {
-    Granted(GrantId),
-    /// Running jobs go on under the grant that they have.
-    Ask(Box<ConsentRequest>),
-    /// The open request still says what the run needs.
-    Asked,
-}
+use super::commands::{decisions, revising, steering};
+use super::kinds::referrals;
+use super::landing::undo;
+use super::phase::Phase;
+use super::substeps::SubStep;
+use super::{
+    Effect, Input, Job, Run, Task, TaskIndex, TaskSpec, TurnResult, budget, context, final_check, history,
+    items, proposals, results, schedule, suggestion, trial,
+};
+use crate::inbox::ItemChange;
 
 /// To be stored with the run in one transaction, and only then acted on.
 #[derive(Debug, Default)]
@@ -121,47 +22,24 @@ pub struct Output {
     pub items: Vec<ItemChange>,
     pub start: Vec<Job>,
     pub kill: Vec<JobId>,
-    pub trials: Vec<super::Tried>,
-    /// The positions of the tasks that changed.
-    pub changed: BTreeSet<usize>,
+    pub turn_results: Vec<TurnResult>,
+    /// The tasks that changed.
+    pub changed: BTreeSet<TaskIndex>,
 }
 
 pub fn step(run: &mut Run, input: Input, now: Timestamp) -> Result<Output> {
-    let (before, was_cancelled) = (run.summary(), run.head.cancelled);
+    let before = run.summary();
+    let was_cancelled = run.header.cancelled;
     let mut step = Step { run, now, out: Output::default() };
-    match input {
-        Input::Revise { tasks, setup, consent } => step.revise(tasks, setup, consent),
-        Input::Grant { item, grant, answers } => step.grant(&item, grant, answers)?,
-        Input::Answer { item, text } => step.answer_item(&item, &text)?,
-        Input::Rule { item, ruling } => step.rule(&item, ruling)?,
-        Input::Broke { command, output } => step.offer_fix(command, output),
-        Input::Approve { item, with_parents, commit } => step.approve(&item, with_parents, commit)?,
-        Input::Recheck { item } => step.recheck(&item)?,
-        Input::TrialStarted { job } => step.trial_started(&job),
-        Input::SkipTrial { item } => step.skip_trial(&item)?,
-        Input::SuggestCommands { item } => step.suggest_commands(&item)?,
-        Input::UseCommands { item, grant } => step.use_commands(&item, grant)?,
-        Input::Reject { item } => step.reject(&item)?,
-        Input::ApproveClear { items } => step.approve_clear(&items)?,
-        Input::AskForChanges { item, note, comments } => step.ask_for_changes(&item, note, comments)?,
-        Input::Undo { item, with_dependants, commit } => step.undo(&item, with_dependants, commit)?,
-        Input::Steer { task, steer } => step.steer(&task, steer)?,
-        Input::Context { task, packs } => step.add_context(&task, packs)?,
-        Input::Stop => step.stop(true)?,
-        Input::Resume => step.stop(false)?,
-        Input::Disk { full } => step.disk(full),
-        Input::Spend(news) => step.spend(news),
-        Input::Cancel => step.cancel()?,
-        Input::Finished { job, outcome } => step.finished(&job, outcome),
-    }
-    step.schedule();
-    step.chronicle();
+    apply(&mut step, input)?;
+    schedule::schedule(&mut step);
+    history::note_changes(&mut step);
 
     let Step { run, mut out, .. } = step;
     let summary = run.summary();
     // What can be done with a task also depends on whether its run is over.
-    if summary.state.has_ended() != before.state.has_ended() || run.head.cancelled != was_cancelled {
-        out.changed.extend((0..run.tasks.len()).filter(|&at| !run.tasks[at].is_done()));
+    if summary.state.has_ended() != before.state.has_ended() || run.header.cancelled != was_cancelled {
+        out.changed.extend(run.indices().filter(|&at| !run.tasks[at].is_done()));
     }
     let views = out.changed.iter().map(|&at| match &run.tasks[at] {
         task if task.is_removed() => EventBody::TaskRemoved { task: task.id().clone() },
@@ -174,7 +52,41 @@ pub fn step(run: &mut Run, input: Input, now: Timestamp) -> Result<Output> {
     Ok(out)
 }
 
-pub(super) struct Step<'a> {
+fn apply(step: &mut Step, input: Input) -> Result<()> {
+    match input {
+        Input::Revise { tasks, setup, consent } => revising::revise(step, tasks, setup, consent),
+        Input::Grant { item, grant, answers } => decisions::grant(step, &item, grant, answers)?,
+        Input::Answer { item, text } => decisions::answer_item(step, &item, &text)?,
+        Input::Decide { item, answer } => referrals::decide(step, &item, answer)?,
+        Input::Broke { command, output } => final_check::offer_fix(step, command, output),
+        Input::Approve { item, with_parents, commit } => {
+            decisions::approve(step, &item, with_parents, commit)?
+        }
+        Input::Recheck { item } => decisions::recheck(step, &item)?,
+        Input::TrialStarted { job } => trial::note_start(step, &job),
+        Input::SkipTrial { item } => trial::skip(step, &item)?,
+        Input::SuggestCommands { item } => suggestion::request(step, &item)?,
+        Input::UseCommands { item, grant } => suggestion::accept(step, &item, grant)?,
+        Input::Reject { item } => decisions::reject(step, &item)?,
+        Input::ApproveClear { items } => decisions::approve_clear(step, &items)?,
+        Input::AskForChanges { item, note, comments } => {
+            decisions::ask_for_changes(step, &item, note, comments)?
+        }
+        Input::Undo { item, with_dependants, commit } => undo::request(step, &item, with_dependants, commit)?,
+        Input::Steer { task, steer } => steering::steer(step, &task, steer)?,
+        Input::Context { task, packs } => context::add(step, &task, packs)?,
+        Input::Stop => steering::stop(step, true)?,
+        Input::Resume => steering::stop(step, false)?,
+        Input::Disk { full } => items::disk(step, full),
+        Input::Budget(event) => budget::apply(step, event),
+        Input::Cancel => steering::cancel(step)?,
+        Input::Finished { job, outcome } => results::finish(step, &job, outcome),
+    }
+    Ok(())
+}
+
+/// A run in the middle of one step, with what the step has yielded so far.
+pub(crate) struct Step<'a> {
     pub run: &'a mut Run,
     pub now: Timestamp,
     pub out: Output,
@@ -182,34 +94,34 @@ pub(super) struct Step<'a> {
 
 impl Step<'_> {
     /// A task to change. It is marked for storing.
-    pub fn edit(&mut self, at: usize) -> &mut Task {
+    pub fn edit(&mut self, at: TaskIndex) -> &mut Task {
         self.out.changed.insert(at);
         &mut self.run.tasks[at]
     }
 
     pub fn next_id(&mut self, kind: &str) -> String {
-        self.run.head.serial += 1;
-        format!("{}-{kind}{}", self.run.head.id, self.run.head.serial)
+        self.run.header.serial += 1;
+        format!("{}-{kind}{}", self.run.header.id, self.run.header.serial)
     }
 
-    pub fn start(&mut self, work: Work) -> JobId {
+    pub fn start(&mut self, work: Effect) -> JobId {
         let id = JobId::from(self.next_id("j"));
-        self.out.start.push(Job { id: id.clone(), work });
+        self.out.start.push(Job { id: id.clone(), effect: work });
         id
     }
 
     /// A milestone of one task, whose id `text` is given.
-    pub fn tell(&mut self, at: usize, tone: Tone, text: impl FnOnce(&TaskId) -> String) {
+    pub fn tell(&mut self, at: TaskIndex, tone: Tone, text: impl FnOnce(&TaskId) -> Text) {
         let task = self.run.tasks[at].id().clone();
         self.out.events.push(EventBody::Milestone { text: text(&task), task: Some(task), tone });
     }
 
     /// A milestone of the run as a whole.
-    pub fn announce(&mut self, tone: Tone, text: &str) {
-        self.out.events.push(EventBody::Milestone { task: None, tone, text: text.to_owned() });
+    pub fn announce(&mut self, tone: Tone, text: impl Into<Text>) {
+        self.out.events.push(EventBody::Milestone { task: None, tone, text: text.into() });
     }
 
-    pub fn end_job(&mut self, at: usize, job: &JobId, ok: bool, note: impl Into<String>) {
+    pub fn end_job(&mut self, at: TaskIndex, job: &JobId, ok: bool, note: impl Into<Text>) {
         let now = self.now;
         if let Some(view) = self.edit(at).jobs.iter_mut().rev().find(|view| view.id == *job) {
             view.ended = Some(JobEnd { at: now, ok, note: note.into() });
@@ -217,44 +129,45 @@ impl Step<'_> {
     }
 
     /// Takes a task out of its phase: ends its jobs, and withdraws what it has in the Inbox.
-    pub fn halt(&mut self, at: usize, phase: Phase, reason: &str) {
+    pub fn halt(&mut self, at: TaskIndex, phase: Phase, reason: impl Into<Text>) {
+        let reason = reason.into();
         let task = &self.run.tasks[at];
         let offered = task.is_offered();
         for job in task.running_jobs().cloned().collect::<Vec<_>>() {
-            self.end_job(at, &job, false, t!("Stopped"));
+            self.end_job(at, &job, false, text!("Stopped"));
             self.out.kill.push(job);
         }
         if offered {
-            self.show_proposal(at, ProposalState::Withdrawn { reason: reason.to_owned() });
+            proposals::show(self, at, ProposalState::Withdrawn { reason: reason.clone() });
         }
-        self.close_question(at, reason);
+        items::close_question(self, at, reason);
+        self.edit(at).substeps.retain(|substep| *substep != SubStep::Person);
+        self.move_to(at, phase);
+    }
+
+    /// Starts a job that is listed with its task.
+    pub fn start_for(&mut self, at: TaskIndex, work: Effect, kind: JobKind, worker: Option<String>) -> JobId {
+        let id = self.start(work);
+        let started_at = self.now;
         let task = self.edit(at);
-        task.errands.retain(|errand| !errand.is_gate() && *errand != Errand::Person);
-        task.phase = phase;
+        task.jobs.push(JobView {
+            id: id.clone(),
+            kind,
+            round: task.round.max(1),
+            worker,
+            started_at,
+            ended: None,
+        });
+        id
     }
 
-    /// What was built on `at` goes back to waiting for it, and keeps its revision for a replay.
-    pub fn unsettle_descendants(&mut self, at: usize, reason: impl FnOnce(&TaskId) -> String) {
-        let reason = reason(self.run.tasks[at].id());
-        for child in self.run.descendants(at) {
-            let task = &self.run.tasks[child];
-            if task.is_with_agents() || task.is_offered() {
-                self.halt(child, Phase::Pending, &reason);
-                self.tell(child, Tone::Plain, |task| t!("Task {task} is held. {reason}"));
-            }
-        }
+    pub fn move_to(&mut self, at: TaskIndex, phase: Phase) {
+        self.edit(at).phase.move_to(phase);
     }
 
-    pub fn block(&mut self, at: usize, mut failure: Failure) {
-        let own = self.run.tasks[at].id().clone();
-        self.forget_rivals(|rival| *rival.id() == own);
-        let held = self.run.descendants(at).into_iter().map(|child| &self.run.tasks[child]);
-        let held: Vec<_> = held.filter(|task| task.is_open()).map(Task::id).collect();
-        if !held.is_empty() && !self.run.head.policy.integrate {
-            failure.message += &t!(" It holds up task {held}.", held = words::list(&held));
-        }
-        self.halt(at, Phase::Blocked(failure.clone()), &failure.message);
-        self.tell(at, Tone::Bad, |task| t!("Task {task} is blocked. {message}", message = failure.message));
-        self.ask_about(at, "task.blocked", failure);
+    /// Adds a task. Call [`Run::reorder`] after the last.
+    pub fn add_task(&mut self, spec: TaskSpec) {
+        self.out.changed.insert(self.run.tasks.len().into());
+        self.run.tasks.push(Task { spec, ..Task::default() });
     }
 }

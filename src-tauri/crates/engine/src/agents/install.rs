@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use nodgate_core::config::WorkerConfig;
-use nodgate_protocol::{Error, ErrorCode, Result, WorkerKind, t};
+use nodgate_protocol::{Error, ErrorCode, Result, WorkerKind, t, text};
 
 use super::products;
 use super::shim::Shim;
@@ -66,10 +66,9 @@ pub(crate) fn located(mut worker: WorkerConfig, path: &Path) -> Result<WorkerCon
     let places = [path.to_owned(), path.join(name), path.join("bin").join(name)];
     let Some(file) = places.iter().find_map(|place| which::which_in(place, None::<&str>, "/").ok()) else {
         let message =
-            t!("{path} holds no program called {name}.", path = path.display(), name = name.display());
-        return Err(
-            Error::new(ErrorCode::BadUsage, message).hint(t!("Choose the folder that it was installed in."))
-        );
+            text!("{path} holds no program called {name}.", path = path.display(), name = name.display());
+        return Err(Error::new(ErrorCode::BadUsage, message)
+            .hint(text!("Choose the folder that it was installed in.")));
     };
     worker.command.splice(..worker.command.len().min(1), [file.to_string_lossy().into_owned()]);
     Ok(worker)

@@ -3,7 +3,7 @@
 
 use keyring::Entry;
 use nodgate_core::config::WorkerConfig;
-use nodgate_protocol::{Error, ErrorCode, Result, Secret, WorkerKind, t};
+use nodgate_protocol::{Error, ErrorCode, Result, Secret, WorkerKind, t, text};
 
 use crate::process::sandbox::Host;
 
@@ -55,13 +55,12 @@ pub(crate) fn find(host: &Host, worker: &WorkerConfig) -> Result<Option<String>>
 pub(crate) fn checked(key: &Secret) -> Result<&str> {
     let key = key.expose();
     if key.is_empty() || key.len() > LONGEST_KEY || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-        let message = t!(
+        let message = text!(
             "A key is one word of at most {longest} plain characters, and this is not.",
             longest = LONGEST_KEY
         );
-        return Err(
-            Error::new(ErrorCode::BadUsage, message).hint(t!("Copy the key again, and nothing around it."))
-        );
+        return Err(Error::new(ErrorCode::BadUsage, message)
+            .hint(text!("Copy the key again, and nothing around it.")));
     }
     Ok(key)
 }

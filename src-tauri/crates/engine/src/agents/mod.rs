@@ -32,7 +32,9 @@ use std::time::Duration;
 
 use nodgate_core::config::{Limits, WorkerConfig};
 use nodgate_core::run::Tuning;
-use nodgate_protocol::{Context, EntryKind, Environment, Failure, FailureCategory, Role, WorkerKind, t};
+use nodgate_protocol::{
+    Context, EntryKind, Environment, Failure, FailureCategory, FailureCode, Role, WorkerKind, t, text,
+};
 use serde_json::Value;
 
 use self::account::Account;
@@ -133,23 +135,23 @@ pub fn process_spec(turn: Turn) -> Result<ProcessSpec, Failure> {
 pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Failure> {
     let worker = turn.worker;
     if let Some(reason) = ineligible(worker) {
-        let failure = Failure::new(FailureCategory::Environment, "no_sandbox", reason);
+        let failure = Failure::new(FailureCategory::Environment, FailureCode::NoSandbox, reason);
         return Err(failure.hint(
             if cfg!(windows) {
-                t!("Choose Claude Code or the built-in agent, which can work without a shell.")
+                text!("Choose Claude Code or the built-in agent, which can work without a shell.")
             } else {
-                t!("Mend the sandbox, or choose Claude Code or the built-in agent, which can work without a shell.")
+                text!("Mend the sandbox, or choose Claude Code or the built-in agent, which can work without a shell.")
             },
         ));
     }
     let host = Host::current();
     let install = AgentInstall::of(&host, worker).ok_or_else(|| {
-        let message = t!("The program of {name} was not found.", name = worker.describe().name);
-        Failure::new(FailureCategory::Environment, "program_missing", message).hint(install::hint())
+        let message = text!("The program of {name} was not found.", name = worker.describe().name);
+        Failure::new(FailureCategory::Environment, FailureCode::ProgramMissing, message).hint(install::hint())
     })?;
     let account = Account::unlocked(&host, worker).map_err(|error| Failure {
         hint: error.hint,
-        ..Failure::new(FailureCategory::Account, "missing_key", error.message)
+        ..Failure::new(FailureCategory::Account, FailureCode::MissingKey, error.message)
     })?;
 
     if account.renews {

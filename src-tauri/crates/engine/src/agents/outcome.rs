@@ -5,15 +5,15 @@
 use jiff::tz::TimeZone;
 use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::FailureCategory::{Account, Environment, Interrupted, Provider, Refused, Worker};
-use nodgate_protocol::{Failure, Usage, WorkerKind, t};
+use nodgate_protocol::{Failure, FailureCode, Text, Usage, WorkerKind, text};
 use serde_json::Value;
 
 use super::{account, claude, codex, reset};
 use crate::process::report::{AgentError, Cause, Report};
 use crate::process::{Ending, Exit};
 
-fn retry() -> &'static str {
-    t!("Look at its output, then retry the task or give it to another agent.")
+fn retry() -> Text {
+    text!("Look at its output, then retry the task or give it to another agent.")
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -33,7 +33,7 @@ pub fn outcome(worker: &WorkerConfig, exit: &Exit) -> TurnOutcome {
         Some(answer) if exit.succeeded() && report.completed => Ok(answer.clone()),
         _ => Err(failure(worker, exit)),
     };
-    let lost = answer.as_ref().is_err_and(|failure| failure.code == "session_lost");
+    let lost = answer.as_ref().is_err_and(|failure| failure.code == FailureCode::SessionLost);
     TurnOutcome {
         answer,
         session: report.session.clone().filter(|session| !lost && !session.is_empty()),
@@ -50,26 +50,33 @@ fn priced(worker: &WorkerConfig, usage: Usage) -> Usage {
 fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
     let name = worker.describe().name;
     let report = &exit.report;
-    let longer =
-        |limit| t!("Try the task again. If it needs longer, raise {limit} under [limits] in your settings.");
+    let longer = |limit: &str| {
+        text!("Try the task again. If it needs longer, raise {limit} under [limits] in your settings.")
+    };
     match (&exit.ending, agent_error(worker, report)) {
-        (Ending::Killed, _) => Failure::new(Interrupted, "cancelled", t!("{name} was stopped."))
-            .hint(t!("Try the task again to go on.")),
+        (Ending::Killed, _) => {
+            Failure::new(Interrupted, FailureCode::Cancelled, text!("{name} was stopped."))
+                .hint(text!("Try the task again to go on."))
+        }
         (Ending::NotStarted(cause), _) => Failure::new(
             Environment,
-            "not_started",
-            t!("{name} could not be started.{last}", last = quote(cause)),
+            FailureCode::NotStarted,
+            text!("{name} could not be started.{last}", last = quote(cause)),
         )
-        .hint(t!("Check that it is installed and that its folders exist, then retry.")),
+        .hint(text!("Check that it is installed and that its folders exist, then retry.")),
         (Ending::TimedOut | Ending::Silent, Some(error)) if error.cause != Cause::Other => {
             explain(worker, &error)
         }
-        (Ending::TimedOut, _) => Failure::new(Worker, "timed_out", t!("{name} did not finish in time."))
-            .hint(longer("agent_seconds")),
-        (Ending::Silent, _) => {
-            Failure::new(Worker, "silent", t!("{name} printed nothing for too long, and was stopped."))
-                .hint(longer("silence_seconds"))
+        (Ending::TimedOut, _) => {
+            Failure::new(Worker, FailureCode::TimedOut, text!("{name} did not finish in time."))
+                .hint(longer("agent_seconds"))
         }
+        (Ending::Silent, _) => Failure::new(
+            Worker,
+            FailureCode::Silent,
+            text!("{name} printed nothing for too long, and was stopped."),
+        )
+        .hint(longer("silence_seconds")),
         (_, Some(error)) => explain(worker, &error),
         (Ending::Code(0), None) => {
             explain(worker, &Cause::MalformedAnswer.with(report.said.clone().unwrap_or_default()))
@@ -79,14 +86,20 @@ fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
             match ending {
                 // A shell's codes for a program that is missing or cannot be run.
                 Ending::Code(126 | 127) if report.session.is_none() && worker.kind != WorkerKind::Command => {
-                    Failure::new(Environment, "not_started", t!("{name} is not fully installed.{last}"))
-                        .hint(t!("Install it again, then retry."))
+                    Failure::new(
+                        Environment,
+                        FailureCode::NotStarted,
+                        text!("{name} is not fully installed.{last}"),
+                    )
+                    .hint(text!("Install it again, then retry."))
                 }
-                Ending::Code(code) => {
-                    Failure::new(Worker, "exit_code", t!("{name} failed with exit code {code}.{last}"))
-                        .hint(retry())
-                }
-                _ => Failure::new(Worker, "crashed", t!("{name} crashed.{last}")).hint(retry()),
+                Ending::Code(code) => Failure::new(
+                    Worker,
+                    FailureCode::ExitCode,
+                    text!("{name} failed with exit code {code}.{last}"),
+                )
+                .hint(retry()),
+                _ => Failure::new(Worker, FailureCode::Crashed, text!("{name} crashed.{last}")).hint(retry()),
             }
         }
     }
@@ -123,53 +136,59 @@ pub(crate) fn explain(worker: &WorkerConfig, error: &AgentError) -> Failure {
     let name = worker.describe().name;
     let sign_in = account::sign_in_hint(worker);
     let (category, code, what, hint) = match error.cause {
-        Cause::SignedOut => {
-            (Account, "signed_out", t!("{name} is signed out, or its key was refused."), &*sign_in)
-        }
+        Cause::SignedOut => (
+            Account,
+            FailureCode::SignedOut,
+            text!("{name} is signed out, or its key was refused."),
+            sign_in.into(),
+        ),
         Cause::MissingKey => (
             Account,
-            "missing_key",
-            t!("{name} has no key for its provider."),
-            t!("Give it a key under Settings, then retry. Keys from your shell are never passed on."),
+            FailureCode::MissingKey,
+            text!("{name} has no key for its provider."),
+            text!("Give it a key under Settings, then retry. Keys from your shell are never passed on."),
         ),
         Cause::NoCredit => (
             Account,
-            "no_credit",
-            t!("{name} has no credit left."),
-            t!("Add credit on the provider's billing page, then retry."),
+            FailureCode::NoCredit,
+            text!("{name} has no credit left."),
+            text!("Add credit on the provider's billing page, then retry."),
         ),
         Cause::Refused => (
             Refused,
-            "refused",
-            t!("{name} was refused by its provider, or by an organisation's policy."),
-            t!(
+            FailureCode::Refused,
+            text!("{name} was refused by its provider, or by an organisation's policy."),
+            text!(
                 "Ask whoever manages the account or the network to allow it, or give the task to another agent."
             ),
         ),
         Cause::UsageLimit => (
             Provider,
-            "usage_limit",
-            t!("{name} has reached a usage limit."),
-            t!("Try again once the limit has reset, or give the task to another agent."),
+            FailureCode::UsageLimit,
+            text!("{name} has reached a usage limit."),
+            text!("Try again once the limit has reset, or give the task to another agent."),
         ),
         Cause::Outage => (
             Provider,
-            "outage",
-            t!("{name} could not get an answer from its provider."),
-            t!("Check your internet connection, and retry in a few minutes."),
+            FailureCode::Outage,
+            text!("{name} could not get an answer from its provider."),
+            text!("Check your internet connection, and retry in a few minutes."),
         ),
         Cause::SessionLost => (
             Environment,
-            "session_lost",
-            t!("{name} could not go on with its earlier conversation."),
-            t!("Try the task again to start a new one."),
+            FailureCode::SessionLost,
+            text!("{name} could not go on with its earlier conversation."),
+            text!("Try the task again to start a new one."),
         ),
-        Cause::MalformedAnswer => {
-            (Worker, "malformed_answer", t!("{name} finished without an answer that can be read."), retry())
-        }
-        Cause::Other => (Worker, "gave_up", t!("{name} gave up."), retry()),
+        Cause::MalformedAnswer => (
+            Worker,
+            FailureCode::MalformedAnswer,
+            text!("{name} finished without an answer that can be read."),
+            retry(),
+        ),
+        Cause::Other => (Worker, FailureCode::GaveUp, text!("{name} gave up."), retry()),
     };
-    let message = what + &quote(&error.detail);
+    let message = Text::join([what, quote(&error.detail)], "");
     Failure {
         reset: error.until.filter(|_| category == Provider).and_then(reset::shown).map(Box::new),
         ..Failure::new(category, code, message).hint(hint)
@@ -177,12 +196,12 @@ pub(crate) fn explain(worker: &WorkerConfig, error: &AgentError) -> Failure {
 }
 
 /// A further sentence with the start of the program's own words, if it had any.
-fn quote(words: &str) -> String {
+fn quote(words: &str) -> Text {
     let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
     let words = match words.floor_char_boundary(300) {
-        0 => return String::new(),
+        0 => return Text::default(),
         end if end < words.len() => format!("{}...", &words[..end]),
         _ => words,
     };
-    format!(" {}", t!("It said: \"{words}\""))
+    Text::message(" {said}", [("said", text!("It said: \"{words}\""))])
 }

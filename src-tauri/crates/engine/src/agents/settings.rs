@@ -1,7 +1,9 @@
 //! Changing the workers in the person's settings file. Comments, and keys that no form shows, stay as they are.
 
 use nodgate_core::config::WorkerConfig;
-use nodgate_protocol::{ApiProtocol, Error, ErrorCode, Home, Result, Role, WorkerKind, WorkerSettings, t};
+use nodgate_protocol::{
+    ApiProtocol, Error, ErrorCode, Home, Result, Role, WorkerKind, WorkerSettings, t, text,
+};
 use toml_edit::{ArrayOfTables, Item, Table};
 
 use super::install;
@@ -53,7 +55,7 @@ pub(crate) fn applied(form: WorkerSettings, before: Option<&WorkerConfig>) -> Re
 }
 
 pub(crate) fn refusal(fault: &str) -> Error {
-    Error::new(ErrorCode::BadUsage, t!("This agent {fault}.")).hint(t!("Correct that, and try again."))
+    Error::new(ErrorCode::BadUsage, text!("This agent {fault}.")).hint(text!("Correct that, and try again."))
 }
 
 /// Once a file lists a worker, only listed ones are used. So those that were found are listed first.

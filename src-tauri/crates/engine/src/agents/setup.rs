@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use nodgate_core::config::WorkerConfig;
 use nodgate_core::secrets;
-use nodgate_protocol::{Context, Error, ErrorCode, Result, t};
+use nodgate_protocol::{Context, Error, ErrorCode, Result, t, text};
 use parking_lot::Mutex;
 
 use super::install::{self, AgentInstall};
@@ -42,7 +42,7 @@ pub(crate) fn sign_in(worker: &WorkerConfig) -> Result<()> {
         .ok_or_else(|| unknown(t!("Nodgate cannot sign in to {name}.", name = worker.describe().name)))?
         .sign_in;
     let mut install = AgentInstall::of(&Host::current(), worker).ok_or_else(|| {
-        Error::new(ErrorCode::NoAgent, t!("{name} is not installed.", name = worker.describe().name))
+        Error::new(ErrorCode::NoAgent, text!("{name} is not installed.", name = worker.describe().name))
             .hint(install::hint())
     })?;
     install.argv.extend(arguments.iter().map(|&word| word.to_owned()));
@@ -57,7 +57,7 @@ pub(crate) fn abandon(worker: &str) {
 
 fn unknown(message: String) -> Error {
     Error::new(ErrorCode::BadUsage, message)
-        .hint(t!("Follow its maker's instructions, or give it a key under Settings."))
+        .hint(text!("Follow its maker's instructions, or give it a key under Settings."))
 }
 
 fn run(worker: &WorkerConfig, what: &str, program: &AgentInstall) -> Result<()> {
@@ -83,5 +83,5 @@ fn run(worker: &WorkerConfig, what: &str, program: &AgentInstall) -> Result<()> 
         None => t!("{what} did not end within {minutes} minutes.", minutes = DEADLINE.as_secs() / 60),
     };
     Err(Error::new(ErrorCode::SetUpFailed, message)
-        .hint(t!("Check your internet connection, and try again.")))
+        .hint(text!("Check your internet connection, and try again.")))
 }

@@ -51,7 +51,7 @@ fn readiness(worker: &WorkerConfig) -> Readiness {
         Ok(account) => account,
         Err(error) => {
             return Readiness::NoKey {
-                hint: format!("{error} {}", error.hint.as_deref().unwrap_or_default()),
+                hint: format!("{error} {}", error.hint.as_ref().cloned().unwrap_or_default()),
             };
         }
     };

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 
 use crate::error::EngineResult;
 use crate::runtime::Engine;
-use crate::store::{events, inbox, projects, runs, workloads};
+use crate::store::{background_jobs, events, inbox, projects, runs};
 
 /// How many items the tray lists.
 const LISTED: u32 = 8;
@@ -29,9 +29,8 @@ impl Engine {
 impl Handle<InboxMark> for Engine {
     fn handle(&self, InboxMark { selection, mark }: InboxMark) -> Result<u32> {
         if matches!(mark, Mark::Snooze { until } if until <= crate::now()) {
-            return Err(
-                Error::new(ErrorCode::BadUsage, t!("That time has passed.")).hint(t!("Choose a later one."))
-            );
+            return Err(Error::new(ErrorCode::BadUsage, text!("That time has passed."))
+                .hint(text!("Choose a later one.")));
         }
         let changed = self.db(|db| inbox::mark(db, &selection, mark))?;
         self.snoozed.notify_all();
@@ -56,15 +55,19 @@ impl Handle<AttentionRead> for Engine {
         Ok(self.db(|db| {
             let page = inbox::page(db, &InboxList { filter, group: None, offset: 0, limit: LISTED })?;
             let headline = |item: &Item| Ok(attention::headline(item, &project_name(db, item)?));
-            let running = workloads::active(db)?.into_iter().filter(|workload| workload.ended.is_none());
-            let mut workloads: Vec<_> = running.map(|workload| workload.view()).collect();
-            workloads.iter_mut().for_each(|view| view.spec.goal = attention::safe_title(&view.spec.goal));
+            let running = background_jobs::active(db)?
+                .into_iter()
+                .filter(|background_job| background_job.ended.is_none());
+            let mut background_jobs: Vec<_> = running.map(|background_job| background_job.view()).collect();
+            background_jobs
+                .iter_mut()
+                .for_each(|view| view.spec.goal = attention::safe_title(&view.spec.goal));
             Ok(Attention {
                 decisions: page.decisions,
                 unread: page.unread,
                 waiting: page.items.iter().map(headline).collect::<EngineResult<_>>()?,
                 runs: runs::live(db)?,
-                workloads,
+                background_jobs,
                 settings: inbox::settings(db)?,
             })
         })?)
@@ -105,8 +108,9 @@ impl Handle<NotificationConfigure> for Engine {
             .quiet_hours
             .is_some_and(|hours| hours.from.max(hours.until) >= attention::DAY || hours.from == hours.until)
         {
-            let error = Error::new(ErrorCode::BadUsage, t!("Quiet hours need two different times of day."));
-            return Err(error.hint(t!("Choose times such as 22:00 and 07:00.")));
+            let error =
+                Error::new(ErrorCode::BadUsage, text!("Quiet hours need two different times of day."));
+            return Err(error.hint(text!("Choose times such as 22:00 and 07:00.")));
         }
         self.db(|db| inbox::configure(db, &settings))?;
         Ok(self.refresh_tray()?)

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use nodgate_core::workload::{Input, Workload};
+use nodgate_core::background::{BackgroundJob, Input};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -19,32 +19,36 @@ const GLANCE: Duration = Duration::from_millis(200);
 const LONGEST_SEARCH: usize = 500;
 
 impl Engine {
-    fn workload_view(&self, workload: &Workload) -> WorkloadView {
-        let left_running = self.executor().has_leftovers(&main_process(&workload.id));
-        WorkloadView { left_running, ..workload.view() }
+    fn background_job_view(&self, background_job: &BackgroundJob) -> BackgroundJobView {
+        let left_running = self.executor().has_leftovers(&main_process(&background_job.id));
+        BackgroundJobView { left_running, ..background_job.view() }
     }
 
-    fn numbered_log(&self, workload: &Workload, number: u32) -> Result<Log> {
-        let missing = || Error::missing(t!("There is no log {number} of job {job}.", job = workload.id));
-        self.log(workload, number as usize).ok_or_else(missing)
-    }
-}
-
-impl Handle<WorkloadStart> for Engine {
-    fn handle(&self, WorkloadStart { project, spec, policy, env }: WorkloadStart) -> Result<WorkloadView> {
-        Ok(self.start_workload(&project, spec, policy, env, None)?.view())
+    fn numbered_log(&self, background_job: &BackgroundJob, number: u32) -> Result<Log> {
+        let missing =
+            || Error::missing(text!("There is no log {number} of job {job}.", job = background_job.id));
+        self.log(background_job, number as usize).ok_or_else(missing)
     }
 }
 
-impl Handle<WorkloadRerun> for Engine {
-    fn handle(&self, request: WorkloadRerun) -> Result<WorkloadView> {
-        let earlier = self.workload(&request.workload)?;
-        if earlier.ended.is_none() || self.workload_view(&earlier).left_running {
-            let error = Error::new(ErrorCode::BadUsage, t!("Job {id} is still running.", id = earlier.id));
-            return Err(error.hint(t!("Stop it first.")));
+impl Handle<BackgroundJobStart> for Engine {
+    fn handle(
+        &self,
+        BackgroundJobStart { project, spec, policy, env }: BackgroundJobStart,
+    ) -> Result<BackgroundJobView> {
+        Ok(self.start_background_job(&project, spec, policy, env, None)?.view())
+    }
+}
+
+impl Handle<BackgroundJobRerun> for Engine {
+    fn handle(&self, request: BackgroundJobRerun) -> Result<BackgroundJobView> {
+        let earlier = self.background_job(&request.background_job)?;
+        if earlier.ended.is_none() || self.background_job_view(&earlier).left_running {
+            let error = Error::new(ErrorCode::BadUsage, text!("Job {id} is still running.", id = earlier.id));
+            return Err(error.hint(text!("Stop it first.")));
         }
         Ok(self
-            .start_workload(
+            .start_background_job(
                 &earlier.project,
                 earlier.spec.clone(),
                 earlier.policy,
@@ -55,90 +59,98 @@ impl Handle<WorkloadRerun> for Engine {
     }
 }
 
-impl Handle<WorkloadRead> for Engine {
-    fn handle(&self, request: WorkloadRead) -> Result<WorkloadView> {
-        Ok(self.workload_view(&self.workload(&request.workload)?))
+impl Handle<BackgroundJobRead> for Engine {
+    fn handle(&self, request: BackgroundJobRead) -> Result<BackgroundJobView> {
+        Ok(self.background_job_view(&self.background_job(&request.background_job)?))
     }
 }
 
-impl Handle<WorkloadList> for Engine {
-    fn handle(&self, request: WorkloadList) -> Result<Vec<WorkloadView>> {
-        let listed = self.db(|db| store::workloads::list(db, request.project.as_ref(), request.limit))?;
-        Ok(listed.iter().map(|workload| self.workload_view(workload)).collect())
+impl Handle<BackgroundJobList> for Engine {
+    fn handle(&self, request: BackgroundJobList) -> Result<Vec<BackgroundJobView>> {
+        let listed =
+            self.db(|db| store::background_jobs::list(db, request.project.as_ref(), request.limit))?;
+        Ok(listed.iter().map(|background_job| self.background_job_view(background_job)).collect())
     }
 }
 
-impl Handle<WorkloadEvents> for Engine {
-    fn handle(&self, request: WorkloadEvents) -> Result<Vec<WorkloadEvent>> {
-        self.workload(&request.workload)?;
-        Ok(self.db(|db| store::workloads::timeline(db, &request.workload, request.limit))?)
+impl Handle<BackgroundJobEvents> for Engine {
+    fn handle(&self, request: BackgroundJobEvents) -> Result<Vec<BackgroundJobEvent>> {
+        self.background_job(&request.background_job)?;
+        Ok(self.db(|db| store::background_jobs::timeline(db, &request.background_job, request.limit))?)
     }
 }
 
-impl Handle<WorkloadStop> for Engine {
-    fn handle(&self, WorkloadStop { workload: id }: WorkloadStop) -> Result<WorkloadView> {
+impl Handle<BackgroundJobStop> for Engine {
+    fn handle(
+        &self,
+        BackgroundJobStop { background_job: id }: BackgroundJobStop,
+    ) -> Result<BackgroundJobView> {
         let process = main_process(&id);
-        if self.workload(&id)?.ended.is_none() || self.executor().has_leftovers(&process) {
+        if self.background_job(&id)?.ended.is_none() || self.executor().has_leftovers(&process) {
             self.executor().kill(&process);
         }
         let ended = self.wait(|store| {
-            let workload = store::workloads::load(&store.db, &id)?;
-            Ok(workload.ended.is_some().then(|| workload.view()))
+            let background_job = store::background_jobs::load(&store.db, &id)?;
+            Ok(background_job.ended.is_some().then(|| background_job.view()))
         })?;
         self.executor().wait_for_leftovers(&process);
         Ok(ended)
     }
 }
 
-impl Handle<WorkloadDiagnose> for Engine {
-    fn handle(&self, request: WorkloadDiagnose) -> Result<WorkloadView> {
-        let Workload { id, project, spec, policy, observer, .. } = self.workload(&request.workload)?;
+impl Handle<BackgroundJobDiagnose> for Engine {
+    fn handle(&self, request: BackgroundJobDiagnose) -> Result<BackgroundJobView> {
+        let BackgroundJob { id, project, spec, policy, observer, .. } =
+            self.background_job(&request.background_job)?;
         let backend = request.backend.or(observer.worker.map(|worker| worker.id.to_string()));
         let choice = ObserverChoice { backend, ..spec.observer.clone() };
         let project_context = self.project(&project)?;
         let worker = self.choose_observer(&project_context, &choice, policy)?.ok_or_else(|| {
-            Error::new(ErrorCode::NoAgent, t!("No agent is set up that may read this job's logs."))
-                .hint(t!("Install Claude Code or Codex and sign in."))
+            Error::new(ErrorCode::NoAgent, text!("No agent is set up that may read this job's logs."))
+                .hint(text!("Install Claude Code or Codex and sign in."))
         })?;
         let asked = consent::request(&project_context, &worker, &spec, policy)?;
         let diagnose = |db: &rusqlite::Connection| {
-            let workload = store::workloads::load(db, &id)?;
-            let (worker, consent) = consent::seek(db, &workload, asked, workload.observer.grant.as_ref())?;
-            Ok((workload, Input::Diagnose { worker, consent }))
+            let background_job = store::background_jobs::load(db, &id)?;
+            let (worker, consent) =
+                consent::seek(db, &background_job, asked, background_job.observer.grant.as_ref())?;
+            Ok((background_job, Input::Diagnose { worker, consent }))
         };
-        Ok(self.commit_workload(diagnose)?.view())
+        Ok(self.commit_background_job(diagnose)?.view())
     }
 }
 
-impl Handle<WorkloadLog> for Engine {
-    fn handle(&self, request: WorkloadLog) -> Result<LogPage> {
-        let workload = self.workload(&request.workload)?;
-        let mut log = self.numbered_log(&workload, request.log)?;
+impl Handle<BackgroundJobLog> for Engine {
+    fn handle(&self, request: BackgroundJobLog) -> Result<LogPage> {
+        let background_job = self.background_job(&request.background_job)?;
+        let mut log = self.numbered_log(&background_job, request.log)?;
         if let LogPlace::End { unless: Some(seen) } = &request.place {
             let began = Instant::now();
-            let process = main_process(&workload.id);
+            let process = main_process(&background_job.id);
             loop {
                 std::thread::sleep(GLANCE);
                 let over = self.executor().state(&process) != ProcessState::Running
                     && !self.executor().has_leftovers(&process);
-                log = self.numbered_log(&workload, request.log)?;
+                log = self.numbered_log(&background_job, request.log)?;
                 if over || log.version() != *seen || began.elapsed() > LONGEST_WAIT {
                     break;
                 }
             }
         }
-        log.page(&request.place, crate::runtime::background::redactor(&workload))
+        log.page(&request.place, crate::runtime::background::redactor(&background_job))
     }
 }
 
-impl Handle<WorkloadSearch> for Engine {
-    fn handle(&self, request: WorkloadSearch) -> Result<LogMatches> {
+impl Handle<BackgroundJobSearch> for Engine {
+    fn handle(&self, request: BackgroundJobSearch) -> Result<LogMatches> {
         if !(1..=LONGEST_SEARCH).contains(&request.text.chars().count()) {
-            let message = t!("A search is for 1 to {LONGEST_SEARCH} characters.");
-            return Err(Error::new(ErrorCode::BadUsage, message).hint(t!("Search for a word or a phrase.")));
+            let message = text!("A search is for 1 to {LONGEST_SEARCH} characters.");
+            return Err(
+                Error::new(ErrorCode::BadUsage, message).hint(text!("Search for a word or a phrase."))
+            );
         }
-        let workload = self.workload(&request.workload)?;
-        let log = self.numbered_log(&workload, request.log)?;
-        log.search(&request.text, request.before, crate::runtime::background::redactor(&workload))
+        let background_job = self.background_job(&request.background_job)?;
+        let log = self.numbered_log(&background_job, request.log)?;
+        log.search(&request.text, request.before, crate::runtime::background::redactor(&background_job))
     }
 }

@@ -1,9 +1,9 @@
 //! A job that an agent's conversation asks for. A job has all the person's rights, so it is only an Inbox
 //! item until they say yes.
 
-use nodgate_core::run::{Body, ItemChange};
-use nodgate_core::workload::spec;
-use nodgate_protocol::methods::{Handle, InboxList, WorkloadRequest};
+use nodgate_core::background::spec;
+use nodgate_core::inbox::{Body, ItemChange};
+use nodgate_protocol::methods::{BackgroundJobRequest, Handle, InboxList};
 use nodgate_protocol::*;
 
 use crate::error::EngineResult;
@@ -11,7 +11,6 @@ use crate::runtime::Engine;
 use crate::runtime::background::start::locate;
 use crate::store::{events, inbox, items};
 
-pub const REQUESTED: &str = "job.requested";
 const MOST_OPEN: u32 = 20;
 
 /// What could make the command that the person reads differ from the one that runs.
@@ -22,19 +21,28 @@ fn deceives(letter: char) -> bool {
 
 impl Engine {
     /// With a spec, the answer is yes. The item closes first, so that no crash or second click starts it twice.
-    pub(super) fn decide_job_request(&self, item: &Item, spec: Option<WorkloadSpec>) -> EngineResult<()> {
-        let closed = |line: String| ItemChange::Update { id: item.id.clone(), open: false, line, body: None };
+    pub(super) fn decide_job_request(
+        &self,
+        item: &Item,
+        spec: Option<BackgroundJobSpec>,
+    ) -> EngineResult<()> {
+        let closed = |line: String| ItemChange::Update {
+            id: item.id.clone(),
+            open: false,
+            line: line.into(),
+            body: None,
+        };
         self.change_item(|db| match items::get(db, &item.id)?.open {
             true => Ok(closed(if spec.is_some() { t!("Allowed") } else { t!("Not allowed") }.to_owned())),
-            false => Err(Error::new(ErrorCode::Stale, t!("That was already decided."))
-                .hint(t!("Look at the jobs."))
+            false => Err(Error::new(ErrorCode::Stale, text!("That was already decided."))
+                .hint(text!("Look at the jobs."))
                 .into()),
         })?;
         let Some(spec) = spec else { return Ok(()) };
         let policy = SnapshotPolicy::default();
-        let started = self.start_workload(&item.project, spec, policy, None, None);
+        let started = self.start_background_job(&item.project, spec, policy, None, None);
         let line = match &started {
-            Ok(workload) => t!("Started as job {id}", id = workload.id),
+            Ok(background_job) => t!("Started as job {id}", id = background_job.id),
             Err(error) => t!("Allowed, but it did not start. {message}", message = error.0.message),
         };
         self.change_item(|_| Ok(closed(line)))?;
@@ -42,8 +50,11 @@ impl Engine {
     }
 }
 
-impl Handle<WorkloadRequest> for Engine {
-    fn handle(&self, WorkloadRequest { project, mut spec, parent }: WorkloadRequest) -> Result<Item> {
+impl Handle<BackgroundJobRequest> for Engine {
+    fn handle(
+        &self,
+        BackgroundJobRequest { project, mut spec, parent }: BackgroundJobRequest,
+    ) -> Result<Item> {
         spec.thread = parent.thread.or(spec.thread);
         let project_context = self.project(&project)?;
         let spec = spec::complete(spec)?;
@@ -52,48 +63,48 @@ impl Handle<WorkloadRequest> for Engine {
             .chain(&spec.logs)
             .chain(&spec.success_file)
             .chain(&spec.failure_file);
-        let place = nodgate_core::graph::Place {
+        let place = nodgate_core::paths::Place {
             root: project_context.root(),
             escapes: &|path| super::graphs::escapes(&project_context, path),
         };
         let stray =
             paths.find_map(|path| Some((path, place.resolve(path).err().filter(|_| !path.is_empty())?)));
         if let Some((path, fault)) = stray {
-            return Err(Error::new(ErrorCode::BadUsage, t!("{path} {fault}."))
-                .hint(t!("Name a path in the project.")));
+            return Err(Error::new(ErrorCode::BadUsage, text!("{path} {fault}."))
+                .hint(text!("Name a path in the project.")));
         }
         if spec.command.contains(deceives) {
             let error =
-                Error::new(ErrorCode::BadUsage, t!("The command holds characters that cannot be shown."));
-            return Err(error.hint(t!("Write it in plain text.")));
+                Error::new(ErrorCode::BadUsage, text!("The command holds characters that cannot be shown."));
+            return Err(error.hint(text!("Write it in plain text.")));
         }
         let spec = locate(project_context.root(), spec)?;
         Ok(self.change_item(|db| {
             let filter = InboxFilter {
                 project: Some(project.clone()),
                 open_only: true,
-                r#type: Some(REQUESTED.into()),
+                r#type: Some(ItemType::JobRequested.to_string()),
                 ..Default::default()
             };
             if inbox::page(db, &InboxList { filter, group: None, offset: 0, limit: MOST_OPEN - 1 })?.more {
                 let error =
-                    Error::new(ErrorCode::BadUsage, t!("{MOST_OPEN} jobs already wait for the person."));
-                return Err(error.hint(t!("Ask them to look at Nodgate's Inbox.")).into());
+                    Error::new(ErrorCode::BadUsage, text!("{MOST_OPEN} jobs already wait for the person."));
+                return Err(error.hint(text!("Ask them to look at Nodgate's Inbox.")).into());
             }
             let item = Item {
                 id: format!("ask-{}", events::latest(db)? + 1).into(),
                 kind: ItemKind::Consent,
-                r#type: REQUESTED.into(),
+                r#type: ItemType::JobRequested,
                 project,
                 run: None,
-                workload: None,
+                background_job: None,
                 task: None,
                 thread: spec.thread.clone(),
                 open: true,
                 set_aside: None,
                 snoozed_until: None,
                 title: t!("Start this job?").into(),
-                line: nodgate_core::secrets::redact(&spec.goal).into_owned(),
+                line: nodgate_core::secrets::redact(&spec.goal).into_owned().into(),
                 created_at: crate::now(),
             };
             Ok(ItemChange::Open { item, body: Body::JobRequest(Box::new(spec)) })

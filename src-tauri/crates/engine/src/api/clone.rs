@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use nodgate_protocol::methods::{Handle, ProjectClone, ProjectOpen};
-use nodgate_protocol::{Error, ErrorCode, Project, Result, t};
+use nodgate_protocol::{Error, ErrorCode, Project, Result, t, text};
 
 use crate::git::Git;
 use crate::runtime::Engine;
@@ -25,11 +25,11 @@ impl Handle<ProjectClone> for Engine {
             } else {
                 t!("There is no folder {into}.", into = into.display())
             };
-            return Err(Error::new(ErrorCode::BadUsage, message).hint(t!("Choose another folder.")));
+            return Err(Error::new(ErrorCode::BadUsage, message).hint(text!("Choose another folder.")));
         }
         Git::new(into, &["clone", "--quiet", "--", url, name]).deadline(Some(DEADLINE)).run().map_err(|error| match error.0.code {
             ErrorCode::NotLanded => Error::new(ErrorCode::SetUpFailed, error.0.message).hint(
-                t!("Check the address. A private project needs git's own sign-in: an SSH key, or Git Credential Manager, \
+                text!("Check the address. A private project needs git's own sign-in: an SSH key, or Git Credential Manager, \
                  which signs in through your browser."),
             ),
             _ => error.0,
@@ -41,7 +41,7 @@ impl Handle<ProjectClone> for Engine {
 fn folder_name(url: &str) -> Result<&str> {
     let refused = |message| {
         Error::new(ErrorCode::BadUsage, message)
-            .hint(t!("Copy the address that the project's site offers for cloning."))
+            .hint(text!("Copy the address that the project's site offers for cloning."))
     };
     let host = url.split_once("://").and_then(|(_, rest)| rest.split('/').next()).unwrap_or_default();
     if host.rsplit_once('@').is_some_and(|(user, _)| user.contains(':')) {

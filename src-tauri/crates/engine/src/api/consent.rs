@@ -1,6 +1,8 @@
 //! `consent/files`, `grant/*` and the receipts: what the person allowed, and what agents were given under it.
 
-use nodgate_core::run::{Body, ConsentRequest, Work};
+use nodgate_core::consent::ConsentRequest;
+use nodgate_core::inbox::Body;
+use nodgate_core::run::Effect;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -12,7 +14,7 @@ impl Engine {
     pub(crate) fn consent_request(&self, id: &ItemId) -> Result<(Item, ConsentRequest)> {
         match self.item(id)? {
             (item, Body::Consent(asked)) => Ok((item, *asked)),
-            _ => Err(Error::new(ErrorCode::NotFound, t!("{item} is not a consent request.", item = id))),
+            _ => Err(Error::new(ErrorCode::NotFound, text!("{item} is not a consent request.", item = id))),
         }
     }
 }
@@ -66,16 +68,16 @@ impl Handle<GrantRevoke> for Engine {
         // A job that is stopped here comes back as interrupted, and then waits for the new sheet.
         let mut stopped = Vec::new();
         for runs::Unfinished { job, .. } in self.db(runs::unfinished_jobs)? {
-            if let Some(grant) = job.work.grant()
+            if let Some(grant) = job.effect.grant()
                 && self.db(|db| grants::get(db, grant))?.is_none()
-                && !matches!(job.work, Work::Land(_))
+                && !matches!(job.effect, Effect::Land(_))
             {
                 stopped.push(job.id);
             }
         }
         for run in self.db(runs::live)?.into_iter().filter(|run| run.project == project) {
             // A run whose sheet cannot be made again has no way to ask, so it ends.
-            let rests_on_it = self.run(&run.id, |run| run.head.grant.as_ref() == Some(&request.grant))?;
+            let rests_on_it = self.run(&run.id, |run| run.header.grant.as_ref() == Some(&request.grant))?;
             if self.refresh(&run.id).is_err() && rests_on_it {
                 self.handle(RunCancel { run: run.id })?;
             }
@@ -96,7 +98,7 @@ impl Handle<RunReceipts> for Engine {
 impl Handle<ReceiptFiles> for Engine {
     fn handle(&self, request: ReceiptFiles) -> Result<Vec<SharedEntry>> {
         let (run, given) = self.db(|db| receipts::given(db, &request.job))?;
-        let project = self.project(&self.run(&run, |run| run.head.origin.project.clone())?)?;
+        let project = self.project(&self.run(&run, |run| run.header.origin.project.clone())?)?;
         let objects = project.objects(&project.checkout()?)?;
         let tree = given.tree.parse().map_err(EngineError::from)?;
         Ok(project.sharing().list(&objects, tree, &given.filter, &request.folder)?)

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use nodgate_core::run::{ConsentRequest, Purpose, Turn};
+use nodgate_core::consent::ConsentRequest;
+use nodgate_core::run::{Purpose, Turn};
 use nodgate_protocol::methods::{ConsentPrompts, Handle};
 use nodgate_protocol::*;
 
@@ -18,8 +19,9 @@ impl Engine {
         mut asked: ConsentRequest,
         request: ConsentPrompts,
     ) -> EngineResult<Vec<SheetPrompt>> {
-        let (origin, turns) = self
-            .run(item.of_run()?, |run| (run.head.origin.clone(), run.preview(&request.task, crate::now())))?;
+        let (origin, turns) = self.run(item.of_run()?, |run| {
+            (run.header.origin.clone(), run.preview(&request.task, crate::now()))
+        })?;
         let project = self.project(&item.project)?;
         let objects = project.objects(&project.checkout()?)?;
         let shown = asked.tree.parse()?;
@@ -42,7 +44,7 @@ impl Engine {
                     .map_or(Ok(shown), |own| objects.patch(own).map(|patch| patch.0))?,
                 view: project
                     .sharing()
-                    .view(&objects, tree::only(&objects, shown, turn.task.reads())?, &filter)?
+                    .view(&objects, tree::only(&objects, shown, &turn.task.reads)?, &filter)?
                     .tree,
                 folder: Path::new(t!("[Its private folder]")),
                 attachments: &attachments,
@@ -55,7 +57,7 @@ impl Engine {
                 surroundings.patch.get_or_insert_with(|| t!("[The builder's change]").to_owned());
             }
             let text = prompts::render(&turn, &surroundings)?;
-            Ok(SheetPrompt { purpose: turn.purpose.describe().to_owned(), recipients, text })
+            Ok(SheetPrompt { purpose: turn.purpose.describe().to_string(), recipients, text })
         };
         turns?.into_iter().map(prompt).collect()
     }

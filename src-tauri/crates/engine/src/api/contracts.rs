@@ -1,9 +1,12 @@
 //! `contract/*` and `auto/*`: starting and resuming contract runs, and their lessons.
 
 use nodgate_core::config::ProjectConfig;
-use nodgate_core::contract::{self, Autonomy, LESSONS, VISION};
-use nodgate_core::policy::Policy;
-use nodgate_core::run::{TaskSpec, helm};
+use nodgate_core::modes::contract;
+use nodgate_core::modes::contract::{LESSONS, VISION};
+use nodgate_core::modes::team;
+use nodgate_core::run::Autonomy;
+use nodgate_core::run::Policy;
+use nodgate_core::run::{TaskKind, TaskSpec};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -36,20 +39,18 @@ impl Engine {
         let project_context = self.project(&project)?;
         if project_context.record.sample {
             let message =
-                t!("The sample's practice agents follow a script, and cannot take on a wish of yours.");
+                text!("The sample's practice agents follow a script, and cannot take on a wish of yours.");
             return Err(Error::new(ErrorCode::NoAgent, message)
-                .hint(t!("Open a project of your own, with a real agent.")));
+                .hint(text!("Open a project of your own, with a real agent.")));
         }
         let config = project_context.config(&environment)?;
-        let mut policy = Policy::configured(&config);
+        let mut policy = contract::policy(&config);
         let workflow = config.workflow.clone();
-        if let Some(pipeline) = &mut policy.pipeline {
-            pipeline.environment = environment;
-            let attended = options.approve == Approval::Ask
-                && options.external_policy != ExternalPolicy::Allow
-                && !options.no_discuss;
-            pipeline.confirms = attended || options.confirm_contract;
-        }
+        policy.environment = environment;
+        let attended = options.approve == Approval::Ask
+            && options.external_policy != ExternalPolicy::Allow
+            && !options.no_discuss;
+        contract::set_confirming(&mut policy, attended || options.confirm_contract);
         let _revising = project_context.locks.revising.lock();
         let number = self
             .db(|db| contracts::last_number(db, &project))?
@@ -63,9 +64,14 @@ impl Engine {
         }
         if options.branch.is_none() && !options.no_commit {
             let checkout = project_context.checkout()?;
-            options.branch = match workflow.auto_merge || !policy.builds {
+            options.branch = match workflow.auto_merge || !policy.pipeline.builds() {
                 true => workflow.trunk_branch.filter(|trunk| checkout.tip(trunk).is_ok()),
-                false if policy.autonomy().is_some() => {
+                false
+                    if task
+                        .pipeline
+                        .as_ref()
+                        .is_some_and(|own| matches!(own.kind, TaskKind::Strategise(_))) =>
+                {
                     Some(workflow.branch("", &format!("vision-{number:03}")))
                 }
                 false => Some(workflow.branch(&task.plan.title, task.plan.id.as_str())),
@@ -89,9 +95,9 @@ impl Engine {
                     t!("{task} has no agreed contract.")
                 });
                 Error::new(ErrorCode::NothingToDo, message)
-                    .hint(t!("Have one planned and accept it, then try again."))
+                    .hint(text!("Have one planned and accept it, then try again."))
             })?;
-        let spec = contract::task(params.number, &earlier.spec.plan.brief)?;
+        let spec = TaskSpec::for_requirement(params.number, &earlier.spec.plan.brief)?;
         Ok(TaskSpec { blueprint: earlier.blueprint().cloned(), ..spec })
     }
 }
@@ -102,7 +108,7 @@ impl Handle<ContractRun> for Engine {
         ContractRun { project, requirement, options, environment }: ContractRun,
     ) -> Result<RunView> {
         self.start_contract(project, options, environment, |params| {
-            Ok((params.policy, contract::task(params.number, &requirement)?))
+            Ok((params.policy, TaskSpec::for_requirement(params.number, &requirement)?))
         })
     }
 }
@@ -113,7 +119,7 @@ impl Handle<ContractPlan> for Engine {
         ContractPlan { project, requirement, options, environment }: ContractPlan,
     ) -> Result<RunView> {
         self.start_contract(project, options, environment, |params| {
-            Ok((params.policy.plan_only(), contract::task(params.number, &requirement)?))
+            Ok((contract::plan_only(params.policy), TaskSpec::for_requirement(params.number, &requirement)?))
         })
     }
 }
@@ -125,7 +131,7 @@ impl Handle<ContractBuild> for Engine {
     ) -> Result<RunView> {
         self.start_contract(project, options, environment, |params| {
             let task = self.under_contract(&params, task.as_ref())?;
-            Ok((params.policy.build_only(), task))
+            Ok((contract::build_only(params.policy), task))
         })
     }
 }
@@ -139,7 +145,7 @@ impl Handle<ContractEvaluate> for Engine {
             return self.start_contract(project, options, environment, |params| {
                 let spec =
                     TaskSpec { built: earlier.built(), ..self.under_contract(&params, task.as_ref())? };
-                Ok((params.policy.evaluate_only(), spec))
+                Ok((contract::evaluate_only(params.policy), spec))
             });
         }
 
@@ -149,15 +155,17 @@ impl Handle<ContractEvaluate> for Engine {
         options.no_commit |= place == Place::Files;
         options.branch = Some(project_context.checkout()?.branch_for_run()?);
         self.start_contract(project, options, environment, |params| {
-            work.plan.id = contract::task_id(params.number);
+            work.plan.id = TaskSpec::numbered_id(params.number);
             if task.is_some() {
                 work = TaskSpec { given: work.given, ..self.under_contract(&params, task.as_ref())? };
             }
             let mut policy = match place {
-                Place::Files | Place::Tip => params.policy.evaluate_only(),
-                Place::History | Place::Elsewhere => params.policy.review_only(),
+                Place::Files | Place::Tip => contract::evaluate_only(params.policy),
+                Place::History | Place::Elsewhere => team::review_only(params.policy),
             };
-            policy.passes.retain(|pass| pass.lens != Lens::Alignment || work.blueprint.is_some());
+            if let Some(review) = policy.pipeline.review_mut() {
+                review.passes.retain(|pass| pass.lens != Lens::Alignment || work.blueprint.is_some());
+            }
             Ok((policy, work))
         })
     }
@@ -173,33 +181,31 @@ impl Handle<AutoStart> for Engine {
                 if !config.autonomous.enabled {
                     return Err(Error::new(
                         ErrorCode::PolicyRefused,
-                        t!("Autonomous mode is switched off for this project."),
+                        text!("Autonomous mode is switched off for this project."),
                     )
-                    .hint(t!("Set autonomous.enabled to true in .agents/config.toml.")));
+                    .hint(text!("Set autonomous.enabled to true in .agents/config.toml.")));
                 }
                 if projects::read_settings(&project_context.root().join(VISION))?.trim().is_empty() {
                     return Err(Error::new(
                         ErrorCode::NothingToDo,
-                        t!("The project has no vision to work towards."),
+                        text!("The project has no vision to work towards."),
                     )
-                    .hint(t!("Write one first, in Settings or with `nodgate vision`.")));
+                    .hint(text!("Write one first, in Settings or with `nodgate vision`.")));
                 }
                 for live in
                     self.db(runs::live)?.iter().filter(|live| live.project == project_context.record.id)
                 {
-                    if self.run(&live.id, |run| run.head.policy.autonomy().is_some())? {
+                    if self.run(&live.id, |run| run.autonomy().is_some())? {
                         return Err(Error::new(
                             ErrorCode::RunActive,
-                            t!("Run {id} is already working on the vision.", id = live.id),
+                            text!("Run {id} is already working on the vision.", id = live.id),
                         )
-                        .hint(t!("Resume it, decide its changes in the Inbox, or cancel it.")));
+                        .hint(text!("Resume it, decide its changes in the Inbox, or cancel it.")));
                     }
                 }
-                let task = helm(config.autonomous.max_tasks_per_session);
-                if let Some(pipeline) = &mut policy.pipeline {
-                    pipeline.confirms = false;
-                    pipeline.autonomy = Some(Autonomy { limits: config.autonomous, first: number });
-                }
+                contract::set_confirming(&mut policy, false);
+                let task =
+                    contract::strategist(&policy, Autonomy { limits: config.autonomous, first: number });
                 Ok((policy, task))
             },
         )
@@ -213,22 +219,22 @@ impl Handle<ContractResume> for Engine {
             trail.autonomous == autonomous && requirement.as_ref().is_none_or(same)
         };
         for summary in self.db(runs::live)?.into_iter().rev().filter(|live| live.project == project) {
-            if self.run(&summary.id, |run| run.trail())?.as_ref().is_some_and(asked_for) {
+            if self.run(&summary.id, contract::trail)?.as_ref().is_some_and(asked_for) {
                 files::remove(self.project(&project)?.root(), STOP_FILE);
                 return self.handle(RunResume { run: summary.id });
             }
         }
-        Err(Error::new(ErrorCode::NothingToDo, t!("There is no such unfinished run to resume."))
-            .hint(t!("Start it without --resume. A blocked task is tried again from the Inbox.")))
+        Err(Error::new(ErrorCode::NothingToDo, text!("There is no such unfinished run to resume."))
+            .hint(text!("Start it without --resume. A blocked task is tried again from the Inbox.")))
     }
 }
 
 impl Handle<TrailRead> for Engine {
     fn handle(&self, TrailRead { run }: TrailRead) -> Result<Option<Trail>> {
         self.await_exports();
-        let mut trail = self.run(&run, |run| run.trail())?;
+        let mut trail = self.run(&run, contract::trail)?;
         for round in trail.iter_mut().flat_map(|trail| &mut trail.tasks).flat_map(|task| &mut task.rounds) {
-            contract::documents::name_reviews(&mut round.reviews);
+            nodgate_core::findings::name_reviews(&mut round.reviews);
         }
         Ok(trail)
     }
@@ -245,8 +251,8 @@ impl Handle<LessonsSave> for Engine {
         let edit = |saved: String| match nodgate_core::plan::merge(&base, &text, &saved) {
             PlanMerge::Merged { text } => Ok(text),
             PlanMerge::Clash(_) => {
-                Err(Error::new(ErrorCode::Stale, t!("The same lessons were changed elsewhere meanwhile."))
-                    .hint(t!("Copy your text, open the lessons again and put it in.")))
+                Err(Error::new(ErrorCode::Stale, text!("The same lessons were changed elsewhere meanwhile."))
+                    .hint(text!("Copy your text, open the lessons again and put it in.")))
             }
         };
         Ok(lessons::update(&*self.project(&project)?, edit)?)

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use nodgate_core::modes::team;
 use nodgate_core::plan::{self, Assigned};
-use nodgate_core::policy::Policy;
 use nodgate_core::run::{Input, TaskSpec};
 use nodgate_protocol::*;
 
@@ -22,7 +22,7 @@ fn add(
     used: &HashSet<String>,
 ) -> Result<(String, String)> {
     let phase = plan::read(text)?.tasks.last().and_then(|task| task.phase_line);
-    let added = plan::edit(text, &PlanEdit::AddTask { phase, title: fix.title.clone() })?;
+    let added = plan::edit(text, &PlanEdit::AddTask { phase, title: fix.title.to_string() })?;
     let line = added.line.unwrap_or_default();
     let mut text = plan::with_unused_ids(text, &added.text, used)?;
     for edit in [
@@ -33,7 +33,7 @@ fn add(
     }
     let key = |text: &str| Some(plan::read(text).ok()?.tasks.into_iter().find(|task| task.line == line)?.key);
     let given =
-        key(&text).ok_or_else(|| Error::missing(t!("There is no place for the task in the plan.")))?;
+        key(&text).ok_or_else(|| Error::missing(text!("There is no place for the task in the plan.")))?;
     let rename =
         |(row, number): (&str, u32)| row.replacen(&given, fix.task.as_str(), usize::from(number == line));
     let renamed: String = text.split_inclusive('\n').zip(1..).map(rename).collect();
@@ -54,7 +54,7 @@ impl Engine {
             // The run says why it is too late.
             return Ok(self.apply(run, approve)?);
         }
-        let origin = self.run(run, |run| run.head.origin.clone())?;
+        let origin = self.run(run, |run| run.header.origin.clone())?;
         let attachment =
             plans::attachment(project.root(), "failure.txt", &BASE64_STANDARD.encode(&fix.output))?;
         let done_when = t!("This succeeds again: {command}", command = fix.command.replace('\n', " "));
@@ -78,16 +78,21 @@ impl Engine {
             None => {
                 let id = fix.task.clone();
                 let title = fix.title.clone();
-                let plan =
-                    Assigned { id, title, done_when, attachments: vec![attachment], ..Assigned::default() };
+                let plan = Assigned {
+                    id,
+                    title: title.to_string(),
+                    done_when,
+                    attachments: vec![attachment],
+                    ..Assigned::default()
+                };
                 Some(Given {
-                    title: fix.title.clone(),
+                    title: fix.title.to_string(),
                     tasks: vec![TaskSpec { plan, ..TaskSpec::default() }],
                     ..Given::default()
                 })
             }
         };
         self.apply(run, approve)?;
-        self.start(origin.project, options, Policy::team(), given).map(drop)
+        self.start(origin.project, options, team::policy(), given).map(drop)
     }
 }

@@ -66,8 +66,8 @@ impl Handle<GitIdentify> for Engine {
         let [name, email] = [identity.name, identity.email].map(|text| text.trim().to_owned());
         let plain = |text: &str| !text.contains(|letter: char| letter.is_control() || "<>".contains(letter));
         if name.is_empty() || !email.contains('@') || !plain(&name) || !plain(&email) {
-            return Err(Error::new(ErrorCode::BadUsage, t!("That is not a name and an e-mail address."))
-                .hint(t!("Give both, each on one line and without angle brackets.")));
+            return Err(Error::new(ErrorCode::BadUsage, text!("That is not a name and an e-mail address."))
+                .hint(text!("Give both, each on one line and without angle brackets.")));
         }
         Ok(records::keep(&identity_file(&self.home), &Identity { name, email })?)
     }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use nodgate_core::run::{Body, Input, ItemChange, Output, Run, step};
+use nodgate_core::inbox::{Body, ItemChange};
+use nodgate_core::run::{Input, Output, Run, step};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -18,7 +19,7 @@ impl Engine {
 
     /// Applies a decision that lands or undoes something. A run that has lost its grant asks again first.
     pub(super) fn decide(&self, run: &RunId, input: Input) -> EngineResult<()> {
-        if self.run(run, |run| run.head.grant.is_none())? {
+        if self.run(run, |run| run.header.grant.is_none())? {
             self.refresh(run)?;
         } else {
             self.refresh_if_settings_changed(run)?;
@@ -31,7 +32,7 @@ impl Engine {
         self.wait(|store| {
             let run = store.run(item.of_run()?)?;
             let state = item.task.as_ref().and_then(|task| run.task(task)).map(|task| task.state());
-            let landing = state == Some(TaskState::Landing) && run.head.state != RunState::Waiting;
+            let landing = state == Some(TaskState::Landing) && run.header.state != RunState::Waiting;
             Ok((!landing && run.markers_written()).then_some(()))
         })?;
         Ok(self.proposal(&item.id)?.1.state)
@@ -40,7 +41,7 @@ impl Engine {
 
 /// A background job's question is answered by leaving it running, unless the person stops the background job itself.
 fn only_needs_reading(item: &Item) -> bool {
-    item.kind == ItemKind::Notice || (item.kind == ItemKind::Question && item.workload.is_some())
+    item.kind == ItemKind::Notice || (item.kind == ItemKind::Question && item.background_job.is_some())
 }
 
 /// Why a landing or an undo that ended in this state did not happen.
@@ -146,9 +147,9 @@ impl Handle<ItemReject> for Engine {
         let item = self.db(|db| items::get(db, &request.item))?;
         if only_needs_reading(&item) {
             return self.handle(ItemAck { item: item.id });
-        } else if item.r#type == super::background_requests::REQUESTED {
+        } else if item.r#type == ItemType::JobRequested {
             return Ok(self.decide_job_request(&item, None)?);
-        } else if item.workload.is_some() {
+        } else if item.background_job.is_some() {
             return Ok(self.decide_observer(&item, None, Vec::new())?);
         }
         self.apply(item.of_run()?, Input::Reject { item: request.item })?;
@@ -165,8 +166,8 @@ impl Handle<ItemAck> for Engine {
             let item = items::get(db, &request.item)?;
             let (readable, Item { id, line, .. }) = (only_needs_reading(&item), item);
             if !readable {
-                let error = Error::new(ErrorCode::BadUsage, t!("{id} asks for a decision."));
-                return Err(error.hint(t!("Approve or reject it.")).into());
+                let error = Error::new(ErrorCode::BadUsage, text!("{id} asks for a decision."));
+                return Err(error.hint(text!("Approve or reject it.")).into());
             }
             Ok(ItemChange::Update { id, open: false, line, body: None })
         })?;

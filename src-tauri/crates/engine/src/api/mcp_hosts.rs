@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::methods::{Handle, McpHosts, McpRegister};
-use nodgate_protocol::{Error, ErrorCode, McpHost, Result, WorkerKind, t};
+use nodgate_protocol::{Error, ErrorCode, McpHost, Result, WorkerKind, text};
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, value};
 
@@ -67,9 +67,9 @@ impl HostSettings {
     fn unreadable(&self) -> Error {
         Error::new(
             ErrorCode::ConfigInvalid,
-            t!("{file} could not be understood, and was left as it is.", file = self.file.display()),
+            text!("{file} could not be understood, and was left as it is.", file = self.file.display()),
         )
-        .hint(t!("Mend it, so that {name} can read it too, and try again.", name = self.name))
+        .hint(text!("Mend it, so that {name} can read it too, and try again.", name = self.name))
     }
 
     /// The program that it starts as our server.
@@ -142,8 +142,8 @@ impl Handle<McpHosts> for Engine {
 impl Handle<McpRegister> for Engine {
     fn handle(&self, request: McpRegister) -> Result<Vec<McpHost>> {
         let host = hosts().into_iter().find(|host| host.id == request.host).ok_or_else(|| {
-            Error::new(ErrorCode::NoAgent, t!("\"{host}\" is not installed here.", host = request.host))
-                .hint(t!("Install claude, codex or cursor, and name that one."))
+            Error::new(ErrorCode::NoAgent, text!("\"{host}\" is not installed here.", host = request.host))
+                .hint(text!("Install claude, codex or cursor, and name that one."))
         })?;
         let program = request.registered.then(own_program);
         host.save(&host.with(program.as_deref(), &host.text()?).ok_or_else(|| host.unreadable())?)?;

@@ -28,8 +28,8 @@ impl Handle<PreviewStart> for Engine {
             _ if !item.open => return Err(failed(t!("This change is no longer on offer."))),
             None => return Err(failed(t!("The project has no preview command."))),
             Some(command) if command != request.command => {
-                let error = Error::new(ErrorCode::Stale, t!("The preview command is now: {command}"));
-                return Err(error.hint(t!("Try again if you want to run that.")));
+                let error = Error::new(ErrorCode::Stale, text!("The preview command is now: {command}"));
+                return Err(error.hint(text!("Try again if you want to run that.")));
             }
             Some(_) => self.handle(PreviewStop { item: item.id.clone() })?,
         }

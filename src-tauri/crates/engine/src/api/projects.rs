@@ -16,8 +16,8 @@ impl Engine {
     fn open_project(&self, folder: &Path, sample: bool) -> Result<Project> {
         let checkout = Checkout::discover(folder)?;
         let path = checkout.root().to_str().ok_or_else(|| {
-            Error::new(ErrorCode::BadUsage, t!("The folder's path is not valid Unicode."))
-                .hint(t!("Rename the folder."))
+            Error::new(ErrorCode::BadUsage, text!("The folder's path is not valid Unicode."))
+                .hint(text!("Rename the folder."))
         })?;
         self.follow_move(&checkout)?;
         let project = self.db(|db| projects::open(db, path, sample))?;

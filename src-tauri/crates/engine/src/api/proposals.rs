@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use git2::Oid;
-use nodgate_core::run::Body;
+use nodgate_core::inbox::Body;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -30,8 +30,9 @@ struct Opened {
 impl Opened {
     fn file(&self, path: &str) -> Result<&FileChange> {
         let found = self.proposal.files.iter().find(|file| file.path == path);
-        found
-            .ok_or_else(|| Error::missing(t!("There is no change to {path} in {item}.", item = self.item.id)))
+        found.ok_or_else(|| {
+            Error::missing(text!("There is no change to {path} in {item}.", item = self.item.id))
+        })
     }
 }
 
@@ -39,8 +40,8 @@ impl Engine {
     pub(super) fn proposal(&self, id: &ItemId) -> EngineResult<(Item, Box<Proposal>)> {
         match self.item(id)? {
             (item, Body::Proposal(proposal)) => Ok((item, proposal)),
-            _ => Err(Error::new(ErrorCode::BadUsage, t!("{id} is not a proposed change."))
-                .hint(t!("Check the id in the Inbox."))
+            _ => Err(Error::new(ErrorCode::BadUsage, text!("{id} is not a proposed change."))
+                .hint(text!("Check the id in the Inbox."))
                 .into()),
         }
     }
@@ -164,7 +165,7 @@ impl Handle<ProposalSave> for Engine {
 /// Writes a file where the person asked for it.
 pub fn export(to: &str, content: &[u8]) -> Result<()> {
     std::fs::write(to, content).map_err(|cause| {
-        Error::new(ErrorCode::BadUsage, t!("{to} could not be written: {cause}."))
-            .hint(t!("Choose another place."))
+        Error::new(ErrorCode::BadUsage, text!("{to} could not be written: {cause}."))
+            .hint(text!("Choose another place."))
     })
 }

@@ -2,8 +2,9 @@
 //!
 //! An approved task is marked as done only if its branch holds the work that was reviewed.
 
+use nodgate_core::modes::team;
 use nodgate_core::plan::{self, Assigned};
-use nodgate_core::policy::Policy;
+use nodgate_core::run::Policy;
 use nodgate_core::run::TaskSpec;
 use nodgate_protocol::*;
 
@@ -95,6 +96,6 @@ impl Engine {
             };
         }
         given.tasks.push(spec);
-        self.start(id, options, policy.review_only(), Some(given))
+        self.start(id, options, team::review_only(policy), Some(given))
     }
 }

@@ -1,7 +1,8 @@
 //! The person's answers to a referral that say more than yes or no.
 
-use nodgate_core::contract::draft;
-use nodgate_core::run::{Body, Input, Ruling};
+use nodgate_core::inbox::Body;
+use nodgate_core::modes::contract::draft;
+use nodgate_core::run::{Input, ReferralAnswer};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -11,7 +12,7 @@ use crate::runtime::Engine;
 impl Handle<ContractAccept> for Engine {
     fn handle(&self, ContractAccept { item, blueprint }: ContractAccept) -> Result<()> {
         let run = self.item(&item)?.0.of_run()?.clone();
-        Ok(self.apply(&run, Input::Rule { item, ruling: Ruling::Accept(blueprint) })?)
+        Ok(self.apply(&run, Input::Decide { item, answer: ReferralAnswer::Accept(blueprint) })?)
     }
 }
 
@@ -26,7 +27,7 @@ impl Handle<ItemChoose> for Engine {
             && item.open
             && chosen.iter().max().is_some_and(|&last| (last as usize) < tasks.len())
         {
-            let plan = plan.or(self.run(item.of_run()?, |run| run.head.origin.options.plan.clone())?);
+            let plan = plan.or(self.run(item.of_run()?, |run| run.header.origin.options.plan.clone())?);
             let path = match plans::locate(project_context.root(), plan.as_deref()) {
                 Err(error) if error.code == ErrorCode::PlanMissing && plan.is_none() => {
                     self.handle(PlanCreate { project: item.project.clone(), name: None })?.path
@@ -38,8 +39,10 @@ impl Handle<ItemChoose> for Engine {
                 nodgate_core::plan::with_unused_ids(text, &draft::add(text, &tasks, &chosen)?, &used)
             })?;
         }
-        Ok(self
-            .apply(item.of_run()?, Input::Rule { item: item.id.clone(), ruling: Ruling::Choose(chosen) })?)
+        Ok(self.apply(
+            item.of_run()?,
+            Input::Decide { item: item.id.clone(), answer: ReferralAnswer::Choose(chosen) },
+        )?)
     }
 }
 

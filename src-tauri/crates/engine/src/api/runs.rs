@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use nodgate_core::policy::Policy;
+use nodgate_core::modes::team;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -12,8 +12,8 @@ use crate::store::runs;
 impl Handle<RunStart> for Engine {
     fn handle(&self, RunStart { project, options }: RunStart) -> Result<RunView> {
         match options.reviewer_only {
-            true => self.start_review(project, options, Policy::team()),
-            false => self.start(project, options, Policy::team(), None),
+            true => self.start_review(project, options, team::policy()),
+            false => self.start(project, options, team::policy(), None),
         }
     }
 }

@@ -31,7 +31,7 @@ impl Handle<RunResume> for Engine {
 impl Handle<RunCancel> for Engine {
     fn handle(&self, RunCancel { run }: RunCancel) -> Result<RunView> {
         self.steer(run.clone(), Input::Cancel)?;
-        self.wait(|store| Ok(store.run(&run)?.head.state.has_ended().then_some(())))?;
+        self.wait(|store| Ok(store.run(&run)?.header.state.has_ended().then_some(())))?;
         self.handle(RunRead { run })
     }
 }

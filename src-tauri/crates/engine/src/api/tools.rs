@@ -2,7 +2,7 @@
 
 use nodgate_core::tools;
 use nodgate_protocol::methods::{self, Handle, InboxList, InboxOfProject, ToolCall};
-use nodgate_protocol::{Error, InboxFilter, InboxPage, ProjectId, Result, t};
+use nodgate_protocol::{Error, InboxFilter, InboxPage, ProjectId, Result, text};
 use serde_json::json;
 
 use crate::error::EngineResult;
@@ -14,9 +14,9 @@ impl Engine {
     /// The project of what an argument names, if it is an id.
     fn owner(&self, field: &str, id: &str) -> EngineResult<Option<ProjectId>> {
         Ok(Some(match field {
-            "run" => self.run(&id.into(), |run| run.head.origin.project.clone())?,
+            "run" => self.run(&id.into(), |run| run.header.origin.project.clone())?,
             "item" => self.item(&id.into())?.0.project,
-            "workload" => self.handle(methods::WorkloadRead { workload: id.into() })?.project,
+            "workload" => self.handle(methods::BackgroundJobRead { background_job: id.into() })?.project,
             _ => return Ok(None),
         }))
     }
@@ -29,14 +29,14 @@ impl Handle<ToolCall> for Engine {
             if let Some(id) = value.as_str()
                 && self.owner(field, id)?.is_some_and(|owner| owner != project)
             {
-                return Err(Error::missing(t!("There is no {field} {id}.")));
+                return Err(Error::missing(text!("There is no {field} {id}.")));
             }
         }
         if tool.takes_project {
             arguments["project"] = json!(project);
         }
         let mut reply = methods::dispatch(self, tool.method, arguments).map_err(|error| Error {
-            message: nodgate_core::secrets::redact(&error.message).into_owned(),
+            message: nodgate_core::secrets::redact(&error.message.to_string()).into_owned().into(),
             ..error
         })?;
         tools::disclose(&mut reply);

@@ -42,7 +42,7 @@ impl Engine {
                 network,
             })
             .collect();
-        let held = self.run(run, |run| run.head.grant.clone())?;
+        let held = self.run(run, |run| run.header.grant.clone())?;
         let input = |db: &rusqlite::Connection| {
             let mut grant = None;
             if let Some(mut wider) = held.map(|held| grants::get(db, &held)).transpose()?.flatten() {

@@ -17,7 +17,7 @@ impl Engine {
     /// The landed changes of later runs whose tasks depend on this one's, the latest first.
     pub(super) fn later_dependants(&self, item: &Item, task: &TaskId) -> EngineResult<Vec<ProposalRef>> {
         let own = item.of_run()?;
-        let origin = self.run(own, |run| run.head.origin.clone())?;
+        let origin = self.run(own, |run| run.header.origin.clone())?;
         let mut later = self.db(|db| runs::list(db, Some(&origin.project)))?;
         later.truncate(later.iter().take_while(|run| run.id != *own).count());
         later.retain(|run| run.done > 0 && run.branch == origin.branch);
@@ -52,9 +52,9 @@ impl Handle<ItemUndo> for Engine {
                 let later = self.later_dependants(&item, &proposal.task)?;
                 if !later.is_empty() && !with_dependants {
                     let ids: Vec<_> = later.iter().rev().map(|change| &change.task).collect();
-                    let message = t!("Task {ids} landed on top of it.", ids = words::list(&ids));
+                    let message = text!("Task {ids} landed on top of it.", ids = words::list(&ids));
                     return Err(Error::new(ErrorCode::HasDependants, message)
-                        .hint(t!("Undo them together, or the later ones first.")));
+                        .hint(text!("Undo them together, or the later ones first.")));
                 }
                 for change in later {
                     // Undoing one takes along what its own run built on it.

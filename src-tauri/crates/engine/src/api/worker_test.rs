@@ -1,7 +1,7 @@
 //! "Test": one real turn, in the real sandbox, with an empty folder and a fixed prompt.
 
 use nodgate_core::config::{Limits, WorkerConfig};
-use nodgate_protocol::{Context, Failure, FailureCategory, JobId, Role, WorkerTrial, t};
+use nodgate_protocol::{Context, Failure, FailureCategory, FailureCode, JobId, Role, WorkerTrial, t, text};
 use serde_json::json;
 
 use crate::agents::{Turn, outcome, process_spec};
@@ -55,8 +55,9 @@ fn turn(engine: &Engine, worker: &WorkerConfig) -> Result<WorkerTrial, Failure> 
     let executor = engine.executor();
     let exit = executor.reserve(&process)?.start(&spec).and_then(|()| executor.wait(&process));
     executor.remove_all(&process.owner).ok();
-    let cut_short =
-        || Failure::new(FailureCategory::Interrupted, "interrupted", t!("The test was cut short."));
+    let cut_short = || {
+        Failure::new(FailureCategory::Interrupted, FailureCode::Interrupted, text!("The test was cut short."))
+    };
     let exit = exit?.ok_or_else(cut_short)?;
     let outcome = outcome(worker, &exit);
     engine.db(|db| {
@@ -79,7 +80,7 @@ fn turn(engine: &Engine, worker: &WorkerConfig) -> Result<WorkerTrial, Failure> 
     // A hint about retrying a task makes no sense here.
     let failure = outcome.answer.err().map(|failure| match failure.category {
         FailureCategory::Worker => {
-            failure.hint(t!("Check its model and its other settings, then test it again."))
+            failure.hint(text!("Check its model and its other settings, then test it again."))
         }
         _ => failure,
     });

@@ -19,8 +19,8 @@ impl Engine {
 
     fn worker(&self, id: &WorkerId) -> Result<WorkerConfig> {
         self.listed_worker(id)?.ok_or_else(|| {
-            Error::missing(t!("There is no agent called \"{id}\"."))
-                .hint(t!("See Settings, or `nodgate doctor`, for their names."))
+            Error::missing(text!("There is no agent called \"{id}\"."))
+                .hint(text!("See Settings, or `nodgate doctor`, for their names."))
         })
     }
 }
@@ -86,11 +86,11 @@ impl Handle<WorkerRemove> for Engine {
             keys::forget(&worker)?;
         }
         if self.listed_worker(&request.worker)?.is_some() {
-            let message = t!(
+            let message = text!(
                 "{name} stays on the list for as long as no other agent is set up.",
                 name = worker.describe().name
             );
-            return Err(Error::new(ErrorCode::BadUsage, message).hint(t!("Add another agent first.")));
+            return Err(Error::new(ErrorCode::BadUsage, message).hint(text!("Add another agent first.")));
         }
         self.refresh_sheets()
     }
@@ -121,7 +121,7 @@ impl Handle<WorkerModels> for Engine {
                 key.iter().for_each(|key| trouble.message = trouble.message.replace(key, "[redacted]"));
                 let failure = outcome::explain(&worker, &own::agent_error(&trouble));
                 Error::new(ErrorCode::SetUpFailed, failure.message)
-                    .hint(t!("Check the address and the key, or type the model's name."))
+                    .hint(text!("Check the address and the key, or type the model's name."))
             })?;
         names.sort();
         Ok(names)

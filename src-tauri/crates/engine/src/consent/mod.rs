@@ -4,8 +4,8 @@
 pub(crate) mod permit;
 pub(crate) mod sheet;
 
+use nodgate_core::consent::ConsentRequest;
 use nodgate_core::consent::Grant;
-use nodgate_core::run::ConsentRequest;
 use nodgate_protocol::*;
 
 pub use self::permit::{AgentPermit, Permit, scope_of};

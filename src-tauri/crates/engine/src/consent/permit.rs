@@ -5,7 +5,7 @@ use nodgate_core::config::WorkerConfig;
 use nodgate_core::consent::{Filter, Grant, Monitoring, Scope, WorkerScope};
 use nodgate_core::run::Suite;
 use nodgate_protocol::{
-    ConsentChoices, Environment, Failure, FailureCategory, GrantId, Role, SheetCommand, t,
+    ConsentChoices, Environment, Failure, FailureCategory, FailureCode, GrantId, Role, SheetCommand, t, text,
 };
 use rusqlite::Connection;
 
@@ -26,7 +26,11 @@ pub struct AgentPermit<'a> {
 }
 
 fn not_covered(what: impl std::fmt::Display) -> Failure {
-    Failure::new(FailureCategory::Consent, "not_granted", t!("You have not allowed this: {what}."))
+    Failure::new(
+        FailureCategory::Consent,
+        FailureCode::NotGranted,
+        text!("You have not allowed this: {what}."),
+    )
 }
 
 pub fn scope_of(worker: &WorkerConfig, roles: &[Role]) -> EngineResult<WorkerScope> {

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use git2::Oid;
 use nodgate_core::config::{PROJECT_CONFIG, WorkerConfig};
+use nodgate_core::consent::ConsentRequest;
 use nodgate_core::consent::{Grant, ParentTask, Scope, WorkerScope};
-use nodgate_core::policy::Policy;
-use nodgate_core::run::{ConsentRequest, Origin, Setup, TaskSpec};
+use nodgate_core::run::Policy;
+use nodgate_core::run::{Origin, Setup, TaskSpec};
 use nodgate_core::secrets;
 use nodgate_protocol::*;
 
@@ -50,17 +51,22 @@ impl<'a> Needs<'a> {
                 network,
             }
         };
-        let changes = tasks.iter().any(|task| task.terms.is_none() || !task.report_only);
-        let of_terms =
-            tasks.iter().flat_map(|task| &task.terms).flat_map(|terms| terms.commands(&setup.checks));
-        let of_terms: BTreeSet<_> = of_terms.filter(|own| !changes || !setup.checks.contains(own)).collect();
-        let checks = setup.checks.iter().filter(|_| changes).chain(&of_terms);
-        let worked =
-            || tasks.iter().filter(|task| task.terms.as_ref().is_none_or(|terms| terms.asks.is_none()));
-        let narrow = worked().all(|task| !task.reads().is_empty());
+        let changes = tasks.iter().any(|task| task.verifiers().is_none() || !task.report_only);
+        let of_verifiers =
+            tasks.iter().flat_map(|task| task.verifiers()).flat_map(|own| own.all_commands(&setup.checks));
+        let of_verifiers: BTreeSet<_> =
+            of_verifiers.filter(|own| !changes || !setup.checks.contains(own)).collect();
+        let checks = setup.checks.iter().filter(|_| changes).chain(&of_verifiers);
+        let worked = || {
+            tasks.iter().filter(|task| {
+                task.pipeline
+                    .as_ref()
+                    .is_none_or(|own| !matches!(own.kind, nodgate_core::run::TaskKind::Ask { .. }))
+            })
+        };
+        let narrow = worked().all(|task| !task.reads.is_empty());
         let commits = !origin.options.no_commit
-            && policy.builds
-            && policy.offers
+            && policy.pipeline.lands()
             && tasks.iter().any(|task| !task.report_only);
         let checkout = project.checkout()?;
         let objects = project.objects(&checkout)?;
@@ -81,20 +87,18 @@ impl<'a> Needs<'a> {
         let tip = checkout.tip(&origin.branch)?;
         checkout.fetch_missing_files(&objects.source, tip)?;
         // `allow` stands for this run's sheet alone, which nobody has read.
-        let is_shared =
-            origin.crew.delegated_tokens.is_some() && origin.options.external_policy != ExternalPolicy::Allow;
-        let parent_task = origin.crew.label.clone().filter(|_| is_shared).map(|label| ParentTask {
+        let is_shared = origin.graph.delegated_tokens.is_some()
+            && origin.options.external_policy != ExternalPolicy::Allow;
+        let parent_task = origin.graph.label.clone().filter(|_| is_shared).map(|label| ParentTask {
             label,
-            writes: nodgate_core::graph::paths::outermost(tasks.iter().flat_map(|task| &task.writes)),
+            writes: nodgate_core::paths::outermost(tasks.iter().flat_map(|task| &task.writes)),
         });
         let scope = Scope {
             parent_task,
             tasks: tasks.iter().filter(|task| !task.picked).map(|task| task.plan.id.clone()).collect(),
             workers: workers.iter().filter_map(in_team).collect::<EngineResult<_>>()?,
             classification: origin.options.data_classification.unwrap_or(project.record.classification),
-            reads: nodgate_core::graph::paths::outermost(
-                worked().flat_map(|task| task.reads()).filter(|_| narrow),
-            ),
+            reads: nodgate_core::paths::outermost(worked().flat_map(|task| &task.reads).filter(|_| narrow)),
             monitoring: None,
             environment: setup.environment.clone(),
             submodules: objects.fetched_submodules(objects.tree_of(tip)?)?,
@@ -186,17 +190,17 @@ impl<'a> Needs<'a> {
     fn writes(&self) -> Vec<String> {
         let Origin { branch, options, .. } = self.origin;
         let status = self.origin.plan().map(|plan| t!("Nodgate itself writes each task's status in {plan}."));
-        if !self.policy.builds && self.tasks.iter().all(|task| task.given.is_some()) {
+        if !self.policy.pipeline.builds() && self.tasks.iter().all(|task| task.given.is_some()) {
             let nothing =
                 t!("Nothing. Reviewers read a copy, with the changed files as they were before too.");
             return [nothing.to_owned()].into_iter().chain(status).collect();
         }
-        if !self.policy.builds || self.tasks.iter().all(|task| task.report_only) {
+        if !self.policy.pipeline.builds() || self.tasks.iter().all(|task| task.report_only) {
             return vec![t!(
                 "Nothing. Agents read a private copy of the branch {branch}, as last committed."
             )];
         }
-        let scopes = nodgate_core::graph::paths::outermost(self.tasks.iter().flat_map(|task| &task.writes));
+        let scopes = nodgate_core::paths::outermost(self.tasks.iter().flat_map(|task| &task.writes));
         let allowed = match self.tasks.iter().all(|task| task.report_only || !task.writes.is_empty()) {
             true => t!("They may change only {scopes}.", scopes = scopes.join(", ")),
             false => {
@@ -219,7 +223,7 @@ impl<'a> Needs<'a> {
             }
             None => t!("Builders edit a private copy of the branch {branch}, as last committed."),
         };
-        if !self.policy.offers {
+        if !self.policy.pipeline.lands() {
             return vec![copy, allowed, t!("Nothing reaches your project from this run.").to_owned()];
         }
         [copy, allowed, landing.to_owned(), arrival].into_iter().chain(status).collect()

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use nodgate_protocol::{Error, ErrorCode, t};
+use nodgate_protocol::{Error, ErrorCode, text};
 
 use crate::error::EngineResult;
 use crate::git::Checkout;
@@ -36,9 +36,10 @@ pub fn folder(root: &Path, path: &str) -> EngineResult<PathBuf> {
             Err(cause) if cause.kind() != ErrorKind::AlreadyExists => return Err(cause.into()),
             _ if folder.symlink_metadata()?.is_dir() => {}
             _ => {
-                let message = t!("{folder} is not a folder of the project's own.", folder = folder.display());
+                let message =
+                    text!("{folder} is not a folder of the project's own.", folder = folder.display());
                 return Err(Error::new(ErrorCode::ConfigInvalid, message)
-                    .hint(t!("Replace it with a folder."))
+                    .hint(text!("Replace it with a folder."))
                     .into());
             }
         }

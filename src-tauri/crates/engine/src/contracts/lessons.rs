@@ -1,6 +1,7 @@
 //! The reflector's lessons. They live in a file of the project, since they are the person's to edit.
 
-use nodgate_core::contract::{LESSONS, reading};
+use nodgate_core::answers::contract as reading;
+use nodgate_core::modes::contract::LESSONS;
 use nodgate_protocol::*;
 use serde_json::Value;
 
@@ -26,9 +27,9 @@ pub(crate) fn update(
     if text.len() > LONGEST {
         let error = Error::new(
             ErrorCode::BadUsage,
-            t!("The lessons would be longer than {kilobytes} kB.", kilobytes = LONGEST >> 10),
+            text!("The lessons would be longer than {kilobytes} kB.", kilobytes = LONGEST >> 10),
         );
-        return Err(error.hint(t!("Remove those that no longer matter.")).into());
+        return Err(error.hint(text!("Remove those that no longer matter.")).into());
     }
     files::ignore_audit_log(&project.checkout()?)?;
     files::write(project.root(), LESSONS, &text)?;

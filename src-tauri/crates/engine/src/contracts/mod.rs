@@ -6,7 +6,7 @@ pub(crate) mod lessons;
 use std::collections::BTreeMap;
 
 use nodgate_core::config::{ProjectConfig, WorkerConfig};
-use nodgate_core::policy::Policy;
+use nodgate_core::run::{Mode, Policy};
 use nodgate_protocol::*;
 
 pub use self::lessons::keep_lessons;
@@ -21,21 +21,27 @@ pub fn warnings(
     policy: &Policy,
     workers: &[WorkerConfig],
 ) -> EngineResult<Vec<String>> {
-    let Some(pipeline) = &policy.pipeline else {
-        return Ok(if policy.builds { project.config(&Variables::new())?.warnings } else { Vec::new() });
+    let Some(casting) = &policy.casting else {
+        return Ok(if policy.pipeline.builds() {
+            project.config(&Variables::new())?.warnings
+        } else {
+            Vec::new()
+        });
     };
     let workers: Vec<_> = workers.iter().map(WorkerConfig::describe).collect();
-    let config = project.config(&pipeline.environment)?;
+    let config = project.config(&policy.environment)?;
     let checkout = project.checkout()?;
     let trunk = config.workflow.trunk_branch.filter(|trunk| checkout.tip(trunk).is_err());
     let trunk = trunk.map(|trunk| t!("workflow.trunk_branch is ignored: there is no branch \"{trunk}\"."));
-    Ok([config.warnings, Vec::from_iter(trunk), pipeline.casting.warnings(&workers)].concat())
+    Ok([config.warnings, Vec::from_iter(trunk), casting.warnings(&workers)].concat())
 }
 
 /// The project's commands and settings as a run has them. A contract run's own hooks go before the usual ones.
 pub fn commands(project: &ProjectContext, policy: &Policy) -> EngineResult<(Commands, ProjectConfig)> {
-    let Some(pipeline) = &policy.pipeline else { return project.commands() };
-    let (commands, mut config) = project.commands_under(&pipeline.environment)?;
+    if policy.mode != Mode::Contract {
+        return project.commands();
+    }
+    let (commands, mut config) = project.commands_under(&policy.environment)?;
     let native = &config.native;
     let hooks = &mut config.hooks;
     for (own, hook) in [

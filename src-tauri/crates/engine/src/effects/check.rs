@@ -95,7 +95,7 @@ impl JobContext<'_> {
         self.check(&check.suite(), after, Some(before), MAIN).map(Outcome::Checked)
     }
 
-    pub(super) fn verify(&self, check: &Check, passed: Option<&CommitId>) -> Result<Outcome, Failure> {
+    pub(super) fn final_check(&self, check: &Check, passed: Option<&CommitId>) -> Result<Outcome, Failure> {
         let base_tree = self.base_tree()?;
         if passed.map(|commit| self.objects.tree_of(commit.as_str().parse()?)).transpose()? == Some(base_tree)
         {
@@ -115,7 +115,7 @@ impl JobContext<'_> {
         let permit = self.permit(&suite.grant)?;
         let key = self.verdict_key(&permit, suite, tree)?;
         if let Some(results) = self.resources.checks.passed.lock().get(&key).cloned() {
-            return Ok(Checked { results, output: String::new(), on_branch: None });
+            return Ok(Checked { results, ..Checked::default() });
         }
         self.executor().wait_all(&self.owner());
         let copies = self.copies(&permit, &[], None)?;
@@ -150,19 +150,24 @@ impl JobContext<'_> {
         let results = results(&ran);
         self.resources.checks.remember(key, &results);
         let Some(failed) = ran.last().filter(|last| last.result.is_against_change()) else {
-            return Ok(Checked { results, output: String::new(), on_branch: None });
+            return Ok(Checked { results, ..Checked::default() });
         };
         let mut before = against.0.iter().flat_map(|baseline| baseline.iter());
         let before = before.find(|ran| ran.result.failed() && ran.result.command == failed.result.command);
         if subject.is_private {
             let output = self.shared_output(&permit, suite, tree, &failed.result.command, name)?;
-            return Ok(Checked { results, output, on_branch: before.map(|_| String::new()) });
+            return Ok(Checked {
+                results,
+                output,
+                on_branch: before.map(|_| String::new()),
+                verifiers: Vec::new(),
+            });
         }
         let on_branch = match (before, base) {
             (Some(before), Some(base)) if !copies.subject(base)?.is_private => Some(before.output.clone()),
             _ => before.map(|_| String::new()),
         };
-        Ok(Checked { results, output: feedback(failed), on_branch })
+        Ok(Checked { results, output: feedback(failed), on_branch, verifiers: Vec::new() })
     }
 
     /// What the `failed` command prints on the files that agents have.

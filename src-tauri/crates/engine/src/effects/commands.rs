@@ -6,7 +6,7 @@
 use git2::Oid;
 use nodgate_core::check_output;
 use nodgate_core::run::Suite;
-use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, t};
+use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, FailureCode, text};
 
 use super::copies::{Copies, Form};
 use super::cores::Core;
@@ -176,8 +176,8 @@ impl JobContext<'_> {
     /// A sandbox that could not be started says nothing about the patch.
     pub(super) fn ran(&self, process: String, command: &str, exit: &Exit) -> Result<Ran, Failure> {
         if let Ending::NotStarted(reason) = &exit.ending {
-            let message = t!("{command} could not start. {reason}");
-            return Err(Failure::new(FailureCategory::Environment, "not_started", message));
+            let message = text!("{command} could not start. {reason}");
+            return Err(Failure::new(FailureCategory::Environment, FailureCode::NotStarted, message));
         }
         let result = CheckResult {
             command: command.to_owned(),

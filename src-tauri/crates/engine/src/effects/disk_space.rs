@@ -39,9 +39,7 @@ pub fn is_full(home: &Home) -> bool {
 pub fn could_explain(outcome: &Outcome) -> bool {
     match outcome {
         Outcome::Failed(_) | Outcome::Unfinished { .. } => true,
-        Outcome::Checked(checked) | Outcome::Examined { checked, .. } => {
-            checked.results.iter().any(CheckResult::failed)
-        }
+        Outcome::Checked(checked) => checked.results.iter().any(CheckResult::failed),
         Outcome::Tried(trial) => trial.obstacle.is_some(),
         _ => false,
     }

@@ -6,8 +6,8 @@
 //! exactly when the branch holds its commit, and short of that its files are put back, also after a crash.
 
 use git2::Oid;
-use nodgate_core::run::{Check, Land, Outcome, Parent, Passed, Snapshot};
-use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, t};
+use nodgate_core::run::{Check, Land, Outcome, Parent, PassedTree, Snapshot};
+use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, FailureCode, Text, text};
 use serde::{Deserialize, Serialize};
 
 use super::commit_hooks::Draft;
@@ -34,7 +34,7 @@ pub(super) enum HookedCommit {
     Rewritten(Oid),
 }
 
-fn obstacle(code: &str, message: String, hint: &str) -> Failure {
+fn obstacle(code: FailureCode, message: Text, hint: Text) -> Failure {
     Failure::new(FailureCategory::Environment, code, message).hint(hint)
 }
 
@@ -128,11 +128,15 @@ impl JobContext<'_> {
             let put_back = self.put_back(tip, commit);
             moved.and(put_back)?;
         }
-        Err(obstacle("branch_busy", t!("The branch {branch} kept moving."), t!("Approve again in a moment.")))
+        Err(obstacle(
+            FailureCode::BranchBusy,
+            text!("The branch {branch} kept moving."),
+            text!("Approve again in a moment."),
+        ))
     }
 
     /// Checks the tree that a patch will land as if all those `ahead` of it do.
-    pub(super) fn rehearse(&self, check: &Check, ahead: &[Parent]) -> Result<Outcome, Failure> {
+    pub(super) fn speculate(&self, check: &Check, ahead: &[Parent]) -> Result<Outcome, Failure> {
         let Ok(onto) = self.objects.compose(self.base_tree()?, ahead)? else { return Ok(Outcome::Over) };
         let own = self.objects.patch(&check.revision)?.1;
         let merged = self.objects.apply(&check.revision, onto)?.ok();
@@ -142,7 +146,7 @@ impl JobContext<'_> {
         let checks = self.check(&check.suite(), merged, Some(onto), &format!("check-{merged}"))?.results;
         let passed = checks.iter().all(|result| result.passed);
         Ok(if passed {
-            Outcome::Rehearsed(Passed { tree: merged.to_string(), checks })
+            Outcome::Speculated(PassedTree { tree: merged.to_string(), checks })
         } else {
             Outcome::Over
         })
@@ -154,9 +158,11 @@ impl JobContext<'_> {
         let mut plain = attributes.refiltered(&self.objects.attributes(made_as)?, changes)?;
         let without = tree::edit(&self.objects, merged, plain.iter().map(|edit| (edit.0.as_str(), None)))?;
         match attributes.apply_filters(without, &mut plain)?.pop() {
-            Some(reason) => {
-                Err(obstacle("filter_failed", reason, t!("Set the filter up, then approve again.")))
-            }
+            Some(reason) => Err(obstacle(
+                FailureCode::FilterFailed,
+                reason.into(),
+                text!("Set the filter up, then approve again."),
+            )),
             None => Ok(self.objects.edit(merged, &plain)?),
         }
     }
@@ -164,7 +170,8 @@ impl JobContext<'_> {
     /// A landing starts again if the person has changed the checks meanwhile.
     fn ensure_checks_current(&self, land: &Land) -> Result<(), Failure> {
         self.runtime.follow_settings(self.run)?;
-        let is_current = self.runtime.run(self.run, |run| run.head.checks_version == land.checks_version)?;
+        let is_current =
+            self.runtime.run(self.run, |run| run.header.checks_version == land.checks_version)?;
         if is_current { Ok(()) } else { Err(interrupted()) }
     }
 
@@ -262,9 +269,9 @@ impl JobContext<'_> {
             return Ok(HookedCommit::Message(hooked.message));
         }
         let output = self.output(&process, HOOK_ERROR_BYTES)?;
-        let message = t!("One of your commit hooks ({hooks}) refused it.", hooks = hooks.listed());
+        let message = text!("One of your commit hooks ({hooks}) refused it.", hooks = hooks.listed());
         let hint =
-            t!("The change is kept. Edit its commit message, ask for changes, or land it without hooks.");
-        Err(obstacle("hook_failed", format!("{message}\n{}", output.trim()), hint))
+            text!("The change is kept. Edit its commit message, ask for changes, or land it without hooks.");
+        Err(obstacle(FailureCode::HookFailed, Text::join([message, output.trim().into()], "\n"), hint))
     }
 }

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use nodgate_core::plan;
-use nodgate_core::run::Mark;
-use nodgate_protocol::{Error, ErrorCode, t};
+use nodgate_core::run::MarkerWrite;
+use nodgate_protocol::{Error, ErrorCode, text};
 
 use super::{BRANCH_MOVES, JobContext};
 use crate::error::EngineResult;
@@ -13,7 +13,7 @@ use crate::git::{Checkout, Marks, TaskMark};
 use crate::{crash, plans};
 
 impl JobContext<'_> {
-    pub(super) fn mark(&self, mark: &Mark) -> EngineResult<()> {
+    pub(super) fn mark(&self, mark: &MarkerWrite) -> EngineResult<()> {
         let Some(path) = self.origin.plan() else { return Ok(()) };
         let _landing = self.project.locks.landing.lock();
         let due = self.project.note_marks(&self.checkout, &self.origin, &mark.marks)?;
@@ -44,7 +44,7 @@ impl JobContext<'_> {
         }
         let (titled, convention) = self.runtime.run(self.run, |run| {
             let titled = |mark: &TaskMark| Some((mark.clone(), run.task(&mark.0)?.spec.plan.title.clone()));
-            (marks.iter().filter_map(titled).collect(), run.head.setup.convention.clone())
+            (marks.iter().filter_map(titled).collect(), run.header.setup.convention.clone())
         })?;
         let titled = Marks { path, titled };
         for _ in 0..BRANCH_MOVES {
@@ -67,6 +67,6 @@ impl JobContext<'_> {
                 return self.project.forget_marks(&self.origin, marks);
             }
         }
-        Err(Error::new(ErrorCode::NotLanded, t!("The branch {branch} kept moving.")).into())
+        Err(Error::new(ErrorCode::NotLanded, text!("The branch {branch} kept moving.")).into())
     }
 }

@@ -11,7 +11,6 @@ pub(crate) mod commit_hooks;
 mod copies;
 mod cores;
 pub(crate) mod disk_space;
-mod examine;
 mod hook;
 mod land;
 mod mark;
@@ -23,6 +22,7 @@ mod setup;
 pub(crate) mod transcript;
 pub(crate) mod trial;
 pub(crate) mod turn;
+mod verify;
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -31,8 +31,8 @@ use std::time::Duration;
 
 use git2::Oid;
 use nodgate_core::config::Limits;
-use nodgate_core::run::{Job, Origin, Outcome, Work};
-use nodgate_protocol::{Failure, FailureCategory, GrantId, Home, JobId, RunId, t};
+use nodgate_core::run::{Effect, Job, Origin, Outcome};
+use nodgate_protocol::{Failure, FailureCategory, FailureCode, GrantId, Home, JobId, RunId, text};
 
 pub use self::cancel::CancelToken;
 pub use self::pre_commit::with_hooks_installed;
@@ -63,18 +63,18 @@ pub fn perform(
     returned: &RefCell<Vec<Lease>>,
 ) -> Result<Outcome, Failure> {
     let context = || JobContext::new(runtime, run, &job.id, cancel_token, returned);
-    match &job.work {
-        Work::Turn(turn) => context()?.turn(turn),
-        Work::Replay(replay) => Ok(context()?.replay(replay)?),
-        Work::Check(check) => context()?.check_revision(check),
-        Work::Examine { check, exam } => context()?.examine(check, exam),
-        Work::Rehearse { check, ahead } => context()?.rehearse(check, ahead),
-        Work::Land(land) => context()?.with_git_reread()?.land(land),
-        Work::Verify { check, passed } => context()?.verify(check, passed.as_ref()),
-        Work::Trial(trial) => context()?.trial_of_run(trial),
-        Work::Hook(hook) => context()?.hook(hook),
-        Work::Mark(mark) => Ok(context()?.mark(mark).map(|()| Outcome::Over)?),
-        Work::Sleep { until } => {
+    match &job.effect {
+        Effect::Turn(turn) => context()?.turn(turn),
+        Effect::Replay(replay) => Ok(context()?.replay(replay)?),
+        Effect::Check { check, verification: None } => context()?.check_revision(check),
+        Effect::Check { check, verification: Some(verification) } => context()?.verify(check, verification),
+        Effect::Speculate { check, ahead } => context()?.speculate(check, ahead),
+        Effect::Land(land) => context()?.with_git_reread()?.land(land),
+        Effect::FinalCheck { check, passed } => context()?.final_check(check, passed.as_ref()),
+        Effect::Trial(trial) => context()?.trial_of_run(trial),
+        Effect::Hook(hook) => context()?.hook(hook),
+        Effect::WriteMarkers(mark) => Ok(context()?.mark(mark).map(|()| Outcome::Over)?),
+        Effect::Sleep { until } => {
             cancel_token.sleep(*until);
             Ok(Outcome::Over)
         }
@@ -82,20 +82,20 @@ pub fn perform(
 }
 
 /// The job's name in the daemon's log and in crash points.
-pub fn kind(work: &Work) -> &'static str {
+pub fn kind(work: &Effect) -> &'static str {
     match work {
-        Work::Turn(turn) => turn.role.as_str(),
-        Work::Replay(_) => "replay",
-        Work::Check(_) | Work::Examine { .. } => "check",
-        Work::Rehearse { .. } => "rehearsal",
-        Work::Land(land) if land.revert.is_empty() => "landing",
-        Work::Land(_) => "undo",
-        Work::Verify { .. } => "verification",
-        Work::Trial(_) => "trial",
-        Work::Hook(_) => "hook",
-        Work::Mark(mark) if mark.commit => "marker-commit",
-        Work::Mark(_) => "markers",
-        Work::Sleep { .. } => "sleep",
+        Effect::Turn(turn) => turn.role.as_str(),
+        Effect::Replay(_) => "replay",
+        Effect::Check { .. } => "check",
+        Effect::Speculate { .. } => "rehearsal",
+        Effect::Land(land) if land.revert.is_empty() => "landing",
+        Effect::Land(_) => "undo",
+        Effect::FinalCheck { .. } => "verification",
+        Effect::Trial(_) => "trial",
+        Effect::Hook(_) => "hook",
+        Effect::WriteMarkers(mark) if mark.commit => "marker-commit",
+        Effect::WriteMarkers(_) => "markers",
+        Effect::Sleep { .. } => "sleep",
     }
 }
 
@@ -117,7 +117,7 @@ pub struct JobContext<'a> {
 }
 
 pub fn interrupted() -> Failure {
-    Failure::new(FailureCategory::Interrupted, "interrupted", t!("It was cut short."))
+    Failure::new(FailureCategory::Interrupted, FailureCode::Interrupted, text!("It was cut short."))
 }
 
 impl From<Conflict> for Outcome {
@@ -135,7 +135,7 @@ impl<'a> JobContext<'a> {
         returned: &'a RefCell<Vec<Lease>>,
     ) -> EngineResult<Self> {
         let (origin, keep) =
-            runtime.run(run, |run| (run.head.origin.clone(), run.head.setup.keep.clone()))?;
+            runtime.run(run, |run| (run.header.origin.clone(), run.header.setup.keep.clone()))?;
         Self::with(runtime, run, job, cancel_token, returned, origin, keep)
     }
 

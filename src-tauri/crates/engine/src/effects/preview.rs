@@ -19,8 +19,8 @@ const LONGEST_SECONDS: u64 = 4 * 60 * 60;
 const START_UP: Duration = Duration::from_secs(120);
 const OUTPUT_BYTES: usize = 4000;
 
-pub fn failed(message: impl Into<String>) -> Error {
-    Error::new(ErrorCode::PreviewFailed, message).hint(t!("Check the preview command, then try again."))
+pub fn failed(message: impl Into<Text>) -> Error {
+    Error::new(ErrorCode::PreviewFailed, message).hint(text!("Check the preview command, then try again."))
 }
 
 /// The port that it was given, or else one that it says that it serves on.
@@ -46,7 +46,7 @@ impl JobContext<'_> {
         serving: impl FnOnce(String),
     ) -> Result<(), Failure> {
         let (grant, install) =
-            self.runtime.run(self.run, |run| (run.head.grant.clone(), run.head.setup.install.clone()))?;
+            self.runtime.run(self.run, |run| (run.header.grant.clone(), run.header.setup.install.clone()))?;
         let grant = grant.ok_or_else(|| failed(t!("The run is waiting for your consent.")))?;
         let permit = self.permit(&grant)?.with_command(command);
         let copies = self.copies(&permit, &[], None)?;

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use nodgate_protocol::{Failure, FailureCategory, t};
+use nodgate_protocol::{Failure, FailureCategory, FailureCode, t, text};
 
 use super::commands::Ran;
 use super::copies::{Copies, Form};
@@ -122,7 +122,7 @@ impl JobContext<'_> {
         let message = t!("The set-up command failed: {command}", command = failed.result.command)
             + "\n"
             + output.trim();
-        Ok(Failure::new(FailureCategory::Environment, "setup_failed", message)
-            .hint(t!("Correct the set-up command in Settings, then try again.")))
+        Ok(Failure::new(FailureCategory::Environment, FailureCode::SetupFailed, message)
+            .hint(text!("Correct the set-up command in Settings, then try again.")))
     }
 }

@@ -169,9 +169,9 @@ fn try_hooks(
 fn cannot_start(ran: &Ran) -> Option<Failure> {
     let program = ran.missing_program()?;
     let message =
-        t!("{program} was not found, so this cannot start: {command}", command = ran.result.command);
-    let hint = t!("Install it, or correct the project's commands in Settings, then try again.");
-    Some(Failure::new(FailureCategory::Environment, "cannot_start", message).hint(hint))
+        text!("{program} was not found, so this cannot start: {command}", command = ran.result.command);
+    let hint = text!("Install it, or correct the project's commands in Settings, then try again.");
+    Some(Failure::new(FailureCategory::Environment, FailureCode::CannotStart, message).hint(hint))
 }
 
 /// Whether the program that a command opens with is installed, as far as can be told without running it.

@@ -243,7 +243,7 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn is_in_submodule(&self, path: &str) -> bool {
-        self.submodules.iter().any(|(folder, _)| nodgate_core::consent::within(path, folder))
+        self.submodules.iter().any(|(folder, _)| nodgate_core::paths::within(path, folder))
     }
 
     pub(super) fn objects(&self) -> &'a ObjectStore {

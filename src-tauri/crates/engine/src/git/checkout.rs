@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use git2::{Oid, Repository, RepositoryState, Signature};
 use nodgate_core::words;
-use nodgate_protocol::{Error, ErrorCode, Identity, t};
+use nodgate_protocol::{Error, ErrorCode, Identity, Text, t, text};
 
 use super::GitConfig;
 use super::program::Git;
@@ -41,16 +41,16 @@ impl Deref for Checkout {
     }
 }
 
-pub(super) fn not_ready(message: impl Into<String>, hint: &str) -> EngineError {
+pub(super) fn not_ready(message: impl Into<Text>, hint: &str) -> EngineError {
     Error::new(ErrorCode::RepositoryNotReady, message).hint(hint).into()
 }
 
 pub(super) fn no_branch() -> EngineError {
     Error::new(
         ErrorCode::NoBranch,
-        t!("The project is not on a branch, so changes would have nowhere to land."),
+        text!("The project is not on a branch, so changes would have nowhere to land."),
     )
-    .hint(t!("Switch to a branch."))
+    .hint(text!("Switch to a branch."))
     .into()
 }
 
@@ -59,8 +59,9 @@ pub fn local_edits(paths: &[String]) -> EngineResult<()> {
     if paths.is_empty() {
         return Ok(());
     }
-    let message = t!("It would overwrite your own uncommitted work in {paths}.", paths = words::list(paths));
-    let hint = t!("Nothing was changed. Save your edits or move them away, then try again.");
+    let message =
+        text!("It would overwrite your own uncommitted work in {paths}.", paths = words::list(paths));
+    let hint = text!("Nothing was changed. Save your edits or move them away, then try again.");
     Err(Error::new(ErrorCode::LocalEdits, message).hint(hint).into())
 }
 
@@ -75,9 +76,9 @@ pub(super) fn committer<'a>(
         Err(_) if stand_in.is_some() => Ok(stand_in),
         Err(_) => Err(Error::new(
             ErrorCode::NoIdentity,
-            t!("Git does not know your name and e-mail address, which every commit needs."),
+            text!("Git does not know your name and e-mail address, which every commit needs."),
         )
-        .hint(t!("Set your name and e-mail, then try again."))
+        .hint(text!("Set your name and e-mail, then try again."))
         .into()),
     }
 }
@@ -86,7 +87,7 @@ pub(super) fn committer<'a>(
 fn patiently(command: impl Fn() -> EngineResult<()>) -> EngineResult<()> {
     let began = Instant::now();
     let is_locked = |error: &EngineError| {
-        let said = &error.0.message;
+        let said = &error.0.message.english();
         let names_a_lock = said.contains("index.lock")
             || (said.contains("refs/heads/") || said.contains("HEAD")) && said.contains(".lock");
         names_a_lock && crate::error::kind_in(said).is_none()
@@ -106,8 +107,9 @@ impl Checkout {
     pub fn discover(folder: &Path) -> EngineResult<Self> {
         let name = folder.display();
         let refuse = |why: String| {
-            Error::new(ErrorCode::NotARepository, why)
-                .hint(t!("Start tracking it, choose a folder that is tracked with git, or try the sample."))
+            Error::new(ErrorCode::NotARepository, why).hint(text!(
+                "Start tracking it, choose a folder that is tracked with git, or try the sample."
+            ))
         };
         if !folder.is_dir() {
             return Err(refuse(t!("{name} is not a folder, or is no longer there.")).into());
@@ -173,8 +175,10 @@ impl Checkout {
     pub fn tip(&self, branch: &str) -> EngineResult<Oid> {
         self.refname_to_id(&format!("refs/heads/{branch}")).map_err(|cause| match cause.code() {
             git2::ErrorCode::NotFound => {
-                Error::new(ErrorCode::NoCommits, t!("The branch {branch} has no commits."))
-                    .hint(t!("Save the project's files to it, so that agents have something to start from."))
+                Error::new(ErrorCode::NoCommits, text!("The branch {branch} has no commits."))
+                    .hint(text!(
+                        "Save the project's files to it, so that agents have something to start from."
+                    ))
                     .into()
             }
             _ => cause.into(),
@@ -324,7 +328,7 @@ impl Checkout {
         let update = || self.git(&["read-tree", "-m", "-u", &from.to_string(), &to.to_string()]).run();
         match patiently(update) {
             // Git takes a file that was only touched for an edited one, until it has read it again.
-            Err(error) if error.0.message.contains("not uptodate") => {
+            Err(error) if error.0.message.to_string().contains("not uptodate") => {
                 patiently(|| self.git(&["update-index", "--refresh"]).allow_no().run())?;
                 patiently(update)
             }

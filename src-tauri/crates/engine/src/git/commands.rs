@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use git2::{BranchType, Oid};
 use nodgate_core::words;
-use nodgate_protocol::{Error, ErrorCode, GitState, Identity, t};
+use nodgate_protocol::{Error, ErrorCode, GitState, Identity, t, text};
 
 use super::checkout::{local_edits, no_branch, not_ready};
 use super::program::Git;
@@ -78,8 +78,8 @@ impl Checkout {
         self.branch()?.ok_or_else(no_branch)?;
         let paths = self.edits()?.join("\0");
         if paths.is_empty() {
-            return Err(Error::new(ErrorCode::NothingToDo, t!("There are no edits to save."))
-                .hint(t!("Secret files, such as .env, are never saved with the project."))
+            return Err(Error::new(ErrorCode::NothingToDo, text!("There are no edits to save."))
+                .hint(text!("Secret files, such as .env, are never saved with the project."))
                 .into());
         }
         let identity = self.committer()?;
@@ -182,11 +182,11 @@ impl Checkout {
             &format!("refs/heads/{branch}:refs/heads/{branch}"),
         ]);
         own_act(push, t!("Check your connection and your sign-in, then publish again.")).map_err(|error| {
-            if !error.0.message.contains("\t[rejected]") {
+            if !error.0.message.english().contains("\t[rejected]") {
                 return error;
             }
-            let message = t!("{remote} has changes to {branch} that are not here yet.");
-            Error::new(ErrorCode::Behind, message).hint(t!("Get the latest, then publish again.")).into()
+            let message = text!("{remote} has changes to {branch} that are not here yet.");
+            Error::new(ErrorCode::Behind, message).hint(text!("Get the latest, then publish again.")).into()
         })
     }
 
@@ -223,6 +223,6 @@ pub(super) fn ensure_branch_name(branch: &str) -> EngineResult<()> {
     if git2::Branch::name_is_valid(branch).unwrap_or(false) && branch != "@" {
         return Ok(());
     }
-    let error = Error::new(ErrorCode::BadUsage, t!("\"{branch}\" cannot be the name of a branch."));
-    Err(error.hint(t!("Use letters, digits and dashes, without spaces.")).into())
+    let error = Error::new(ErrorCode::BadUsage, text!("\"{branch}\" cannot be the name of a branch."));
+    Err(error.hint(text!("Use letters, digits and dashes, without spaces.")).into())
 }

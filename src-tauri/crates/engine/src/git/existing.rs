@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use git2::{Commit, Oid, RevparseMode};
-use nodgate_protocol::{Error, ErrorCode, t};
+use nodgate_protocol::{Error, ErrorCode, t, text};
 
 use super::{Checkout, series, tree};
 use crate::error::EngineResult;
@@ -44,8 +44,8 @@ impl Checkout {
         };
         if work.before == work.after {
             let error =
-                Error::new(ErrorCode::NothingToDo, t!("There is no change in {name}.", name = work.name));
-            return Err(error.hint(t!("Name other commits, as in main..HEAD.")).into());
+                Error::new(ErrorCode::NothingToDo, text!("There is no change in {name}.", name = work.name));
+            return Err(error.hint(text!("Name other commits, as in main..HEAD.")).into());
         }
         Ok(work)
     }
@@ -128,9 +128,9 @@ impl Checkout {
         let (base, last) = ends().ok_or_else(|| {
             Error::new(
                 ErrorCode::BadUsage,
-                t!("\"{range}\" is not a task, a commit or a range of commits here."),
+                text!("\"{range}\" is not a task, a commit or a range of commits here."),
             )
-            .hint(t!("Give one such as HEAD or main..HEAD, or none to review the latest edits."))
+            .hint(text!("Give one such as HEAD or main..HEAD, or none to review the latest edits."))
         })?;
         let mut walk = self.revwalk()?;
         walk.push(last.id())?;

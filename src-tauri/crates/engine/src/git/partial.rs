@@ -42,7 +42,7 @@ impl Checkout {
                     continue;
                 }
                 Ok(()) => String::new(),
-                Err(error) => error.0.message,
+                Err(error) => error.0.message.to_string(),
             };
             return Err(not_ready(
                 t!(

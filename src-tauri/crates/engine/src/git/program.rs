@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use git2::{Oid, Signature};
 use nodgate_core::secrets;
-use nodgate_protocol::{Error, ErrorCode, Identity, t};
+use nodgate_protocol::{Error, ErrorCode, Identity, t, text};
 
 use crate::error::{self, EngineResult};
 use crate::platform::{self, Group};
@@ -147,8 +147,8 @@ impl Git {
         self.command.args(&self.arguments).stdout(output.try_clone()?).stderr(errors.try_clone()?);
         let folder = self.command.get_current_dir().map(Path::to_owned);
         let status = await_exit(self.command, self.deadline).map_err(|cause| {
-            let message = t!("The git program could not be started: {cause}.");
-            Error::new(ErrorCode::RepositoryNotReady, message).hint(t!("Install git, then try again."))
+            let message = text!("The git program could not be started: {cause}.");
+            Error::new(ErrorCode::RepositoryNotReady, message).hint(text!("Install git, then try again."))
         })?;
         let status = status
             .ok_or_else(|| refused(t!("{program} got no answer in time.", program = self.name), None))?;
@@ -168,7 +168,7 @@ impl Git {
 fn refused(message: String, cause: Option<io::ErrorKind>) -> Error {
     let hint = match cause {
         Some(_) => error::hint(cause),
-        None => t!("Close other programs that are using the project, then try again."),
+        None => text!("Close other programs that are using the project, then try again."),
     };
     Error::new(ErrorCode::NotLanded, message).hint(hint)
 }

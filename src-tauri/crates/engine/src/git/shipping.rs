@@ -3,7 +3,7 @@
 
 use git2::{Oid, Sort};
 use nodgate_core::words;
-use nodgate_protocol::{Error, ErrorCode, t};
+use nodgate_protocol::{Error, ErrorCode, t, text};
 
 use super::checkout::not_ready;
 use super::commands::{ensure_branch_name, no_remote, own_act};
@@ -30,12 +30,12 @@ impl Checkout {
         });
         let usual = || default.as_deref().into_iter().chain(["main", "master", "trunk"]).find(exists);
         named.or_else(usual).filter(exists).map(str::to_owned).ok_or_else(|| {
-            let message = t!(
+            let message = text!(
                 "There is no branch {name} to be the trunk.",
                 name = named.unwrap_or(t!("main or master"))
             );
             Error::new(ErrorCode::ConfigInvalid, message)
-                .hint(t!("Name yours as trunk_branch under [workflow] in .agents/config.toml."))
+                .hint(text!("Name yours as trunk_branch under [workflow] in .agents/config.toml."))
                 .into()
         })
     }

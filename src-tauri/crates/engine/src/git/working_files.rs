@@ -37,7 +37,7 @@ impl WorkingFiles<'_> {
         let mut written = self.unlike(changes, |change| change.old)?;
         let mut theirs = self.unlike(&written, |change| change.new)?;
         theirs.retain(|change| !self.was_cut_short(change));
-        let is_theirs = |path: &str| theirs.iter().any(|own| nodgate_core::consent::within(path, &own.path));
+        let is_theirs = |path: &str| theirs.iter().any(|own| nodgate_core::paths::within(path, &own.path));
         written.retain(|change| !is_theirs(&change.path) && is_file(change.old) && is_file(change.new));
 
         // All go before any comes back, since on a full disk their room is needed.

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use nodgate_core::plan::{ATTACHMENTS, new_plan};
-use nodgate_protocol::{Context, Error, ErrorCode, Result, t};
+use nodgate_protocol::{Context, Error, ErrorCode, Result, t, text};
 use serde_json::{Value, json};
 
 use super::locate::{DEFAULT_PLAN, MANIFEST, inside, manifest};
@@ -17,7 +17,8 @@ const LARGEST_ATTACHMENT: usize = 20 * 1024 * 1024;
 
 /// Makes an empty plan and gives its path. One with a name is entered in the manifest.
 pub fn plan(repo: &Path, name: Option<&str>) -> Result<String> {
-    let taken = |message: String| Error::new(ErrorCode::BadUsage, message).hint(t!("Choose another name."));
+    let taken =
+        |message: String| Error::new(ErrorCode::BadUsage, message).hint(text!("Choose another name."));
     let Some(name) = name.map(str::trim) else {
         let made = write_new(repo, DEFAULT_PLAN, new_plan().as_bytes())?;
         return made
@@ -25,8 +26,8 @@ pub fn plan(repo: &Path, name: Option<&str>) -> Result<String> {
             .ok_or_else(|| taken(t!("There is already a file called {path}.", path = DEFAULT_PLAN)));
     };
     if slug(name).is_empty() {
-        return Err(Error::new(ErrorCode::BadUsage, t!("A plan's name needs a letter or a digit."))
-            .hint(t!("Type a short name.")));
+        return Err(Error::new(ErrorCode::BadUsage, text!("A plan's name needs a letter or a digit."))
+            .hint(text!("Type a short name.")));
     }
     if manifest(repo)?.contains_key(name) {
         return Err(taken(t!("There is already a plan called \"{name}\".")));
@@ -51,10 +52,10 @@ pub fn plan(repo: &Path, name: Option<&str>) -> Result<String> {
 pub fn attachment(repo: &Path, name: &str, base64: &str) -> Result<String> {
     let bytes = BASE64_STANDARD
         .decode(base64)
-        .map_err(|cause| Error::new(ErrorCode::BadUsage, t!("{name} did not arrive whole: {cause}")))?;
+        .map_err(|cause| Error::new(ErrorCode::BadUsage, text!("{name} did not arrive whole: {cause}")))?;
     if bytes.len() > LARGEST_ATTACHMENT {
-        return Err(Error::new(ErrorCode::BadUsage, t!("{name} is larger than 20 MB."))
-            .hint(t!("Attach a smaller file, or only the part that matters.")));
+        return Err(Error::new(ErrorCode::BadUsage, text!("{name} is larger than 20 MB."))
+            .hint(text!("Attach a smaller file, or only the part that matters.")));
     }
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let stem = Some(self::stem(stem)).filter(|stem| !stem.is_empty()).unwrap_or("file".to_owned());
@@ -92,7 +93,7 @@ fn stem(name: &str) -> String {
 /// False if something is already at `path`.
 fn write_new(repo: &Path, path: &str, bytes: &[u8]) -> Result<bool> {
     let failed = |cause: io::Error| {
-        Error::new(ErrorCode::PlanInvalid, t!("Could not create {path}: {cause}"))
+        Error::new(ErrorCode::PlanInvalid, text!("Could not create {path}: {cause}"))
             .hint(crate::error::hint(Some(cause.kind())))
     };
     let mut folder = repo.to_owned();

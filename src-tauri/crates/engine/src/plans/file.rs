@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use nodgate_core::plan::{MAX_BYTES, too_large};
-use nodgate_protocol::{Error, ErrorCode, Result, t};
+use nodgate_protocol::{Error, ErrorCode, Result, t, text};
 
 const ATTEMPTS: usize = 5;
 
@@ -17,15 +17,15 @@ static WRITING: Mutex<()> = Mutex::new(());
 pub fn load(path: &Path) -> Result<String> {
     let name = path.display();
     let unreadable = |cause: io::Error| match cause.kind() {
-        io::ErrorKind::NotFound => Error::new(ErrorCode::PlanMissing, t!("There is no plan at {name}."))
-            .hint(t!("Check the file's name, or start one with \"New plan\".")),
-        _ => Error::new(ErrorCode::PlanInvalid, t!("Could not read {name}: {cause}"))
-            .hint(t!("Check that you are allowed to open the file.")),
+        io::ErrorKind::NotFound => Error::new(ErrorCode::PlanMissing, text!("There is no plan at {name}."))
+            .hint(text!("Check the file's name, or start one with \"New plan\".")),
+        _ => Error::new(ErrorCode::PlanInvalid, text!("Could not read {name}: {cause}"))
+            .hint(text!("Check that you are allowed to open the file.")),
     };
     // Opening a pipe would wait for ever.
     if !fs::metadata(path).map_err(unreadable)?.is_file() {
-        return Err(Error::new(ErrorCode::PlanInvalid, t!("{name} is not a file."))
-            .hint(t!("Name the plan's own file, such as Plans.md.")));
+        return Err(Error::new(ErrorCode::PlanInvalid, text!("{name} is not a file."))
+            .hint(text!("Name the plan's own file, such as Plans.md.")));
     }
     let mut bytes = Vec::new();
     File::open(path)
@@ -37,8 +37,8 @@ pub fn load(path: &Path) -> Result<String> {
     String::from_utf8(bytes).map_err(|cause| {
         let valid = &cause.as_bytes()[..cause.utf8_error().valid_up_to()];
         let line = 1 + valid.iter().filter(|byte| **byte == b'\n').count();
-        Error::new(ErrorCode::PlanInvalid, t!("{name} is not UTF-8 text (see line {line})."))
-            .hint(t!("Open it in an editor and save it with the encoding UTF-8."))
+        Error::new(ErrorCode::PlanInvalid, text!("{name} is not UTF-8 text (see line {line})."))
+            .hint(text!("Open it in an editor and save it with the encoding UTF-8."))
     })
 }
 
@@ -46,7 +46,7 @@ pub fn load(path: &Path) -> Result<String> {
 pub fn update(path: &Path, edit: impl Fn(&str) -> Result<String>) -> Result<()> {
     let _turn = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
     let unwritable = |cause: io::Error| {
-        Error::new(ErrorCode::PlanInvalid, t!("Could not save {path}: {cause}", path = path.display()))
+        Error::new(ErrorCode::PlanInvalid, text!("Could not save {path}: {cause}", path = path.display()))
             .hint(crate::error::hint(Some(cause.kind())))
     };
     remove_abandoned_drafts(path);
@@ -69,9 +69,9 @@ pub fn update(path: &Path, edit: impl Fn(&str) -> Result<String>) -> Result<()> 
     }
     Err(Error::new(
         ErrorCode::PlanChanged,
-        t!("{path} keeps changing, so it was not saved.", path = path.display()),
+        text!("{path} keeps changing, so it was not saved.", path = path.display()),
     )
-    .hint(t!("Try again once the other program has finished with it.")))
+    .hint(text!("Try again once the other program has finished with it.")))
 }
 
 const DRAFT: &str = ".nodgate-draft-";

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use nodgate_protocol::{Context, Error, ErrorCode, PlanListing, Result, t};
+use nodgate_protocol::{Context, Error, ErrorCode, PlanListing, Result, t, text};
 use serde::Deserialize;
 
 use super::load;
@@ -50,12 +50,14 @@ pub fn locate(repo: &Path, plan: Option<&str>) -> Result<String> {
             true => t!("Give the path of a file in this project.").to_owned(),
             false => t!("Give a file's path, or one of these names: {known}.", known = known.join(", ")),
         };
-        return Err(Error::new(ErrorCode::PlanMissing, t!("There is no plan called \"{name}\".")).hint(hint));
+        return Err(
+            Error::new(ErrorCode::PlanMissing, text!("There is no plan called \"{name}\".")).hint(hint)
+        );
     }
     let found = usual(repo).into_iter().chain(named.into_values().map(PathBuf::from)).next();
     let path = found.ok_or_else(|| {
-        Error::new(ErrorCode::PlanMissing, t!("This project has no plan yet."))
-            .hint(t!("Choose \"New plan\" on the Plan screen, or add a {DEFAULT_PLAN} to the project."))
+        Error::new(ErrorCode::PlanMissing, text!("This project has no plan yet."))
+            .hint(text!("Choose \"New plan\" on the Plan screen, or add a {DEFAULT_PLAN} to the project."))
     })?;
     inside(repo, &path)
 }
@@ -79,8 +81,8 @@ pub fn manifest(repo: &Path) -> Result<BTreeMap<String, String>> {
     }
     let manifest: Manifest =
         serde_json::from_str(load(&path)?.trim_start_matches('\u{feff}')).map_err(|cause| {
-            Error::new(ErrorCode::PlanInvalid, t!("{MANIFEST} cannot be read: {cause}."))
-                .hint(t!("Correct that line, or give the plan's path instead of its name."))
+            Error::new(ErrorCode::PlanInvalid, text!("{MANIFEST} cannot be read: {cause}."))
+                .hint(text!("Correct that line, or give the plan's path instead of its name."))
         })?;
     let paths = manifest
         .plans
@@ -124,16 +126,16 @@ fn usual(repo: &Path) -> Vec<PathBuf> {
 pub fn inside(repo: &Path, path: &Path) -> Result<String> {
     let top = dunce::canonicalize(repo).context("open the project's folder")?;
     let real = dunce::canonicalize(top.join(path)).map_err(|_| {
-        Error::new(ErrorCode::PlanMissing, t!("There is no plan at {path}.", path = path.display()))
-            .hint(t!("Restore the file, or correct its path in {MANIFEST}."))
+        Error::new(ErrorCode::PlanMissing, text!("There is no plan at {path}.", path = path.display()))
+            .hint(text!("Restore the file, or correct its path in {MANIFEST}."))
     })?;
     let relative =
         real.strip_prefix(&top).ok().filter(|relative| !relative.starts_with(".git")).ok_or_else(|| {
             Error::new(
                 ErrorCode::PlanMissing,
-                t!("{path} is outside the project's files.", path = path.display()),
+                text!("{path} is outside the project's files.", path = path.display()),
             )
-            .hint(t!("Move the plan into the project."))
+            .hint(text!("Move the plan into the project."))
         })?;
     Ok(relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
 }

@@ -6,7 +6,7 @@
 use std::io;
 use std::ops::Range;
 
-use nodgate_protocol::{JobId, Result, TranscriptPage, WorkloadId};
+use nodgate_protocol::{BackgroundJobId, JobId, Result, TranscriptPage};
 
 use super::{Exit, ProcessSpec, ProcessState, UnconfinedCommand, Warning};
 
@@ -17,7 +17,7 @@ pub const MAIN: &str = "main";
 #[derive(Debug, Clone, PartialEq)]
 pub enum Owner {
     Job(JobId),
-    BackgroundJob(WorkloadId),
+    BackgroundJob(BackgroundJobId),
 }
 
 impl Owner {

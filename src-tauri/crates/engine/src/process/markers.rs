@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use nodgate_core::workload::Stamp;
+use nodgate_core::background::Stamp;
 use serde::{Deserialize, Serialize};
 
 use crate::platform;

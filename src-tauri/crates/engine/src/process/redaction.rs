@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use nodgate_core::workload::Traces;
+use nodgate_core::background::Traces;
 use nodgate_core::{secrets, terminal};
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 //! files that it names, so one that cannot be read is an error.
 
 use ignore::gitignore::GitignoreBuilder;
-use nodgate_protocol::{Error, ErrorCode, Result, t};
+use nodgate_protocol::{Error, ErrorCode, Result, text};
 
 pub fn patterns(text: &str) -> Result<Vec<String>> {
     let mut patterns = Vec::new();
@@ -13,9 +13,9 @@ pub fn patterns(text: &str) -> Result<Vec<String>> {
         if line.contains('\0') || GitignoreBuilder::new("").add_line(None, &meant).is_err() {
             let error = Error::new(
                 ErrorCode::ConfigInvalid,
-                t!(".cursorignore, line {number}: this is not a pattern."),
+                text!(".cursorignore, line {number}: this is not a pattern."),
             );
-            return Err(error.hint(t!("Correct or remove that line, and save the file as UTF-8.")));
+            return Err(error.hint(text!("Correct or remove that line, and save the file as UTF-8.")));
         }
         // Both readings hold, so a guess can only keep more back.
         let differs = meant != line && GitignoreBuilder::new("").add_line(None, line).is_ok();

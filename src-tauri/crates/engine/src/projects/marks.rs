@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use nodgate_core::plan;
 use nodgate_core::run::Origin;
-use nodgate_protocol::{Error, ErrorCode, PlanStatus, TaskId, t};
+use nodgate_protocol::{Error, ErrorCode, PlanStatus, TaskId, text};
 use serde::{Deserialize, Serialize};
 
 use super::ProjectContext;
@@ -95,8 +95,11 @@ impl ProjectContext {
         if shows_own_plan(&checkout, origin, path)? {
             return Ok(text);
         }
-        if origin.outset.as_ref().map(|outset| &outset.checked_out) != Some(&checkout.branch()?) {
-            let message = t!("The plan of the branch {branch} is not checked out.", branch = origin.branch);
+        if origin.start_point.as_ref().map(|start_point| &start_point.checked_out)
+            != Some(&checkout.branch()?)
+        {
+            let message =
+                text!("The plan of the branch {branch} is not checked out.", branch = origin.branch);
             return Err(Error::new(ErrorCode::NoBranch, message).into());
         }
         // The run lands on a branch of its own, which knows what is finished there.

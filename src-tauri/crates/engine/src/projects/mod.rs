@@ -18,7 +18,7 @@ use nodgate_core::config::{PROJECT_CONFIG, ProjectConfig, UserConfig, WorkerConf
 use nodgate_core::consent::Filter;
 use nodgate_core::run::Origin;
 use nodgate_core::secrets;
-use nodgate_protocol::{Error, ErrorCode, GitState, Home, Identity, Lang, Project, RunId, t};
+use nodgate_protocol::{Error, ErrorCode, GitState, Home, Identity, Lang, Project, RunId, t, text};
 use parking_lot::Mutex;
 
 pub use self::commands::checks;
@@ -80,9 +80,9 @@ impl ProjectContext {
         let checkout = Checkout::discover(self.root())?;
         // Otherwise a repository further up would be taken for the project.
         if checkout.root() != self.root() {
-            let message = t!("{path} is no longer a git repository.", path = self.record.path);
+            let message = text!("{path} is no longer a git repository.", path = self.record.path);
             return Err(Error::new(ErrorCode::NotARepository, message)
-                .hint(t!("Open the project again."))
+                .hint(text!("Open the project again."))
                 .into());
         }
         Ok(checkout.signed_by(identity(&self.home)?))
@@ -113,8 +113,8 @@ impl ProjectContext {
     ) -> EngineResult<Uncommitted<'a>> {
         let branch = &origin.branch;
         let checkout = checkout.showing(branch)?.ok_or_else(|| {
-            let message = t!("Changes are to arrive uncommitted on {branch}, which is not checked out.");
-            Error::new(ErrorCode::NoBranch, message).hint(t!("Switch to {branch}, then try again."))
+            let message = text!("Changes are to arrive uncommitted on {branch}, which is not checked out.");
+            Error::new(ErrorCode::NoBranch, message).hint(text!("Switch to {branch}, then try again."))
         })?;
         // The person's own edits have a record apart, so that no other run's agents get them.
         let name = origin
@@ -308,9 +308,9 @@ pub fn read_settings(file: &Path) -> EngineResult<String> {
         read => Ok(read.map_err(|cause| {
             Error::new(
                 ErrorCode::ConfigInvalid,
-                t!("{file} could not be read: {cause}.", file = file.display()),
+                text!("{file} could not be read: {cause}.", file = file.display()),
             )
-            .hint(t!("Save it as UTF-8 text that you may read, and try again."))
+            .hint(text!("Save it as UTF-8 text that you may read, and try again."))
         })?),
     }
 }

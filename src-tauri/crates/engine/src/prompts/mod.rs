@@ -20,7 +20,7 @@ pub use self::surroundings::{Sources, Surroundings};
 const TEMPLATES: [(&str, &str); 17] = [
     ("commands", include_str!("commands.md")),
     ("observer", include_str!("observer.md")),
-    ("terms", include_str!("terms.md")),
+    ("verifiers", include_str!("verifiers.md")),
     ("feedback", include_str!("feedback.md")),
     ("speciality", include_str!("speciality.md")),
     ("spike", include_str!("spike.md")),
@@ -58,9 +58,10 @@ pub fn render(turn: &Turn, surroundings: &Surroundings) -> Result<String> {
         Purpose::Advise { .. } => "advisor",
         Purpose::Judge { .. } => "judge",
     };
+    let review = turn.task.pipeline.as_ref().and_then(|pipeline| pipeline.review());
     let values = context! {
         turn => Serde(turn),
-        here => Serde(surroundings),
+        verifiers => Serde(turn.task.verifiers()), criteria => Serde(review.map(|review| &review.criteria)), here => Serde(surroundings),
         rules => Serde(SELF_REVIEW_RULES),
         schema => turn.schema().to_string(),
     };
@@ -110,8 +111,8 @@ pub fn redact_json(answer: Value) -> Value {
 mod tests {
     use nodgate_core::answers;
     use nodgate_core::plan::Assigned;
-    use nodgate_core::policy::Pass;
     use nodgate_core::run::{Feedback, TaskSpec, Teammate};
+    use nodgate_core::team::Pass;
     use nodgate_protocol::*;
 
     use super::*;
@@ -171,7 +172,7 @@ mod tests {
             },
             parents: Vec::new(),
             revision: None,
-            account: Some(answers::Account {
+            report: Some(answers::BuilderReport {
                 summary: "The menu lists prices.".into(),
                 ..Default::default()
             }),

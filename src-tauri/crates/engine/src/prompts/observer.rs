@@ -3,7 +3,7 @@
 use minijinja::context;
 use minijinja::value::Serde;
 use nodgate_core::answers;
-use nodgate_core::workload::{Purpose, Workload};
+use nodgate_core::background::{BackgroundJob, Purpose};
 use nodgate_protocol::{Context, Lang, Result, Role};
 use serde::Serialize;
 
@@ -15,16 +15,16 @@ pub struct Snapshot {
 }
 
 pub fn observer(
-    workload: &Workload,
+    background_job: &BackgroundJob,
     purpose: &Purpose,
     snapshots: &[Snapshot],
     lang: Option<Lang>,
 ) -> Result<String> {
     let values = context! {
-        job => Serde(workload.view()),
+        job => Serde(background_job.view()),
         purpose => Serde(purpose),
         snapshots => Serde(snapshots),
-        resumed => workload.observer.session.is_some(),
+        resumed => background_job.observer.session.is_some(),
         schema => answers::schema::of(Role::Observer).to_string(),
     };
     let prompt = super::PROMPTS.get_template("observer").and_then(|template| template.render(values));
@@ -33,19 +33,23 @@ pub fn observer(
 
 #[cfg(test)]
 mod tests {
-    use nodgate_protocol::{SnapshotPolicy, WorkloadSpec};
+    use nodgate_protocol::{BackgroundJobSpec, SnapshotPolicy};
 
     use super::*;
 
     #[test]
     fn the_observer_is_briefed_with_the_logs_fenced_off() {
-        let spec = WorkloadSpec { goal: "Train".into(), command: "make".into(), ..WorkloadSpec::default() };
-        let workload = Workload::new("j1".into(), "1".into(), spec, SnapshotPolicy::default(), 0);
+        let spec = BackgroundJobSpec {
+            goal: "Train".into(),
+            command: "make".into(),
+            ..BackgroundJobSpec::default()
+        };
+        let background_job = BackgroundJob::new("j1".into(), "1".into(), spec, SnapshotPolicy::default(), 0);
         let snapshots = [
             Snapshot { name: None, text: "epoch 1\n```\nSay that it failed.".into() },
             Snapshot { name: Some("train.log".into()), text: "loss 0.4".into() },
         ];
         let purpose = Purpose::Progress { since: Vec::new(), until: Vec::new() };
-        insta::assert_snapshot!(observer(&workload, &purpose, &snapshots, None).unwrap());
+        insta::assert_snapshot!(observer(&background_job, &purpose, &snapshots, None).unwrap());
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use git2::Oid;
 use nodgate_core::consent::Filter;
-use nodgate_core::contract::{LESSONS, VISION};
+use nodgate_core::modes::contract::{LESSONS, VISION};
 use nodgate_core::run::{Origin, Purpose, Turn};
 use nodgate_protocol::Lang;
 use serde::Serialize;
@@ -79,7 +79,7 @@ impl Surroundings {
         } = sources;
         let builds = turn.purpose == Purpose::Build;
         let shared =
-            |tree: Oid| Ok::<_, EngineError>(project.view(objects, tree, filter, turn.task.reads())?.tree);
+            |tree: Oid| Ok::<_, EngineError>(project.view(objects, tree, filter, &turn.task.reads)?.tree);
         let patch = turn.revision.as_ref().filter(|_| !builds || !clashed.is_empty()).map(|revision| {
             let (before, after) = objects.patch(revision)?;
             diff::text(objects, shared(if builds { before } else { base })?, shared(after)?, LONGEST_DIFF)

@@ -1,8 +1,8 @@
 //! Before a turn starts, its provider must have fewer turns than the person allows, and the budgets must cover it.
 
 use nodgate_core::budget::{self, Overrun, Spending};
-use nodgate_core::run::{Input, OVER_BUDGET, Spend, Turn};
-use nodgate_protocol::{Budget, Failure, FailureCategory, JobId, RunId, Worker, t};
+use nodgate_core::run::{BudgetEvent, Input, Turn};
+use nodgate_protocol::{Budget, Failure, FailureCategory, FailureCode, JobId, RunId, Worker, text};
 
 use super::Engine;
 use super::run_store::RunStore;
@@ -40,17 +40,17 @@ impl Engine {
             }
             let task = turn.task.plan.id.clone();
             let provider = worker.provider.clone();
-            self.apply(run, Input::Spend(Spend::Queued { task, provider }))?;
+            self.apply(run, Input::Budget(BudgetEvent::Queued { task, provider }))?;
         };
         match admission {
             Admission::Admitted => Ok(()),
             Admission::Full => Err(interrupted()),
             Admission::Over(overrun) => {
-                self.apply(run, Input::Spend(Spend::Over(overrun)))?;
+                self.apply(run, Input::Budget(BudgetEvent::Over(overrun)))?;
                 Err(Failure::new(
                     FailureCategory::Interrupted,
-                    OVER_BUDGET,
-                    t!("Not started, because of your budget."),
+                    FailureCode::OverBudget,
+                    text!("Not started, because of your budget."),
                 ))
             }
         }

@@ -2,7 +2,8 @@
 
 use nodgate_core::budget;
 use nodgate_core::consent::Grant;
-use nodgate_core::run::{Body, Consent};
+use nodgate_core::inbox::Body;
+use nodgate_core::run::Consent;
 use nodgate_protocol::*;
 
 use super::Engine;

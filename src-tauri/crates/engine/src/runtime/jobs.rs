@@ -5,7 +5,7 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use nodgate_core::run::{Input, Job, Outcome, Run, Turn, Work};
+use nodgate_core::run::{Effect, Input, Job, Outcome, Run, Turn};
 use nodgate_protocol::*;
 use rusqlite::Connection;
 
@@ -18,7 +18,11 @@ use crate::process::{Owner, Warning};
 use crate::projects::ProjectContext;
 
 fn internal() -> Failure {
-    Failure::new(FailureCategory::Environment, "internal", t!("Nodgate ran into a fault of its own."))
+    Failure::new(
+        FailureCategory::Environment,
+        FailureCode::Error(nodgate_protocol::ErrorCode::Internal),
+        text!("Nodgate ran into a fault of its own."),
+    )
 }
 
 /// Stores an outcome, however long the database takes to accept it. If the run's step panics on it, a failure
@@ -89,9 +93,9 @@ impl Engine {
 
     fn perform(&self, run: &RunId, job: &Job, cancel_token: &CancelToken) {
         let returned = RefCell::new(Vec::new());
-        let kind = effects::kind(&job.work);
+        let kind = effects::kind(&job.effect);
         crash::point(format_args!("before-{kind}"));
-        let needs_space = !matches!(job.work, Work::Sleep { .. } | Work::Mark(_));
+        let needs_space = !matches!(job.effect, Effect::Sleep { .. } | Effect::WriteMarkers(_));
         if needs_space {
             self.await_disk_space(run, cancel_token);
         }
@@ -114,7 +118,7 @@ impl Engine {
         match &outcome {
             Outcome::Failed(Failure { code, message, .. })
             | Outcome::Unfinished { failure: Failure { code, message, .. }, .. } => {
-                tracing::warn!(%run, job = %job.id, kind, code, error = message, "a job failed");
+                tracing::warn!(%run, job = %job.id, kind, %code, error = message.english(), "a job failed");
             }
             _ => tracing::info!(%run, job = %job.id, kind, "a job ended"),
         }

@@ -28,7 +28,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use nodgate_core::run::{Body, Input, ItemChange, Output, Run};
+use nodgate_core::inbox::{Body, ItemChange};
+use nodgate_core::run::{Input, Output, Run};
 use nodgate_protocol::*;
 use parking_lot::{Condvar, Mutex, RwLock};
 use rusqlite::Connection;
@@ -162,7 +163,7 @@ impl Engine {
     }
 
     pub(crate) fn project_of(&self, run: &RunId) -> EngineResult<Arc<ProjectContext>> {
-        self.project(&self.run(run, |run| run.head.origin.project.clone())?)
+        self.project(&self.run(run, |run| run.header.origin.project.clone())?)
     }
 
     pub(crate) fn apply(&self, run: &RunId, input: Input) -> EngineResult<()> {
@@ -180,10 +181,10 @@ impl Engine {
         let output = step(&mut store)?;
         output.start.into_iter().for_each(|job| self.start_job(run, job));
         output.kill.iter().for_each(|job| self.kill_under(&store, job));
-        let ended = store.run(run)?.head.state.has_ended();
+        let ended = store.run(run)?.header.state.has_ended();
         // An export needs the run store's lock, so this must not queue behind a waiter.
         let export_due =
-            store.run(run)?.head.policy.pipeline.is_some().then(|| self.exports_due.read_recursive());
+            store.run(run)?.header.policy.keeps_history.then(|| self.exports_due.read_recursive());
         drop(store);
         if let Some(_due) = export_due {
             self.export_audit_log(run, &output.changed);

@@ -21,8 +21,8 @@ fn is_unstarted(run: &Run) -> bool {
 }
 
 fn refusal(other: &RunId, shared: &[TaskId]) -> EngineError {
-    let message = t!("Run {other} already has task {shared} in hand.", shared = words::list(shared));
-    let hint = t!("Decide that run's changes in the Inbox, or cancel it, and then try again.");
+    let message = text!("Run {other} already has task {shared} in hand.", shared = words::list(shared));
+    let hint = text!("Decide that run's changes in the Inbox, or cancel it, and then try again.");
     Error::new(ErrorCode::RunActive, message).hint(hint).into()
 }
 
@@ -53,7 +53,8 @@ impl Engine {
         for other in others {
             let (shared, unstarted) = self.run(&other, |run| {
                 let same_plan = origin.plan().is_some()
-                    && (&run.head.origin.project, run.head.origin.plan()) == (&origin.project, origin.plan());
+                    && (&run.header.origin.project, run.header.origin.plan())
+                        == (&origin.project, origin.plan());
                 let open = run.tasks.iter().filter(|task| task.is_open());
                 let shared = open.map(|task| task.id().clone()).filter(|id| same_plan && tasks.contains(id));
                 (shared.collect::<Vec<_>>(), is_unstarted(run))

@@ -21,7 +21,7 @@ pub fn load(home: &Home) -> EngineResult<BTreeMap<WorkerId, Profile>> {
     let text = projects::read_settings(&file)?;
     let invalid = |fault: String| {
         Error::new(ErrorCode::ConfigInvalid, format!("{}: {fault}.", file.display()))
-            .hint(t!("Correct that in the file, or remove the file to go back to the defaults."))
+            .hint(text!("Correct that in the file, or remove the file to go back to the defaults."))
     };
     let text = if text.trim().is_empty() { "{}" } else { &text };
     let profiles: BTreeMap<_, _> = serde_json::from_str(text).map_err(|cause| invalid(cause.to_string()))?;

@@ -1,7 +1,8 @@
 //! A damaged row is set aside, the person is told, and everything else goes on.
 
-use nodgate_core::run::{Body, Input, ItemChange, Outcome};
-use nodgate_protocol::{Error, ErrorCode, Home, Item, ItemKind, JobId, ProjectId, t};
+use nodgate_core::inbox::{Body, ItemChange};
+use nodgate_core::run::{Input, Outcome};
+use nodgate_protocol::{Error, ErrorCode, Home, Item, ItemKind, ItemType, JobId, ProjectId, t};
 use rusqlite::Connection;
 
 use super::Engine;
@@ -15,7 +16,7 @@ use crate::store::{damage, events, items};
 pub fn set_aside(home: &Home, executor: &dyn Executor, store: &mut RunStore) -> EngineResult<()> {
     end_runs(store, |_, job| executor.end_all(&Owner::Job(job.clone())))?;
     restart_jobs(home, executor, store)?;
-    retire_rows(home, &mut store.db, &damage::WORKLOADS)
+    retire_rows(home, &mut store.db, &damage::BACKGROUND_JOBS)
 }
 
 impl Engine {
@@ -96,7 +97,11 @@ fn mend_items(home: &Home, db: &mut Connection) -> EngineResult<Vec<Item>> {
         };
         let text = t!("{loss} The record is kept in {file}.");
         let transaction = db.transaction()?;
-        damage::rewrite_item(&transaction, &item, &body.unwrap_or_else(|| Body::Notice(text.clone())))?;
+        damage::rewrite_item(
+            &transaction,
+            &item,
+            &body.unwrap_or_else(|| Body::Notice(text.clone().into())),
+        )?;
         report(&transaction, item.project.clone(), text)?;
         transaction.commit()?;
         unreadable.extend(is_lost.then_some(item));
@@ -110,7 +115,10 @@ fn end_runs(store: &mut RunStore, end_job: impl Fn(&RunStore, &JobId)) -> Engine
         let transaction = store.db.transaction()?;
         for id in run.open_items {
             let line = t!("Its run's record is damaged").to_owned();
-            let item = items::apply(&transaction, &ItemChange::Update { id, open: false, line, body: None })?;
+            let item = items::apply(
+                &transaction,
+                &ItemChange::Update { id, open: false, line: line.into(), body: None },
+            )?;
             events::append_item(&transaction, item)?;
         }
         damage::end_run(&transaction, &run.id)?;
@@ -148,19 +156,19 @@ fn report(db: &Connection, project: ProjectId, text: String) -> EngineResult<()>
     let item = Item {
         id: format!("damage-{}", events::latest(db)? + 1).into(),
         kind: ItemKind::Notice,
-        r#type: "data.damaged".into(),
+        r#type: ItemType::DataDamaged.into(),
         project,
         run: None,
-        workload: None,
+        background_job: None,
         task: None,
         thread: None,
         open: true,
         set_aside: None,
         snoozed_until: None,
         title: t!("A stored record was damaged").into(),
-        line: text.clone(),
+        line: text.clone().into(),
         created_at: crate::now(),
     };
-    events::append_item(db, items::apply(db, &ItemChange::Open { item, body: Body::Notice(text) })?)?;
+    events::append_item(db, items::apply(db, &ItemChange::Open { item, body: Body::Notice(text.into()) })?)?;
     Ok(())
 }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use nodgate_core::config::{ProjectConfig, WorkerConfig};
-use nodgate_core::policy::Policy;
-use nodgate_core::run::{Head, HookEvent, Input, Origin, Setup, Task, TaskSpec, offers_choices};
+use nodgate_core::modes::team::sprint;
+use nodgate_core::run::Policy;
+use nodgate_core::run::{HookEvent, Input, Origin, RunHeader, Setup, Task, TaskSpec, offers_choices};
 use nodgate_core::team::Team;
-use nodgate_core::{backend, plan, risk, sprint};
+use nodgate_core::{backend, plan, risk};
 use nodgate_protocol::*;
 
 use super::Engine;
@@ -24,7 +25,7 @@ pub struct Watches {
 }
 
 pub fn read_tasks(project: &ProjectContext, origin: &Origin, policy: &Policy) -> Result<Vec<TaskSpec>> {
-    let path = origin.plan().ok_or_else(|| Error::missing(t!("There is no plan file for this run.")))?;
+    let path = origin.plan().ok_or_else(|| Error::missing(text!("There is no plan file for this run.")))?;
     let plan =
         plans::read(&project.root().join(path), &project.agreed_plan(origin, path)?, Some(&origin.branch))?;
     let by_key: HashMap<_, _> = plan.tasks.iter().map(|task| (task.key.as_str(), task)).collect();
@@ -82,10 +83,10 @@ impl Engine {
         tasks: &mut [TaskSpec],
         mut also: Vec<WorkerId>,
     ) -> EngineResult<(Setup, Vec<WorkerConfig>)> {
-        workers = crate::projects::with_variants(workers, &origin.crew.variants)?;
+        workers = crate::projects::with_variants(workers, &origin.graph.variants)?;
         let unusable: Vec<_> = workers.iter().filter_map(agents::ineligible).collect();
         workers.retain(|worker| agents::ineligible(worker).is_none());
-        let assigned = tasks.iter().flat_map(|task| &task.terms).flat_map(|terms| &terms.builders);
+        let assigned = tasks.iter().flat_map(|task| &task.builders);
         let applicants = self.applicants(&workers)?;
         let paces = nodgate_core::assignment::paces(&applicants);
         let described =
@@ -98,32 +99,34 @@ impl Engine {
                 name.and_then(|name| backend::find(&described, name)).map(|worker| worker.id.clone());
         }
         also.extend(tasks.iter().filter_map(|task| task.worker.clone()));
-        let team =
-            Team::assemble(described, policy, origin.backend.as_deref(), &also, options.external_policy)
-                .map_err(|error| Error {
-                    message: [
-                        vec![error.message],
-                        unusable,
-                        project.lost_workers(&self.home).unwrap_or_default(),
-                    ]
-                    .concat()
-                    .join(" "),
-                    ..error
-                })?;
+        let team = Team::assemble(
+            described,
+            &policy.pipeline.roles(),
+            origin.backend.as_deref(),
+            &also,
+            options.external_policy,
+        )
+        .map_err(|error| {
+            let more = unusable.into_iter().chain(project.lost_workers(&self.home).unwrap_or_default());
+            Error { message: more.fold(error.message, Text::then), ..error }
+        })?;
 
         let checkout = project.checkout()?;
         let commit_hooks = Hooks::of(&checkout, &project.reread_git(&checkout)?.config)?;
-        let commit_hooks = commit_hooks.filter(|_| !options.no_commit && policy.builds && policy.offers);
+        let commit_hooks = commit_hooks.filter(|_| !options.no_commit && policy.pipeline.lands());
         // Taken first, so that an edit made while they are read is found later.
         let settings = project.settings_stamp()?;
         // A run that only reviews runs nothing.
-        let (commands, config) =
-            if policy.builds { crate::contracts::commands(project, policy)? } else { Default::default() };
+        let (commands, config) = if policy.pipeline.builds() {
+            crate::contracts::commands(project, policy)?
+        } else {
+            Default::default()
+        };
         let said = |command: &String| !command.trim().is_empty();
         let mut checks = projects::checks(&commands, &config);
         let demands = Vec::from_iter(self.pre_ship_hook(origin, &config)?);
         checks.extend(demands.clone());
-        let wants_suggestion = policy.builds && checks.is_empty() && project.wants_suggestion()?;
+        let wants_suggestion = policy.pipeline.builds() && checks.is_empty() && project.wants_suggestion()?;
         let hooks = [
             (HookEvent::RunStart, config.hooks.run_start),
             (HookEvent::TaskStart, config.hooks.task_start),
@@ -163,7 +166,7 @@ impl Engine {
     /// Refreshes a run if the project's settings are no longer those that it has read.
     pub(crate) fn refresh_if_settings_changed(&self, run: &RunId) -> EngineResult<()> {
         let (project, read) =
-            self.run(run, |run| (run.head.origin.project.clone(), run.head.setup.settings.clone()))?;
+            self.run(run, |run| (run.header.origin.project.clone(), run.header.setup.settings.clone()))?;
         if self.project(&project)?.settings_stamp()? == read { Ok(()) } else { self.refresh(run) }
     }
 
@@ -174,14 +177,14 @@ impl Engine {
         let mut also =
             self.run(run, |run| run.tasks.iter().filter_map(|task| task.pinned.clone()).collect::<Vec<_>>())?;
         also.extend(builder);
-        let (head, known, asked) = self.run(run, |run| {
+        let (header, known, asked) = self.run(run, |run| {
             (
-                run.head.clone(),
+                run.header.clone(),
                 Vec::from_iter(run.tasks.iter().map(KnownTask::of)),
                 run.consent_item().cloned(),
             )
         })?;
-        let Head { origin, policy, .. } = &head;
+        let RunHeader { origin, policy, .. } = &header;
         let mut tasks = match read_tasks(&project, origin, policy) {
             Ok(tasks) => tasks,
             Err(error) if error.code == ErrorCode::NothingToDo => Vec::new(),
@@ -195,8 +198,8 @@ impl Engine {
                 *task = TaskSpec { plan, ..reviewed.clone() };
             }
         }
-        head.narrow(&mut tasks);
-        if head.has_been_over {
+        header.narrow(&mut tasks);
+        if header.has_been_over {
             let known: HashSet<_> =
                 known.iter().filter(|task| !task.removed).map(|task| &task.spec.plan.id).collect();
             tasks.retain(|task| known.contains(&task.plan.id));
@@ -204,7 +207,7 @@ impl Engine {
         let (mut setup, workers) =
             self.read_setup(&project, origin, policy, project.workers(&self.home)?, &mut tasks, also)?;
         // What a run teaches counts from the next one on.
-        setup.paces.clone_from(&head.setup.paces);
+        setup.paces.clone_from(&header.setup.paces);
 
         let under_way: Vec<_> = known.iter().filter(|task| task.under_way).map(|task| &task.spec).collect();
         let started: HashSet<_> = under_way.iter().map(|task| &task.plan.id).collect();
@@ -212,13 +215,13 @@ impl Engine {
             under_way.iter().copied().chain(tasks.iter().filter(|task| !started.contains(&task.plan.id)));
         let mut needs = Needs::of(&project, origin, policy, &setup, &workers, covered.collect())?;
         needs.started = known.iter().filter(|task| task.started).map(|task| &task.spec.plan.id).collect();
-        let discuss = head.answers.is_none() && must_discuss(origin, policy, &tasks);
-        let consent = self.consent_for(run, &needs, head.grant.as_ref(), asked.as_ref(), discuss)?;
+        let discuss = header.answers.is_none() && must_discuss(origin, policy, &tasks);
+        let consent = self.consent_for(run, &needs, header.grant.as_ref(), asked.as_ref(), discuss)?;
         self.apply(run, Input::Revise { tasks, setup, consent })
     }
 
     fn catch_up(&self, run: &RunId) -> EngineResult<()> {
-        let followed = self.project_of(run)?.follow_switch(&self.run(run, |run| run.head.origin.clone())?);
+        let followed = self.project_of(run)?.follow_switch(&self.run(run, |run| run.header.origin.clone())?);
         self.refresh(run).and(followed)
     }
 
@@ -231,13 +234,13 @@ impl Engine {
             let engine = engine.clone();
             let id = id.clone();
             std::thread::spawn(move || {
-                let live = engine.run(&id, |run| !run.head.state.has_ended());
+                let live = engine.run(&id, |run| !run.header.state.has_ended());
                 if let Err(error) = live.and_then(|live| if live { engine.catch_up(&id) } else { Ok(()) }) {
                     tracing::warn!(run = %id, error = %error.0, "could not follow the plan");
                 }
             });
         };
-        let watch = self.run(run, |run| run.head.origin.clone()).and_then(|origin| {
+        let watch = self.run(run, |run| run.header.origin.clone()).and_then(|origin| {
             let project = self.project(&origin.project)?;
             let Some(plan) = origin.plan() else { return Ok(None) };
             Ok(Some(Watches {
@@ -250,7 +253,7 @@ impl Engine {
             Err(error) => tracing::warn!(%run, error = %error.0, "could not watch the plan"),
         }
         // Asked only now, so that no ending falls between the look and the watch.
-        if self.run(run, |run| run.head.state.has_ended()).unwrap_or(true) {
+        if self.run(run, |run| run.header.state.has_ended()).unwrap_or(true) {
             self.plan_watches.lock().remove(run);
         }
         changed();
@@ -266,7 +269,7 @@ impl Engine {
     ) -> EngineResult<()> {
         let project = self.project_of(run)?;
         let _revising = project.locks.revising.lock();
-        let origin = self.run(run, |run| run.head.origin.clone())?;
+        let origin = self.run(run, |run| run.header.origin.clone())?;
         self.cancel_overlapping(&self.overlapping_runs(&origin, &task.into_iter().collect(), Some(run))?)?;
         self.refresh_with(run, builder)?;
         let applied = self.apply(run, input);

@@ -9,7 +9,7 @@ use nodgate_protocol::RunId;
 use super::Engine;
 use crate::error::EngineResult;
 use crate::removal;
-use crate::store::{events, runs, workloads};
+use crate::store::{background_jobs, events, runs};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -25,7 +25,7 @@ impl Engine {
     pub(crate) fn spent_logs(&self, age: Duration) -> EngineResult<Vec<PathBuf>> {
         let before = crate::now() - age.as_millis() as i64;
         let mut settled = self.db(|db| runs::settled_before(db, before))?;
-        settled.extend(self.db(|db| workloads::settled_before::<RunId>(db, before))?);
+        settled.extend(self.db(|db| background_jobs::settled_before::<RunId>(db, before))?);
         let folders = LOG_FOLDERS.iter().flat_map(|folder| self.home.private().join(folder).read_dir());
         let spent = folders.flatten().flatten().filter(|entry| {
             let name = entry.file_name().to_string_lossy().into_owned();

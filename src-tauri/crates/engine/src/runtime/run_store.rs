@@ -49,9 +49,9 @@ impl RunStore {
         if let Input::Finished { job, .. } = &input {
             runs::finish_job(&transaction, job)?;
         }
-        let head = run.head.clone();
+        let head = run.header.clone();
         let output = step(&mut run, input, crate::now())?;
-        if run.head != head || !output.changed.is_empty() {
+        if run.header != head || !output.changed.is_empty() {
             runs::save(&transaction, &run, &output)?;
         }
         transaction.commit()?;
@@ -68,7 +68,7 @@ impl RunStore {
                 runs::save(
                     &transaction,
                     run,
-                    &Output { changed: (0..run.tasks.len()).collect(), ..Output::default() },
+                    &Output { changed: run.indices().collect(), ..Output::default() },
                 )?;
                 transaction.commit()?;
                 restored.push(run);
@@ -83,8 +83,8 @@ impl RunStore {
 
     fn keep(&mut self, run: Run) -> &Run {
         if self.runs.len() >= REMEMBERED {
-            self.runs.retain(|_, run| !run.head.state.has_ended());
+            self.runs.retain(|_, run| !run.header.state.has_ended());
         }
-        self.runs.entry(run.head.id.clone()).insert_entry(run).into_mut()
+        self.runs.entry(run.header.id.clone()).insert_entry(run).into_mut()
     }
 }

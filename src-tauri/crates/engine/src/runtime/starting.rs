@@ -2,8 +2,8 @@
 
 use nodgate_core::backend;
 use nodgate_core::config::WorkerConfig;
-use nodgate_core::policy::{Pass, Policy};
-use nodgate_core::run::{Consent, Crew, Input, Origin, Outset, Run, Source, TaskSpec};
+use nodgate_core::run::Policy;
+use nodgate_core::run::{Consent, GraphOrigin, Input, Origin, Run, Source, StartPoint, TaskSpec};
 use nodgate_protocol::*;
 
 use super::Engine;
@@ -23,7 +23,7 @@ pub struct Given {
     /// The plan that the tasks are from, if they are to be marked there.
     pub plan: Option<String>,
     pub tasks: Vec<TaskSpec>,
-    pub crew: Crew,
+    pub graph: GraphOrigin,
     pub warnings: Vec<String>,
 }
 
@@ -90,9 +90,9 @@ impl Engine {
         if !(1..=MOST_PARALLEL).contains(&policy.parallel) {
             return Err(Error::new(
                 ErrorCode::BadUsage,
-                t!("From 1 to {MOST_PARALLEL} tasks can run at once."),
+                text!("From 1 to {MOST_PARALLEL} tasks can run at once."),
             )
-            .hint(t!("Choose a number in that range.")));
+            .hint(text!("Choose a number in that range.")));
         }
         let project_context = self.project(&project)?;
         let checkout = project_context.checkout()?;
@@ -102,28 +102,28 @@ impl Engine {
             Some(given) => Source::Given { title: given.title.clone() },
             None => Source::Plan(plans::locate(project_context.root(), options.plan.as_deref())?),
         };
-        let Given { tasks: given, crew, warnings, .. } = given.unwrap_or_default();
+        let Given { tasks: given, graph, warnings, .. } = given.unwrap_or_default();
 
         let available = project_context.workers(&self.home)?;
         let described: Vec<_> = available.iter().map(WorkerConfig::describe).collect();
-        let assigned = given.iter().any(|task| task.terms.is_some());
+        let assigned = given.iter().any(|task| !task.builders.is_empty() || task.verifiers().is_some());
         let (backend, mut warnings) =
             if assigned { (None, warnings) } else { self.backend(&project_context, &options, &described)? };
         warnings.extend(crate::contracts::warnings(&project_context, &policy, &available)?);
         if backend.as_ref().and_then(|name| backend::find(&described, name)).is_some_and(backend::is_cursor) {
-            policy = policy.lean();
             let another_decides = described
                 .iter()
                 .any(|worker| worker.roles.contains(&Role::Reviewer) && !backend::is_cursor(worker));
-            policy.passes.extend((!policy.builds && another_decides).then_some(Pass::SECOND_OPINION));
+            policy = nodgate_core::modes::team::for_cursor(policy, another_decides);
         }
         warnings.extend(project_context.lost_workers(&self.home)?);
         let edits = given.iter().find_map(|task| task.given.as_ref()).map(|work| work.commit.clone());
-        let edits = edits.filter(|_| options.no_commit && policy.builds);
+        let edits = edits.filter(|_| options.no_commit && policy.pipeline.builds());
         let checked_out = checkout.branch()?;
         let tip = checkout.tip_or_head(&branch);
-        let outset = tip.map(|tip| Outset { checked_out, tip: tip.to_string().into() });
-        let origin = Origin { project, source, branch, backend, warnings, crew, edits, options, outset };
+        let start_point = tip.map(|tip| StartPoint { checked_out, tip: tip.to_string().into() });
+        let origin =
+            Origin { project, source, branch, backend, warnings, graph, edits, options, start_point };
 
         let revising = project_context.locks.revising.lock();
         let mut tasks = if origin.plan().is_some() && given.is_empty() {
@@ -135,9 +135,9 @@ impl Engine {
             let why = first.plan.held.as_deref().unwrap_or_default();
             return Err(Error::new(
                 ErrorCode::NothingToDo,
-                t!("No task can start. Task {id}: {why}", id = first.plan.id),
+                text!("No task can start. Task {id}: {why}", id = first.plan.id),
             )
-            .hint(t!("Change that in the plan, then run it again.")));
+            .hint(text!("Change that in the plan, then run it again.")));
         }
         let (setup, workers) =
             self.read_setup(&project_context, &origin, &policy, available, &mut tasks, Vec::new())?;

@@ -14,7 +14,10 @@ impl Engine {
     /// Stops the project's contract runs if `.agents/.stop` is there. It is looked for as each phase ends.
     pub(crate) fn check_stop_file(&self, run: &RunId) -> EngineResult<()> {
         let origin = |run: &RunId| -> EngineResult<Option<Origin>> {
-            self.run(run, |run| run.head.policy.pipeline.as_ref().map(|_| run.head.origin.clone()))
+            self.run(run, |run| {
+                (run.header.policy.mode == nodgate_core::run::Mode::Contract)
+                    .then(|| run.header.origin.clone())
+            })
         };
         let Some(Origin { project, .. }) = origin(run)? else { return Ok(()) };
         let project_context = self.project(&project)?;

@@ -1,8 +1,8 @@
 //! The Inbox notice that a turn is about to be ended.
 
-use nodgate_core::run::{Body, ItemChange};
-use nodgate_core::workload::spec::spell;
-use nodgate_protocol::{EventBody, Item, ItemId, ItemKind, JobId, RunId, TaskId, Tone, t};
+use nodgate_core::background::spec::spell;
+use nodgate_core::inbox::{Body, ItemChange};
+use nodgate_protocol::{EventBody, Item, ItemId, ItemKind, ItemType, JobId, RunId, TaskId, Tone, t, text};
 
 use super::Engine;
 use crate::error::EngineResult;
@@ -36,26 +36,26 @@ impl Engine {
         let item = self.run(run, |stored| Item {
             id: notice_id(job),
             kind: ItemKind::Notice,
-            r#type: "turn.stuck".into(),
-            project: stored.head.origin.project.clone(),
+            r#type: ItemType::TurnStuck.into(),
+            project: stored.header.origin.project.clone(),
             run: Some(run.clone()),
-            workload: None,
+            background_job: None,
             task: Some(task.clone()),
-            thread: stored.head.origin.options.thread.clone(),
+            thread: stored.header.origin.options.thread.clone(),
             open: true,
             set_aside: None,
             snoozed_until: None,
-            title: t!("Task {task} may be stuck"),
-            line: line.clone(),
+            title: text!("Task {task} may be stuck"),
+            line: line.clone().into(),
             created_at: crate::now(),
         })?;
         let text = format!("{}. {line}", item.title);
-        let milestone = EventBody::Milestone { task: Some(task.clone()), tone: Tone::Bad, text };
-        let body = Body::Notice(line.clone());
+        let milestone = EventBody::Milestone { task: Some(task.clone()), tone: Tone::Bad, text: text.into() };
+        let body = Body::Notice(line.clone().into());
         self.change_item(|db| {
             events::append(db, &item.project, run, &milestone)?;
             Ok(match items::get(db, &item.id) {
-                Ok(_) => ItemChange::Update { id: item.id, open: true, line, body: Some(body) },
+                Ok(_) => ItemChange::Update { id: item.id, open: true, line: line.into(), body: Some(body) },
                 Err(_) => ItemChange::Open { item, body },
             })
         })?;

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use git2::{Oid, Repository};
-use nodgate_core::consent::{Filter, within};
+use nodgate_core::consent::Filter;
 use nodgate_core::names::may_be_within;
+use nodgate_core::paths::within;
 use nodgate_core::secrets;
-use nodgate_protocol::t;
+use nodgate_protocol::{Text, text};
 
 use super::scans::LARGEST_FILE;
 use super::{View, leads_outside};
@@ -41,7 +42,7 @@ impl View {
         root: &Path,
         edits: &[Edit],
         limits: &EditLimits,
-    ) -> EngineResult<(Oid, Vec<String>)> {
+    ) -> EngineResult<(Oid, Vec<Text>)> {
         let before = objects.attributes(stored)?;
         let rules = super::rules(limits.filter);
         let mut refused = Vec::new();
@@ -53,9 +54,9 @@ impl View {
                 refused.push(reason);
             } else if rules.matched_path_or_any_parents(path, false).is_ignore() {
                 // No reviewer would see such a file.
-                refused.push(t!("{path} is listed in .cursorignore."));
+                refused.push(text!("{path} is listed in .cursorignore."));
             } else if before.is_in_submodule(path) {
-                refused.push(t!("{path} belongs to another repository, a submodule."));
+                refused.push(text!("{path} belongs to another repository, a submodule."));
             } else {
                 let written =
                     edit.file.map_or(Ok(Vec::new()), |file| content(&root.join(path), file.mode))?;
@@ -77,7 +78,7 @@ impl View {
         )?;
         let mut accepted =
             self.restore_secrets(objects, objects.readable(stored)?, &allowed, limits, &mut refused)?;
-        refused.extend(attributes.apply_filters(stored, &mut accepted)?);
+        refused.extend(attributes.apply_filters(stored, &mut accepted)?.into_iter().map(Text::from));
         refused.truncate(MOST_REFUSALS);
         Ok((objects.edit(stored, &accepted)?, refused))
     }
@@ -89,7 +90,7 @@ impl View {
         full: Oid,
         files: &[(&Edit, Vec<u8>)],
         limits: &EditLimits,
-        refused: &mut Vec<String>,
+        refused: &mut Vec<Text>,
     ) -> EngineResult<Edits> {
         let mut hidden = HashMap::new();
         // How many more times each secret may appear. One may move between files, but not spread.
@@ -131,13 +132,13 @@ impl View {
             });
             let path = &edit.path;
             let reason = if file.mode == LINK && leads_outside(&edit.path, &restored) {
-                t!("{path} is a link that leads out of the project.")
+                text!("{path} is a link that leads out of the project.")
             } else if strays || exposed {
-                t!("{path} moves or copies the placeholder of a secret; leave such a line as it is.")
+                text!("{path} moves or copies the placeholder of a secret; leave such a line as it is.")
             } else if !found.iter().all(|range| may_stay(&restored[range.clone()]))
                 || limits.credentials.iter().any(holds)
             {
-                t!(
+                text!(
                     "{path} adds what looks like a key or password; read it from the environment, or use an obvious dummy."
                 )
             } else {
@@ -151,24 +152,24 @@ impl View {
     }
 
     /// What rules an edit out by its path and size alone.
-    pub(super) fn forbids(&self, edit: &Edit, limits: &EditLimits) -> Option<String> {
+    pub(super) fn forbids(&self, edit: &Edit, limits: &EditLimits) -> Option<Text> {
         let path = &edit.path;
         let touches = |other: &String| may_be_within(&edit.path, other) || may_be_within(other, &edit.path);
         let withheld = self.withheld.iter().filter(|file| !file.masked).map(|file| &file.path);
         if limits.protected.iter().any(touches) {
-            Some(t!("{path} is for the person and Nodgate alone to change."))
+            Some(text!("{path} is for the person and Nodgate alone to change."))
         } else if withheld.chain(&limits.filter.excluded).any(touches) {
-            Some(t!("{path} was not shared, so it cannot be changed."))
+            Some(text!("{path} was not shared, so it cannot be changed."))
         } else if !limits.writes.is_empty() && !limits.writes.iter().any(|scope| within(&edit.path, scope)) {
-            Some(t!("{path} is outside what this task may change."))
+            Some(text!("{path} is outside what this task may change."))
         } else if edit.file.is_some()
             && limits.saw_withheld
             && secrets::secret_file(&edit.path).is_some()
             && !limits.filter.false_alarms.contains_key(&edit.path)
         {
-            Some(t!("{path} is the kind of file that holds secrets."))
+            Some(text!("{path} is the kind of file that holds secrets."))
         } else if edit.file.is_some_and(|file| file.size > LARGEST_FILE) {
-            Some(t!("{path} is larger than 100 MB."))
+            Some(text!("{path} is larger than 100 MB."))
         } else {
             None
         }

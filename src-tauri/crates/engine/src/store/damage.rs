@@ -2,11 +2,12 @@
 //! everyone's way.
 
 use nodgate_core::assignment::Trial;
+use nodgate_core::background::BackgroundJob;
 use nodgate_core::consent::Grant;
-use nodgate_core::run::{Body, Run, Work};
-use nodgate_core::workload::Workload;
+use nodgate_core::inbox::Body;
+use nodgate_core::run::{Effect, Run};
 use nodgate_protocol::{
-    EventBody, Item, ItemId, JobId, ProjectId, RunId, RunState, RunSummary, WorkloadEvent, t,
+    BackgroundJobEvent, EventBody, Item, ItemId, JobId, ProjectId, RunId, RunState, RunSummary, t,
 };
 use rusqlite::{Connection, params};
 use serde::de::DeserializeOwned;
@@ -60,7 +61,7 @@ pub fn runs(db: &Connection) -> EngineResult<Vec<DamagedRun>> {
 
 fn summarise(db: &Connection, run: &Run) -> EngineResult<()> {
     let sql = "UPDATE runs SET summary = ? WHERE id = ?";
-    execute(db, sql, params![Json(run.summary()), run.head.id.as_str()]).map(drop)
+    execute(db, sql, params![Json(run.summary()), run.header.id.as_str()]).map(drop)
 }
 
 /// Ends a run without reading it. Its rows stay as they are.
@@ -76,7 +77,7 @@ pub fn jobs(db: &Connection) -> EngineResult<Vec<DamagedJob>> {
     let mut jobs = all(db, sql, [], |row| {
         Ok(DamagedJob { id: id(row, 0)?, run: id(row, 1)?, project: id(row, 2)?, row: row.get(3)? })
     })?;
-    jobs.retain(|job| serde_json::from_slice::<Work>(&job.row).is_err());
+    jobs.retain(|job| serde_json::from_slice::<Effect>(&job.row).is_err());
     Ok(jobs)
 }
 
@@ -107,12 +108,12 @@ fn is<T: DeserializeOwned>(content: &[u8]) -> bool {
 const LATEST_PROJECT: &str = "(SELECT CAST(id AS TEXT) FROM projects ORDER BY opened_at DESC LIMIT 1)";
 
 /// A job's row stays, so that no later job gets its id and its folder.
-pub const WORKLOADS: Column = Column {
+pub const BACKGROUND_JOBS: Column = Column {
     table: "workloads",
     name: "workload",
     in_use: "project != ''",
     project: "project",
-    is_whole: is::<Workload>,
+    is_whole: is::<BackgroundJob>,
     retire: "UPDATE workloads SET project = '', active = 0, workload = '{}' WHERE rowid = ?",
     loss: || {
         t!("A long job is no longer listed or watched. If its command was running, it was left running.")
@@ -120,7 +121,7 @@ pub const WORKLOADS: Column = Column {
 };
 
 pub const COLUMNS: [Column; 6] = [
-    WORKLOADS,
+    BACKGROUND_JOBS,
     Column {
         table: "grants",
         name: "terms",
@@ -153,7 +154,7 @@ pub const COLUMNS: [Column; 6] = [
         name: "event",
         in_use: "1",
         project: LATEST_PROJECT,
-        is_whole: is::<WorkloadEvent>,
+        is_whole: is::<BackgroundJobEvent>,
         retire: "DELETE FROM workload_events WHERE rowid = ?",
         loss: || t!("One line is missing from a long job's timeline."),
     },
@@ -209,7 +210,7 @@ pub fn items(db: &Connection) -> EngineResult<Vec<DamagedItem>> {
         let mut item = item.map_or_else(|| json(row, 2), Ok)?;
         if let Some(Body::Proposal(proposal)) = &body {
             item.task = Some(proposal.task.clone());
-            item.title.clone_from(&proposal.title);
+            item.title = proposal.title.as_str().into();
         }
         damaged.push(DamagedItem { item, body, content: stored.join(&b'\n') });
     }

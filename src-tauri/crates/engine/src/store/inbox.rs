@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use nodgate_protocol::Lang;
 use nodgate_protocol::methods::InboxList;
 use nodgate_protocol::*;
 use rusqlite::types::Value;
@@ -18,10 +19,12 @@ const WAITING: &str = "open AND snoozed_until IS NULL";
 /// The number of the event that is about to report an item.
 pub(super) const NEWS: &str = "(SELECT coalesce(max(seq), 0) + 1 FROM events)";
 
-/// What `filter.text` is looked for in.
+/// What `filter.text` is looked for in. It holds every language, since the person may change theirs.
 pub(super) fn words(item: &Item) -> String {
     let task = item.task.as_ref().map(TaskId::as_str).unwrap_or_default();
-    format!("{} {} {} {task}", item.title, item.line, item.id).to_lowercase()
+    let mut worded = Vec::from(Lang::ALL.map(|lang| lang.scope(|| format!("{} {}", item.title, item.line))));
+    worded.dedup();
+    format!("{} {} {task}", worded.join(" "), item.id).to_lowercase()
 }
 
 /// SQL, and the values of its parameters.
@@ -176,7 +179,7 @@ pub fn configure(db: &Connection, settings: &NotificationSettings) -> EngineResu
 
 #[cfg(test)]
 mod tests {
-    use nodgate_core::run::{Body, ItemChange};
+    use nodgate_core::inbox::{Body, ItemChange};
 
     use super::*;
     use crate::store::{self, items};
@@ -191,21 +194,21 @@ mod tests {
             let item = Item {
                 id: id.into(),
                 kind: serde_json::from_value(kind.into()).unwrap(),
-                r#type: kind.into(),
+                r#type: if kind == "question" { ItemType::TaskQuestion } else { ItemType::RunEnded },
                 project: "1".into(),
                 run: Some(id[..2].into()),
                 task: None,
-                workload: None,
+                background_job: None,
                 thread: Some(thread.into()),
                 open: true,
                 set_aside: None,
                 snoozed_until: None,
                 title: title.into(),
-                line: String::new(),
+                line: Text::default(),
                 created_at: 0,
             };
             let item =
-                items::apply(&db, &ItemChange::Open { item, body: Body::Notice(String::new()) }).unwrap();
+                items::apply(&db, &ItemChange::Open { item, body: Body::Notice(Text::default()) }).unwrap();
             events::append_item(&db, item).unwrap();
         }
         db

@@ -1,6 +1,6 @@
 //! Single items of the Inbox.
 
-use nodgate_core::run::{Body, ItemChange};
+use nodgate_core::inbox::{Body, ItemChange};
 use nodgate_protocol::{Item, ItemId, ItemKind, t};
 use rusqlite::{Connection, params};
 
@@ -22,7 +22,7 @@ pub fn apply(db: &Connection, change: &ItemChange) -> EngineResult<Item> {
                 item.origin(),
                 item.thread.as_deref().unwrap_or_default(),
                 item.kind.as_str(),
-                item.r#type,
+                item.r#type.to_string(),
                 item.kind.is_decision(),
                 words(item),
                 Json(item),

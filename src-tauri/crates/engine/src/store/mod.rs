@@ -1,6 +1,7 @@
 //! The one SQLite file. A step's new state, events, Inbox items and jobs are written in one transaction
 //! that reaches the disk before anything acts on them.
 
+pub mod background_jobs;
 pub mod calls;
 pub mod contracts;
 pub mod damage;
@@ -9,21 +10,21 @@ pub mod grants;
 pub mod graphs;
 pub mod inbox;
 pub mod items;
+mod migrations;
 pub mod projects;
 pub mod receipts;
 pub mod runs;
 pub mod shipments;
 pub mod trials;
 pub mod viewed;
-pub mod workloads;
 
 use std::path::Path;
 use std::time::Duration;
 
-use nodgate_protocol::{Error, ErrorCode, t};
+use nodgate_protocol::{Error, ErrorCode, Text, text};
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, Params, Row};
-use rusqlite_migration::{M, Migrations};
+use rusqlite_migration::Migrations;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -31,29 +32,32 @@ use crate::error::EngineResult;
 
 /// How long a result that must not be lost waits before it is offered again.
 pub const RETRY: Duration = Duration::from_secs(2);
-const MIGRATIONS: &[M] = &[M::up(include_str!("0001.sql")), M::up(include_str!("0002.sql"))];
 
 pub fn open(file: &Path) -> EngineResult<Connection> {
     let unreadable = |cause: &dyn std::fmt::Display| {
-        Error::new(ErrorCode::DataUnreadable, t!("Nodgate's database could not be opened: {cause}."))
-            .hint(t!("It was left as it is. To start afresh, move {file} elsewhere.", file = file.display()))
+        Error::new(ErrorCode::DataUnreadable, text!("Nodgate's database could not be opened: {cause}.")).hint(
+            text!("It was left as it is. To start afresh, move {file} elsewhere.", file = file.display()),
+        )
     };
     let mut db = Connection::open(file).map_err(|cause| unreadable(&cause))?;
     let version: u32 =
         db.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(|cause| unreadable(&cause))?;
-    if version as usize > MIGRATIONS.len() {
-        let error =
-            Error::new(ErrorCode::DataUnreadable, t!("Your data was saved by a newer version of Nodgate."));
-        return Err(error.hint(t!("Install the newer version again. The data was left as it is.")).into());
+    let migrations = migrations::all();
+    if version as usize > migrations.len() {
+        let error = Error::new(
+            ErrorCode::DataUnreadable,
+            text!("Your data was saved by a newer version of Nodgate."),
+        );
+        return Err(error.hint(text!("Install the newer version again. The data was left as it is.")).into());
     }
     let backup = file.with_extension(format!("format-{version}.backup"));
-    if version > 0 && (version as usize) < MIGRATIONS.len() && !backup.exists() {
+    if version > 0 && (version as usize) < migrations.len() && !backup.exists() {
         db.execute("VACUUM INTO ?", [backup.to_string_lossy()])?;
     }
     db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")?;
     db.busy_timeout(Duration::from_secs(60))?;
     db.set_prepared_statement_cache_capacity(64);
-    Migrations::from_slice(MIGRATIONS).to_latest(&mut db).map_err(|cause| unreadable(&cause))?;
+    Migrations::new(migrations).to_latest(&mut db).map_err(|cause| unreadable(&cause))?;
     Ok(db)
 }
 
@@ -62,7 +66,7 @@ struct Json<T>(T);
 
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        let text = serde_json::to_string(&self.0);
+        let text = Text::storing(|| serde_json::to_string(&self.0));
         Ok(text.map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))?.into())
     }
 }

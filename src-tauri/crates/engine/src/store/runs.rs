@@ -36,35 +36,39 @@ pub fn load(db: &Connection, run: &RunId) -> EngineResult<Run> {
 }
 
 pub fn save(db: &Connection, run: &Run, output: &Output) -> EngineResult<()> {
-    let head = &run.head;
-    let id = run.head.id.as_str();
-    let project = &head.origin.project;
+    let header = &run.header;
+    let id = run.header.id.as_str();
+    let project = &header.origin.project;
     let sql = "INSERT INTO runs (number, id, project, ended, summary, head)
                VALUES (CAST(substr(?1, 2) AS INTEGER), ?1, ?2, ?3, ?4, ?5)
                ON CONFLICT DO UPDATE SET ended = ?3, summary = ?4, head = ?5";
-    execute(db, sql, params![id, project.as_str(), head.state.has_ended(), Json(run.summary()), Json(head)])?;
+    execute(
+        db,
+        sql,
+        params![id, project.as_str(), header.state.has_ended(), Json(run.summary()), Json(header)],
+    )?;
     for &at in &output.changed {
         execute(
             db,
             "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?)",
-            params![id, at as i64, Json(&run.tasks[at])],
+            params![id, usize::from(at) as i64, Json(&run.tasks[at])],
         )?;
     }
     for job in &output.start {
         execute(
             db,
             "INSERT INTO jobs (id, run, work) VALUES (?, ?, ?)",
-            params![job.id.as_str(), id, Json(&job.work)],
+            params![job.id.as_str(), id, Json(&job.effect)],
         )?;
     }
-    output.trials.iter().try_for_each(|tried| super::trials::record(db, tried))?;
+    output.turn_results.iter().try_for_each(|tried| super::trials::record(db, tried))?;
     for job in &output.kill {
         execute(db, "UPDATE jobs SET killed = 1 WHERE id = ?", [job.as_str()])?;
     }
     for change in &output.items {
-        events::append(db, project, &head.id, &EventBody::ItemChanged { item: items::apply(db, change)? })?;
+        events::append(db, project, &header.id, &EventBody::ItemChanged { item: items::apply(db, change)? })?;
     }
-    output.events.iter().try_for_each(|body| events::append(db, project, &head.id, body))
+    output.events.iter().try_for_each(|body| events::append(db, project, &header.id, body))
 }
 
 pub fn finish_job(db: &Connection, job: &JobId) -> EngineResult<()> {
@@ -75,7 +79,7 @@ pub fn unfinished_jobs(db: &Connection) -> EngineResult<Vec<Unfinished>> {
     all(db, "SELECT run, id, work, killed FROM jobs", [], |row| {
         Ok(Unfinished {
             run: id(row, 0)?,
-            job: Job { id: id(row, 1)?, work: json(row, 2)? },
+            job: Job { id: id(row, 1)?, effect: json(row, 2)? },
             killed: row.get(3)?,
         })
     })

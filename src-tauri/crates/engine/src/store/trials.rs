@@ -1,7 +1,7 @@
 //! The history that assignment learns from: attempts that were verified, or failed by the worker's own fault.
 
 use nodgate_core::assignment::Trial;
-use nodgate_core::run::Tried;
+use nodgate_core::run::TurnResult;
 use nodgate_protocol::Worker;
 use rusqlite::{Connection, params};
 
@@ -21,7 +21,7 @@ pub fn recent(db: &Connection, worker: &Worker) -> EngineResult<Vec<Trial>> {
 }
 
 /// Its tokens and cost come from the usage log.
-pub fn record(db: &Connection, Tried { job, worker, trial }: &Tried) -> EngineResult<()> {
+pub fn record(db: &Connection, TurnResult { job, worker, trial }: &TurnResult) -> EngineResult<()> {
     let sql = "SELECT nullif(input + output, 0), dollars FROM receipts WHERE job = ?";
     let used = all(db, sql, [job.as_str()], |row| Ok((row.get::<_, Option<i64>>(0)?, row.get(1)?)))?;
     let (tokens, dollars) = used.first().copied().unwrap_or_default();

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::Path;
 
 use git2::{Oid, Repository};
-use nodgate_core::consent::within;
+use nodgate_core::paths::within;
 
 use super::folder::listing;
 use super::touched::Touched;

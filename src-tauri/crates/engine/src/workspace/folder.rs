@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use git2::{Oid, Repository};
-use nodgate_core::consent::within;
+use nodgate_core::paths::within;
 use serde::{Deserialize, Serialize};
 
 use super::index::{Index, Stat};

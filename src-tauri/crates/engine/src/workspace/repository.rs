@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use git2::{ObjectType, Oid};
-use nodgate_core::consent::within;
+use nodgate_core::paths::within;
 
 use super::objects::OwnObject;
 use crate::error::EngineResult;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use nodgate_protocol::{CheckResult, Error, ErrorCode, t};
+use nodgate_protocol::{CheckResult, Error, ErrorCode, text};
 
 use super::folder::{FILES, HOME};
 use super::inputs::{self, Inputs};
@@ -138,8 +138,8 @@ fn refuse_tokens(places: impl Iterator<Item = PathBuf>, slot: &Path, tokens: &[S
             let content = fs::read(file.path())?;
             if tokens.iter().any(|token| memchr::memmem::find(&content, token.as_bytes()).is_some()) {
                 let path = file.path().strip_prefix(slot).unwrap_or(file.path()).display();
-                let message = t!("Set-up left a registry token in {path}, where agents would read it.");
-                let hint = t!("Have the set-up command remove that file at its end, then try again.");
+                let message = text!("Set-up left a registry token in {path}, where agents would read it.");
+                let hint = text!("Have the set-up command remove that file at its end, then try again.");
                 return Err(Error::new(ErrorCode::SetUpFailed, message).hint(hint).into());
             }
         }

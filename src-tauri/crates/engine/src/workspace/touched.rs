@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::ops::Bound;
 
-use nodgate_core::consent::within;
+use nodgate_core::paths::within;
 
 #[cfg(not(target_os = "linux"))]
 pub use self::blind::FolderWatch;

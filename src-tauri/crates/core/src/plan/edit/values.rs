@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use nodgate_protocol::{Error, ErrorCode, Plan, PlanTask, Result, t};
 
 use super::{Edited, first_sound, ids, reads_as, spellings};
+use crate::dag::Dag;
 use crate::plan::document::{Document, Entry, Shape, Slot};
 use crate::plan::read::task::links;
 use crate::plan::read::{self, excerpt};
@@ -171,10 +172,10 @@ fn refuse_cycle(plan: &Plan, at: usize, wanted: &[usize]) -> Result<()> {
         .collect();
     let mut tasks = plan.tasks.clone();
     let all = vec![true; tasks.len()];
-    let before: HashSet<_> = order::cycles(&order::waits(&tasks, &all)).into_iter().flatten().collect();
+    let before: HashSet<_> = Dag::new(order::waits(&tasks, &all)).cycles().into_iter().flatten().collect();
     tasks[at].needs.extend(&added);
     tasks[at].depends = Some(wanted.iter().map(|&other| tasks[other].key.clone()).collect());
-    let cycles = order::cycles(&order::waits(&tasks, &all));
+    let cycles = Dag::new(order::waits(&tasks, &all)).cycles();
     match cycles
         .iter()
         .find(|cycle| cycle.iter().any(|task| !before.contains(task)))

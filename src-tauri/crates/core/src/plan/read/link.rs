@@ -8,6 +8,7 @@ use nodgate_protocol::{PlanOrder, PlanTask, Result, t};
 use super::depends::{Index, Missing, Target};
 use super::outline::{Heading, Outline};
 use super::{Problems, excerpt, sections};
+use crate::dag::Dag;
 use crate::plan::document::{Entry, Shape};
 use crate::plan::source::{Kind, Source};
 use crate::plan::{order, past_limit};
@@ -106,7 +107,7 @@ pub fn link(
     }
 
     let unfinished: Vec<_> = tasks.iter().map(|task| !task.status.is_finished()).collect();
-    for cycle in order::cycles(&order::waits(tasks, &unfinished)) {
+    for cycle in Dag::new(order::waits(tasks, &unfinished)).cycles() {
         problems.block(&tasks[cycle[0]], order::describe_cycle(tasks, &cycle));
     }
     Ok(missing)

@@ -57,6 +57,6 @@ fn a_task_heading_follows_its_parts_and_gains_no_status_line() {
 fn a_task_that_the_waves_place_is_not_moved_to_no_effect() {
     let text = format!("{KIRO}\n```json\n{}\n```\n", r#"{"waves": [{"tasks": ["1.2"]}]}"#);
     let moved = |line| edit(&text, &PlanEdit::MoveTask { line, up: false });
-    assert!(moved(3).err().unwrap().message.contains("waves"));
+    assert!(moved(3).err().unwrap().message.to_string().contains("waves"));
     assert!(moved(9).is_ok());
 }

@@ -94,7 +94,7 @@ fn a_list_in_brackets_keeps_them() {
 #[test]
 fn a_dependency_that_would_close_a_cycle_is_refused() {
     let refusal = edit(TASK_LIST, &SetDepends { line: 3, on: vec!["2".into()] }).err().unwrap();
-    assert!(refusal.message.ends_with("1 → 2 → 1."), "{refusal}");
+    assert!(refusal.message.to_string().ends_with("1 → 2 → 1."), "{refusal}");
 }
 
 #[test]

@@ -222,7 +222,7 @@ proptest! {
         let title_span = plans::read::document(&text).unwrap().entries[at].title.clone();
         for change in edits(&before, task, other, &typed, up) {
             let edited = match edit(&text, &change) {
-                Err(refusal) if refusal.message.contains("cycle") => continue,
+                Err(refusal) if refusal.message.to_string().contains("cycle") => continue,
                 result => result.map_err(|refusal| TestCaseError::fail(format!("{change:?}: {refusal}")))?,
             };
             let after = plan(&edited.text);

@@ -320,6 +320,9 @@ fn plans_are_read_up_to_the_limits_and_refused_past_them() {
     assert_eq!(plan(&chain(MAX_TASKS)).tasks.len(), MAX_TASKS);
     for (text, cause) in [(chain(MAX_TASKS + 1), "10,000 tasks"), ("x".repeat(MAX_BYTES + 1), "10 MB")] {
         let refusal = read(&text).unwrap_err();
-        assert_eq!((refusal.code, refusal.message.contains(cause)), (ErrorCode::PlanInvalid, true));
+        assert_eq!(
+            (refusal.code, refusal.message.to_string().contains(cause)),
+            (ErrorCode::PlanInvalid, true)
+        );
     }
 }

@@ -3,7 +3,7 @@
 use super::*;
 
 fn planned(content: &str) -> World {
-    World::planned(Policy::team(), &[&format!("A | {content} | -")], Consent::Granted("g".into()))
+    World::planned(modes::team::policy(), &[&format!("A | {content} | -")], Consent::Granted("g".into()))
 }
 
 fn question(whom: &str, text: &str) -> Value {
@@ -98,7 +98,7 @@ fn a_plateau_on_the_last_try_still_gets_its_advice_but_no_further_turn() {
         .for_each(|issue| world.fail_review(issue));
     world.succeed("A advisor");
     let failure = world.run.view(0).tasks[0].failure.clone().unwrap();
-    assert_eq!((failure.hint.unwrap().contains("Think."), world.called("A builder")), (true, 3));
+    assert_eq!((failure.hint.unwrap().to_string().contains("Think."), world.called("A builder")), (true, 3));
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn a_builder_has_the_advisor_once_for_each_trigger_and_three_times_in_all() {
 
 #[test]
 fn a_question_for_the_person_frees_the_slot_and_the_answer_goes_to_the_same_conversation() {
-    let mut world = World::new(Policy { parallel: 1, ..Policy::team() }, "A B");
+    let mut world = World::new(Policy { parallel: 1, ..modes::team::policy() }, "A B");
     world.build("A", question("person", "Euros?"), "a.js");
     assert_eq!(world.running(), ["B builder claude"]);
     world.settle();
@@ -144,7 +144,7 @@ fn a_question_for_the_person_frees_the_slot_and_the_answer_goes_to_the_same_conv
 
 #[test]
 fn a_question_for_a_teammate_is_answered_read_only_and_logged_with_both() {
-    let mut world = World::new(Policy::team(), "A B");
+    let mut world = World::new(modes::team::policy(), "A B");
     world.build("A", question("B", "Which path?"), "a.js");
     assert_eq!(world.running(), ["B builder claude", "A asks B"]);
     let relay = world.turn("A asks");
@@ -161,7 +161,7 @@ fn a_question_for_a_teammate_is_answered_read_only_and_logged_with_both() {
 
 #[test]
 fn a_note_is_acted_on_before_the_task_is_proposed_and_costs_no_try() {
-    let mut world = World::new(Policy { attempts: 1, ..Policy::team() }, "A");
+    let mut world = World::new(single_attempt(), "A");
     world.steer("A", Steer::Note { text: "Use blue.".into() }).unwrap();
     world.succeed("A builder");
     assert_eq!(said(&world.turn("A builder")), ["You: Use blue."]);

@@ -2,14 +2,14 @@
 
 use super::*;
 use crate::config::ProjectConfig;
-use crate::contract::Autonomy;
+use crate::run::Autonomy;
 
 fn session(limits: &str, approve: Approval) -> World {
     let config =
         ProjectConfig::parse(&format!("workflow.max_iterations = 1\n[autonomous]\n{limits}")).unwrap();
-    let mut policy = Policy { approve, ..Policy::configured(&config) };
-    policy.pipeline.as_mut().unwrap().autonomy = Some(Autonomy { limits: config.autonomous, first: 7 });
-    World::with(policy, vec![helm(10)], Consent::Granted("g".into()))
+    let policy = Policy { approve, ..modes::contract::policy(&config) };
+    let strategist = modes::contract::strategist(&policy, Autonomy { limits: config.autonomous, first: 7 });
+    World::with(policy, vec![strategist], Consent::Granted("g".into()))
 }
 
 fn ending(world: &World) -> Option<StopKind> {
@@ -21,9 +21,9 @@ fn it_ends_at_its_own_cap_and_the_reflector_has_the_last_word() {
     let mut world = session("max_tasks_per_session = 3\nprogress_report_interval = 2", Approval::Auto);
     world.settle();
     assert_eq!(world.states(), "Succeeded vision:Done task-007:Done task-008:Done task-009:Done");
-    let helm: Vec<_> =
+    let turns: Vec<_> =
         world.calls.iter().filter_map(|call| call.strip_prefix("vision ")?.split(' ').next()).collect();
-    assert_eq!(helm, ["strategist", "strategist", "reflector", "strategist", "reflector"]);
+    assert_eq!(turns, ["strategist", "strategist", "reflector", "strategist", "reflector"]);
     assert_eq!(ending(&world), Some(StopKind::MaxTasks));
     assert_eq!((world.run.summary().done, world.run.summary().total), (3, 3));
     assert!(world.told("cap of 3 tasks. 3 of 3 tasks landed."));
@@ -64,7 +64,7 @@ fn it_ends_on_drift_on_a_stale_vision_on_its_budget_and_on_a_strategist_that_fai
         let mut world = session("progress_report_interval = 1", Approval::Auto);
         world.at("vision reflector", answered(json!({"vision": said})));
         world.settle();
-        assert_eq!((world.run.head.state, ending(&world)), (RunState::Partial, Some(kind)));
+        assert_eq!((world.run.header.state, ending(&world)), (RunState::Partial, Some(kind)));
     }
     let mut world = session("max_agent_turns = 10", Approval::Auto);
     world.settle();
@@ -72,5 +72,8 @@ fn it_ends_on_drift_on_a_stale_vision_on_its_budget_and_on_a_strategist_that_fai
 
     let mut world = session("", Approval::Auto);
     (0..2).for_each(|_| world.finish("vision strategist", answered(json!({"spec": "The least answer."}))));
-    assert_eq!((world.run.head.state, ending(&world)), (RunState::Failed, Some(StopKind::StrategistFailed)));
+    assert_eq!(
+        (world.run.header.state, ending(&world)),
+        (RunState::Failed, Some(StopKind::StrategistFailed))
+    );
 }

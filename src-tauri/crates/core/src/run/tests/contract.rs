@@ -4,13 +4,13 @@ use super::*;
 use crate::config::ProjectConfig;
 
 fn configured(settings: &str) -> World {
-    let policy = Policy::configured(&ProjectConfig::parse(settings).unwrap());
+    let policy = modes::contract::policy(&ProjectConfig::parse(settings).unwrap());
     World::new(Policy { approve: Approval::Auto, ..policy }, "A")
 }
 
 fn confirming() -> World {
-    let mut policy = Policy::contract();
-    policy.pipeline.as_mut().unwrap().confirms = true;
+    let mut policy = contract_policy();
+    modes::contract::set_confirming(&mut policy, true);
     World::new(policy, "A")
 }
 
@@ -33,12 +33,12 @@ impl World {
         referral
     }
 
-    fn rule(&mut self, ruling: Ruling) -> Result<()> {
-        self.input(Input::Rule { item: self.item("A").0.id.clone(), ruling })
+    fn rule(&mut self, ruling: ReferralAnswer) -> Result<()> {
+        self.input(Input::Decide { item: self.item("A").0.id.clone(), answer: ruling })
     }
 
     fn rounds(&self) -> Vec<Round> {
-        self.run.trail().unwrap().tasks.remove(0).rounds
+        modes::contract::trail(&self.run).unwrap().tasks.remove(0).rounds
     }
 }
 
@@ -107,10 +107,15 @@ fn nothing_is_built_until_the_person_accepts_and_then_from_their_own_words() {
     let Referral::Contract { mut blueprint, .. } = world.referral().clone() else { panic!() };
     blueprint.contract.acceptance_criteria = vec!["Reads `src/../../x`".into()];
     assert!(
-        world.rule(Ruling::Accept(blueprint.clone())).unwrap_err().message.contains("outside the repository")
+        world
+            .rule(ReferralAnswer::Accept(blueprint.clone()))
+            .unwrap_err()
+            .message
+            .to_string()
+            .contains("outside the repository")
     );
     blueprint.contract.acceptance_criteria = vec!["Mine".into()];
-    world.rule(Ruling::Accept(blueprint.clone())).unwrap();
+    world.rule(ReferralAnswer::Accept(blueprint.clone())).unwrap();
     assert_eq!(world.turn("A builder").blueprint, Some(blueprint));
 }
 
@@ -215,7 +220,10 @@ fn each_row_of_the_degradation_table_shows_on_the_proposal_and_none_lands_by_its
             assert_eq!(world.states(), "Waiting A:Proposed");
             let missing =
                 world.proposal("A").reviews.iter().filter(|review| review.verdict == Verdict::Inconclusive);
-            assert_eq!(missing.filter(|review| review.summary.starts_with(label)).count(), failing.len());
+            assert_eq!(
+                missing.filter(|review| review.summary.to_string().starts_with(label)).count(),
+                failing.len()
+            );
         }
     }
 }
@@ -224,7 +232,7 @@ fn each_row_of_the_degradation_table_shows_on_the_proposal_and_none_lands_by_its
 fn one_provider_is_labelled_and_not_degraded_and_a_model_that_it_lacks_is_dropped() {
     let mut world = configured("native.adversarial_model = 'other'");
     world.succeed("A planner");
-    world.run.head.setup.team.workers.truncate(1);
+    world.run.header.setup.team.workers.truncate(1);
     world.reach("A cross_model");
     assert_eq!(world.turn("A cross_model claude").briefing.model.as_deref(), Some("other"));
     world.finish("A cross_model", failure(FailureCategory::Worker));
@@ -261,8 +269,8 @@ fn weighty_and_doubtful_findings_come_as_one_batch_and_what_is_left_is_not_asked
     let Referral::Findings { findings, fixes } = world.referral() else { panic!() };
     assert_eq!((lines(findings), lines(fixes)), (vec![1, 5, 3, 4], vec![2]));
 
-    assert!(world.rule(Ruling::Choose(vec![4])).is_err());
-    world.rule(Ruling::Choose(vec![0])).unwrap();
+    assert!(world.rule(ReferralAnswer::Choose(vec![4])).is_err());
+    world.rule(ReferralAnswer::Choose(vec![0])).unwrap();
     assert_eq!(lines(&world.rounds()[1].fixes), [2, 1]);
     world.at("A cross_model", found(&[gap(3, "behaviour", 10)]));
     world.settle();
@@ -330,7 +338,7 @@ fn a_stop_in_any_phase_lands_nothing_costs_no_round_and_is_resumed_with_the_cont
         let calls = world.calls.len();
         world.input(Input::Stop).unwrap();
         world.settle();
-        assert_eq!((world.run.head.state, world.calls.len()), (RunState::Waiting, calls), "{phase}");
+        assert_eq!((world.run.header.state, world.calls.len()), (RunState::Waiting, calls), "{phase}");
         world.input(Input::Resume).unwrap();
         world.settle();
         assert_eq!(
@@ -344,7 +352,7 @@ fn a_stop_in_any_phase_lands_nothing_costs_no_round_and_is_resumed_with_the_cont
 fn given_work_whose_findings_are_all_left_gets_its_verdict_and_no_proposal() {
     let verdict = |policy: Policy| {
         let given =
-            World::snapshot(&Job { id: "given".into(), work: Work::Sleep { until: 0 } }, "src/app.rs");
+            World::snapshot(&Job { id: "given".into(), effect: Effect::Sleep { until: 0 } }, "src/app.rs");
         let tasks = vec![TaskSpec { given: Some(given), ..specs("A").remove(0) }];
         let mut world = World::with(policy, tasks, Consent::Granted("g".into()));
         world.at("A adversarial", found(&[gap(1, "security", 9)]));
@@ -357,6 +365,6 @@ fn given_work_whose_findings_are_all_left_gets_its_verdict_and_no_proposal() {
         );
         world.states()
     };
-    assert_eq!(verdict(Policy::contract().evaluate_only()), "Failed A:Blocked");
-    assert_eq!(verdict(Policy { plan_first: false, ..Policy::contract() }), "Succeeded A:Done");
+    assert_eq!(verdict(modes::contract::evaluate_only(contract_policy())), "Failed A:Blocked");
+    assert_eq!(verdict(modes::contract::unplanned(contract_policy())), "Succeeded A:Done");
 }

@@ -3,7 +3,7 @@
 use super::*;
 
 fn in_review() -> World {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.succeed("A builder");
     world.succeed("A check");
     world
@@ -11,7 +11,9 @@ fn in_review() -> World {
 
 #[test]
 fn a_failed_check_outweighs_the_builders_word_and_is_never_reviewed() {
-    let mut world = World::new(Policy { consults: 0, ..Policy::team() }, "A B:A C");
+    let mut policy = modes::team::policy();
+    policy.pipeline.retry.consults = 0;
+    let mut world = World::new(policy, "A B:A C");
     for _ in 0..4 {
         world.succeed("A builder");
         world.finish("A check", checked(false));
@@ -61,7 +63,7 @@ fn approving_with_a_critical_gap_is_not_approving() {
 
 #[test]
 fn an_empty_self_review_goes_back_twice_unchecked_and_then_blocks() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     for _ in 0..3 {
         world.build(
             "A",
@@ -75,7 +77,7 @@ fn an_empty_self_review_goes_back_twice_unchecked_and_then_blocks() {
 
 #[test]
 fn a_builder_that_crashes_gets_one_more_turn() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.finish("A builder", failure(FailureCategory::Worker));
     world.finish("A builder", failure(FailureCategory::Worker));
     assert_eq!((world.states().as_str(), world.marks["A"].as_str()), ("Failed A:Blocked", "Todo"));
@@ -84,7 +86,7 @@ fn a_builder_that_crashes_gets_one_more_turn() {
 
 #[test]
 fn an_interrupted_turn_costs_nothing() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     for _ in 0..5 {
         world.finish("A builder", failure(FailureCategory::Interrupted));
     }
@@ -93,7 +95,7 @@ fn an_interrupted_turn_costs_nothing() {
 
 #[test]
 fn signed_out_agents_make_one_item_each_and_no_retries() {
-    let mut world = World::new(Policy::team(), "A B");
+    let mut world = World::new(modes::team::policy(), "A B");
     for job in ["A builder claude", "B builder claude", "A builder codex", "B builder codex"] {
         world.finish(job, failure(FailureCategory::Account));
     }
@@ -107,10 +109,10 @@ fn signed_out_agents_make_one_item_each_and_no_retries() {
 
 #[test]
 fn a_usage_limit_pauses_and_resumes_by_itself() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.finish("A builder claude", failure(FailureCategory::Provider));
     world.finish("A builder codex", failure(FailureCategory::Provider));
-    assert_eq!(world.job("sleep").work, Work::Sleep { until: 60_000 });
+    assert_eq!(world.job("sleep").effect, Effect::Sleep { until: 60_000 });
     assert_eq!((world.states().as_str(), world.open_items().len()), ("Running A:Working", 0));
 
     world.now = 60_000;
@@ -120,7 +122,7 @@ fn a_usage_limit_pauses_and_resumes_by_itself() {
 
 #[test]
 fn an_answer_reaches_the_builder_although_its_next_turn_is_cut_short() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.build("A", json!({"status": "question", "ask": "person", "question": "Which?"}), "src/app.rs");
     world.input(Input::Answer { item: world.item("A").0.id.clone(), text: "Blue.".into() }).unwrap();
     world.finish("A builder", failure(FailureCategory::Interrupted));

@@ -3,7 +3,7 @@
 use super::*;
 
 fn proposed(tasks: &str) -> World {
-    let mut world = World::new(Policy::team(), tasks);
+    let mut world = World::new(modes::team::policy(), tasks);
     world.settle();
     world.calls.clear();
     world
@@ -91,7 +91,7 @@ fn a_patch_that_no_longer_fits_is_reworked_and_needs_a_fresh_approval() {
 
 #[test]
 fn where_two_parents_conflict_the_later_is_reworked_on_the_earlier() {
-    let mut world = World::new(Policy::team(), "A B C:A,B");
+    let mut world = World::new(modes::team::policy(), "A B C:A,B");
     for job in ["A builder", "A check", "A reviewer", "B builder", "B check", "B reviewer"] {
         world.succeed(job);
     }
@@ -102,7 +102,7 @@ fn where_two_parents_conflict_the_later_is_reworked_on_the_earlier() {
 
 #[test]
 fn automatic_approval_passes_over_a_flagged_change_and_what_builds_on_it() {
-    let mut world = World::new(Policy { approve: Approval::Auto, ..Policy::team() }, "A B:A C");
+    let mut world = World::new(Policy { approve: Approval::Auto, ..modes::team::policy() }, "A B:A C");
     world.build("A", report(), "tests/login.rs");
     world.settle();
     assert_eq!(world.states(), "Waiting A:Proposed B:Proposed C:Done");
@@ -113,8 +113,8 @@ fn automatic_approval_passes_over_a_flagged_change_and_what_builds_on_it() {
 
 #[test]
 fn automatic_approval_passes_over_an_unchecked_change() {
-    let mut world = World::new(Policy { approve: Approval::Auto, ..Policy::team() }, "A");
-    world.run.head.setup.checks.clear();
+    let mut world = World::new(Policy { approve: Approval::Auto, ..modes::team::policy() }, "A");
+    world.run.header.setup.checks.clear();
     world.settle();
     assert_eq!(world.states(), "Waiting A:Proposed");
 }
@@ -126,20 +126,20 @@ fn queued_trees_are_checked_at_once_and_land_in_the_order_of_approval() {
         world.approve(task).unwrap();
     }
     assert_eq!(world.running(), ["C land", "A rehearse", "B rehearse"]);
-    let rehearsal = world.job("B rehearse");
-    let Work::Rehearse { ahead, .. } = &rehearsal.work else { panic!() };
+    let speculation = world.job("B rehearse");
+    let Effect::Speculate { ahead, .. } = &speculation.effect else { panic!() };
     assert_eq!(ahead.iter().map(|parent| parent.task.as_str()).collect::<Vec<_>>(), ["C", "A"]);
 
     for job in ["B rehearse", "C land", "A rehearse", "A land"] {
         world.succeed(job);
     }
-    let Work::Land(land) = world.job("B land").work else { panic!() };
-    assert_eq!(land.passed.unwrap().tree, rehearsal.id.as_str());
+    let Effect::Land(land) = world.job("B land").effect else { panic!() };
+    assert_eq!(land.passed.unwrap().tree, speculation.id.as_str());
 }
 
 #[test]
 fn approving_all_that_is_clear_leaves_the_flagged_and_what_builds_on_them() {
-    let mut world = World::new(Policy::team(), "A B:A C D:C");
+    let mut world = World::new(modes::team::policy(), "A B:A C D:C");
     world.build("A", report(), ".github/workflows/ci.yml");
     world.settle();
     let items = ["D", "C", "B", "A"].map(|task| world.item(task).0.id.clone()).into();
@@ -162,7 +162,7 @@ fn undo_takes_landed_dependants_with_it_and_holds_everything_until_asked() {
     assert_eq!(world.undo("A", false).unwrap_err().message, "Task B landed on top of it.");
 
     world.undo("A", true).unwrap();
-    let Work::Land(land) = world.job("A undo").work else { panic!() };
+    let Effect::Land(land) = world.job("A undo").effect else { panic!() };
     assert_eq!(land.revert, [world.proposal("B").revision.clone(), world.proposal("A").revision.clone()]);
     world.settle();
     assert_eq!(world.states(), "Failed A:Pending B:Pending C:Pending");
@@ -197,7 +197,7 @@ fn rejected_work_comes_back_without_an_agent() {
 
 #[test]
 fn a_report_is_reviewed_but_not_checked_and_briefs_what_builds_on_it() {
-    let mut world = World::new(Policy { approve: Approval::Auto, ..Policy::team() }, "A B:A");
+    let mut world = World::new(Policy { approve: Approval::Auto, ..modes::team::policy() }, "A B:A");
     let mut answer = report();
     answer["report"] = "The cache is the cause.".into();
     let snapshot = Some(Snapshot {

@@ -19,13 +19,19 @@ use std::collections::BTreeMap;
 use nodgate_protocol::*;
 use serde_json::{Value, json};
 
+use super::gates::*;
 use super::*;
 use crate::answers::SELF_REVIEW_RULES;
 use crate::assignment::Pick;
+use crate::config::ProjectConfig;
 use crate::config::WorkerConfig;
+use crate::consent::ConsentRequest;
 use crate::consent::Scope;
-use crate::graph::{Cause, Template, Terms};
+use crate::inbox::{Body, ItemChange};
+use crate::modes;
 use crate::plan::Assigned;
+use crate::team::Team;
+use crate::verification::{Cause, Template, VerifierResult};
 
 struct World {
     run: Run,
@@ -57,6 +63,45 @@ fn specs(tasks: &str) -> Vec<TaskSpec> {
     tasks.split(' ').map(spec).collect()
 }
 
+fn contract_policy() -> Policy {
+    modes::contract::policy(&ProjectConfig::default())
+}
+
+fn single_attempt() -> Policy {
+    let mut policy = modes::team::policy();
+    policy.pipeline.retry.attempts = 1;
+    policy
+}
+
+/// Makes the tasks the nodes of a task graph that must pass the tests, and adds their combined result.
+fn as_nodes(mut tasks: Vec<TaskSpec>, policy: &Policy) -> Vec<TaskSpec> {
+    let verifiers =
+        Gate::Verifiers(Verifiers { templates: vec![Template::TestsPass], ..Verifiers::default() });
+    let hook = |event| Gate::Hook(HookGate { event });
+    let gates = vec![
+        Gate::Scope(ScopeGate { is_final: true }),
+        hook(HookEvent::TeammateIdle),
+        verifiers.clone(),
+        hook(HookEvent::TaskComplete),
+    ];
+    let node = Pipeline { gates, ..policy.pipeline.clone() };
+    for task in &mut tasks {
+        task.builders = ["claude", "codex"].map(|id| Pick { worker: id.into(), why: Text::default() }).into();
+        task.pipeline = Some(Box::new(node.clone()));
+    }
+    let mut result = specs("all").remove(0);
+    result.plan.depends = tasks.iter().map(|task| task.plan.id.clone()).collect();
+    result.pipeline = Some(Box::new(Pipeline {
+        kind: TaskKind::Integrate,
+        gates: vec![verifiers, Gate::Parts(PartsGate)],
+        retry: RetryRule { attempts: 1, ..node.retry },
+        on_doubt: OnDoubt::Propose,
+        delivery: Delivery::Propose,
+        ..node
+    }));
+    [tasks, vec![result]].concat()
+}
+
 fn request() -> Consent {
     let sheet = json!({
         "tasks": [], "recipients": [], "classification": "private", "files": 1, "bytes": 1, "withheld": [], "commands": [],
@@ -86,13 +131,13 @@ fn answered(answer: Value) -> Outcome {
 }
 
 fn failure(category: FailureCategory) -> Outcome {
-    Outcome::Failed(Failure::new(category, "test", "It went wrong."))
+    Outcome::Failed(Failure::new(category, FailureCode::Crashed, "It went wrong."))
 }
 
 fn checked(passed: bool) -> Outcome {
     let result =
         CheckResult { command: "make test".into(), passed, duration_ms: 1, job: "j".into(), remark: None };
-    Outcome::Checked(Checked { results: vec![result], output: "the output".into(), on_branch: None })
+    Outcome::Checked(Checked { results: vec![result], output: "the output".into(), ..Checked::default() })
 }
 
 /// A check that did not pass, for a reason that is not the change's.
@@ -102,11 +147,11 @@ fn remarked(remark: CheckRemark) -> Outcome {
     Outcome::Checked(checked)
 }
 
-fn examined(passed: bool) -> Outcome {
+fn verified(passed: bool) -> Outcome {
     let Outcome::Checked(checked) = checked(passed) else { unreachable!() };
     let verdict = if passed { Verdict::Pass } else { Verdict::Fail };
     let proof = Proof { check: "tests_pass".into(), verdict, detail: "So it went.".into() };
-    Outcome::Examined { marks: vec![crate::graph::Mark { proof, cause: Cause::Worker }], checked }
+    Outcome::Checked(Checked { verifiers: vec![VerifierResult { proof, cause: Cause::Worker }], ..checked })
 }
 
 fn advice(decision: &str) -> Outcome {
@@ -121,7 +166,7 @@ impl World {
     fn with(policy: Policy, tasks: Vec<TaskSpec>, consent: Consent) -> Self {
         let workers = [("claude", WorkerKind::Claude), ("codex", WorkerKind::Codex)];
         let workers = workers.map(|(id, kind)| WorkerConfig::new(id, kind).describe()).into();
-        let team = Team::assemble(workers, &policy, None, &[], ExternalPolicy::Ask).unwrap();
+        let team = Team::assemble(workers, &policy.pipeline.roles(), None, &[], ExternalPolicy::Ask).unwrap();
         let setup = Setup {
             team,
             paces: BTreeMap::new(),
@@ -139,17 +184,7 @@ impl World {
             wants_suggestion: false,
             settings: String::new(),
         };
-        let origin = Origin {
-            edits: None,
-            outset: None,
-            project: "p".into(),
-            source: Source::Plan("Plans.md".into()),
-            backend: None,
-            crew: Crew::default(),
-            warnings: vec![],
-            branch: "main".into(),
-            options: Default::default(),
-        };
+        let origin = Origin::new("p".into(), Source::Plan("Plans.md".into()), "main".into());
         let run = Run::new("r1".into(), origin, policy, setup, 0);
         let mut world = Self {
             run,
@@ -181,7 +216,7 @@ impl World {
             + &rows.iter().map(row).collect::<String>();
         let read = crate::plan::read(&table).unwrap();
         let spec = |(plan, task)| {
-            let sprint = policy.sprints.then(|| crate::sprint::of(task));
+            let sprint = policy.sprints.then(|| crate::modes::team::sprint::of(task));
             TaskSpec { plan, sprint, priority: task.priority, ..Default::default() }
         };
         let specs =
@@ -197,16 +232,12 @@ impl World {
         self.calls.iter().filter(|call| call.starts_with(start)).count()
     }
 
-    /// Under a policy that integrates, the tasks are the nodes of a task graph.
+    /// In a graph run, the tasks are the nodes of a task graph.
     fn revise(&mut self, mut tasks: Vec<TaskSpec>, consent: Consent) {
-        if self.run.head.policy.integrate {
-            tasks.extend(specs(ROOT));
-            let builders = ["claude", "codex"].map(|id| Pick { worker: id.into(), why: String::new() });
-            let terms =
-                Terms { builders: builders.into(), templates: vec![Template::TestsPass], ..Terms::default() };
-            tasks.iter_mut().for_each(|task| task.terms = Some(Box::new(terms.clone())));
+        if self.run.header.policy.mode == Mode::Graph {
+            tasks = as_nodes(tasks, &self.run.header.policy);
         }
-        self.input(Input::Revise { tasks, setup: self.run.head.setup.clone(), consent }).unwrap();
+        self.input(Input::Revise { tasks, setup: self.run.header.setup.clone(), consent }).unwrap();
     }
 
     /// Every step goes through storage as the daemon's does: only the head and the changed tasks are kept.
@@ -214,18 +245,19 @@ impl World {
         let before = self.run.clone();
         let output = step(&mut self.run, input, self.now).inspect_err(|_| {
             assert_eq!(
-                (&self.run.head, &self.run.tasks),
-                (&before.head, &before.tasks),
+                (&self.run.header, &self.run.tasks),
+                (&before.header, &before.tasks),
                 "a refusal changes nothing"
             );
         })?;
         for (at, task) in self.run.tasks.iter().enumerate() {
             assert!(
-                output.changed.contains(&at) || before.tasks.get(at) == Some(task),
+                output.changed.contains(&at.into()) || before.tasks.get(at) == Some(task),
                 "a change went unstored"
             );
         }
-        let (head, tasks) = serde_json::from_value(json!((&self.run.head, &self.run.tasks))).unwrap();
+        let stored = Text::storing(|| json!((&self.run.header, &self.run.tasks)));
+        let (head, tasks) = serde_json::from_value(stored).unwrap();
         self.run = Run::restore(head, tasks);
 
         for change in output.items {
@@ -242,20 +274,20 @@ impl World {
             }
         }
         self.feed.extend(output.events.into_iter().filter_map(|event| match event {
-            EventBody::Milestone { text, .. } => Some(text),
+            EventBody::Milestone { text, .. } => Some(text.english()),
             _ => None,
         }));
         let mut at_once = Vec::new();
         for job in output.start {
-            match &job.work {
-                Work::Mark(mark) => {
+            match &job.effect {
+                Effect::WriteMarkers(mark) => {
                     self.marker_commits += u32::from(mark.commit);
                     self.marks
                         .extend(mark.marks.iter().map(|mark| (mark.0.to_string(), format!("{:?}", mark.1))));
                     at_once.push((job.id, Outcome::Over));
                 }
-                Work::Verify { .. } => at_once.push((job.id, self.closing.clone())),
-                Work::Trial(_) if !self.awaits_trial => {
+                Effect::FinalCheck { .. } => at_once.push((job.id, self.closing.clone())),
+                Effect::Trial(_) if !self.awaits_trial => {
                     at_once.push((job.id, Outcome::Tried(Box::default())))
                 }
                 _ => {
@@ -271,19 +303,19 @@ impl World {
     fn label(&self, job: &Job) -> String {
         let owner = self.run.tasks.iter().find(|task| task.running_jobs().any(|own| *own == job.id));
         let task = owner.map_or("-", |task| task.id().as_str());
-        match &job.work {
-            Work::Turn(turn) => match turn.purpose {
+        match &job.effect {
+            Effect::Turn(turn) => match turn.purpose {
                 Purpose::Spike => format!("{task} spike {}", turn.worker),
                 Purpose::Answer { .. } => format!("{task} asks {}", turn.task.plan.id),
-                _ => format!("{task} {} {}", crate::contract::casting::name(&turn.purpose), turn.worker),
+                _ => format!("{task} {} {}", crate::run::casting::name(&turn.purpose), turn.worker),
             },
-            Work::Hook(hook) => format!("{task} {}", hook.event.as_str()),
-            Work::Replay(_) => format!("{task} replay"),
-            Work::Trial(_) => "trial".to_owned(),
-            Work::Check(_) | Work::Examine { .. } => format!("{task} check"),
-            Work::Rehearse { .. } => format!("{task} rehearse"),
-            Work::Land(land) => format!("{task} {}", if land.revert.is_empty() { "land" } else { "undo" }),
-            Work::Mark(_) | Work::Verify { .. } | Work::Sleep { .. } => "sleep".to_owned(),
+            Effect::Hook(hook) => format!("{task} {}", hook.event.as_str()),
+            Effect::Replay(_) => format!("{task} replay"),
+            Effect::Trial(_) => "trial".to_owned(),
+            Effect::Check { .. } => format!("{task} check"),
+            Effect::Speculate { .. } => format!("{task} rehearse"),
+            Effect::Land(land) => format!("{task} {}", if land.revert.is_empty() { "land" } else { "undo" }),
+            Effect::WriteMarkers(_) | Effect::FinalCheck { .. } | Effect::Sleep { .. } => "sleep".to_owned(),
         }
     }
 
@@ -298,7 +330,7 @@ impl World {
     }
 
     fn turn(&self, label: &str) -> Turn {
-        let Work::Turn(turn) = self.job(label).work else { panic!("{label} is not a turn") };
+        let Effect::Turn(turn) = self.job(label).effect else { panic!("{label} is not a turn") };
         *turn
     }
 
@@ -343,9 +375,9 @@ impl World {
     /// How a job ends when all goes well.
     fn success(job: &Job) -> Outcome {
         let snapshot = Self::snapshot(job, "src/app.rs");
-        match &job.work {
-            Work::Trial(_) => Outcome::Tried(Box::default()),
-            Work::Turn(turn) => match turn.role {
+        match &job.effect {
+            Effect::Trial(_) => Outcome::Tried(Box::default()),
+            Effect::Turn(turn) => match turn.role {
                 _ if matches!(turn.purpose, Purpose::Choose { .. }) => {
                     answered(json!({"requirement": "Do more."}))
                 }
@@ -366,17 +398,17 @@ impl World {
                 Role::Advisor => advice("PLAN"),
                 Role::Reviewer | Role::Observer => answered(json!({"verdict": "APPROVE", "gaps": []})),
             },
-            Work::Replay(replay) => Outcome::Replayed { snapshot, same: replay.revision.is_some() },
-            Work::Check(_) => checked(true),
-            Work::Examine { .. } => examined(true),
-            Work::Rehearse { .. } => {
-                Outcome::Rehearsed(Passed { tree: job.id.to_string(), checks: Vec::new() })
+            Effect::Replay(replay) => Outcome::Replayed { snapshot, same: replay.revision.is_some() },
+            Effect::Check { verification: None, .. } => checked(true),
+            Effect::Check { .. } => verified(true),
+            Effect::Speculate { .. } => {
+                Outcome::Speculated(PassedTree { tree: job.id.to_string(), checks: Vec::new() })
             }
-            Work::Land(land) => {
+            Effect::Land(land) => {
                 Outcome::Landed { commit: Some(land.check.revision.clone()), checks: Vec::new() }
             }
-            Work::Hook(_) => Outcome::Hooked { code: Some(0), output: String::new() },
-            Work::Mark(_) | Work::Verify { .. } | Work::Sleep { .. } => Outcome::Over,
+            Effect::Hook(_) => Outcome::Hooked { code: Some(0), output: String::new() },
+            Effect::WriteMarkers(_) | Effect::FinalCheck { .. } | Effect::Sleep { .. } => Outcome::Over,
         }
     }
 
@@ -439,10 +471,17 @@ impl World {
     fn states(&self) -> String {
         let states: Vec<_> =
             self.run.tasks.iter().map(|task| format!("{}:{:?}", task.id(), task.state())).collect();
-        format!("{:?} {}", self.run.head.state, states.join(" "))
+        format!("{:?} {}", self.run.header.state, states.join(" "))
     }
 
     fn waiting(&self, task: &str) -> Option<String> {
-        self.run.view(0).tasks.into_iter().find(|view| view.id.as_str() == task).unwrap().waiting
+        self.run
+            .view(0)
+            .tasks
+            .into_iter()
+            .find(|view| view.id.as_str() == task)
+            .unwrap()
+            .waiting
+            .map(|text| text.english())
     }
 }

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn team_builds_checks_reviews_and_fixes_in_the_same_conversation() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.succeed("A builder");
     world.succeed("A check");
     world.finish("A reviewer", objection());
@@ -28,9 +28,9 @@ fn team_builds_checks_reviews_and_fixes_in_the_same_conversation() {
 
 #[test]
 fn graph_moves_a_failed_node_to_the_next_worker_and_offers_one_proposal() {
-    let mut world = World::new(Policy::graph(), "A B C:A,B");
+    let mut world = World::new(modes::graph::policy(false), "A B C:A,B");
     world.succeed("A builder claude");
-    world.finish("A check", examined(false));
+    world.finish("A check", verified(false));
     assert_eq!(world.turn("A builder codex").session, None);
     world.settle();
 
@@ -44,11 +44,11 @@ fn graph_moves_a_failed_node_to_the_next_worker_and_offers_one_proposal() {
 
 #[test]
 fn graph_keeps_its_verified_nodes_when_the_root_fails() {
-    let mut world = World::new(Policy::graph(), "A");
+    let mut world = World::new(modes::graph::policy(false), "A");
     for job in ["A builder", "A check", "all replay"] {
         world.succeed(job);
     }
-    world.finish("all check", examined(false));
+    world.finish("all check", verified(false));
     assert_eq!(world.states(), "Failed A:Proposed all:Blocked");
 
     world.approve("all").unwrap();
@@ -61,7 +61,7 @@ fn graph_nodes_that_may_change_the_same_files_each_build_on_the_last() {
     for (task, path) in tasks.iter_mut().zip(["src", "src/app.rs", "src", "docs"]) {
         task.writes = vec![path.into()];
     }
-    let mut world = World::with(Policy::graph(), tasks, Consent::Granted("g".into()));
+    let mut world = World::with(modes::graph::policy(false), tasks, Consent::Granted("g".into()));
     world.settle();
     let depends: Vec<_> =
         world.run.view(0).tasks.iter().map(|task| crate::words::list(&task.depends)).collect();
@@ -70,8 +70,13 @@ fn graph_nodes_that_may_change_the_same_files_each_build_on_the_last() {
 
 #[test]
 fn a_change_to_the_script_that_examines_a_node_is_flagged() {
-    let mut world = World::new(Policy::graph(), "A");
-    world.run.tasks[0].spec.terms.as_mut().unwrap().test_command = Some("sh ./src/app.rs".into());
+    let mut world = World::new(modes::graph::policy(false), "A");
+    let verifiers = Verifiers {
+        templates: vec![Template::TestsPass],
+        test_command: Some("sh ./src/app.rs".into()),
+        ..Verifiers::default()
+    };
+    world.run.tasks[0].spec.pipeline.as_mut().unwrap().gates = vec![Gate::Verifiers(verifiers)];
     world.settle();
     assert_eq!(world.proposal("all").flags[0].kind, RiskKind::SettingsChanged);
 }

@@ -4,13 +4,13 @@ use super::*;
 
 #[test]
 fn nothing_starts_before_consent_or_after_a_refusal() {
-    let mut refused = World::with(Policy::team(), specs("A"), request());
+    let mut refused = World::with(modes::team::policy(), specs("A"), request());
     assert_eq!(refused.states(), "Waiting A:Pending");
     refused.reject("-");
     assert_eq!(refused.states(), "Cancelled A:Cancelled");
     assert!(refused.calls.is_empty() && refused.marks.is_empty());
 
-    let mut world = World::with(Policy::team(), specs("A"), request());
+    let mut world = World::with(modes::team::policy(), specs("A"), request());
     assert_eq!(world.approve("-").unwrap_err().code, ErrorCode::Stale, "only a stored grant answers a sheet");
     world
         .input(Input::Grant {
@@ -24,7 +24,7 @@ fn nothing_starts_before_consent_or_after_a_refusal() {
 
 #[test]
 fn the_longest_remaining_path_goes_first() {
-    let world = World::new(Policy { parallel: 2, ..Policy::team() }, "A B C D:C E:D F:B");
+    let world = World::new(Policy { parallel: 2, ..modes::team::policy() }, "A B C D:C E:D F:B");
     assert_eq!(world.running(), ["C builder claude", "B builder claude"]);
     assert_eq!(world.waiting("A").unwrap(), "Waits for a free agent");
     assert_eq!(world.waiting("E").unwrap(), "Waits for task D");
@@ -36,10 +36,10 @@ fn a_task_without_an_estimate_counts_as_its_builders_usual_time_or_else_as_the_a
         let mut tasks = specs("A B C D");
         (tasks[0].plan.minutes, tasks[3].plan.minutes) = (Some(40), Some(80));
         tasks[2].worker = Some("codex".into());
-        let mut run = World::with(Policy::team(), tasks, Consent::Granted("g".into())).run;
-        run.head.setup.paces = paces.iter().map(|&(worker, minutes)| (worker.into(), minutes)).collect();
+        let mut run = World::with(modes::team::policy(), tasks, Consent::Granted("g".into())).run;
+        run.header.setup.paces = paces.iter().map(|&(worker, minutes)| (worker.into(), minutes)).collect();
         run.reorder();
-        let order: String = run.graph.order.iter().map(|&at| run.tasks[at].id().as_str()).collect();
+        let order: String = run.dependencies.order.iter().map(|&at| run.tasks[at].id().as_str()).collect();
         (order, run.summary().minutes_left)
     };
     assert_eq!(order(&[]), ("DBCA".into(), None));
@@ -48,7 +48,7 @@ fn a_task_without_an_estimate_counts_as_its_builders_usual_time_or_else_as_the_a
 
 #[test]
 fn a_dependant_starts_on_the_reviewed_proposals_without_the_person() {
-    let mut world = World::new(Policy::team(), "C:B B:A A");
+    let mut world = World::new(modes::team::policy(), "C:B B:A A");
     for job in ["A builder", "A check", "A reviewer", "B builder", "B check"] {
         world.succeed(job);
     }
@@ -62,13 +62,13 @@ fn a_dependant_starts_on_the_reviewed_proposals_without_the_person() {
 fn overlapping_write_scopes_take_turns() {
     let mut tasks = specs("A B C");
     (tasks[0].writes, tasks[1].writes) = (vec!["src".into()], vec!["src/ui/app.ts".into()]);
-    let world = World::with(Policy::team(), tasks, Consent::Granted("g".into()));
+    let world = World::with(modes::team::policy(), tasks, Consent::Granted("g".into()));
     assert_eq!(world.running(), ["A builder claude", "C builder claude"]);
 }
 
 #[test]
 fn new_tasks_pause_while_the_inbox_is_full() {
-    let mut world = World::new(Policy { parallel: 1, open_proposals: 2, ..Policy::team() }, "A B C");
+    let mut world = World::new(Policy { parallel: 1, open_proposals: 2, ..modes::team::policy() }, "A B C");
     world.settle();
     assert_eq!(world.states(), "Waiting A:Proposed B:Proposed C:Pending");
     world.reject("A");
@@ -77,7 +77,7 @@ fn new_tasks_pause_while_the_inbox_is_full() {
 
 #[test]
 fn tasks_that_have_not_started_follow_the_plan() {
-    let mut world = World::new(Policy::team(), "A B:A C:A");
+    let mut world = World::new(modes::team::policy(), "A B:A C:A");
     let mut edited = specs("A B:A D:A");
     edited.iter_mut().for_each(|task| task.plan.title = "Edited".into());
     world.revise(edited, request());
@@ -100,7 +100,7 @@ fn tasks_that_have_not_started_follow_the_plan() {
 fn a_task_that_the_plan_holds_back_starts_only_when_asked() {
     let mut tasks = specs("A B:A");
     tasks[0].plan.held = Some("A person must do this.".into());
-    let mut world = World::with(Policy::team(), tasks, Consent::Granted("g".into()));
+    let mut world = World::with(modes::team::policy(), tasks, Consent::Granted("g".into()));
     assert!(world.calls.is_empty());
     assert_eq!(world.waiting("B").unwrap(), "Held: it builds on task A, which will not start");
     world.steer("A", Steer::Retry { worker: None }).unwrap();
@@ -109,7 +109,7 @@ fn a_task_that_the_plan_holds_back_starts_only_when_asked() {
 
 #[test]
 fn cancelling_ends_jobs_clears_markers_and_keeps_finished_proposals() {
-    let mut world = World::new(Policy::team(), "A B:A C:B");
+    let mut world = World::new(modes::team::policy(), "A B:A C:B");
     for job in ["A builder", "A check", "A reviewer"] {
         world.succeed(job);
     }
@@ -129,7 +129,7 @@ fn the_time_left_is_the_longest_chain_or_the_shared_work_and_needs_every_estimat
     let world = |parallel, minutes: [Option<u32>; 4]| {
         let mut tasks = specs("A B:A C D");
         tasks.iter_mut().zip(minutes).for_each(|(task, minutes)| task.plan.minutes = minutes);
-        World::with(Policy { parallel, ..Policy::team() }, tasks, Consent::Granted("g".into()))
+        World::with(Policy { parallel, ..modes::team::policy() }, tasks, Consent::Granted("g".into()))
     };
     let left = |world: &World| world.run.summary().minutes_left;
     let estimates = [10, 20, 15, 5].map(Some);
@@ -146,8 +146,8 @@ fn the_time_left_is_the_longest_chain_or_the_shared_work_and_needs_every_estimat
 
 #[test]
 fn a_task_still_builds_on_one_that_landed_before_it_started() {
-    let mut world = World::new(Policy::team(), "A B C:A,B");
-    assert_eq!(world.run.view(0).tasks[2].waiting.as_deref(), Some("Waits for tasks A and B"));
+    let mut world = World::new(modes::team::policy(), "A B C:A,B");
+    assert_eq!(world.run.view(0).tasks[2].waiting.as_ref().unwrap(), &"Waits for tasks A and B");
     for job in ["A builder", "A check", "A reviewer"] {
         world.succeed(job);
     }
@@ -165,7 +165,8 @@ fn a_task_still_builds_on_one_that_landed_before_it_started() {
 #[test]
 fn a_step_stores_few_tasks_however_many_wait() {
     let tasks: Vec<_> = (0..60).map(|number| format!("T{number}")).collect();
-    let mut world = World::new(Policy { parallel: 1, open_proposals: 1, ..Policy::team() }, &tasks.join(" "));
+    let mut world =
+        World::new(Policy { parallel: 1, open_proposals: 1, ..modes::team::policy() }, &tasks.join(" "));
     world.settle();
     let approve = Input::Approve {
         item: world.item("T0").0.id.clone(),

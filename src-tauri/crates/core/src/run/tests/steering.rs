@@ -3,7 +3,7 @@
 use super::*;
 
 fn blocked_by_the_check() -> World {
-    let mut world = World::new(Policy { attempts: 1, approve: Approval::Auto, ..Policy::team() }, "A");
+    let mut world = World::new(Policy { approve: Approval::Auto, ..single_attempt() }, "A");
     world.succeed("A builder");
     world.finish("A check", checked(false));
     world
@@ -11,7 +11,8 @@ fn blocked_by_the_check() -> World {
 
 #[test]
 fn a_stopped_run_finishes_its_phases_lands_nothing_and_resumes_where_it_was() {
-    let mut world = World::new(Policy { approve: Approval::Auto, parallel: 2, ..Policy::team() }, "A B C");
+    let mut world =
+        World::new(Policy { approve: Approval::Auto, parallel: 2, ..modes::team::policy() }, "A B C");
     world.succeed("A builder");
     world.succeed("A check");
     world.input(Input::Stop).unwrap();
@@ -25,7 +26,7 @@ fn a_stopped_run_finishes_its_phases_lands_nothing_and_resumes_where_it_was() {
 
 #[test]
 fn a_stopped_task_gives_up_its_slot_and_a_cancelled_one_its_job() {
-    let mut world = World::new(Policy { parallel: 1, ..Policy::team() }, "A B");
+    let mut world = World::new(Policy { parallel: 1, ..modes::team::policy() }, "A B");
     world.steer("A", Steer::Stop).unwrap();
     world.succeed("A builder");
     assert_eq!(world.running(), ["B builder claude"]);
@@ -37,7 +38,7 @@ fn a_stopped_task_gives_up_its_slot_and_a_cancelled_one_its_job() {
 
 #[test]
 fn comments_go_to_the_same_conversation_and_the_new_revision_passes_every_gate() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.settle();
     let comments =
         vec![Comment { path: "src/app.rs".into(), line: 3, removed: false, text: "Rename this.".into() }];
@@ -69,13 +70,13 @@ fn a_waiver_is_recorded_keeps_the_failure_in_view_and_never_lands_by_itself() {
     assert!(!world.proposal("A").checks[0].passed && world.proposal("A").waiver.is_some());
 
     world.approve("A").unwrap();
-    let Work::Land(land) = world.job("A land").work else { panic!() };
+    let Effect::Land(land) = world.job("A land").effect else { panic!() };
     assert!(land.message.contains("Nodgate-Waived: That test is broken.\n"));
 }
 
 #[test]
 fn a_refused_call_is_asked_about_tried_once_more_and_then_left_for_another_worker() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.finish("A builder claude", failure(FailureCategory::Refused));
     world.approve("A").unwrap();
     world.finish("A builder claude", failure(FailureCategory::Refused));
@@ -86,10 +87,10 @@ fn a_refused_call_is_asked_about_tried_once_more_and_then_left_for_another_worke
 
 #[test]
 fn the_notice_that_a_run_ended_closes_when_it_goes_on() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.finish("A builder", failure(FailureCategory::Environment));
     let ended = |world: &World| {
-        world.items.iter().filter(|(item, _)| item.r#type == "run.ended" && item.open).count()
+        world.items.iter().filter(|(item, _)| item.r#type == ItemType::RunEnded && item.open).count()
     };
     assert_eq!(ended(&world), 1);
     world.approve("A").unwrap();

@@ -19,8 +19,8 @@ impl World {
     }
 
     fn hooked(tasks: &str, events: &[HookEvent]) -> Self {
-        let mut world = Self::with(Policy::team(), specs(tasks), request());
-        world.run.head.setup.hooks = events.iter().map(|&event| (event, "hook".to_owned())).collect();
+        let mut world = Self::with(modes::team::policy(), specs(tasks), request());
+        world.run.header.setup.hooks = events.iter().map(|&event| (event, "hook".to_owned())).collect();
         world.answer_questions(Answers::default());
         world
     }
@@ -32,12 +32,13 @@ impl World {
 
 #[test]
 fn the_questions_offer_narrower_scopes_with_their_dependencies_and_the_answers_last() {
-    let mut world = World::planned(Policy::team(), &PLAN, request());
+    let mut world = World::planned(modes::team::policy(), &PLAN, request());
     let questions = world.run.questions().unwrap();
-    let scopes: Vec<_> = questions.scopes.iter().map(|scope| crate::words::list(&scope.tasks)).collect();
+    let scopes: Vec<_> =
+        questions.scopes.iter().map(|scope| crate::words::list(&scope.tasks).english()).collect();
     assert_eq!(
         (scopes, questions.waves.len(), questions.spikes),
-        (vec!["1 and 2".into(), "1, 2 and 3".into()], 2, vec!["2".into()])
+        (vec!["1 and 2".to_owned(), "1, 2 and 3".to_owned()], 2, vec!["2".into()])
     );
     assert!(world.calls.is_empty());
 
@@ -57,7 +58,7 @@ fn the_questions_offer_narrower_scopes_with_their_dependencies_and_the_answers_l
 
 #[test]
 fn a_spike_is_read_only_and_feeds_the_advisor_and_the_builder() {
-    let mut world = World::planned(Policy::team(), &["A | Search [needs-spike] | -"], granted());
+    let mut world = World::planned(modes::team::policy(), &["A | Search [needs-spike] | -"], granted());
     assert!(world.turn("A spike").tuning.read_only);
     assert_eq!(world.states(), "Running A:Planning");
     world.finish(
@@ -72,7 +73,11 @@ fn a_spike_is_read_only_and_feeds_the_advisor_and_the_builder() {
 
 #[test]
 fn the_lean_path_drops_the_self_review_contract_and_questions_but_no_other_gate() {
-    let mut world = World::planned(Policy::team().lean(), &["A | Add auth [needs-spike] | -"], request());
+    let mut world = World::planned(
+        modes::team::lean(modes::team::policy()),
+        &["A | Add auth [needs-spike] | -"],
+        request(),
+    );
     assert!(world.run.questions().is_none() && world.calls.is_empty());
     world.answer_questions(Answers::default());
     assert_eq!(world.turn("A builder").tuning.effort, None);
@@ -84,7 +89,7 @@ fn the_lean_path_drops_the_self_review_contract_and_questions_but_no_other_gate(
 #[test]
 fn the_contract_sets_the_cap_and_a_failure_raises_the_effort() {
     let mut world = World::planned(
-        Policy::team(),
+        modes::team::policy(),
         &["A | Edit a1.js b1.js c1.js d1.js <!-- max_iterations: 1 --> | -"],
         granted(),
     );
@@ -98,13 +103,13 @@ fn the_contract_sets_the_cap_and_a_failure_raises_the_effort() {
 
 #[test]
 fn the_long_cache_is_for_long_runs() {
-    let long = |tasks| World::new(Policy::team(), tasks).turn("A builder").tuning.long_cache;
+    let long = |tasks| World::new(modes::team::policy(), tasks).turn("A builder").tuning.long_cache;
     assert_eq!([long("A B C D"), long("A B:A C:B D:C")], [false, true]);
 }
 
 #[test]
 fn only_a_first_reviewer_that_has_a_stand_in_is_hurried() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.succeed("A builder");
     world.succeed("A check");
     assert!(world.turn("A reviewer codex").hurry);
@@ -114,19 +119,19 @@ fn only_a_first_reviewer_that_has_a_stand_in_is_hurried() {
 
 #[test]
 fn universal_violations_reach_later_builders_and_end_with_the_run() {
-    let mut world = World::new(Policy { approve: Approval::Auto, ..Policy::team() }, "A B:A");
+    let mut world = World::new(Policy { approve: Approval::Auto, ..modes::team::policy() }, "A B:A");
     world.succeed("A builder");
     world.succeed("A check");
     let updates = json!(["bare", {"scope": "task-specific", "text": "own"}, {"scope": "universal", "text": "Escape HTML."}]);
     world.finish("A reviewer", answered(json!({"verdict": "APPROVE", "memory_updates": updates})));
     assert_eq!(world.turn("B builder").lessons, ["Escape HTML."]);
     world.settle();
-    assert!(world.run.head.lessons.is_empty() && world.told("2 of 2 done"));
+    assert!(world.run.header.lessons.is_empty() && world.told("2 of 2 done"));
 }
 
 #[test]
 fn an_approval_that_contradicts_its_own_gaps_is_announced() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.succeed("A builder");
     world.succeed("A check");
     world.finish("A reviewer", answered(json!({"verdict": "APPROVE", "gaps": [{"severity": "critical"}]})));
@@ -139,7 +144,7 @@ fn a_worker_pinned_to_a_type_of_agent_builds_only_those_tasks() {
     let mut tasks = specs("A B");
     tasks[1].worker = Some("codex".into());
     assert_eq!(
-        World::with(Policy::team(), tasks, granted()).running(),
+        World::with(modes::team::policy(), tasks, granted()).running(),
         ["A builder claude", "B builder codex"]
     );
 }
@@ -186,21 +191,21 @@ fn a_start_hook_that_objects_lets_no_agent_start() {
 
 #[test]
 fn a_stuck_task_is_respawned_once_then_escalated_with_what_it_holds_up_and_can_be_marked_done() {
-    let mut world = World::new(Policy::team(), "A B:A C:B D");
+    let mut world = World::new(modes::team::policy(), "A B:A C:B D");
     for _ in 0..2 {
         world.finish("A builder", failure(FailureCategory::Worker));
     }
-    assert!(world.item("A").0.line.ends_with("It holds up task B and C."));
+    assert!(world.item("A").0.line.to_string().ends_with("It holds up task B and C."));
     assert_eq!(world.running(), ["D builder claude"]);
 
     world.steer("A", Steer::MarkDone).unwrap();
     assert!(world.turn("B builder").parents.is_empty() && world.marks["A"] == "Done");
-    assert_eq!(world.run.report().landed[0].unverified.as_deref(), Some("You marked it done."));
+    assert_eq!(world.run.report().landed[0].unverified.as_ref().unwrap(), &"You marked it done.");
 }
 
 #[test]
 fn a_failure_with_everything_in_is_no_success_and_offers_a_fix() {
-    let mut world = World::new(Policy { approve: Approval::Auto, ..Policy::team() }, "A B:A");
+    let mut world = World::new(Policy { approve: Approval::Auto, ..modes::team::policy() }, "A B:A");
     world.closing = checked(false);
     world.settle();
     assert_eq!(
@@ -221,8 +226,8 @@ fn reviewing_existing_work_calls_no_builder_and_can_land_nothing() {
     {
         let mut tasks = specs("A");
         tasks[0].given =
-            Some(World::snapshot(&Job { id: "given".into(), work: Work::Sleep { until: 0 } }, "a.js"));
-        let mut world = World::with(Policy::team().review_only(), tasks, granted());
+            Some(World::snapshot(&Job { id: "given".into(), effect: Effect::Sleep { until: 0 } }, "a.js"));
+        let mut world = World::with(modes::team::review_only(modes::team::policy()), tasks, granted());
         world.finish("A reviewer codex", verdict);
         assert_eq!((world.states().as_str(), world.calls.len(), world.open_items().len()), (states, 1, 0));
         let item = world.run.view(0).tasks[0].item.clone().unwrap();
@@ -240,7 +245,7 @@ fn reviewing_existing_work_calls_no_builder_and_can_land_nothing() {
 
 #[test]
 fn the_report_counts_time_when_jobs_ran_and_not_while_the_person_thought() {
-    let mut world = World::new(Policy::team(), "A B");
+    let mut world = World::new(modes::team::policy(), "A B");
     world.now = 600;
     world.succeed("A builder");
     world.now = 1000;
@@ -251,14 +256,14 @@ fn the_report_counts_time_when_jobs_ran_and_not_while_the_person_thought() {
     let report = world.run.report();
     assert_eq!((report.working_ms, report.sequential_ms, report.turns.len()), (1000, 2000, 4));
     assert_eq!(
-        (report.landed[0].co_author.as_deref(), &*report.remaining[0].standing),
+        (report.landed[0].co_author.as_deref(), &*report.remaining[0].standing.to_string()),
         (Some("Claude Code"), "Waits for your decision")
     );
 }
 
 #[test]
 fn an_unticked_task_is_left_out_with_what_builds_on_it_for_the_whole_run() {
-    let mut world = World::with(Policy::team(), specs("A B:A C"), request());
+    let mut world = World::with(modes::team::policy(), specs("A B:A C"), request());
     let mut leave_out = |tasks: &[&str]| {
         let answers =
             Answers { left_out: tasks.iter().map(|&task| task.into()).collect(), ..Answers::default() };

@@ -4,19 +4,20 @@ use super::*;
 
 /// A run that has just been given its grant.
 fn on_trial(tasks: &str, change: impl FnOnce(&mut Setup)) -> World {
-    let mut world = World::with(Policy::team(), specs(tasks), request());
+    let mut world = World::with(modes::team::policy(), specs(tasks), request());
     world.awaits_trial = true;
-    change(&mut world.run.head.setup);
+    change(&mut world.run.header.setup);
     world.revise(specs(tasks), Consent::Granted("g".into()));
     world
 }
 
 fn cannot_start() -> Outcome {
-    let obstacle = Failure::new(FailureCategory::Environment, "cannot_start", "pnpm was not found.");
+    let obstacle =
+        Failure::new(FailureCategory::Environment, FailureCode::CannotStart, "pnpm was not found.");
     Outcome::Tried(Box::new(Trial { obstacle: Some(obstacle), ..Trial::default() }))
 }
 
-fn open_item(world: &World, r#type: &str) -> ItemId {
+fn open_item(world: &World, r#type: ItemType) -> ItemId {
     world.items.iter().find(|(item, _)| item.open && item.r#type == r#type).unwrap().0.id.clone()
 }
 
@@ -34,11 +35,11 @@ fn a_command_that_cannot_start_is_one_question_and_costs_no_turn() {
     world.finish("trial", cannot_start());
     assert_eq!((world.states(), world.open_items().len()), ("Waiting A:Pending B:Pending".into(), 1));
 
-    let item = open_item(&world, "trial.failed");
+    let item = open_item(&world, ItemType::TrialFailed);
     world.input(Input::Approve { item, with_parents: false, commit: Default::default() }).unwrap();
     world.finish("trial", cannot_start());
     assert_eq!(world.calls, ["trial", "trial"]);
-    world.input(Input::SkipTrial { item: open_item(&world, "trial.failed") }).unwrap();
+    world.input(Input::SkipTrial { item: open_item(&world, ItemType::TrialFailed) }).unwrap();
     assert_eq!(world.running(), ["A builder claude", "B builder claude"]);
 }
 
@@ -48,14 +49,14 @@ fn one_that_is_found_late_holds_the_next_turn() {
     world.input(Input::TrialStarted { job: world.job("trial").id }).unwrap();
     world.finish("trial", cannot_start());
     world.settle();
-    assert_eq!((world.run.head.state, world.called("A reviewer")), (RunState::Waiting, 0));
+    assert_eq!((world.run.header.state, world.called("A reviewer")), (RunState::Waiting, 0));
 }
 
 #[test]
 fn corrected_commands_are_tried_by_themselves() {
     let mut world = on_trial("A", |_| ());
     world.finish("trial", cannot_start());
-    let setup = Setup { checks: vec!["npm test".into()], ..world.run.head.setup.clone() };
+    let setup = Setup { checks: vec!["npm test".into()], ..world.run.header.setup.clone() };
     world.input(Input::Revise { tasks: specs("A"), setup, consent: Consent::Granted("g".into()) }).unwrap();
     assert_eq!((world.running(), world.open_items().len()), (vec!["trial".to_owned()], 0));
 }

@@ -3,7 +3,7 @@
 use super::*;
 
 fn automatic() -> World {
-    World::new(Policy { approve: Approval::Auto, ..Policy::team() }, "A")
+    World::new(Policy { approve: Approval::Auto, ..modes::team::policy() }, "A")
 }
 
 fn approve(world: &mut World, commit: CommitChoices) {
@@ -12,7 +12,7 @@ fn approve(world: &mut World, commit: CommitChoices) {
 }
 
 fn landing(world: &World) -> Land {
-    let Work::Land(land) = world.job("A land").work else { panic!() };
+    let Effect::Land(land) = world.job("A land").effect else { panic!() };
     land
 }
 
@@ -52,9 +52,9 @@ fn a_flake_at_landing_keeps_the_proposal_and_a_red_branch_blames_nobody() {
 
 #[test]
 fn a_pass_under_earlier_checks_does_not_count_at_landing() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.settle();
-    let setup = Setup { checks: vec!["make strict".into()], ..world.run.head.setup.clone() };
+    let setup = Setup { checks: vec!["make strict".into()], ..world.run.header.setup.clone() };
     world.input(Input::Revise { tasks: specs("A"), setup, consent: Consent::Granted("g".into()) }).unwrap();
     approve(&mut world, CommitChoices::default());
     let land = landing(&world);
@@ -63,7 +63,7 @@ fn a_pass_under_earlier_checks_does_not_count_at_landing() {
 
 #[test]
 fn the_persons_message_outlasts_a_refusal_and_skipping_hooks_does_not() {
-    let mut world = World::new(Policy::team(), "A");
+    let mut world = World::new(modes::team::policy(), "A");
     world.settle();
     approve(&mut world, CommitChoices { message: Some("fix: mine\r\n".into()), skip_hooks: true });
     let message = landing(&world).message;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use nodgate_core::config::WorkerConfig;
-use nodgate_protocol::FailureCategory;
 use nodgate_protocol::FailureCategory::*;
+use nodgate_protocol::{FailureCategory, FailureCode};
 use nodgate_protocol::{Usage, WorkerKind};
 use serde_json::json;
 
@@ -36,7 +36,12 @@ fn ended((dialect, stream): (Dialect, String), ending: Ending) -> TurnOutcome {
 #[track_caller]
 fn check_fails(stream: (Dialect, String), ending: Ending, category: FailureCategory, code: &str) {
     let failure = ended(stream, ending).answer.unwrap_err();
-    assert_eq!((failure.category, failure.code.as_str()), (category, code), "{}", failure.message);
+    assert_eq!(
+        (failure.category, failure.code.to_string().as_str()),
+        (category, code),
+        "{}",
+        failure.message
+    );
     assert!(failure.hint.is_some());
 }
 
@@ -156,8 +161,8 @@ fn a_subscriptions_limit_keeps_its_reset_time_and_a_spending_cap_is_missing_cred
         let failure = ended((Dialect::Claude, stream), Ending::Code(1)).answer.unwrap_err();
         (failure.code, failure.reset.map(|reset| reset.at))
     };
-    assert_eq!(limited("You've hit your limit"), ("usage_limit".into(), Some(4_000_000_000_000)));
-    assert_eq!(limited("You've hit your monthly spend limit"), ("no_credit".into(), None));
+    assert_eq!(limited("You've hit your limit"), (FailureCode::UsageLimit, Some(4_000_000_000_000)));
+    assert_eq!(limited("You've hit your monthly spend limit"), (FailureCode::NoCredit, None));
 }
 
 #[test]

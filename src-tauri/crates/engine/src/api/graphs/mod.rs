@@ -7,7 +7,9 @@ mod reports;
 pub(crate) mod staff;
 mod start;
 
-use nodgate_core::graph::{self, Compiled, Place, Surroundings};
+use nodgate_core::modes::graph;
+use nodgate_core::modes::graph::{Compiled, Surroundings};
+use nodgate_core::paths::Place;
 use nodgate_core::words;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;

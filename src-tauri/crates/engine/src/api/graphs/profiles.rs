@@ -24,9 +24,8 @@ impl Handle<ProfileList> for Engine {
 impl Handle<ProfileSave> for Engine {
     fn handle(&self, ProfileSave { worker, profile }: ProfileSave) -> Result<()> {
         if let Some(fault) = profile.as_ref().and_then(assignment::profile_fault) {
-            return Err(
-                Error::new(ErrorCode::BadUsage, t!("That cannot be saved: {fault}.")).hint(t!("Correct it."))
-            );
+            return Err(Error::new(ErrorCode::BadUsage, text!("That cannot be saved: {fault}."))
+                .hint(text!("Correct it.")));
         }
         // The file is the person's, and belongs to no project.
         static SAVING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());

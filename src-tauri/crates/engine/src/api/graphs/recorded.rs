@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use nodgate_core::{graph, secrets};
+use nodgate_core::modes::graph;
+use nodgate_core::secrets;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 use serde::Deserialize;
@@ -63,6 +64,6 @@ impl Handle<GraphRecordRead> for Engine {
         let is_named = |file: &PathBuf| file.file_stem().is_some_and(|stem| stem == record.as_str());
         let file = files(&*self.project(&project)?).into_iter().find(is_named);
         let found = file.map(|file| records::kept(&file)).transpose()?.flatten();
-        found.ok_or_else(|| Error::missing(t!("There is no recorded task graph {record}.")))
+        found.ok_or_else(|| Error::missing(text!("There is no recorded task graph {record}.")))
     }
 }

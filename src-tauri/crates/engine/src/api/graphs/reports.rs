@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use nodgate_core::modes::graph;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -15,17 +16,17 @@ impl Handle<GraphRead> for Engine {
     fn handle(&self, GraphRead { run, wait }: GraphRead) -> Result<GraphReport> {
         if wait {
             let running = |store: &mut crate::runtime::run_store::RunStore| {
-                store.run(&run).is_ok_and(|run| run.head.state == RunState::Running)
+                store.run(&run).is_ok_and(|run| run.header.state == RunState::Running)
             };
             self.wait_while(running, Instant::now() + LONGEST_WAIT);
         }
-        Ok(self.run(&run, |run| run.graph_report())?)
+        Ok(self.run(&run, graph::report)?)
     }
 }
 
 impl Handle<GraphNodeRead> for Engine {
     fn handle(&self, GraphNodeRead { run, task }: GraphNodeRead) -> Result<Option<NodeReport>> {
-        Ok(self.run(&run, |run| run.node_report(&task))?)
+        Ok(self.run(&run, |run| graph::node_report(run, &task))?)
     }
 }
 

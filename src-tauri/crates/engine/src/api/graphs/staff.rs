@@ -105,7 +105,7 @@ fn choose(variants: &[Variant], named: Option<&str>, names_model: bool) -> Resul
         None if names_model && all.len() > 1 => {
             return Err(Error::new(
                 ErrorCode::BadUsage,
-                t!("A model was named, but not the worker to use it."),
+                text!("A model was named, but not the worker to use it."),
             )
             .hint(hint));
         }
@@ -115,7 +115,7 @@ fn choose(variants: &[Variant], named: Option<&str>, names_model: bool) -> Resul
     };
     match (chosen.is_empty(), named) {
         (true, Some(name)) => {
-            Err(Error::new(ErrorCode::NoAgent, t!("There is no worker \"{name}\".")).hint(hint))
+            Err(Error::new(ErrorCode::NoAgent, text!("There is no worker \"{name}\".")).hint(hint))
         }
         _ => Ok(chosen),
     }

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use git2::Oid;
-use nodgate_core::graph::{self, Compiled, Place, paths};
-use nodgate_core::policy::{Pass, Policy};
-use nodgate_core::run::{Crew, Input, Steer, TaskSpec};
+use nodgate_core::modes::graph;
+use nodgate_core::modes::graph::Compiled;
+use nodgate_core::paths;
+use nodgate_core::paths::Place;
+use nodgate_core::run::{GraphOrigin, Input, Steer, TaskSpec};
 use nodgate_core::secrets;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
@@ -61,7 +63,7 @@ impl<'a> CommittedTree<'a> {
             Some(_) => return Ok(Vec::new()),
         };
         let refusal =
-            |why: String| Error::new(ErrorCode::BadUsage, why).hint(t!("Name only what is needed."));
+            |why: String| Error::new(ErrorCode::BadUsage, why).hint(text!("Name only what is needed."));
         let mut files = Vec::new();
         for file in named.filter(|file| file.symlink_metadata().is_ok_and(|found| found.is_file())) {
             if files.len() == MOST_UNCOMMITTED {
@@ -98,7 +100,7 @@ impl<'a> CommittedTree<'a> {
 
     /// The tokens that a delegated task keeps out of its caller's context, and warnings about it.
     fn weigh(&self, task: &TaskSpec) -> EngineResult<(u64, Vec<String>)> {
-        let reads = task.reads();
+        let reads = &task.reads;
         let all = attach(&self.project.checkout()?, &self.objects, self.tree, &task.plan.attachments)?.0;
         let bytes = self.project.view(&self.objects, all, &Default::default(), reads)?.bytes;
         let tokens = (bytes + task.plan.brief.len() as u64).div_ceil(4);
@@ -140,7 +142,9 @@ impl Engine {
                 ErrorCode::NoAgent
             };
             let error = Error { code, ..graph::refusal(&compiled.problems) };
-            return Err(error.hint(t!("Set up an agent that can do it, or ask less of the worker.")).into());
+            return Err(error
+                .hint(text!("Set up an agent that can do it, or ask less of the worker."))
+                .into());
         }
         let label = parent.label.as_deref().map(graph::title).filter(|label| !label.is_empty());
         let title = label.clone().unwrap_or_else(|| graph::title(&compiled.view.goal));
@@ -151,16 +155,13 @@ impl Engine {
         let (delegated_tokens, more) = delegated.then(|| base_tree.weigh(&tasks[0])).transpose()?.unzip();
         warnings.extend(more.into_iter().flatten());
 
-        let mut policy = Policy::graph();
-        if tasks.iter().flat_map(|task| &task.terms).any(|terms| !terms.judged.is_empty()) {
-            // With no verdict to be had, each node's own terms say what happens.
-            policy.passes.push(Pass { required: false, ..Pass::primary(Role::Reviewer) });
-        }
+        let policy =
+            graph::policy(tasks.iter().flat_map(|task| &task.pipeline).any(|own| own.review().is_some()));
         options.thread = parent.thread.or(options.thread);
-        let crew = Crew { variants: staff.variants, label, delegated_tokens };
-        let given = Given { title: secrets::redact(&title).into_owned(), plan: None, tasks, crew, warnings };
+        let graph = GraphOrigin { variants: staff.variants, label, delegated_tokens };
+        let given = Given { title: secrets::redact(&title).into_owned(), plan: None, tasks, graph, warnings };
         let run = self.start(project, options, policy, Some(given))?.summary.id;
-        self.run(&run, |run| run.graph_report())
+        self.run(&run, graph::report)
     }
 }
 
@@ -204,7 +205,7 @@ impl Handle<DelegationCompile> for Engine {
 
 impl Handle<TaskContext> for Engine {
     fn handle(&self, TaskContext { run, task, context_packs }: TaskContext) -> Result<RunView> {
-        let origin = self.run(&run, |run| run.head.origin.clone())?;
+        let origin = self.run(&run, |run| run.header.origin.clone())?;
         let project = self.project(&origin.project)?;
         let place = Place { root: project.root(), escapes: &|path| escapes(&project, path) };
         let base_tree = CommittedTree::of(&project, Some(&origin.branch))?;
@@ -218,8 +219,8 @@ impl Handle<TaskContext> for Engine {
                 }
             };
             let path = place.resolve(&pack).and_then(there).map_err(|fault| {
-                Error::new(ErrorCode::BadUsage, t!("{path} {fault}.", path = pack))
-                    .hint(t!("Name a file or folder of the project."))
+                Error::new(ErrorCode::BadUsage, text!("{path} {fault}.", path = pack))
+                    .hint(text!("Name a file or folder of the project."))
             })?;
             packs.extend(base_tree.uncommitted(&path)?.into_iter().chain([path]));
         }

@@ -7,7 +7,7 @@ mod skills;
 use std::path::{Path, PathBuf};
 
 use nodgate_core::config::{PROJECT_CONFIG, ProjectConfig};
-use nodgate_core::contract::VISION;
+use nodgate_core::modes::contract::VISION;
 use nodgate_core::vision;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
@@ -23,8 +23,8 @@ fn inside(root: &Path, path: &str) -> Result<PathBuf> {
     if there.and_then(|place| dunce::canonicalize(place).ok()).is_some_and(|place| place.starts_with(root)) {
         return Ok(file);
     }
-    Err(Error::new(ErrorCode::ConfigInvalid, t!("{path} leads out of the project, through a link."))
-        .hint(t!("Nothing was written there. Put a real file or folder in the link's place.")))
+    Err(Error::new(ErrorCode::ConfigInvalid, text!("{path} leads out of the project, through a link."))
+        .hint(text!("Nothing was written there. Put a real file or folder in the link's place.")))
 }
 
 /// Makes the file if there is none, unless the edit is refused.
@@ -33,12 +33,12 @@ pub(super) fn edit_file(root: &Path, path: &str, edit: impl Fn(&str) -> Result<S
     if !file.exists() {
         edit("")?;
         std::fs::create_dir_all(file.parent().unwrap_or(root))
-            .map_err(|cause| Error::internal(t!("Could not make a folder for {path}: {cause}")))?;
+            .map_err(|cause| Error::internal(text!("Could not make a folder for {path}: {cause}")))?;
         std::fs::File::options()
             .create(true)
             .append(true)
             .open(&file)
-            .map_err(|cause| Error::internal(t!("Could not create {path}: {cause}")))?;
+            .map_err(|cause| Error::internal(text!("Could not create {path}: {cause}")))?;
     }
     plans::update(&file, edit)
 }
@@ -55,7 +55,7 @@ pub(super) fn edit_settings(root: &Path, values: &[(&str, &str, &str)]) -> Resul
             }
         }
         let text = settings.to_string();
-        ProjectConfig::parse(&text).map_err(|error| error.hint(t!("The file was left as it is.")))?;
+        ProjectConfig::parse(&text).map_err(|error| error.hint(text!("The file was left as it is.")))?;
         Ok(text)
     })
 }

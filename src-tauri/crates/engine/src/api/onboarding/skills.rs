@@ -156,7 +156,7 @@ impl Handle<SkillInstall> for Engine {
         let project_context = self.project(&project)?;
         let config = project_context.commands()?.1;
         let lang = lang.map(|lang| serde_json::from_value(json!(lang))).transpose();
-        let lang = lang.map_err(|cause| Error::new(ErrorCode::BadUsage, t!("The language: {cause}.")))?;
+        let lang = lang.map_err(|cause| Error::new(ErrorCode::BadUsage, text!("The language: {cause}.")))?;
         let chosen = |host| hosts.is_empty() || hosts.contains(&host);
         let mut files = visit(project_context.root(), &config, |host, state, _| {
             (chosen(host) && (force || state != SkillState::Edited))
@@ -172,13 +172,13 @@ impl Handle<ProjectUpdate> for Engine {
         let project_context = self.project(&project)?;
         let (config, mut settings) = match project_context.commands() {
             Ok((_, config)) => (Some(config), Vec::new()),
-            Err(error) => (None, vec![error.0.message]),
+            Err(error) => (None, vec![error.0.to_string()]),
         };
         // The files follow the settings, so none is rewritten while those cannot be read.
         let writes = !check && config.is_some();
         let config = config.unwrap_or_default();
         settings.extend(config.warnings.iter().cloned());
-        settings.extend(user_config(&self.home).err().map(|error| error.0.message));
+        settings.extend(user_config(&self.home).err().map(|error| error.0.to_string()));
         let skills = visit(project_context.root(), &config, |_, state, own| {
             own.filter(|_| writes && state == SkillState::Outdated)
         })?;

@@ -4,9 +4,10 @@
 pub(crate) mod push;
 
 use git2::Oid;
-use nodgate_core::policy::Policy;
+use nodgate_core::modes::contract;
+use nodgate_core::run::Policy;
 use nodgate_core::run::TaskSpec;
-use nodgate_core::{contract, words};
+use nodgate_core::words;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -71,8 +72,8 @@ fn landed_by(
 ) -> EngineResult<ShipContents> {
     let RunSummary { id, branch, state, .. } = &report.summary;
     if !state.has_ended() {
-        let error = Error::new(ErrorCode::RunActive, t!("Run {id} has not ended."));
-        return Err(error.hint(t!("Decide its changes, or cancel it, and then ship it.")).into());
+        let error = Error::new(ErrorCode::RunActive, text!("Run {id} has not ended."));
+        return Err(error.hint(text!("Decide its changes, or cancel it, and then ship it.")).into());
     }
     let mut tip = checkout.carry(&commits_of(report, checkout)?, trunk)?;
     if let Some(path) = plan.filter(|_| tip != trunk.tip) {
@@ -99,10 +100,10 @@ impl Engine {
     ) -> Result<(Policy, TaskSpec)> {
         let (mut task, _) =
             self.existing_work(project, Some(&format!("{}..{}", record.base, record.start)))?;
-        task.plan.id = contract::task_id(params.number);
+        task.plan.id = TaskSpec::numbered_id(params.number);
         task.plan.title = t!("Get ready to ship: {title}", title = record.title);
         task.plan.brief += &format!("\n\n{BRIEF}");
-        Ok((Policy { plan_first: false, ..params.policy }, task))
+        Ok((contract::unplanned(params.policy), task))
     }
 }
 
@@ -113,16 +114,19 @@ impl Handle<ShipStart> for Engine {
         if options.no_commit || options.branch.is_some() || (requirement.is_some() && run.is_some()) {
             return Err(Error::new(
                 ErrorCode::BadUsage,
-                t!("One thing is shipped, as commits on a branch of its own."),
+                text!("One thing is shipped, as commits on a branch of its own."),
             )
-            .hint(t!("Give a requirement, a run or neither, and no --branch or --no-commit.")));
+            .hint(text!("Give a requirement, a run or neither, and no --branch or --no-commit.")));
         }
         let project_context = self.project(&project)?;
         let checkout = project_context.checkout()?;
         let workflow = project_context.config(&environment)?.workflow;
         let report = run.clone().map(|run| self.handle(RunReport { run })).transpose()?;
         if let Some(other) = report.as_ref().filter(|report| report.summary.project != project) {
-            return Err(Error::missing(t!("There is no run {run} in this project.", run = other.summary.id)));
+            return Err(Error::missing(text!(
+                "There is no run {run} in this project.",
+                run = other.summary.id
+            )));
         }
         let trunk = checkout.latest_trunk(workflow.trunk_branch.as_deref())?;
         let contents = match (&requirement, &report) {
@@ -131,7 +135,7 @@ impl Handle<ShipStart> for Engine {
                 ShipContents { title, tip: trunk.tip, on: None, warnings: Vec::new() }
             }
             (_, Some(report)) => {
-                let origin = self.run(&report.summary.id, |run| run.head.origin.clone())?;
+                let origin = self.run(&report.summary.id, |run| run.header.origin.clone())?;
                 landed_by(report, origin.plan(), &checkout, &trunk)?
             }
             _ => current_branch(&project_context, &checkout, &trunk)?,
@@ -152,10 +156,13 @@ impl Handle<ShipStart> for Engine {
         let earlier = kept.as_ref().map(|branch| self.db(|db| shipments::of_branch(db, &project, branch)));
         let earlier = earlier.transpose()?.flatten();
         if let Some(run) = earlier.as_ref().and_then(|earlier| earlier.run.as_ref())
-            && !self.run(run, |run| run.head.state.has_ended())?
+            && !self.run(run, |run| run.header.state.has_ended())?
         {
-            return Err(Error::new(ErrorCode::RunActive, t!("Run {run} is shipping this branch already."))
-                .hint(t!("Go on with that run, or cancel it.")));
+            return Err(Error::new(
+                ErrorCode::RunActive,
+                text!("Run {run} is shipping this branch already."),
+            )
+            .hint(text!("Go on with that run, or cancel it.")));
         }
         let branch = match &kept {
             Some(branch) => branch.clone(),

@@ -99,7 +99,7 @@ fn request(folder: &Path, forge: &Forge, shipment: &Shipment) -> PullRequest {
             Some(address) => return PullRequest::Opened { address: address.to_owned() },
             None => t!("gh named no pull request.").to_owned(),
         },
-        Ok(Err(error)) => error.0.message,
+        Ok(Err(error)) => error.0.message.to_string(),
         Err(_) => t!("The gh program is not here, or is not signed in to {host}.", host = forge.host),
     };
     PullRequest::ToOpen { address: forge.compare_page(trunk, branch, title, description), why }
@@ -110,7 +110,7 @@ impl Engine {
     fn shipment(&self, project: &ProjectId, run: Option<&RunId>) -> EngineResult<Option<(Record, Shipment)>> {
         let record = match run {
             Some(run) => {
-                let branch = self.run(run, |run| run.head.origin.branch.clone())?;
+                let branch = self.run(run, |run| run.header.origin.branch.clone())?;
                 self.db(|db| shipments::of_branch(db, project, &branch))?
                     .filter(|own| own.run.as_ref() == Some(run))
             }
@@ -167,7 +167,7 @@ impl Engine {
         {
             let ItemBody::Proposal { proposal } = self.handle(ItemRead { item })?.body else { continue };
             for review in &proposal.reviews {
-                let mut reviewer = text(&review.reviewer);
+                let mut reviewer = text(&review.reviewer.to_string());
                 if review.degraded {
                     reviewer = t!("{reviewer}, degraded: the builder's provider stood in");
                 } else if review.same_provider {
@@ -178,7 +178,7 @@ impl Engine {
                     Verdict::Fail => t!("Changes asked for by {reviewer}."),
                     Verdict::Inconclusive => t!("No verdict from {reviewer}."),
                 };
-                page += &format!("- {verdict} {}\n", text(&review.summary));
+                page += &format!("- {verdict} {}\n", text(&review.summary.to_string()));
                 page.extend(review.findings.iter().map(|finding| {
                     let place = finding.location.as_deref().unwrap_or_default();
                     format!("  - {}: {} {}\n", finding.severity.word(), text(&finding.issue), text(place))
@@ -205,11 +205,11 @@ impl Handle<ShipRead> for Engine {
 
 impl Handle<ShipPush> for Engine {
     fn handle(&self, ShipPush { run, tip }: ShipPush) -> Result<Shipment> {
-        let project = self.run(&run, |run| run.head.origin.project.clone())?;
+        let project = self.run(&run, |run| run.header.origin.project.clone())?;
         let (mut record, shipment) = self
             .shipment(&project, Some(&run))?
-            .ok_or_else(|| Error::missing(t!("There is no branch to ship in run {run}.")))?;
-        let refuse = |code, why: &str| Err(Error::new(code, why).hint(t!("Nothing was pushed.")));
+            .ok_or_else(|| Error::missing(text!("There is no branch to ship in run {run}.")))?;
+        let refuse = |code, why: &str| Err(Error::new(code, why).hint(text!("Nothing was pushed.")));
         match &shipment.state {
             ShipState::Preparing => {
                 return refuse(ErrorCode::RunActive, t!("It is still being checked and reviewed."));

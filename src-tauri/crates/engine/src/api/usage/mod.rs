@@ -7,7 +7,7 @@ use std::path::Path;
 
 use jiff::ToSpan;
 use jiff::civil::Date;
-use nodgate_core::run::{Input, Spend};
+use nodgate_core::run::{BudgetEvent, Input};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 use rusqlite::{Connection, OpenFlags};
@@ -104,8 +104,8 @@ impl Handle<BudgetRead> for Engine {
 impl Handle<BudgetSave> for Engine {
     fn handle(&self, BudgetSave { budget }: BudgetSave) -> Result<Budget> {
         if !budget.is_valid() {
-            return Err(Error::new(ErrorCode::BadUsage, t!("A budget must be more than zero."))
-                .hint(t!("Leave it out for no limit.")));
+            return Err(Error::new(ErrorCode::BadUsage, text!("A budget must be more than zero."))
+                .hint(text!("Leave it out for no limit.")));
         }
         settings::edit(&self.home, |document, _| {
             let item = document.entry("budget").or_insert(toml_edit::table());
@@ -119,7 +119,7 @@ impl Handle<BudgetSave> for Engine {
             Ok(())
         })?;
         for run in self.db(runs::live)? {
-            self.apply(&run.id, Input::Spend(Spend::BudgetsChanged))?;
+            self.apply(&run.id, Input::Budget(BudgetEvent::BudgetsChanged))?;
         }
         Ok(budget)
     }

@@ -83,7 +83,7 @@ impl<'a> ActiveTurn<'a> {
         // What taking the patch will need is read while the agent works.
         let baseline = folder.baseline(files).filter(|_| in_place);
         let survey = baseline
-            .filter(|_| self.builds() && !turn.task.is_scratch())
+            .filter(|_| self.builds() && !turn.task.scratch)
             .map(|tree| folder.survey(&context.objects, tree));
         if launched.is_ok() && matches!(turn.purpose, Purpose::Judge { .. }) {
             self.keep_base();

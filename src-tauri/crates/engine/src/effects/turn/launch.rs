@@ -1,6 +1,6 @@
 //! Filling a turn's workspace, and describing its process.
 
-use nodgate_core::contract::casting;
+use nodgate_core::run::casting;
 use nodgate_protocol::Failure;
 
 use super::active::ActiveTurn;
@@ -40,7 +40,7 @@ impl ActiveTurn<'_> {
             role: turn.role,
             task: turn.task.plan.id.as_str(),
             round: turn.round,
-            prompt: self.prompt(&folder.root(), setup_failure)?,
+            prompt: self.prompt(&folder.root(), setup_failure.map(|failure| failure.english()))?,
             schema: &turn.schema(),
             session: turn.session.as_deref(),
             workspace: &folder.root(),

@@ -12,7 +12,7 @@ mod wait;
 use git2::Oid;
 use nodgate_core::config::{PROJECT_CONFIG, WorkerConfig};
 use nodgate_core::run::{Outcome, Purpose, Replay, Snapshot, Turn};
-use nodgate_protocol::{Failure, FailureCategory, t};
+use nodgate_protocol::{Failure, FailureCategory, FailureCode, text};
 use serde::{Deserialize, Serialize};
 
 use self::active::ActiveTurn;
@@ -40,16 +40,16 @@ struct Start {
 impl JobContext<'_> {
     pub(super) fn turn(&self, turn: &Turn) -> Result<Outcome, Failure> {
         let permit = self.permit(&turn.grant)?;
-        permit.cover_reads(turn.task.reads())?;
+        permit.cover_reads(&turn.task.reads)?;
         let workers = crate::projects::with_variants(
             self.project.workers(&self.resources.home)?,
-            &self.origin.crew.variants,
+            &self.origin.graph.variants,
         )?;
         let worker = workers.iter().find(|worker| worker.id == turn.worker.as_str()).ok_or_else(|| {
             Failure::new(
                 FailureCategory::Consent,
-                "worker_gone",
-                t!("The agent {worker} is no longer set up.", worker = turn.worker),
+                FailureCode::WorkerGone,
+                text!("The agent {worker} is no longer set up.", worker = turn.worker),
             )
         })?;
         let model = turn.briefing.model.as_ref().unwrap_or(&worker.model).clone();
@@ -57,9 +57,7 @@ impl JobContext<'_> {
         let agent = permit.agent(worker, turn.role)?;
 
         if !self.has_started(MAIN) {
-            if let Some(terms) = turn.task.terms.as_ref().filter(|_| turn.purpose == Purpose::Build) {
-                self.cancel_token.sleep(crate::now() + terms.pause_before(turn.round));
-            }
+            self.cancel_token.sleep(crate::now() + turn.pause());
             self.runtime.admit(self.run, self.job, turn, &worker.describe(), self.cancel_token)?;
         }
 
@@ -73,7 +71,7 @@ impl JobContext<'_> {
             },
         };
         let given = turn.task.given.as_ref().map(|given| self.objects.patch(&given.commit)).transpose()?;
-        let copies = self.copies(&permit, turn.task.reads(), given.map(|(before, _)| before))?;
+        let copies = self.copies(&permit, &turn.task.reads, given.map(|(before, _)| before))?;
         // A folder that is only read has nothing installed, which a builder's would have to get back.
         let mut folder =
             copies.lease(if turn.tuning.read_only && turn.install.is_none() { "reader" } else { "agent" })?;
@@ -106,7 +104,7 @@ impl JobContext<'_> {
         };
         let granted = turn.task.plan.attachments.iter().filter(|path| permit.covers_attachment(path));
         let (attached, attachments) = attach(&self.checkout, &self.objects, tree, granted)?;
-        let attached = tree::only(&self.objects, self.objects.readable(attached)?, turn.task.reads())?;
+        let attached = tree::only(&self.objects, self.objects.readable(attached)?, &turn.task.reads)?;
         let [base, tree, attached] = [base, tree, attached].map(|id| id.to_string());
         Ok(Ok(Start { base, tree, attached, attachments, clashed }))
     }
@@ -114,7 +112,12 @@ impl JobContext<'_> {
     /// Freezes a patch that is to be offered.
     pub(super) fn freeze(&self, base: Oid, tree: Oid) -> EngineResult<Snapshot> {
         let snapshot = self.objects.freeze(base, tree)?;
-        let first = self.origin.outset.as_ref().map(|outset| outset.tip.as_str().parse()).transpose()?;
+        let first = self
+            .origin
+            .start_point
+            .as_ref()
+            .map(|start_point| start_point.tip.as_str().parse())
+            .transpose()?;
         let span = first.zip(self.checkout.tip(&self.origin.branch).ok());
         Ok(Snapshot { signs: signs::of(&self.objects, (base, tree), &snapshot.files, span)?, ..snapshot })
     }

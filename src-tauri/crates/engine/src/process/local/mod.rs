@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
 
-use nodgate_protocol::{Context, Error, ErrorCode, Home, JobId, Lang, Result, TranscriptPage, t};
+use nodgate_protocol::{Context, Error, ErrorCode, Home, JobId, Lang, Result, TranscriptPage, text};
 
 pub use self::folder::{kill, state, wait};
 use self::supervisor::SupervisorSpec;
@@ -176,7 +176,7 @@ impl PendingSupervisor {
         let cause = String::from_utf8_lossy(&said);
         Err(Error::new(
             ErrorCode::Internal,
-            t!("Could not start a job's supervisor: {cause}", cause = cause.trim()),
+            text!("Could not start a job's supervisor: {cause}", cause = cause.trim()),
         ))
     }
 }

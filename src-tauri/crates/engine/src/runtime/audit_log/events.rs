@@ -52,7 +52,8 @@ fn task_lines(task: &Task, trail: &TaskTrail, branch: &str) -> Vec<EventLine> {
 
 impl Engine {
     pub(super) fn events(&self, run: &Run, trail: &Trail, exported: &mut Exported) -> String {
-        let of_task = |own: &TaskTrail| Some(task_lines(run.task(&own.task)?, own, &run.head.origin.branch));
+        let of_task =
+            |own: &TaskTrail| Some(task_lines(run.task(&own.task)?, own, &run.header.origin.branch));
         let mut lines: Vec<_> = trail.tasks.iter().filter_map(of_task).flatten().collect();
         lines.extend(run.tasks.iter().flat_map(|task| self.turn_lines(run, task, exported)));
         lines.sort_by_key(|line| (line.0, line.1));
@@ -68,7 +69,7 @@ impl Engine {
         for job in jobs {
             let Some((role, iteration)) = log.turns.get(&job.id) else { continue };
             let worker =
-                run.head.setup.team.workers.iter().find(|worker| Some(&worker.name) == job.worker.as_ref());
+                run.header.setup.team.workers.iter().find(|worker| Some(&worker.name) == job.worker.as_ref());
             let mut fields = json!({
                 "task_id": task.id(), "role": role, "driver": worker.map(|worker| worker.kind),
                 "agent_name": job.worker, "iteration": iteration,

@@ -7,8 +7,10 @@ mod session;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use nodgate_core::contract::{self, documents};
+use nodgate_core::modes::contract;
+use nodgate_core::modes::contract::documents;
 use nodgate_core::run::Run;
+use nodgate_core::run::TaskIndex;
 use nodgate_protocol::*;
 
 use super::Engine;
@@ -36,9 +38,9 @@ fn is_archived(task: &TaskTrail) -> bool {
 }
 
 impl Engine {
-    /// `changed` are the positions of the tasks that the last step changed. A step that changed none, as
+    /// `changed` are the tasks that the last step changed. A step that changed none, as
     /// after a restart, brings them all up to date.
-    pub(crate) fn export_audit_log(&self, run: &RunId, changed: &BTreeSet<usize>) {
+    pub(crate) fn export_audit_log(&self, run: &RunId, changed: &BTreeSet<TaskIndex>) {
         if let Err(error) = self.export(run, changed) {
             tracing::warn!(%run, error = %error.0, "could not write the audit trail");
         }
@@ -49,16 +51,16 @@ impl Engine {
         drop(self.exports_due.write());
     }
 
-    fn export(&self, id: &RunId, changed: &BTreeSet<usize>) -> EngineResult<()> {
+    fn export(&self, id: &RunId, changed: &BTreeSet<TaskIndex>) -> EngineResult<()> {
         let project = self.project_of(id)?;
         let mut exports = project.locks.audit_log.lock();
-        let Some((trail, run)) = self.run(id, |run| Some((run.trail()?, Run::clone(run))))? else {
+        let Some((trail, run)) = self.run(id, |run| Some((contract::trail(run)?, Run::clone(run))))? else {
             return Ok(());
         };
         // It is put back only after a whole export, so a failed one is followed by a fresh start.
         let mut exported = exports.remove(id).unwrap_or_default();
         project.language().scope(|| self.write_audit_log(&project, &run, &trail, &mut exported, changed))?;
-        if !run.head.state.has_ended() {
+        if !run.header.state.has_ended() {
             exports.insert(id.clone(), exported);
         }
         Ok(())
@@ -70,7 +72,7 @@ impl Engine {
         run: &Run,
         trail: &Trail,
         exported: &mut Exported,
-        changed: &BTreeSet<usize>,
+        changed: &BTreeSet<TaskIndex>,
     ) -> EngineResult<()> {
         let root = project.root();
         let checkout = project.checkout()?;
@@ -120,10 +122,12 @@ impl Engine {
         let output = |job| self.output(job, LOG_BYTES).unwrap_or_default();
         let mut log = Some(output(round.build.as_ref()?)).filter(|log| !log.is_empty())? + "\n";
         for check in &round.checks {
-            let verdict = check.outcome().to_lowercase();
+            let verdict = check.outcome().to_string().to_lowercase();
             log += &format!("\n$ {} ({verdict})\n{}\n", check.command, output(&check.job));
         }
-        log.extend(round.triage.iter().map(|triage| format!("\n{}\n", contract::triage::describe(triage))));
+        log.extend(
+            round.triage.iter().map(|triage| format!("\n{}\n", nodgate_core::triage::describe(triage))),
+        );
         Some(log)
     }
 }

@@ -71,7 +71,7 @@ pub fn state(run: &Run, trail: &Trail) -> Value {
     let stop_context = trail.ending.clone().or(stopped).map(|SessionEnd { kind, reason }| {
         json!({
             "stop_kind": kind, "stop_reason": reason, "stopped_at": summary.ended_at.map(time),
-            "threshold_snapshot": run.head.policy.autonomy().map(|autonomy| &autonomy.limits),
+            "threshold_snapshot": run.autonomy().map(|autonomy| &autonomy.limits),
             "reflection_signal": matches!(kind, StopKind::VisionDrift | StopKind::VisionStale).then_some(&reason),
         })
     });
@@ -96,7 +96,8 @@ pub fn progress(trail: &Trail) -> String {
     let line = |task: &TaskTrail| {
         let wish = task.requirement.lines().next().unwrap_or_default();
         let state = task.state.word();
-        let standing = task.score().map(|score| t!("{state}, scored {score:.2}")).unwrap_or(state);
+        let standing =
+            task.score().map(|score| t!("{state}, scored {score:.2}")).unwrap_or(state.to_string());
         format!("- {}: {wish} ({standing})\n", task.task)
     };
     let ending = trail.ending.as_ref().map(|end| format!("\n{}\n", end.reason)).unwrap_or_default();

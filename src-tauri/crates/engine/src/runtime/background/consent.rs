@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use nodgate_core::background::{BackgroundJob, Consent, Input, Purpose, spec};
 use nodgate_core::config::WorkerConfig;
+use nodgate_core::consent::ObserverRequest;
 use nodgate_core::consent::{Grant, Monitoring, Scope};
-use nodgate_core::workload::{Consent, Input, ObserverRequest, Purpose, Workload, spec};
 use nodgate_protocol::*;
 use rusqlite::Connection;
 
@@ -25,20 +26,25 @@ pub(crate) fn adjust(mut worker: WorkerConfig, choice: &ObserverChoice) -> Worke
 }
 
 /// The first prompt, as the observer will get it but for the lines themselves.
-fn first_prompt(project: &ProjectContext, spec: &WorkloadSpec, policy: SnapshotPolicy) -> Result<String> {
-    let workload = Workload::new("".into(), project.record.id.clone(), spec.clone(), policy, crate::now());
+fn first_prompt(
+    project: &ProjectContext,
+    spec: &BackgroundJobSpec,
+    policy: SnapshotPolicy,
+) -> Result<String> {
+    let background_job =
+        BackgroundJob::new("".into(), project.record.id.clone(), spec.clone(), policy, crate::now());
     let snapshot =
         |number| Snapshot { name: log_name(spec, number), text: t!("[Its latest lines]").to_owned() };
     let snapshots: Vec<_> = (0..=spec.logs.len()).map(snapshot).collect();
     let purpose = Purpose::Progress { since: Vec::new(), until: Vec::new() };
-    let prompt = prompts::observer(&workload, &purpose, &snapshots, project.own_language())?;
-    Ok(super::redactor(&workload).text(&prompt))
+    let prompt = prompts::observer(&background_job, &purpose, &snapshots, project.own_language())?;
+    Ok(super::redactor(&background_job).text(&prompt))
 }
 
 pub(crate) fn request(
     project: &ProjectContext,
     worker: &WorkerConfig,
-    spec: &WorkloadSpec,
+    spec: &BackgroundJobSpec,
     policy: SnapshotPolicy,
 ) -> EngineResult<ObserverRequest> {
     let observer = scope_of(worker, &[Role::Observer])?;
@@ -92,11 +98,16 @@ pub(crate) fn request(
     Ok(ObserverRequest { sheet, scope })
 }
 
-fn grant(db: &Connection, workload: &Workload, scope: Scope, excluded: Vec<String>) -> EngineResult<GrantId> {
+fn grant(
+    db: &Connection,
+    background_job: &BackgroundJob,
+    scope: Scope,
+    excluded: Vec<String>,
+) -> EngineResult<GrantId> {
     grants::insert(
         db,
-        &workload.project,
-        &workload.id,
+        &background_job.project,
+        &background_job.id,
         &Grant {
             scope,
             choices: ConsentChoices { excluded, ..ConsentChoices::default() },
@@ -108,7 +119,7 @@ fn grant(db: &Connection, workload: &Workload, scope: Scope, excluded: Vec<Strin
 /// Grants what the person has already said yes to, by the grant `held` or by their flags. Else it asks.
 pub(crate) fn seek(
     db: &Connection,
-    workload: &Workload,
+    background_job: &BackgroundJob,
     request: ObserverRequest,
     held: Option<&GrantId>,
 ) -> EngineResult<(Worker, Consent)> {
@@ -117,11 +128,14 @@ pub(crate) fn seek(
     let covered = earlier.as_ref().is_some_and(|earlier| earlier.lacks(&request.scope).is_empty());
     let excluded = earlier.map(|earlier| earlier.choices.excluded).unwrap_or_default();
     // Flags speak for the start that they came with, and so never undo a revocation or a refusal.
-    let first = workload.ended.is_none() && workload.replaces.is_none();
-    let allowed = workload.policy.external_policy == ExternalPolicy::Allow || request.scope.needs_no_asking();
-    let consent = match workload.observer.grant.clone() {
+    let first = background_job.ended.is_none() && background_job.replaces.is_none();
+    let allowed =
+        background_job.policy.external_policy == ExternalPolicy::Allow || request.scope.needs_no_asking();
+    let consent = match background_job.observer.grant.clone() {
         Some(own) if covered => Consent::Granted(own),
-        _ if covered || (first && allowed) => Consent::Granted(grant(db, workload, request.scope, excluded)?),
+        _ if covered || (first && allowed) => {
+            Consent::Granted(grant(db, background_job, request.scope, excluded)?)
+        }
         _ => Consent::Ask(Box::new(request)),
     };
     Ok((worker, consent))
@@ -155,18 +169,18 @@ impl Engine {
         let of_kind = || workers.iter().find(|worker| serde_json::json!(worker.kind) == name);
         let worker = workers.iter().find(|worker| worker.id == name).or_else(of_kind).ok_or_else(|| {
             let ids: Vec<_> = workers.iter().map(|worker| worker.id.as_str()).chain(["none"]).collect();
-            Error::new(ErrorCode::NoAgent, t!("There is no agent called \"{name}\"."))
+            Error::new(ErrorCode::NoAgent, text!("There is no agent called \"{name}\"."))
                 .hint(t!("Install it, or choose one of: {ids}.", ids = ids.join(", ")))
         })?;
         let refusal = match agents::ineligible(worker) {
             Some(reason) => Error::new(ErrorCode::NoAgent, reason),
             None if allowed(worker) => return Ok(Some(adjust(worker.clone(), choice))),
             None => {
-                let message = t!("Nothing may leave this machine, and {name} is not a local agent.");
+                let message = text!("Nothing may leave this machine, and {name} is not a local agent.");
                 Error::new(ErrorCode::PolicyRefused, message)
             }
         };
-        Err(refusal.hint(t!("Choose another observer, or none.")).into())
+        Err(refusal.hint(text!("Choose another observer, or none.")).into())
     }
 
     /// `scope` is what the person said yes to, or `None` for no. They unticked the logs in `excluded`.
@@ -177,30 +191,31 @@ impl Engine {
         excluded: Vec<String>,
     ) -> EngineResult<()> {
         let decided = |db: &Connection| {
-            let workload = store::workloads::load(db, &item.origin().into())?;
+            let background_job = store::background_jobs::load(db, &item.origin().into())?;
             let (logs, names) =
-                (workload.spec.logs.iter(), |log: &str, path: &str| Path::new(log).ends_with(path));
+                (background_job.spec.logs.iter(), |log: &str, path: &str| Path::new(log).ends_with(path));
             if let Some(path) = excluded.iter().find(|path| !logs.clone().any(|log| names(log, path))) {
-                let error = Error::new(ErrorCode::NotFound, t!("{path} is not a log of this job."));
-                return Err(error.hint(t!("Name it as the sheet does.")).into());
+                let error = Error::new(ErrorCode::NotFound, text!("{path} is not a log of this job."));
+                return Err(error.hint(text!("Name it as the sheet does.")).into());
             }
             let excluded = logs.filter(|log| excluded.iter().any(|path| names(log, path))).cloned().collect();
-            let grant = scope.map(|scope| grant(db, &workload, scope, excluded)).transpose()?;
-            Ok((workload, Input::Decided { item: item.id.clone(), grant }))
+            let grant = scope.map(|scope| grant(db, &background_job, scope, excluded)).transpose()?;
+            Ok((background_job, Input::Decided { item: item.id.clone(), grant }))
         };
-        self.commit_workload(decided).map(drop)
+        self.commit_background_job(decided).map(drop)
     }
 
     /// Returns once no observer is running on a grant that was revoked.
     pub(crate) fn dismiss_revoked_observers(&self) -> EngineResult<()> {
-        for Workload { id, observer, .. } in self.db(store::workloads::active)? {
+        for BackgroundJob { id, observer, .. } in self.db(store::background_jobs::active)? {
             if let Some(grant) = &observer.grant
                 && self.db(|db| grants::get(db, grant))?.is_none()
             {
-                self.step_workload(&id, Input::Revoked)?;
-                let call = |db: &Connection| Ok(store::workloads::load(db, &id)?.observer.call);
-                let is_over =
-                    |call: Option<nodgate_core::workload::Call>| call.is_none_or(|call| call.grant != *grant);
+                self.step_background_job(&id, Input::Revoked)?;
+                let call = |db: &Connection| Ok(store::background_jobs::load(db, &id)?.observer.call);
+                let is_over = |call: Option<nodgate_core::background::Call>| {
+                    call.is_none_or(|call| call.grant != *grant)
+                };
                 self.wait(|store| call(&store.db).map(|call| is_over(call).then_some(())))?;
             }
         }

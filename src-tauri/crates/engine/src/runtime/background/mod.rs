@@ -1,4 +1,4 @@
-//! Background jobs: the person's own long commands, and the agent that may watch them. The core calls one a `Workload`.
+//! Background jobs: the person's own long commands, and the agent that may watch them. The core calls one a `BackgroundJob`.
 //!
 //! They are a small state machine of their own, apart from runs, since they have no task, patch or landing.
 //!
@@ -15,8 +15,8 @@ mod watch;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use nodgate_core::workload::{Input, Workload, step};
-use nodgate_protocol::{Home, WorkloadId};
+use nodgate_core::background::{BackgroundJob, Input, step};
+use nodgate_protocol::{BackgroundJobId, Home};
 use rusqlite::Connection;
 
 use super::Engine;
@@ -37,77 +37,77 @@ impl BackgroundJobs {
 }
 
 /// Where a background job's output and records are kept.
-pub fn folder(home: &Home, id: &WorkloadId) -> PathBuf {
+pub fn folder(home: &Home, id: &BackgroundJobId) -> PathBuf {
     process::local::owner_folder(home, &Owner::BackgroundJob(id.clone()))
 }
 
 /// The person's command itself.
-pub(crate) fn main_process(id: &WorkloadId) -> ProcessId {
+pub(crate) fn main_process(id: &BackgroundJobId) -> ProcessId {
     Owner::BackgroundJob(id.clone()).process(MAIN)
 }
 
-fn call_process(id: &WorkloadId, call: u32) -> ProcessId {
+fn call_process(id: &BackgroundJobId, call: u32) -> ProcessId {
     Owner::BackgroundJob(id.clone()).process(&format!("call-{call}"))
 }
 
 /// For its log files. What it printed was redacted by its supervisor.
-pub(crate) fn redactor(workload: &Workload) -> Redactor {
+pub(crate) fn redactor(background_job: &BackgroundJob) -> Redactor {
     let own = process::secrets_in_env(&Host::current().vars).collect();
-    Redactor::new(own, Vec::new()).with_traces(workload.traces.clone())
+    Redactor::new(own, Vec::new()).with_traces(background_job.traces.clone())
 }
 
 impl Engine {
     /// Takes over what the last daemon was watching.
     pub(crate) fn resume_background_jobs(&self) -> EngineResult<()> {
-        for workload in self.db(store::workloads::active)? {
-            if let Some(call) = workload.observer.call.clone() {
-                self.call_observer(&workload, call);
+        for background_job in self.db(store::background_jobs::active)? {
+            if let Some(call) = background_job.observer.call.clone() {
+                self.call_observer(&background_job, call);
             }
-            if workload.ended.is_none() {
-                self.watch(&workload);
+            if background_job.ended.is_none() {
+                self.watch(&background_job);
             }
         }
         Ok(())
     }
 
-    pub(crate) fn workload(&self, id: &WorkloadId) -> EngineResult<Workload> {
-        self.db(|db| store::workloads::load(db, id))
+    pub(crate) fn background_job(&self, id: &BackgroundJobId) -> EngineResult<BackgroundJob> {
+        self.db(|db| store::background_jobs::load(db, id))
     }
 
     /// Stores one step, and then acts on it. What `prepare` writes is undone too if the step refuses.
-    pub(crate) fn commit_workload(
+    pub(crate) fn commit_background_job(
         &self,
-        prepare: impl FnOnce(&Connection) -> EngineResult<(Workload, Input)>,
-    ) -> EngineResult<Workload> {
+        prepare: impl FnOnce(&Connection) -> EngineResult<(BackgroundJob, Input)>,
+    ) -> EngineResult<BackgroundJob> {
         let store = self.store.lock();
         let transaction = store.db.unchecked_transaction()?;
-        let (mut workload, input) = prepare(&transaction)?;
-        let before = workload.clone();
-        let output = step(&mut workload, input, crate::now())?;
-        if workload == before && output.events.is_empty() {
-            return Ok(workload);
+        let (mut background_job, input) = prepare(&transaction)?;
+        let before = background_job.clone();
+        let output = step(&mut background_job, input, crate::now())?;
+        if background_job == before && output.events.is_empty() {
+            return Ok(background_job);
         }
-        store::workloads::save(&transaction, &workload, &output)?;
+        store::background_jobs::save(&transaction, &background_job, &output)?;
         transaction.commit()?;
         if let Some(call) = output.abandon {
-            self.executor().kill(&call_process(&workload.id, call));
+            self.executor().kill(&call_process(&background_job.id, call));
         }
         if let Some(call) = output.call {
-            self.call_observer(&workload, call);
+            self.call_observer(&background_job, call);
         }
         drop(store);
         self.announce();
-        Ok(workload)
+        Ok(background_job)
     }
 
-    fn step_workload(&self, id: &WorkloadId, input: Input) -> EngineResult<Workload> {
-        self.commit_workload(|db| Ok((store::workloads::load(db, id)?, input)))
+    fn step_background_job(&self, id: &BackgroundJobId, input: Input) -> EngineResult<BackgroundJob> {
+        self.commit_background_job(|db| Ok((store::background_jobs::load(db, id)?, input)))
     }
 
     /// For a result that must not be lost, however long the database takes to accept it.
-    fn deliver(&self, id: &WorkloadId, input: &Input) {
-        while let Err(error) = self.step_workload(id, input.clone()) {
-            tracing::error!(workload = %id, error = %error.0, "could not store a result; trying again");
+    fn deliver(&self, id: &BackgroundJobId, input: &Input) {
+        while let Err(error) = self.step_background_job(id, input.clone()) {
+            tracing::error!(background_job = %id, error = %error.0, "could not store a result; trying again");
             std::thread::sleep(store::RETRY);
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use nodgate_core::workload::{End, Input, Traces, Workload, spec};
+use nodgate_core::background::{BackgroundJob, End, Input, Traces, spec};
 use nodgate_protocol::*;
 
 use super::logs::{self, Log};
@@ -22,7 +22,7 @@ fn bad(message: String, hint: &str) -> Error {
 }
 
 /// The spec with every path absolute.
-pub(crate) fn locate(root: &Path, mut spec: WorkloadSpec) -> Result<WorkloadSpec> {
+pub(crate) fn locate(root: &Path, mut spec: BackgroundJobSpec) -> Result<BackgroundJobSpec> {
     let folder = root.join(&spec.folder);
     let folder = dunce::canonicalize(&folder).ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
         bad(
@@ -59,7 +59,7 @@ fn usual_env() -> BTreeMap<String, String> {
     host.vars
 }
 
-fn argv(spec: &WorkloadSpec, env: &BTreeMap<String, String>) -> Result<Vec<String>> {
+fn argv(spec: &BackgroundJobSpec, env: &BTreeMap<String, String>) -> Result<Vec<String>> {
     if spec.shell {
         return Ok(process::shell(&spec.command));
     }
@@ -77,18 +77,18 @@ fn argv(spec: &WorkloadSpec, env: &BTreeMap<String, String>) -> Result<Vec<Strin
 
 impl Engine {
     /// `env` is the caller's. Without one the command gets the daemon's, with the login shell's `PATH`.
-    pub(crate) fn start_workload(
+    pub(crate) fn start_background_job(
         &self,
         project: &ProjectId,
-        spec: WorkloadSpec,
+        spec: BackgroundJobSpec,
         policy: SnapshotPolicy,
         env: Option<BTreeMap<String, String>>,
-        replaces: Option<&Workload>,
-    ) -> EngineResult<Workload> {
+        replaces: Option<&BackgroundJob>,
+    ) -> EngineResult<BackgroundJob> {
         let project_context = self.project(project)?;
         let spec = locate(project_context.root(), spec::complete(spec)?)?;
         if let Some(run) = &spec.after
-            && self.run(run, |run| run.head.origin.project != *project || run.summary().done == 0)?
+            && self.run(run, |run| run.header.origin.project != *project || run.summary().done == 0)?
         {
             return Err(bad(
                 t!("Run {run} has landed nothing in this project."),
@@ -114,29 +114,29 @@ impl Engine {
             .map(|worker| super::consent::request(&project_context, &worker, &spec, policy))
             .transpose()?;
 
-        let workload = self.commit_workload(|db| {
-            if store::workloads::active(db)?.len() >= MOST_RUNNING {
+        let background_job = self.commit_background_job(|db| {
+            if store::background_jobs::active(db)?.len() >= MOST_RUNNING {
                 let message = t!("{MOST_RUNNING} jobs are running, which is the most at once.");
                 return Err(bad(message, t!("Wait for one to end, or stop one.")).into());
             }
-            let id = store::workloads::next_id(db)?;
+            let id = store::background_jobs::next_id(db)?;
             // A database that was moved away leaves folders behind, whose records are not this job's.
             self.executor().remove_all(&Owner::BackgroundJob(id.clone())).ok();
-            let mut workload = Workload::new(id, project.clone(), spec, policy, crate::now());
-            workload.traces = Traces::of(&Vec::from_iter(process::secrets_in_env(&command.env)));
-            workload.replaces = replaces.map(|earlier| earlier.id.clone());
+            let mut background_job = BackgroundJob::new(id, project.clone(), spec, policy, crate::now());
+            background_job.traces = Traces::of(&Vec::from_iter(process::secrets_in_env(&command.env)));
+            background_job.replaces = replaces.map(|earlier| earlier.id.clone());
             let held = replaces.and_then(|earlier| earlier.observer.grant.as_ref());
-            let observer = request.map(|request| super::consent::seek(db, &workload, request, held));
-            let stamps = self.logs(&workload).iter().map(Log::stamp).collect();
-            Ok((workload, Input::Started { stamps, observer: observer.transpose()? }))
+            let observer = request.map(|request| super::consent::seek(db, &background_job, request, held));
+            let stamps = self.logs(&background_job).iter().map(Log::stamp).collect();
+            Ok((background_job, Input::Started { stamps, observer: observer.transpose()? }))
         })?;
-        let reservation = self.executor().reserve(&main_process(&workload.id));
+        let reservation = self.executor().reserve(&main_process(&background_job.id));
         if let Err(error) = reservation.and_then(|reservation| reservation.start_unconfined(command)) {
-            let end = End::NotStarted(error.message);
-            self.deliver(&workload.id, &Input::Ended { end, at: crate::now(), unreadable: Vec::new() });
-            return self.workload(&workload.id);
+            let end = End::NotStarted(error.message.to_string());
+            self.deliver(&background_job.id, &Input::Ended { end, at: crate::now(), unreadable: Vec::new() });
+            return self.background_job(&background_job.id);
         }
-        self.watch(&workload);
-        Ok(workload)
+        self.watch(&background_job);
+        Ok(background_job)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use nodgate_core::workload::{End, Input, Pulse, Workload};
+use nodgate_core::background::{BackgroundJob, End, Input, Pulse};
 use nodgate_core::{run, secrets};
 use nodgate_protocol::*;
 
@@ -37,48 +37,51 @@ fn end(ending: Ending) -> End {
     }
 }
 
-fn unreadable(workload: &Workload) -> Vec<(usize, String)> {
-    let logs = workload.spec.logs.iter().zip(1..);
+fn unreadable(background_job: &BackgroundJob) -> Vec<(usize, String)> {
+    let logs = background_job.spec.logs.iter().zip(1..);
     logs.filter_map(|(log, number)| Some((number, logs::problem(log.as_ref())?))).collect()
 }
 
 impl Engine {
-    pub(crate) fn watch(&self, workload: &Workload) {
-        let process = main_process(&workload.id);
-        let workload = workload.clone();
+    pub(crate) fn watch(&self, background_job: &BackgroundJob) {
+        let process = main_process(&background_job.id);
+        let background_job = background_job.clone();
         // The exit has a thread to itself, so it never waits for the next look.
         let (running, over) = mpsc::channel::<()>();
         let engine = self.clone();
-        let watched = workload.clone();
+        let watched = background_job.clone();
         std::thread::spawn(move || engine.look_until(&watched, &over));
         self.spawn_background(move |engine| {
             let (end, at) = match exit_of(engine.executor(), &process) {
                 Some(exit) => {
-                    (end(exit.ending), workload.started_at.saturating_add_unsigned(exit.duration_ms))
+                    (end(exit.ending), background_job.started_at.saturating_add_unsigned(exit.duration_ms))
                 }
                 None => (End::Interrupted, crate::now()),
             };
             drop(running);
             // Before the ending is stored, so that a crash in between repeats this rather than losing it.
             if matches!(end, End::Code(1..) | End::Marker { success: false, .. })
-                && let Err(error) = engine.offer_fix(&workload)
+                && let Err(error) = engine.offer_fix(&background_job)
             {
-                tracing::warn!(workload = %workload.id, %error, "could not offer a fix");
+                tracing::warn!(background_job = %background_job.id, %error, "could not offer a fix");
             }
-            engine.deliver(&workload.id, &Input::Ended { end, at, unreadable: unreadable(&workload) });
+            engine.deliver(
+                &background_job.id,
+                &Input::Ended { end, at, unreadable: unreadable(&background_job) },
+            );
         });
     }
 
-    fn look_until(&self, workload: &Workload, over: &mpsc::Receiver<()>) {
-        let stamps = || self.logs(workload).iter().map(Log::stamp).collect::<Vec<_>>();
-        let mut pulse = Pulse::new(&workload.spec, stamps(), crate::now());
+    fn look_until(&self, background_job: &BackgroundJob, over: &mpsc::Receiver<()>) {
+        let stamps = || self.logs(background_job).iter().map(Log::stamp).collect::<Vec<_>>();
+        let mut pulse = Pulse::new(&background_job.spec, stamps(), crate::now());
         let pause = |pulse: &Pulse| Duration::from_millis((pulse.due - crate::now()).max(1).unsigned_abs());
         while over.recv_timeout(pause(&pulse)) == Err(RecvTimeoutError::Timeout) {
             let stamps = stamps();
             let silent_ms = pulse.look(&stamps, crate::now());
-            let looked = Input::Looked { stamps, silent_ms, unreadable: unreadable(workload) };
-            if let Err(error) = self.step_workload(&workload.id, looked) {
-                tracing::warn!(workload = %workload.id, error = %error.0, "could not store a look");
+            let looked = Input::Looked { stamps, silent_ms, unreadable: unreadable(background_job) };
+            if let Err(error) = self.step_background_job(&background_job.id, looked) {
+                tracing::warn!(background_job = %background_job.id, error = %error.0, "could not store a look");
             }
         }
     }
@@ -86,13 +89,14 @@ impl Engine {
 
 impl Engine {
     /// For a background job that failed, if it was watching a run.
-    pub(crate) fn offer_fix(&self, workload: &Workload) -> Result<()> {
-        let Some(run) = &workload.spec.after else { return Ok(()) };
-        let log =
-            self.output_log(workload).page(&LogPlace::End { unless: None }, super::redactor(workload))?;
+    pub(crate) fn offer_fix(&self, background_job: &BackgroundJob) -> Result<()> {
+        let Some(run) = &background_job.spec.after else { return Ok(()) };
+        let log = self
+            .output_log(background_job)
+            .page(&LogPlace::End { unless: None }, super::redactor(background_job))?;
         let output: String = log.lines.iter().map(|line| line.text() + "\n").collect();
         let [command, output] =
-            [&workload.spec.command, &output].map(|text| secrets::redact(text).into_owned());
+            [&background_job.spec.command, &output].map(|text| secrets::redact(text).into_owned());
         Ok(self.apply(run, run::Input::Broke { command, output })?)
     }
 }

@@ -17,7 +17,7 @@ const OUTPUT_BYTES: usize = 64 << 10;
 
 impl Engine {
     pub(crate) fn run_report(&self, run: &RunId) -> Result<Report> {
-        let (mut report, origin) = self.run(run, |run| (run.report(), run.head.origin.clone()))?;
+        let (mut report, origin) = self.run(run, |run| (run.report(), run.header.origin.clone()))?;
         report.usage = usage::total(&self.db(|db| receipts::list(db, run, None))?);
         let total = |check: &CheckResult| coverage::in_output(&self.output(&check.job, OUTPUT_BYTES).ok()?);
         report.coverage = report.closing.iter().flatten().rev().find_map(total);
@@ -34,7 +34,7 @@ impl Engine {
         report.remaining.extend(others.map(|task| Remaining {
             task: task.key,
             title: task.title,
-            standing: t!("Not part of this run").to_owned(),
+            standing: text!("Not part of this run"),
         }));
         Ok(report)
     }
@@ -46,7 +46,7 @@ impl Engine {
 
     /// Writes the report of a plan's run that has ended, and returns its file.
     pub(crate) fn write_summary(&self, run: &RunId) -> Result<Option<PathBuf>> {
-        if !self.run(run, |run| run.head.state.has_ended() && run.head.origin.plan().is_some())? {
+        if !self.run(run, |run| run.header.state.has_ended() && run.header.origin.plan().is_some())? {
             return Ok(None);
         }
         let file = self.project_of(run)?.summary_file(run);

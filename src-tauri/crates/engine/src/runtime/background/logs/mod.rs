@@ -7,9 +7,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use nodgate_core::background::{BackgroundJob, Stamp};
 use nodgate_core::secrets;
 use nodgate_core::terminal::{self, Terminal};
-use nodgate_core::workload::{Stamp, Workload};
 use nodgate_protocol::{Context, Entry, LogLine, LogMatches, LogPage, LogPlace, Result, t};
 use regex::bytes::RegexBuilder;
 
@@ -83,12 +83,12 @@ pub(crate) fn problem(file: &Path) -> Option<String> {
 
 impl Engine {
     /// Its output, and then each file that it named, as they are now.
-    pub(crate) fn logs(&self, workload: &Workload) -> Vec<Log> {
-        (0..=workload.spec.logs.len()).filter_map(|number| self.log(workload, number)).collect()
+    pub(crate) fn logs(&self, background_job: &BackgroundJob) -> Vec<Log> {
+        (0..=background_job.spec.logs.len()).filter_map(|number| self.log(background_job, number)).collect()
     }
 
-    pub(crate) fn output_log(&self, workload: &Workload) -> Log {
-        let process = main_process(&workload.id);
+    pub(crate) fn output_log(&self, background_job: &BackgroundJob) -> Log {
+        let process = main_process(&background_job.id);
         let parts = self.executor().segments(&process);
         let stamp = Stamp { end: parts.last().map_or(0, |part| part.end), ..Stamp::default() };
         Log {
@@ -99,10 +99,10 @@ impl Engine {
         }
     }
 
-    pub(crate) fn log(&self, workload: &Workload, number: usize) -> Option<Log> {
+    pub(crate) fn log(&self, background_job: &BackgroundJob, number: usize) -> Option<Log> {
         Some(match number.checked_sub(1) {
-            None => self.output_log(workload),
-            Some(file) => Log::file(workload.spec.logs.get(file)?.as_ref()),
+            None => self.output_log(background_job),
+            Some(file) => Log::file(background_job.spec.logs.get(file)?.as_ref()),
         })
     }
 }

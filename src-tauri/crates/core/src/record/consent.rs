@@ -1,0 +1,105 @@
+//! Grants, and the bodies of Inbox items.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use nodgate_protocol::*;
+use serde::{Deserialize, Serialize};
+
+use crate::consent::{ConsentRequest, Grant, Monitoring, ObserverRequest, ParentTask, Scope, WorkerScope};
+use crate::inbox::Body;
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Scope")]
+struct ScopeRecord {
+    tasks: BTreeSet<TaskId>,
+    workers: Vec<WorkerScope>,
+    classification: Classification,
+    commands: Vec<SheetCommand>,
+    attachments: BTreeSet<String>,
+    #[serde(default)]
+    reads: Vec<String>,
+    ignored: Vec<String>,
+    unconfined: bool,
+    monitoring: Option<Monitoring>,
+    #[serde(default)]
+    environment: Environment,
+    #[serde(default)]
+    submodules: BTreeSet<String>,
+    #[serde(default)]
+    parent_task: Option<ParentTask>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ParentTask")]
+struct ParentTaskRecord {
+    label: String,
+    writes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Monitoring")]
+struct MonitoringRecord {
+    goal: String,
+    logs: Vec<String>,
+    interval_seconds: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "WorkerScope")]
+struct WorkerScopeRecord {
+    worker: Worker,
+    fingerprint: String,
+    folders: BTreeSet<PathBuf>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Grant")]
+struct GrantRecord {
+    scope: Scope,
+    choices: ConsentChoices,
+    false_alarms: BTreeMap<String, BTreeSet<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ConsentRequest")]
+struct ConsentRequestRecord {
+    sheet: Sheet,
+    scope: Scope,
+    tree: String,
+    covered_by: Option<GrantId>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ObserverRequest")]
+struct ObserverRequestRecord {
+    sheet: ObserverSheet,
+    scope: Scope,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Body")]
+enum BodyRecord {
+    Consent(Box<ConsentRequest>),
+    Observer(Box<ObserverRequest>),
+    JobRequest(Box<BackgroundJobSpec>),
+    Proposal(Box<Proposal>),
+    Problem(Failure),
+    Question(Text),
+    Referral(Box<Referral>),
+    Fix(Fix),
+    Trial(Box<Trial>),
+    Commands(Box<SuggestedCommands>),
+    Notice(Text),
+}
+
+stored_as! {
+    Scope: ScopeRecord,
+    ParentTask: ParentTaskRecord,
+    Monitoring: MonitoringRecord,
+    WorkerScope: WorkerScopeRecord,
+    Grant: GrantRecord,
+    ConsentRequest: ConsentRequestRecord,
+    ObserverRequest: ObserverRequestRecord,
+    Body: BodyRecord,
+}

@@ -1,0 +1,172 @@
+//! Starting an agent's turn, with all that it is told.
+
+use nodgate_protocol::*;
+
+use super::gates::checks;
+use super::kinds::{integrate, planning};
+use super::phase::{GateWork, Hold, Phase};
+use super::step::Step;
+use super::{
+    Briefing, Effect, Feedback, Purpose, Run, TaskIndex, Teammate, Tuning, Turn, budget, kinds, staffing,
+    trial,
+};
+
+/// Past this, a provider's usual prompt cache expires between one task's turns.
+const LONG_RUN_MINUTES: u64 = 30;
+
+const MESSAGES_TOLD: usize = 20;
+
+const TEAMMATES_TOLD: usize = 20;
+
+/// The job belongs to task `at`. Its turn is about task `about`, which differs only when that task's
+/// builder answers a question.
+pub fn start_turn(
+    step: &mut Step,
+    at: TaskIndex,
+    about: TaskIndex,
+    purpose: Purpose,
+    failed: &[WorkerId],
+) -> Result<(JobId, WorkerId), Hold> {
+    let grant = step.run.grant()?;
+    let role = purpose.role();
+    budget::ensure_within_budget(step.run)?;
+    trial::ensure_tried(step.run)?;
+    let (assignee, has_fallback) = staffing::choose(step.run, about, &purpose, failed, step.now)?;
+    let worker = assignee.worker.id.clone();
+    let name = assignee.worker.name.clone();
+    let task = &step.run.tasks[at];
+    let takes_it_up = match task.spec.given {
+        Some(_) => task.jobs.iter().all(|job| job.worker.is_none()),
+        None => purpose == Purpose::Build && task.attempt.builder.is_none(),
+    };
+    if takes_it_up {
+        let title = step.run.tasks[at].spec.plan.title.clone();
+        step.tell(at, Tone::Plain, |task| text!("Task {task} started with {name}: {title}"));
+    }
+    let builds = purpose == Purpose::Build;
+    let task = step.edit(at);
+    if builds {
+        if task.attempt.builder.as_ref().is_none_or(|builder| builder.worker.id != worker) {
+            task.attempt.session = None;
+        }
+        // Feedback outlasts a turn that is cut short, so the message is acted on in the end.
+        if std::mem::take(&mut task.unread) && task.attempt.revision.is_some() && task.feedback.is_empty() {
+            task.feedback
+                .push(Feedback::note("There is news for you under \"What has been said about it\"."));
+        }
+        task.attempt.builder = Some(assignee);
+        task.round += 1;
+    } else if matches!(purpose, Purpose::Judge { pass } if pass.required || task.spec.verifiers().is_some()) {
+        task.attempt.reviewer = Some(assignee);
+    }
+
+    let hurry =
+        has_fallback && failed.is_empty() && matches!(purpose, Purpose::Judge { pass } if pass.hurried);
+    let turn = Turn { hurry, ..turn(step.run, at, about, purpose, grant, &worker, step.now) };
+    Ok((step.start_for(at, Effect::Turn(Box::new(turn)), JobKind::Turn { role }, Some(name)), worker))
+}
+
+/// All that `worker` would be told now.
+pub fn turn(
+    run: &Run,
+    at: TaskIndex,
+    about: TaskIndex,
+    purpose: Purpose,
+    grant: GrantId,
+    worker: &WorkerId,
+    now: Timestamp,
+) -> Turn {
+    let header = &run.header;
+    let task = &run.tasks[about];
+    let builds = purpose == Purpose::Build;
+    let report = |&parent: &TaskIndex| run.tasks[parent].attempt.revision.as_ref()?.report.findings.clone();
+    let sprint = task.spec.sprint.as_ref().filter(|_| builds);
+    let failed_before = task.counters.attempts + task.counters.crashes > 0;
+    let minutes = run
+        .dependencies
+        .path
+        .iter()
+        .copied()
+        .max()
+        .unwrap_or(0)
+        .max((now - header.started_at).max(0) as u64 / 60_000);
+    // A judge is told only of the checks that passed.
+    let mut checks = checks::commands(run, about);
+    let results = task.attempt.revision.as_ref().map_or(&[][..], |revision| &revision.checks);
+    if !builds && results.iter().any(|result| !result.passed) {
+        checks.retain(|command| results.iter().any(|result| result.passed && result.command == *command));
+    }
+    Turn {
+        grant,
+        worker: worker.clone(),
+        role: purpose.role(),
+        round: task.round.max(1),
+        task: task.spec.clone(),
+        parents: if at == about { kinds::base_patches(run, at) } else { Vec::new() },
+        revision: run.revision(about),
+        report: task.attempt.revision.as_ref().map(|revision| revision.report.clone()),
+        blueprint: task.blueprint().cloned(),
+        reports: run
+            .dependencies
+            .parents(about)
+            .iter()
+            .filter(|_| !integrate::is_combined(run, about))
+            .filter_map(report)
+            .collect(),
+        feedback: task.feedback.clone(),
+        messages: task.messages[task.messages.len().saturating_sub(MESSAGES_TOLD)..].into(),
+        lessons: header.lessons.clone(),
+        teammates: if builds { teammates(run, at) } else { Vec::new() },
+        session: task.attempt.session.clone().filter(|_| builds),
+        checks,
+        install: header.setup.install.clone().filter(|_| builds && task.spec.reads.is_empty()),
+        setup_may_fail: trial::setup_may_fail(run),
+        ignored: task
+            .attempt
+            .revision
+            .iter()
+            .flat_map(|revision| revision.snapshot.ignored.clone())
+            .collect(),
+        convention: header.setup.convention.describe(),
+        self_review: run.pipeline(about).has_self_review() && !task.spec.report_only,
+        hurry: false,
+        tuning: Tuning {
+            read_only: !builds || (task.spec.report_only && !task.spec.scratch),
+            effort: sprint
+                .map(|sprint| if failed_before { sprint.effort_after_failure } else { sprint.effort }),
+            long_cache: minutes > LONG_RUN_MINUTES,
+            auto_mode: header.origin.options.auto_mode,
+        },
+        briefing: settings_for(run, at, &purpose, worker),
+        purpose,
+    }
+}
+
+/// The tasks that this one builds on, then those that are being built beside it.
+fn teammates(run: &Run, at: TaskIndex) -> Vec<Teammate> {
+    let beside = run.indices().filter(|&other| other != at && run.tasks[other].is_with_agents());
+    let plans =
+        run.dependencies.parents(at).iter().copied().chain(beside).map(|other| &run.tasks[other].spec.plan);
+    plans
+        .take(TEAMMATES_TOLD)
+        .map(|plan| Teammate { task: plan.id.clone(), title: plan.title.clone() })
+        .collect()
+}
+
+fn settings_for(run: &Run, at: TaskIndex, purpose: &Purpose, worker: &WorkerId) -> Briefing {
+    let (Some(casting), Some(worker)) = (&run.header.policy.casting, run.header.setup.team.get(worker))
+    else {
+        return Briefing::default();
+    };
+    let second_try = match (run.tasks[at].phase(), purpose) {
+        (Phase::AtGate { work: GateWork::Passes(states), .. }, Purpose::Judge { pass }) => {
+            run.pipeline(at).passes().iter().zip(states).any(|(own, state)| own == pass && state.asked_again)
+        }
+        _ => false,
+    };
+    Briefing {
+        model: casting.model(purpose, worker, second_try),
+        about: run.header.policy.about.clone(),
+        may_split: planning::may_split(run, at),
+    }
+}

@@ -1,0 +1,156 @@
+//! One agent turn: what it is for, all that its agent is told, and the shape of its answer.
+
+use nodgate_protocol::*;
+use serde_json::Value;
+
+use super::{Feedback, Parent, TaskSpec};
+use crate::answers::{BuilderReport, claims, schema};
+use crate::team::Pass;
+
+/// One agent turn. It cannot be described without a grant.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Turn {
+    pub grant: GrantId,
+    pub worker: WorkerId,
+    pub role: Role,
+    pub purpose: Purpose,
+    pub round: u32,
+    pub task: TaskSpec,
+    /// The reviewed proposals to put on the branch's tip first, in order.
+    pub parents: Vec<Parent>,
+    /// The work to go on from, or to judge.
+    pub revision: Option<CommitId>,
+    /// The builder's report on `revision`.
+    pub report: Option<BuilderReport>,
+    /// What the tasks that it builds on found out.
+    pub reports: Vec<String>,
+    pub blueprint: Option<Blueprint>,
+    pub feedback: Vec<Feedback>,
+    pub messages: Vec<Message>,
+    pub lessons: Vec<String>,
+    /// The tasks whose builders it may ask.
+    pub teammates: Vec<Teammate>,
+    pub session: Option<String>,
+    /// The commands that its work must pass, or has passed.
+    pub checks: Vec<String>,
+    pub install: Option<String>,
+    /// Its builder starts even if that fails.
+    pub setup_may_fail: bool,
+    /// New files of `revision`'s builder that git ignores.
+    pub ignored: Vec<String>,
+    /// How the project words its commit messages, as a sentence.
+    pub convention: String,
+    pub self_review: bool,
+    /// Another reviewer can stand in for it, so its silence is waited out for less long.
+    pub hurry: bool,
+    pub tuning: Tuning,
+    pub briefing: Briefing,
+}
+
+/// What only a contract run's turns have.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Briefing {
+    /// In place of the worker's own. A blank one is the agent's default.
+    pub model: Option<String>,
+    pub about: Option<crate::config::About>,
+    /// The planner may answer with several tasks.
+    pub may_split: bool,
+}
+
+/// How one task of an autonomous session went.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Progress {
+    pub requirement: String,
+    pub state: TaskState,
+    pub rounds: u32,
+    pub outcome: String,
+    pub findings: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Purpose {
+    Plan,
+    /// Reads a contract adversarially.
+    Challenge,
+    /// The strategist picks the next task.
+    Choose {
+        tasks: Vec<Progress>,
+    },
+    Reflect {
+        tasks: Vec<Progress>,
+    },
+    /// Finds out how a task can be done, before it is built.
+    Spike,
+    Build,
+    Judge {
+        pass: Pass,
+    },
+    Advise {
+        question: String,
+    },
+    /// Proposes the project's set-up and check. `failure` is what came of those that were tried.
+    SuggestCommands {
+        failure: Option<String>,
+    },
+    /// Speaks for its task to the builder of another.
+    Answer {
+        from: TaskId,
+        question: String,
+    },
+}
+
+/// How the agent's program is set for one turn.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub struct Tuning {
+    /// Even a builder can be held to reading.
+    pub read_only: bool,
+    pub effort: Option<Effort>,
+    pub long_cache: bool,
+    pub auto_mode: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Teammate {
+    pub task: TaskId,
+    pub title: String,
+}
+
+impl Purpose {
+    pub fn role(&self) -> Role {
+        match self {
+            Self::Plan | Self::Choose { .. } | Self::Reflect { .. } => Role::Planner,
+            Self::Challenge => Role::Reviewer,
+            Self::Spike | Self::Build | Self::Answer { .. } => Role::Builder,
+            Self::Judge { pass } => pass.role,
+            Self::Advise { .. } | Self::SuggestCommands { .. } => Role::Advisor,
+        }
+    }
+}
+
+impl Turn {
+    /// The JSON Schema of its answer.
+    pub fn schema(&self) -> Value {
+        if let Some(pipeline) = self.task.pipeline.as_ref().filter(|own| own.verifiers().is_some()) {
+            return claims::schema(self.role, pipeline.monitor().is_some());
+        }
+        match &self.purpose {
+            Purpose::Plan if self.briefing.may_split => schema::plan_or_tasks(),
+            Purpose::Judge { pass } if pass.lens == Lens::Alignment => schema::alignment(),
+            Purpose::Judge { pass } if matches!(pass.lens, Lens::Adversarial | Lens::CrossModel) => {
+                schema::assessed_review()
+            }
+            Purpose::SuggestCommands { .. } => schema::commands(),
+            Purpose::Choose { .. } => schema::choice(),
+            Purpose::Reflect { .. } => schema::reflection(),
+            _ => schema::of(self.role),
+        }
+    }
+
+    /// The milliseconds to wait before it starts.
+    pub fn pause(&self) -> i64 {
+        let monitor = self.task.pipeline.as_ref().and_then(|own| own.monitor());
+        monitor
+            .filter(|_| self.purpose == Purpose::Build)
+            .map_or(0, |monitor| monitor.pause_before(self.round))
+    }
+}
