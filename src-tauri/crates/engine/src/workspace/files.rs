@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
+use std::io::{self, Write};
 use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::LazyLock;
-use std::{io, thread};
+use std::thread;
 
 use git2::Repository;
 use nodgate_core::names;
@@ -82,4 +83,14 @@ pub fn mode(found: &Metadata, recorded: Option<Entry>) -> Option<i32> {
 /// A file's bytes, or a link's target.
 pub fn content(file: &Path, mode: i32) -> io::Result<Vec<u8>> {
     if mode == LINK { platform::link_target(file) } else { fs::read(file) }
+}
+
+/// Writes in place, to a file that is known to be no link. ext4 would flush one that is emptied first or renamed
+/// over another to the disk.
+pub fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
+    let open = || fs::File::options().write(true).create(true).truncate(false).open(path);
+    let mut file =
+        open().or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))?;
+    file.write_all(content)?;
+    file.set_len(content.len() as u64)
 }

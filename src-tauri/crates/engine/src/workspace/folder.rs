@@ -242,7 +242,8 @@ impl Folder {
         };
         repository::write(&self.root(), &repository)?;
         if self.state != before {
-            records::save(&self.slot.join(STATE), &self.state)?;
+            // One that a crash tears cannot be read, and the next job then looks at every file.
+            files::overwrite(&self.slot.join(STATE), &serde_json::to_vec(&self.state)?)?;
         }
         Ok(())
     }

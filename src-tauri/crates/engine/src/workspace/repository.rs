@@ -1,8 +1,8 @@
 //! A copy's `.git`. Every file in it is written again for every job, and whatever else an earlier job left there is
 //! removed. Nodgate never runs git in it nor believes what it holds.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
+use std::io;
 use std::path::Path;
 
 use git2::{ObjectType, Oid};
@@ -127,7 +127,7 @@ pub fn write(root: &Path, files: &Files) -> EngineResult<()> {
     let git = root.join(FOLDER);
     remove_all_but(&git, "", &Vec::from_iter(wanted.iter().map(|(path, _)| *path)))?;
     fs::create_dir_all(git.join(HOOKS))?;
-    Ok(wanted.iter().try_for_each(|(path, content)| overwrite(&git.join(path), content))?)
+    Ok(wanted.iter().try_for_each(|(path, content)| super::files::overwrite(&git.join(path), content))?)
 }
 
 /// Spares the `files` and their folders where they can be used again, since making a file costs far more than
@@ -151,13 +151,4 @@ fn remove_all_but(place: &Path, path: &str, files: &[&str]) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// The file is not emptied first, which ext4 would answer by flushing it to the disk.
-fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
-    let open = || File::options().write(true).create(true).truncate(false).open(path);
-    let mut file =
-        open().or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))?;
-    file.write_all(content)?;
-    file.set_len(content.len() as u64)
 }

@@ -12,7 +12,7 @@ use std::path::Path;
 
 use git2::{ObjectType, Oid};
 
-use super::files::{content, mode};
+use super::files::{content, mode, overwrite};
 use crate::error::EngineResult;
 use crate::git::tree::{Entry, LINK};
 use crate::platform::{Identity, identity};
@@ -53,7 +53,7 @@ pub struct Verified {
 
 /// The file system's time, read by writing to `file`. Zero where it cannot be told.
 pub fn clock(file: &Path) -> io::Result<(i64, i64)> {
-    fs::write(file, "tick")?;
+    overwrite(file, b"tick")?;
     Ok(identity(file, &fs::metadata(file)?).map_or((0, 0), |clock| clock.changed))
 }
 

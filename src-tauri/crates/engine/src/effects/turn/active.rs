@@ -80,11 +80,15 @@ impl<'a> ActiveTurn<'a> {
         // A turn that ran under the last daemon only counts if its folder is still the one that it worked in.
         let in_place = !context.has_started(MAIN) || (folder.inherited && folder.baseline(files).is_some());
         let launched = context.launch(MAIN, || self.prepare(folder));
-        // What taking the patch will need is read while the agent works.
+        // What taking the patch will need is done while the agent works.
         let baseline = folder.baseline(files).filter(|_| in_place);
         let survey = baseline
             .filter(|_| self.builds() && !turn.task.scratch)
             .map(|tree| folder.survey(&context.objects, tree));
+        if survey.is_some() {
+            // The revision's parent. If it cannot be written now, that is tried again and reported.
+            context.objects.plain_commit(self.base, None).ok();
+        }
         if launched.is_ok() && matches!(turn.purpose, Purpose::Judge { .. }) {
             self.keep_base();
         }

@@ -14,6 +14,7 @@ use std::io::{self, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::mpsc;
 use std::thread;
 
 use nodgate_protocol::{Context, Error, ErrorCode, Home, JobId, Lang, Result, TranscriptPage, text};
@@ -138,6 +139,7 @@ const STARTING: &str = "start a job's supervisor";
 /// A supervisor that loads while its process is prepared. If it is dropped, it ends and the process has not started.
 struct PendingSupervisor {
     dir: PathBuf,
+    spawned: mpsc::Receiver<io::Result<()>>,
     input: PipeWriter,
     answer: PipeReader,
 }
@@ -155,15 +157,28 @@ impl PendingSupervisor {
         // At the top, where it keeps no folder from being removed.
         command.current_dir(dir.ancestors().last().unwrap_or(&dir));
         command.stdin(stdin).stdout(output.try_clone().context(STARTING)?).stderr(output);
-        let mut supervisor = platform::spawn_detached(&mut command).context(STARTING)?;
-        thread::spawn(move || supervisor.wait());
-        Ok(Self { dir, input, answer })
+        // Spawning blocks until the program is loaded, which the caller need not wait for.
+        let (tell, spawned) = mpsc::channel();
+        thread::spawn(move || {
+            let supervisor = platform::spawn_detached(&mut command);
+            // It holds the pipes open.
+            drop(command);
+            match supervisor {
+                Ok(mut supervisor) => {
+                    tell.send(Ok(())).ok();
+                    supervisor.wait().ok();
+                }
+                Err(cause) => drop(tell.send(Err(cause))),
+            }
+        });
+        Ok(Self { dir, spawned, input, answer })
     }
 
     fn hand_over(mut self, spec: &SupervisorSpec) -> Result<()> {
         if state(&self.dir) != ProcessState::NotStarted {
             return Ok(());
         }
+        self.spawned.recv().context(STARTING)?.context(STARTING)?;
         // A supervisor that cannot read its spec says why below.
         let _ = self.input.write_all(&serde_json::to_vec(spec).context("describe a job")?);
         drop(self.input);
