@@ -128,7 +128,7 @@ mod confinement {
         let reached = bench.output(&format!("/usr/bin/python3 -c \"{connect}\""), confinement) == "True";
         assert_eq!(
             reached,
-            sandbox::enforcement().not_enforced.iter().any(|sentence| sentence.contains("X11"))
+            sandbox::enforcement().not_enforced.iter().any(|sentence| sentence.to_string().contains("X11"))
         );
     }
 
@@ -203,7 +203,9 @@ fn where_no_sandbox_starts_the_sheet_says_why_and_only_claude_is_eligible() {
     isolated(&[("EXPORTED", "exported")], |scratch| {
         forbid(scratch);
         let enforcement = sandbox::enforcement();
-        assert!(!enforcement.confined && enforcement.not_enforced[0].contains("Permission denied"));
+        assert!(
+            !enforcement.confined && enforcement.not_enforced[0].to_string().contains("Permission denied")
+        );
 
         let kinds = [WorkerKind::Claude, WorkerKind::Codex, WorkerKind::Command];
         let workers =

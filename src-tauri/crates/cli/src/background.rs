@@ -11,7 +11,7 @@ use nodgate_protocol::*;
 use serde_json::json;
 
 use crate::args::choice;
-use crate::reply::{Reply, Status, pad};
+use crate::reply::{Reply, Status, pad, worded};
 use crate::{Session, amounts, inbox, runs};
 
 #[derive(Subcommand)]
@@ -370,9 +370,9 @@ pub fn describe_sheet(sheet: &ObserverSheet) -> String {
             [t!("What the command prints").to_owned()].into_iter().chain(sheet.logs.clone()).collect(),
         ),
         (t!("What it is told"), vec![sheet.prompt.clone()]),
-        (t!("What you agree to"), sheet.terms.clone()),
-        (t!("Enforced on this machine"), sheet.enforced.clone()),
-        (t!("Not enforced"), sheet.not_enforced.clone()),
+        (t!("What you agree to"), worded(&sheet.terms)),
+        (t!("Enforced on this machine"), worded(&sheet.enforced)),
+        (t!("Not enforced"), worded(&sheet.not_enforced)),
     ];
     sections.into_iter().map(|(heading, lines)| crate::items::section(heading, lines)).collect()
 }

@@ -5,7 +5,7 @@ use nodgate_core::words::{count, list};
 use nodgate_protocol::methods::{ConsentPrompts, ItemRead, ProposalDiff};
 use nodgate_protocol::*;
 
-use crate::reply::{Reply, pad};
+use crate::reply::{Reply, pad, worded};
 use crate::{Session, proposals, runs, trial};
 
 /// Past this many files, a proposal's files are listed without their diffs.
@@ -176,7 +176,7 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
         Service::Redis => "Redis".to_owned(),
     });
     [
-        section(t!("New since you last agreed"), sheet.new.clone()),
+        section(t!("New since you last agreed"), worded(&sheet.new)),
         section(t!("Who receives it"), recipients),
         section(t!("What they may receive"), shared),
         section(t!("Attached to tasks"), attached),
@@ -184,7 +184,7 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
             t!("What is left out"),
             withheld.chain(sheet.excluded.iter().map(|path| t!("{path}: You unticked it"))),
         ),
-        section(t!("What they may change"), sheet.writes.clone()),
+        section(t!("What they may change"), worded(&sheet.writes)),
         section(t!("What will run"), commands),
         section(t!("Servers of which each job gets an empty one"), services),
         section(
@@ -193,10 +193,10 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
         ),
         section(t!("Your tokens that set-up gets only with --registry-token"), sheet.registry_tokens.clone()),
         section(t!("Set-up files that checks get only with --setup-file"), sheet.setup_files.clone()),
-        section(t!("What it may cost"), sheet.cost.clone()),
-        section(t!("What could be exposed"), sheet.risks.clone()),
-        section(t!("Enforced on this machine"), sheet.enforced.clone()),
-        section(t!("Not enforced"), sheet.not_enforced.clone()),
+        section(t!("What it may cost"), worded(&sheet.cost)),
+        section(t!("What could be exposed"), worded(&sheet.risks)),
+        section(t!("Enforced on this machine"), worded(&sheet.enforced)),
+        section(t!("Not enforced"), worded(&sheet.not_enforced)),
     ]
     .concat()
 }

@@ -39,6 +39,10 @@ pub fn printable(text: &str) -> String {
 }
 
 /// Fills a column. Unlike `format!`, it knows that a Chinese or Japanese letter takes two cells.
+pub fn worded(texts: &[nodgate_protocol::Text]) -> Vec<String> {
+    texts.iter().map(ToString::to_string).collect()
+}
+
 pub fn pad(text: impl ToString, width: usize) -> String {
     console::pad_str(&text.to_string(), width, console::Alignment::Left, None).into_owned()
 }

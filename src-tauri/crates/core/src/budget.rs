@@ -114,7 +114,7 @@ pub fn overrun(
 }
 
 /// For the consent sheet. `earlier` holds the totals of recent tasks that were worked on by the same agents.
-pub fn forecast(budget: &Budget, tasks: usize, earlier: &[Totals]) -> Vec<String> {
+pub fn forecast(budget: &Budget, tasks: usize, earlier: &[Totals]) -> Vec<Text> {
     let median = |unit: Unit, known: fn(&&Totals) -> bool| {
         let mut amounts: Vec<_> = earlier.iter().filter(known).map(|task| unit.of(task)).collect();
         amounts.sort_by(f64::total_cmp);
@@ -122,33 +122,37 @@ pub fn forecast(budget: &Budget, tasks: usize, earlier: &[Totals]) -> Vec<String
     };
     let dollars = median(Unit::Dollars, |task| task.priced == task.calls);
     let estimate = match median(Unit::Tokens, |_| true) {
-        None => t!("There is no estimate yet. It will come from what these agents use on earlier tasks.")
-            .to_owned(),
+        None => text!("There is no estimate yet. It will come from what these agents use on earlier tasks."),
         Some(tokens) => {
             let tasks = words::count(earlier.len(), "earlier task");
             match dollars {
-                Some(dollars) => t!("Going by {tasks}, expect about {tokens}, or {dollars} at list prices."),
-                None => t!("Going by {tasks}, expect about {tokens}; their cost is not known."),
+                Some(dollars) => {
+                    text!("Going by {tasks}, expect about {tokens}, or {dollars} at list prices.")
+                }
+                None => text!("Going by {tasks}, expect about {tokens}; their cost is not known."),
             }
         }
     };
     let set: Vec<_> = limits(budget)
         .map(|(limit, unit, daily)| {
             let amount = unit.words(limit);
-            if daily { t!("{amount} a day") } else { t!("{amount} for this run") }
+            if daily { text!("{amount} a day") } else { text!("{amount} for this run") }
         })
         .collect();
     let held = match set.as_slice() {
-        [] => t!("You have set no budget.").to_owned(),
-        set => t!("Work pauses and asks before it passes {limits}.", limits = set.join(t!(" or "))),
+        [] => text!("You have set no budget."),
+        set => text!(
+            "Work pauses and asks before it passes {limits}.",
+            limits = Text::join(set.to_vec(), text!(" or "))
+        ),
     };
     vec![estimate, held]
 }
 
 /// Likewise, for a budget in dollars that cannot see what the `unpriced` agents spend.
-pub fn gap(budget: &Budget, unpriced: &[&String]) -> Option<String> {
+pub fn gap(budget: &Budget, unpriced: &[&String]) -> Option<Text> {
     (budget.run_dollars.or(budget.day_dollars).is_some() && !unpriced.is_empty()).then(|| {
-        t!(
+        text!(
             "Your budget in dollars may not hold back {names}, for which no prices are set. Set them, or a budget in tokens.",
             names = words::list(unpriced)
         )
@@ -205,7 +209,7 @@ mod tests {
 
     #[test]
     fn a_forecast_follows_the_usual_task_and_names_no_cost_that_is_only_partly_known() {
-        let estimate = |earlier: &[Totals]| forecast(&Budget::default(), 4, earlier).remove(0);
+        let estimate = |earlier: &[Totals]| forecast(&Budget::default(), 4, earlier).remove(0).english();
         assert_eq!(
             estimate(&[costing(1.0), costing(90.0), costing(2.0)]),
             "Going by 3 earlier tasks, expect about 6,000 tokens, or $8.00 at list prices."

@@ -42,17 +42,17 @@ pub struct ParentTask {
 impl ParentTask {
     pub const HOURS: i64 = 24;
 
-    pub fn describe(&self) -> String {
-        t!(
+    pub fn describe(&self) -> Text {
+        text!(
             "For {hours} hours, further delegated tasks with the label \"{label}\" start without asking, if they need no more than this.",
             hours = Self::HOURS,
             label = self.label
         )
     }
 
-    fn lacks(&self, wanted: &Self) -> Vec<String> {
+    fn lacks(&self, wanted: &Self) -> Vec<Text> {
         let is_covered = |path: &&String| !self.writes.is_empty() && crate::paths::covers(&self.writes, path);
-        wanted.writes.iter().filter(|path| !is_covered(path)).map(|path| t!("Changing {path}")).collect()
+        wanted.writes.iter().filter(|path| !is_covered(path)).map(|path| text!("Changing {path}")).collect()
     }
 }
 
@@ -70,12 +70,13 @@ impl Monitoring {
         Self { goal: spec.goal.clone(), logs: spec.logs.clone(), interval_seconds: spec.interval_seconds }
     }
 
-    fn describe(&self) -> String {
-        let sources = [&[t!("its output").to_owned()], &self.logs[..]].concat();
-        t!(
+    fn describe(&self) -> Text {
+        let sources: Vec<_> =
+            [text!("its output")].into_iter().chain(self.logs.iter().map(Text::from)).collect();
+        text!(
             "For the job \"{goal}\": repeated snapshots of {sources}",
             goal = self.goal,
-            sources = crate::words::list(&sources)
+            sources = crate::words::list_texts(sources)
         )
     }
 }
@@ -123,6 +124,11 @@ impl Scope {
         Filter { ignored: self.ignored.clone(), ..Filter::default() }
     }
 
+    /// Whether a run starts with no sheet. Commands outside a sandbox need a yes of their own, whatever the `policy`.
+    pub fn is_granted_unasked(&self, policy: ExternalPolicy, must_discuss: bool) -> bool {
+        (policy == ExternalPolicy::Allow || (self.needs_no_asking() && !must_discuss)) && !self.unconfined
+    }
+
     /// Calling a project public or synthetic says that its files may leave. It says nothing of running
     /// commands or reaching other folders on this machine.
     pub fn needs_no_asking(&self) -> bool {
@@ -146,12 +152,12 @@ impl WorkerScope {
         self.worker.roles.contains(&Role::Builder)
     }
 
-    fn describe(&self) -> String {
+    fn describe(&self) -> Text {
         let Worker { name, provider, .. } = &self.worker;
         match self.worker.roles[..] {
-            [Role::Observer] => t!("{name} ({provider}) may read a job's logs"),
-            _ if self.edits() => t!("{name} ({provider}) may read the files and edit a copy"),
-            _ => t!("{name} ({provider}) may read the files"),
+            [Role::Observer] => text!("{name} ({provider}) may read a job's logs"),
+            _ if self.edits() => text!("{name} ({provider}) may read the files and edit a copy"),
+            _ => text!("{name} ({provider}) may read the files"),
         }
     }
 }
@@ -170,9 +176,9 @@ impl Grant {
         if sheet.unconfined && !choices.unconfined {
             return Err(Error::new(
                 ErrorCode::BadUsage,
-                t!("No sandbox can start here, so the commands would run with all your access."),
+                text!("No sandbox can start here, so the commands would run with all your access."),
             )
-            .hint(t!("Say yes to that as well, or refuse.")));
+            .hint(text!("Say yes to that as well, or refuse.")));
         }
         choices.setup_files.retain(|path| sheet.setup_files.contains(path));
         choices.registry_tokens.retain(|registry| sheet.registry_tokens.contains(registry));
@@ -193,11 +199,11 @@ impl Grant {
     }
 
     /// What `wanted` needs beyond this grant, in words. Empty when it is covered.
-    pub fn lacks(&self, wanted: &Scope) -> Vec<String> {
+    pub fn lacks(&self, wanted: &Scope) -> Vec<Text> {
         let granted = &self.scope;
         let mut new: Vec<_> = wanted.workers.iter().filter_map(|worker| self.lacks_worker(worker)).collect();
         if !self.choices.remember {
-            new.extend(wanted.tasks.difference(&granted.tasks).map(|task| t!("Task {task}")));
+            new.extend(wanted.tasks.difference(&granted.tasks).map(|task| text!("Task {task}")));
             let parents = granted.parent_task.as_ref().zip(wanted.parent_task.as_ref());
             new.extend(parents.into_iter().flat_map(|(granted, wanted)| granted.lacks(wanted)));
         }
@@ -207,24 +213,24 @@ impl Grant {
                 .iter()
                 .any(|have| have.command == wanted.command && have.network >= wanted.network)
         });
-        new.extend(commands.map(|command| t!("The command: {command}", command = command.command)));
-        new.extend(wanted.attachments.difference(&granted.attachments).map(|path| t!("The file {path}")));
+        new.extend(commands.map(|command| text!("The command: {command}", command = command.command)));
+        new.extend(wanted.attachments.difference(&granted.attachments).map(|path| text!("The file {path}")));
         if wanted.classification == Classification::Private
             && granted.classification != Classification::Private
         {
-            new.push(t!("The project now counts as private").to_owned());
+            new.push(text!("The project now counts as private"));
         }
         new.extend(self.lacks_reads(&wanted.reads));
         if wanted.ignored != granted.ignored {
-            new.push(t!("What .cursorignore leaves out has changed").to_owned());
+            new.push(text!("What .cursorignore leaves out has changed"));
         }
         let submodules = wanted.submodules.difference(&granted.submodules);
-        new.extend(submodules.map(|path| t!("The files of the submodule {path}")));
+        new.extend(submodules.map(|path| text!("The files of the submodule {path}")));
         if wanted.environment != granted.environment {
-            new.push(t!("The project's variables or services have changed").to_owned());
+            new.push(text!("The project's variables or services have changed"));
         }
         if wanted.unconfined && !granted.unconfined {
-            new.push(t!("Commands run outside a sandbox").to_owned());
+            new.push(text!("Commands run outside a sandbox"));
         }
         new.extend(wanted.monitoring.as_ref().and_then(|wanted| self.lacks_monitoring(wanted)));
         new
@@ -241,12 +247,12 @@ impl Grant {
             && (later.history || !own.history)
     }
 
-    pub fn lacks_monitoring(&self, wanted: &Monitoring) -> Option<String> {
+    pub fn lacks_monitoring(&self, wanted: &Monitoring) -> Option<Text> {
         (self.scope.monitoring.as_ref() != Some(wanted)).then(|| wanted.describe())
     }
 
     /// Which of these paths, where none means the whole project, lie outside what it covers.
-    pub fn lacks_reads(&self, wanted: &[String]) -> Vec<String> {
+    pub fn lacks_reads(&self, wanted: &[String]) -> Vec<Text> {
         let granted: BTreeSet<_> = self.scope.reads.iter().map(String::as_str).collect();
         let covered = |path: &str| {
             path.match_indices('/')
@@ -256,38 +262,41 @@ impl Grant {
         };
         match (granted.is_empty(), wanted) {
             (true, _) => Vec::new(),
-            (false, []) => vec![t!("The whole project").to_owned()],
+            (false, []) => vec![text!("The whole project")],
             (false, _) => {
-                wanted.iter().filter(|path| !covered(path)).map(|path| t!("Reading {path}")).collect()
+                wanted.iter().filter(|path| !covered(path)).map(|path| text!("Reading {path}")).collect()
             }
         }
     }
 
-    pub fn lacks_worker(&self, wanted: &WorkerScope) -> Option<String> {
+    pub fn lacks_worker(&self, wanted: &WorkerScope) -> Option<Text> {
         let same = |have: &&WorkerScope| {
             (&have.worker.id, &have.worker.provider) == (&wanted.worker.id, &wanted.worker.provider)
         };
         let name = &wanted.worker.name;
         match self.scope.workers.iter().find(same) {
-            Some(have) if have.fingerprint != wanted.fingerprint => Some(t!("{name} is set up differently")),
+            Some(have) if have.fingerprint != wanted.fingerprint => {
+                Some(text!("{name} is set up differently"))
+            }
             Some(have) if have.edits() >= wanted.edits() => {
                 let folder = wanted.folders.difference(&have.folders).next()?;
-                Some(t!("{name} may reach {folder}", folder = folder.display()))
+                Some(text!("{name} may reach {folder}", folder = folder.display()))
             }
             _ => Some(wanted.describe()),
         }
     }
 
     /// What it covers, in words.
-    pub fn describe(&self) -> Vec<String> {
+    pub fn describe(&self) -> Vec<Text> {
         let workers = self.scope.workers.iter().map(WorkerScope::describe);
         let commands =
-            self.scope.commands.iter().map(|command| t!("Runs {command}", command = command.command));
-        let excluded = self.choices.excluded.iter().map(|path| t!("Leaves out {path}"));
+            self.scope.commands.iter().map(|command| text!("Runs {command}", command = command.command));
+        let excluded = self.choices.excluded.iter().map(|path| text!("Leaves out {path}"));
         let released =
-            self.choices.released.iter().map(|path| t!("Shares {path}, released as a false alarm"));
+            self.choices.released.iter().map(|path| text!("Shares {path}, released as a false alarm"));
         let reads = &self.scope.reads;
-        let reads = (!reads.is_empty()).then(|| t!("Shares only {reads}", reads = crate::words::list(reads)));
+        let reads =
+            (!reads.is_empty()).then(|| text!("Shares only {reads}", reads = crate::words::list(reads)));
         workers
             .chain(reads)
             .chain(self.scope.monitoring.iter().map(Monitoring::describe))
@@ -295,12 +304,12 @@ impl Grant {
             .chain(commands)
             .chain(excluded)
             .chain(released)
-            .chain(self.choices.history.then(|| t!("Shares the branch's earlier commits").to_owned()))
+            .chain(self.choices.history.then(|| text!("Shares the branch's earlier commits")))
             .chain(
                 self.choices
                     .registry_tokens
                     .iter()
-                    .map(|registry| t!("Set-up may use your token for {registry}")),
+                    .map(|registry| text!("Set-up may use your token for {registry}")),
             )
             .collect()
     }
@@ -339,7 +348,11 @@ mod tests {
                 "f".into(),
             )],
             classification: Classification::Private,
-            commands: vec![SheetCommand { purpose: String::new(), command: check.into(), network: false }],
+            commands: vec![SheetCommand {
+                purpose: String::new().into(),
+                command: check.into(),
+                network: false,
+            }],
             attachments: BTreeSet::new(),
             reads: Vec::new(),
             ignored: Vec::new(),

@@ -38,7 +38,16 @@ pub fn synthesise(reviews: &mut [Review]) {
                 reviewer = review.reviewer,
                 summary = review.summary
             );
-            review.findings.push(crate::answers::finding(&said.english().trim_end().into()));
+            review.findings.push(Finding {
+                severity: Severity::Major,
+                path: None,
+                line: None,
+                location: None,
+                issue: said.english().trim_end().to_owned(),
+                suggestion: None,
+                confirmed: false,
+                assessment: None,
+            });
         }
     }
     let mut finders = HashMap::<String, HashSet<usize>>::new();

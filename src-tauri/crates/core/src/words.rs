@@ -10,9 +10,14 @@ pub fn count(number: usize, noun: &'static str) -> Text {
 
 /// "a", "a and b", "a, b, c, d, e and 7 more".
 pub fn list(items: &[impl ToString]) -> Text {
+    list_texts(items.iter().map(|item| item.to_string().into()).collect())
+}
+
+pub fn list_texts(mut words: Vec<Text>) -> Text {
     const SHOWN: usize = 5;
-    let mut words: Vec<_> = items.iter().take(SHOWN).map(|item| Text::from(item.to_string())).collect();
-    let last = match items.len() {
+    let total = words.len();
+    words.truncate(SHOWN);
+    let last = match total {
         ..=1 => return words.pop().unwrap_or_default(),
         2..=SHOWN => words.pop().unwrap_or_default(),
         count => {

@@ -1,9 +1,10 @@
-//! The engine's modules depend one way. A new module takes a place in [`LAYERS`].
+//! The modules of the engine, and those of the core, depend one way. A new one of the engine takes a place in [`LAYERS`].
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use nodgate_core::dag::Dag;
 use regex::Regex;
 
 /// From the top down. A module may name only the modules after it.
@@ -59,28 +60,52 @@ fn names_from_root(source: &str, depth: usize) -> BTreeSet<String> {
     names
 }
 
-#[test]
-fn no_module_names_one_above_it() {
-    let order = LAYERS.concat();
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let mut upward = Vec::new();
+/// The modules at the top of a crate, each with the names that its files take from the crate's root.
+fn modules(name: &str) -> BTreeMap<String, BTreeSet<String>> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(name).join("src");
+    let mut modules = BTreeMap::<_, BTreeSet<_>>::new();
     for file in rust_files(&root) {
         let mut path = file.strip_prefix(&root).expect("a file of the crate").with_extension("");
         if path.ends_with("mod") {
             path.pop();
         }
         let module = path.iter().next().and_then(|name| name.to_str()).expect("a module's name");
-        if ["lib", "layers"].contains(&module) {
-            continue;
+        // The run's scenarios are played in every mode.
+        if !["lib", "layers"].contains(&module) && !path.starts_with("run/tests") {
+            let names =
+                names_from_root(&fs::read_to_string(&file).expect("a source file"), path.iter().count());
+            modules
+                .entry(module.to_owned())
+                .or_default()
+                .extend(names.into_iter().filter(|name| name != module));
         }
+    }
+    modules
+}
+
+#[test]
+fn no_module_of_the_engine_names_one_above_it() {
+    let order = LAYERS.concat();
+    let mut upward = Vec::new();
+    for (module, names) in modules("engine") {
         let place = order.iter().position(|name| *name == module);
         let allowed = &order[place.unwrap_or_else(|| panic!("`{module}` has no place in LAYERS"))..];
-        let names = names_from_root(&fs::read_to_string(&file).expect("a source file"), path.iter().count());
         // The clock is all that modules take from `lib.rs`, whose exports would be a way round the order.
         let refused = names.iter().filter(|name| *name != "now" && !allowed.contains(&name.as_str()));
-        upward.extend(refused.map(|name| format!("{} names {name}", path.display())));
+        upward.extend(refused.map(|name| format!("{module} names {name}")));
     }
     assert_eq!(upward, [""; 0]);
+}
+
+#[test]
+fn the_modules_of_the_core_form_no_cycle_and_so_the_run_knows_no_mode() {
+    let modules = modules("core");
+    let order: Vec<_> = modules.keys().collect();
+    let places =
+        |names: &BTreeSet<String>| (0..order.len()).filter(|&at| names.contains(order[at])).collect();
+    let cycles = Dag::new(modules.values().map(places).collect()).cycles();
+    assert!(modules["modes"].contains("run"));
+    assert_eq!(Vec::from_iter(cycles.iter().flatten().map(|&at| order[at])), [""; 0]);
 }
 
 #[test]

@@ -124,9 +124,9 @@ nouns! {
         /// What the observer is told first, with the lines still to come named in square brackets.
         pub prompt: String,
         /// What is sent, how often, and what is kept, in words.
-        pub terms: Vec<String>,
-        pub enforced: Vec<String>,
-        pub not_enforced: Vec<String>,
+        pub terms: Vec<Text>,
+        pub enforced: Vec<Text>,
+        pub not_enforced: Vec<Text>,
     }
 
     #[serde(tag = "type")]

@@ -1,8 +1,8 @@
 //! The consent sheet: what a run will really do, for the person to accept or refuse.
 
 use crate::{
-    Answers, Classification, Environment, GrantId, JobId, ProjectId, Questions, Role, TaskId, Timestamp,
-    Usage, Worker,
+    Answers, Classification, Environment, GrantId, JobId, ProjectId, Questions, Role, TaskId, Text,
+    Timestamp, Usage, Worker,
 };
 
 nouns! {
@@ -20,18 +20,18 @@ nouns! {
         pub withheld: Vec<Withheld>,
         pub commands: Vec<SheetCommand>,
         /// What agents may change, in words.
-        pub writes: Vec<String>,
+        pub writes: Vec<Text>,
         /// What this machine enforces, and what it does not, in words.
-        pub enforced: Vec<String>,
-        pub not_enforced: Vec<String>,
+        pub enforced: Vec<Text>,
+        pub not_enforced: Vec<Text>,
         /// What could be exposed, what the provider may keep, and what stays on this machine, in words.
-        pub risks: Vec<String>,
+        pub risks: Vec<Text>,
         /// What the run is likely to use, going by earlier tasks, and the budgets that hold it, in words.
-        pub cost: Vec<String>,
+        pub cost: Vec<Text>,
         /// No sandbox can start here. Running the commands without one needs a yes of its own.
         pub unconfined: bool,
         /// What this asks for beyond an earlier grant, in words. Empty for a first request.
-        pub new: Vec<String>,
+        pub new: Vec<Text>,
         /// Paths that are unticked.
         pub excluded: Vec<String>,
         /// Paths that are released as false alarms.
@@ -89,7 +89,7 @@ nouns! {
 
     pub struct SheetCommand {
         /// "Checks each change".
-        pub purpose: String,
+        pub purpose: Text,
         pub command: String,
         pub network: bool,
     }
@@ -129,7 +129,7 @@ nouns! {
         pub granted_at: Timestamp,
         pub remembered: bool,
         /// What it covers, in words.
-        pub covers: Vec<String>,
+        pub covers: Vec<Text>,
     }
 
     /// What one agent turn was given. It is stored before the agent starts.

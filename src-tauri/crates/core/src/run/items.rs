@@ -70,7 +70,7 @@ pub fn ask_consent(step: &mut Step, request: ConsentRequest) {
     };
     let line = match sheet.new.as_slice() {
         [] => text!("Needed to start {tasks}", tasks = words::count(sheet.tasks.len(), "task")),
-        new => text!("New: {new}", new = words::list(new)),
+        new => text!("New: {new}", new = words::list_texts(new.into())),
     };
     step.announce(Tone::NeedsYou, &title);
     let item = open(step, ItemType::ConsentRequested, None, title, line, Body::Consent(Box::new(request)));

@@ -50,14 +50,14 @@ pub(crate) mod trial;
 pub(crate) mod turn;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use nodgate_protocol::*;
 
 pub use self::attempt::{Built, Feedback};
 pub use self::budget::BudgetEvent;
 use self::budget::BudgetState;
-pub use self::commands::opening::offers_choices;
+
 pub use self::commands::steering::Steer;
 use self::dependencies::Dependencies;
 pub use self::dependencies::TaskIndex;
@@ -66,6 +66,7 @@ use self::final_check::FinalCheck;
 use self::hooks::StartHook;
 pub use self::input::{Consent, Input};
 pub use self::kinds::referrals::ReferralAnswer;
+pub use self::landing::undo::dependants_error;
 use self::markers::Marking;
 pub use self::origin::{GraphOrigin, Origin, Source, StartPoint};
 use self::outages::Outage;
@@ -186,6 +187,18 @@ impl Run {
 
     pub fn consent_item(&self) -> Option<&ItemId> {
         self.header.consent_item.as_ref()
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.tasks.iter().any(Task::has_started)
+    }
+
+    /// Those of another run's `tasks` that this one has open too. Two runs never work on the same task of a plan.
+    pub fn shared_tasks(&self, other: &Origin, tasks: &HashSet<&TaskId>) -> Vec<TaskId> {
+        let own = &self.header.origin;
+        let is_same_plan = own.plan().is_some() && own.plan() == other.plan() && own.project == other.project;
+        let open = self.tasks.iter().filter(|task| is_same_plan && task.is_open()).map(Task::id);
+        open.filter(|id| tasks.contains(id)).cloned().collect()
     }
 
     pub(crate) fn index_of(&self, id: &TaskId) -> Option<TaskIndex> {

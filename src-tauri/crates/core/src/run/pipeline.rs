@@ -6,10 +6,14 @@ use std::collections::BTreeMap;
 use nodgate_protocol::*;
 
 use super::casting::Casting;
+use super::commands::opening::offers_choices;
 use super::gates::{Gate, MonitorGate, ReviewGate};
+use super::{Origin, TaskSpec};
 use crate::config::{About, Autonomous};
 use crate::team::{Pass, RoleNeed};
 use crate::verification::Verifiers;
+
+const MOST_PARALLEL: u32 = 64;
 
 /// What a mode asks of a whole run.
 #[derive(Debug, Clone, PartialEq)]
@@ -52,6 +56,24 @@ impl Policy {
             about: None,
             environment: BTreeMap::new(),
         }
+    }
+
+    /// With what the person asked for when they started the run.
+    pub fn with_options(self, options: &RunOptions) -> Result<Self> {
+        let parallel = options.parallel.unwrap_or(self.parallel);
+        if !(1..=MOST_PARALLEL).contains(&parallel) {
+            let error =
+                Error::new(ErrorCode::BadUsage, text!("From 1 to {MOST_PARALLEL} tasks can run at once."));
+            return Err(error.hint(text!("Choose a number in that range.")));
+        }
+        let questions =
+            self.questions && !options.no_discuss && options.external_policy != ExternalPolicy::Allow;
+        Ok(Self { approve: options.approve, questions, parallel, ..self })
+    }
+
+    /// Whether the opening questions are asked even if consent need not be.
+    pub fn must_discuss(&self, origin: &Origin, tasks: &[TaskSpec]) -> bool {
+        self.questions && offers_choices(tasks, origin.options.tasks.is_some())
     }
 }
 

@@ -37,7 +37,7 @@ impl Engine {
         let allowed: Vec<_> = installs
             .chain(check.iter().map(|command| (command, config.ci.network)))
             .map(|(command, network)| SheetCommand {
-                purpose: String::new(),
+                purpose: String::new().into(),
                 command: command.clone(),
                 network,
             })

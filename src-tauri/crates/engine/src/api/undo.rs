@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use nodgate_core::run::Input;
-use nodgate_core::{plan, words};
+use nodgate_core::plan;
+use nodgate_core::run::{Input, dependants_error};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -52,9 +52,7 @@ impl Handle<ItemUndo> for Engine {
                 let later = self.later_dependants(&item, &proposal.task)?;
                 if !later.is_empty() && !with_dependants {
                     let ids: Vec<_> = later.iter().rev().map(|change| &change.task).collect();
-                    let message = text!("Task {ids} landed on top of it.", ids = words::list(&ids));
-                    return Err(Error::new(ErrorCode::HasDependants, message)
-                        .hint(text!("Undo them together, or the later ones first.")));
+                    return Err(dependants_error(&ids));
                 }
                 for change in later {
                     // Undoing one takes along what its own run built on it.

@@ -67,7 +67,8 @@ impl Permit {
 
     /// For a command that the person was shown and asked for just now.
     pub fn with_command(mut self, command: &str) -> Self {
-        let asked = SheetCommand { purpose: String::new(), command: command.to_owned(), network: true };
+        let asked =
+            SheetCommand { purpose: String::new().into(), command: command.to_owned(), network: true };
         self.0.scope.commands.push(asked);
         self
     }

@@ -44,9 +44,9 @@ impl<'a> Needs<'a> {
         workers: &'a [WorkerConfig],
         tasks: Vec<&'a TaskSpec>,
     ) -> EngineResult<Self> {
-        let command = |purpose: &'static str, network| {
+        let command = |purpose: Text, network| {
             move |command: &String| SheetCommand {
-                purpose: purpose.to_owned(),
+                purpose: purpose.clone(),
                 command: command.clone(),
                 network,
             }
@@ -73,12 +73,12 @@ impl<'a> Needs<'a> {
         let hooks =
             Hooks::of(&checkout, &objects.source.config)?.filter(|_| commits).map(|hooks| hooks.listed());
         let mut commands: Vec<_> =
-            setup.install.iter().map(command(t!("Installs what the project needs"), true)).collect();
-        commands.extend(checks.map(command(t!("Checks each change"), setup.check_network)));
+            setup.install.iter().map(command(text!("Installs what the project needs"), true)).collect();
+        commands.extend(checks.map(command(text!("Checks each change"), setup.check_network)));
         commands.extend(
-            hooks.iter().map(command(t!("Your commit hooks, before a change lands"), setup.check_network)),
+            hooks.iter().map(command(text!("Your commit hooks, before a change lands"), setup.check_network)),
         );
-        commands.extend(setup.hooks.values().map(command(t!("The project's hook"), setup.hooks_network)));
+        commands.extend(setup.hooks.values().map(command(text!("The project's hook"), setup.hooks_network)));
         commands.dedup();
 
         let in_team = |config: &WorkerConfig| {
@@ -187,59 +187,62 @@ impl<'a> Needs<'a> {
         Ok(ConsentRequest { sheet, scope: self.scope.clone(), tree: tree.to_string(), covered_by })
     }
 
-    fn writes(&self) -> Vec<String> {
+    fn writes(&self) -> Vec<Text> {
         let Origin { branch, options, .. } = self.origin;
-        let status = self.origin.plan().map(|plan| t!("Nodgate itself writes each task's status in {plan}."));
+        let status =
+            self.origin.plan().map(|plan| text!("Nodgate itself writes each task's status in {plan}."));
         if !self.policy.pipeline.builds() && self.tasks.iter().all(|task| task.given.is_some()) {
             let nothing =
-                t!("Nothing. Reviewers read a copy, with the changed files as they were before too.");
-            return [nothing.to_owned()].into_iter().chain(status).collect();
+                text!("Nothing. Reviewers read a copy, with the changed files as they were before too.");
+            return [nothing].into_iter().chain(status).collect();
         }
         if !self.policy.pipeline.builds() || self.tasks.iter().all(|task| task.report_only) {
-            return vec![t!(
+            return vec![text!(
                 "Nothing. Agents read a private copy of the branch {branch}, as last committed."
             )];
         }
         let scopes = nodgate_core::paths::outermost(self.tasks.iter().flat_map(|task| &task.writes));
         let allowed = match self.tasks.iter().all(|task| task.report_only || !task.writes.is_empty()) {
-            true => t!("They may change only {scopes}.", scopes = scopes.join(", ")),
+            true => text!("They may change only {scopes}.", scopes = scopes.join(", ")),
             false => {
-                t!("They may change or add any file but the plan, {PROJECT_CONFIG} and those left out.")
+                text!("They may change or add any file but the plan, {PROJECT_CONFIG} and those left out.")
             }
         };
         let landing = match options.approve {
-            Approval::Ask => t!("Nothing reaches your project until you approve it."),
+            Approval::Ask => text!("Nothing reaches your project until you approve it."),
             Approval::Auto => {
-                t!("A change that passes the checks and the review, and has no risk flag, lands by itself.")
+                text!(
+                    "A change that passes the checks and the review, and has no risk flag, lands by itself."
+                )
             }
         };
         let arrival = match options.no_commit {
-            true => t!("An approved change is written to your files, without a commit.").to_owned(),
-            false => t!("An approved change becomes a commit on {branch}."),
+            true => text!("An approved change is written to your files, without a commit."),
+            false => text!("An approved change becomes a commit on {branch}."),
         };
         let copy = match self.origin.edits {
             Some(_) => {
-                t!("Builders edit a private copy of the branch {branch}, with the work that is evaluated.")
+                text!("Builders edit a private copy of the branch {branch}, with the work that is evaluated.")
             }
-            None => t!("Builders edit a private copy of the branch {branch}, as last committed."),
+            None => text!("Builders edit a private copy of the branch {branch}, as last committed."),
         };
         if !self.policy.pipeline.lands() {
-            return vec![copy, allowed, t!("Nothing reaches your project from this run.").to_owned()];
+            return vec![copy, allowed, text!("Nothing reaches your project from this run.")];
         }
-        [copy, allowed, landing.to_owned(), arrival].into_iter().chain(status).collect()
+        [copy, allowed, landing, arrival].into_iter().chain(status).collect()
     }
 
-    fn risks(&self) -> Vec<String> {
+    fn risks(&self) -> Vec<Text> {
         let leaves = self.scope.workers.iter().any(|scope| !scope.worker.is_local());
         [
-            (leaves, t!("Any ticked file, the prompts, check output and the agents' own changes may be sent.")),
-            (leaves, t!("A secret that does not look like one, such as a password in a sentence, is not recognised.")),
-            (leaves, t!("How long a provider keeps what it receives, and what it does with it, is beyond Nodgate's control.")),
-            (self.checks_online, t!("Your checks have the network and run agents' code on the whole project, so that code could send what is left out here.")),
-            (true, t!("Copies of the project, transcripts and the agents' conversations stay on this computer, in Nodgate's data folder, until they are freed.")),
+            (leaves, text!("Any ticked file, the prompts, check output and the agents' own changes may be sent.")),
+            (leaves, text!("A secret that does not look like one, such as a password in a sentence, is not recognised.")),
+            (leaves, text!("How long a provider keeps what it receives, and what it does with it, is beyond Nodgate's control.")),
+            (self.checks_online, text!("Your checks have the network and run agents' code on the whole project, so that code could send what is left out here.")),
+            (true, text!("Copies of the project, transcripts and the agents' conversations stay on this computer, in Nodgate's data folder, until they are freed.")),
         ]
         .into_iter()
-        .filter(|(applies, _)| *applies).map(|(_, risk)| risk.to_owned())
+        .filter(|(applies, _)| *applies).map(|(_, risk)| risk)
         .chain(self.scope.parent_task.iter().map(ParentTask::describe))
         .collect()
     }

@@ -53,7 +53,7 @@ impl Engine {
 
 impl Engine {
     /// For the consent sheet. Empty where every agent is on this machine.
-    pub(crate) fn forecast(&self, sheet: &Sheet) -> EngineResult<Vec<String>> {
+    pub(crate) fn forecast(&self, sheet: &Sheet) -> EngineResult<Vec<Text>> {
         let workers: Vec<_> = sheet.recipients.iter().map(|recipient| &recipient.worker).collect();
         if workers.iter().all(|worker| worker.is_local()) {
             return Ok(Vec::new());

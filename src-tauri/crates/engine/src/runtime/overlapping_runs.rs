@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use nodgate_core::run::{Input, Origin, Run};
+use nodgate_core::run::{Input, Origin};
 use nodgate_core::words;
 use nodgate_protocol::*;
 
@@ -16,10 +16,6 @@ pub(crate) struct OverlappingRun {
     shared: Vec<TaskId>,
 }
 
-fn is_unstarted(run: &Run) -> bool {
-    run.tasks.iter().all(|task| !task.has_started())
-}
-
 fn refusal(other: &RunId, shared: &[TaskId]) -> EngineError {
     let message = text!("Run {other} already has task {shared} in hand.", shared = words::list(shared));
     let hint = text!("Decide that run's changes in the Inbox, or cancel it, and then try again.");
@@ -30,9 +26,9 @@ impl Engine {
     /// It is an error if one has started since it was found.
     pub(crate) fn cancel_overlapping(&self, overlapping: &[OverlappingRun]) -> EngineResult<()> {
         overlapping.iter().try_for_each(|OverlappingRun { run, shared }| {
-            self.commit(run, |store| match is_unstarted(store.run(run)?) {
-                true => store.step(run, |_| Ok(Input::Cancel)),
-                false => Err(refusal(run, shared)),
+            self.commit(run, |store| match store.run(run)?.has_started() {
+                false => store.step(run, |_| Ok(Input::Cancel)),
+                true => Err(refusal(run, shared)),
             })
         })
     }
@@ -51,14 +47,8 @@ impl Engine {
         others.retain(|other| Some(other) != except);
         let mut overlapping = Vec::new();
         for other in others {
-            let (shared, unstarted) = self.run(&other, |run| {
-                let same_plan = origin.plan().is_some()
-                    && (&run.header.origin.project, run.header.origin.plan())
-                        == (&origin.project, origin.plan());
-                let open = run.tasks.iter().filter(|task| task.is_open());
-                let shared = open.map(|task| task.id().clone()).filter(|id| same_plan && tasks.contains(id));
-                (shared.collect::<Vec<_>>(), is_unstarted(run))
-            })?;
+            let (shared, unstarted) =
+                self.run(&other, |run| (run.shared_tasks(origin, tasks), !run.has_started()))?;
             if !shared.is_empty() && unstarted {
                 overlapping.push(OverlappingRun { run: other, shared });
             } else if !shared.is_empty() {

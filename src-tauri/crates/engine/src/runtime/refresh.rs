@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use nodgate_core::config::{ProjectConfig, WorkerConfig};
 use nodgate_core::modes::team::sprint;
 use nodgate_core::run::Policy;
-use nodgate_core::run::{HookEvent, Input, Origin, RunHeader, Setup, Task, TaskSpec, offers_choices};
+use nodgate_core::run::{HookEvent, Input, Origin, RunHeader, Setup, Task, TaskSpec};
 use nodgate_core::team::Team;
 use nodgate_core::{backend, plan, risk};
 use nodgate_protocol::*;
@@ -64,11 +64,6 @@ impl KnownTask {
             started: task.has_started(),
         }
     }
-}
-
-/// Whether the opening questions are asked even if consent need not be.
-pub fn must_discuss(origin: &Origin, policy: &Policy, tasks: &[TaskSpec]) -> bool {
-    policy.questions && offers_choices(tasks, origin.options.tasks.is_some())
 }
 
 impl Engine {
@@ -215,7 +210,7 @@ impl Engine {
             under_way.iter().copied().chain(tasks.iter().filter(|task| !started.contains(&task.plan.id)));
         let mut needs = Needs::of(&project, origin, policy, &setup, &workers, covered.collect())?;
         needs.started = known.iter().filter(|task| task.started).map(|task| &task.spec.plan.id).collect();
-        let discuss = header.answers.is_none() && must_discuss(origin, policy, &tasks);
+        let discuss = header.answers.is_none() && policy.must_discuss(origin, &tasks);
         let consent = self.consent_for(run, &needs, header.grant.as_ref(), asked.as_ref(), discuss)?;
         self.apply(run, Input::Revise { tasks, setup, consent })
     }

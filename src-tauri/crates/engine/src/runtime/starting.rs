@@ -14,8 +14,6 @@ use crate::plans;
 use crate::projects::{self, ProjectContext};
 use crate::store::{grants, runs};
 
-const MOST_PARALLEL: u32 = 64;
-
 /// The tasks of a run that does not pick them from a plan file.
 #[derive(Default)]
 pub struct Given {
@@ -80,20 +78,10 @@ impl Engine {
         &self,
         project: ProjectId,
         options: RunOptions,
-        mut policy: Policy,
+        policy: Policy,
         given: Option<Given>,
     ) -> Result<RunView> {
-        let allowed = options.external_policy == ExternalPolicy::Allow;
-        policy.approve = options.approve;
-        policy.questions &= !options.no_discuss && !allowed;
-        policy.parallel = options.parallel.unwrap_or(policy.parallel);
-        if !(1..=MOST_PARALLEL).contains(&policy.parallel) {
-            return Err(Error::new(
-                ErrorCode::BadUsage,
-                text!("From 1 to {MOST_PARALLEL} tasks can run at once."),
-            )
-            .hint(text!("Choose a number in that range.")));
-        }
+        let mut policy = policy.with_options(&options)?;
         let project_context = self.project(&project)?;
         let checkout = project_context.checkout()?;
         let branch = options.branch.clone().map_or_else(|| checkout.branch_for_run(), Ok)?;
@@ -155,15 +143,14 @@ impl Engine {
         let number = Number::reserve(self)?;
         let id = RunId::from(format!("r{}", number.value));
         let needs = Needs::of(&project_context, &origin, &policy, &setup, &workers, tasks.iter().collect())?;
-        let discuss = super::refresh::must_discuss(&origin, &policy, &tasks);
+        let discuss = policy.must_discuss(&origin, &tasks);
         let consent = self.consent_for(&id, &needs, None, None, discuss)?;
         self.cancel_overlapping(&overlapping)?;
 
         let run = Run::new(id.clone(), origin.clone(), policy, setup.clone(), crate::now());
         let accepted = match &consent {
-            // Running commands without a sandbox needs a yes of its own, whatever the policy.
             Consent::Ask(request)
-                if (allowed || request.scope.needs_no_asking() && !discuss) && !request.scope.unconfined =>
+                if request.scope.is_granted_unasked(origin.options.external_policy, discuss) =>
             {
                 Some(consent::accept(&project_context, (**request).clone(), None)?)
             }

@@ -41,9 +41,7 @@ pub fn request(step: &mut Step, item: &ItemId, with_dependants: bool, choices: C
             let landed = undone_with(step.run, at);
             if !landed.is_empty() && !with_dependants {
                 let ids: Vec<_> = landed.iter().rev().map(|&child| step.run.tasks[child].id()).collect();
-                let message = text!("Task {ids} landed on top of it.", ids = words::list(&ids));
-                return Err(Error::new(ErrorCode::HasDependants, message)
-                    .hint(text!("Undo them together, or the later ones first.")));
+                return Err(dependants_error(&ids));
             }
             let choices = checked_choices(choices)?;
             step.edit(at).undo_choices = choices;
@@ -127,4 +125,13 @@ fn reopen(step: &mut Step, at: TaskIndex, commit: Option<CommitId>) {
     }
     step.edit(at).feedback =
         vec![Feedback::note("This landed, and the person undid it and asks for another try.")];
+}
+
+/// Refuses an undo that would leave these later tasks without what they build on.
+pub fn dependants_error(ids: &[&TaskId]) -> Error {
+    let error = Error::new(
+        ErrorCode::HasDependants,
+        text!("Task {ids} landed on top of it.", ids = words::list(ids)),
+    );
+    error.hint(text!("Undo them together, or the later ones first."))
 }

@@ -29,7 +29,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use nodgate_protocol::{Context, Environment, Result, t};
+use nodgate_protocol::{Context, Environment, Result, Text, t, text};
 
 use self::survey::HostSurvey;
 use self::view::Mounts;
@@ -63,8 +63,8 @@ pub struct Confinement {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Enforcement {
     pub confined: bool,
-    pub enforced: Vec<String>,
-    pub not_enforced: Vec<String>,
+    pub enforced: Vec<Text>,
+    pub not_enforced: Vec<Text>,
 }
 
 /// A program to confine.
@@ -155,18 +155,26 @@ pub(crate) fn nests() -> bool {
 }
 
 pub fn enforcement() -> Enforcement {
-    let files = t!("Agents and checks see a copy of the project and this computer's installed tools. They \
-                         cannot see the rest of your home folder, the real project or Nodgate's data.");
-    let writes = t!("They can write only to that copy, to a private folder and to paths listed here. \
-                          Reviewers cannot change the copy.");
-    let environment = t!("Keys and tokens in your environment variables are not passed on.");
-    let offline = t!("Checks cannot reach the internet unless the project asks for it.");
-    let processes = t!("When a job ends or is cancelled, every process that it started ends too.");
-    let network = t!("Agents need the network to reach their provider, and are not limited to it: they \
-                           can also reach other sites, and services that run on this computer.");
-    let sign_in = t!("An agent can read and change its own sign-in. Nodgate blanks it out of \
-                           transcripts and stops a patch that contains it.");
-    let desktop = t!("On Linux before 6.12, those services include an X11 desktop's screen and keyboard.");
+    let files = text!(
+        "Agents and checks see a copy of the project and this computer's installed tools. They \
+                         cannot see the rest of your home folder, the real project or Nodgate's data."
+    );
+    let writes = text!(
+        "They can write only to that copy, to a private folder and to paths listed here. \
+                          Reviewers cannot change the copy."
+    );
+    let environment = text!("Keys and tokens in your environment variables are not passed on.");
+    let offline = text!("Checks cannot reach the internet unless the project asks for it.");
+    let processes = text!("When a job ends or is cancelled, every process that it started ends too.");
+    let network = text!(
+        "Agents need the network to reach their provider, and are not limited to it: they \
+                           can also reach other sites, and services that run on this computer."
+    );
+    let sign_in = text!(
+        "An agent can read and change its own sign-in. Nodgate blanks it out of \
+                           transcripts and stops a patch that contains it."
+    );
+    let desktop = text!("On Linux before 6.12, those services include an X11 desktop's screen and keyboard.");
 
     let reason = unavailable();
     let (enforced, not_enforced) = match &*BACKEND {
@@ -181,27 +189,27 @@ pub fn enforcement() -> Enforcement {
         Backend::Seatbelt => (
             vec![files, writes, environment, offline],
             vec![
-                t!("The macOS sandbox follows its documentation and has not been verified on a Mac."),
+                text!("The macOS sandbox follows its documentation and has not been verified on a Mac."),
                 network,
                 sign_in,
-                t!(
+                text!(
                     "Claude Code keeps its sign-in in your keychain, so it can ask the keychain for other items too."
                 ),
-                t!("A process that detaches itself can outlive its job, though it stays in the sandbox."),
+                text!("A process that detaches itself can outlive its job, though it stays in the sandbox."),
             ],
         ),
         Backend::Unavailable(lack) => {
             let mut lists = (
                 vec![
-                    t!(
+                    text!(
                         "Only Claude Code and the built-in agent can work here. They get no shell, and their own \
                         rules hold their file tools to a copy of the project."
                     ),
                     environment,
                 ],
                 vec![
-                    reason.as_deref().unwrap_or_default(),
-                    t!(
+                    reason.clone().unwrap_or_default().into(),
+                    text!(
                         "Checks, set-up commands and commit hooks run code that an agent wrote with all your access \
                         to files and the network."
                     ),
@@ -210,16 +218,15 @@ pub fn enforcement() -> Enforcement {
             if matches!(lack, Lack::Windows) {
                 lists.0.push(processes);
                 lists.1.extend([
-                    t!("That code can also read the keys in your credential store, and have Windows start programs \
+                    text!("That code can also read the keys in your credential store, and have Windows start programs \
                         that outlive the job."),
-                    t!("Nodgate's Windows code has been tested under Wine only, and not on Windows itself."),
+                    text!("Nodgate's Windows code has been tested under Wine only, and not on Windows itself."),
                 ]);
             }
             lists
         }
     };
-    let owned = |sentences: Vec<&str>| sentences.into_iter().map(str::to_owned).collect();
-    Enforcement { confined: reason.is_none(), enforced: owned(enforced), not_enforced: owned(not_enforced) }
+    Enforcement { confined: reason.is_none(), enforced, not_enforced }
 }
 
 /// A digest of what outside the project decides what set-up makes: `PATH`, the installed toolchains and the

@@ -50,31 +50,30 @@ pub(crate) fn request(
     let observer = scope_of(worker, &[Role::Observer])?;
     let interval = spec::spell(spec.interval_seconds.unwrap_or_default());
     let kept = match observer.worker.is_local() {
-        true => t!(
+        true => text!(
             "The conversation is kept on this computer, and resumed, so the agent remembers earlier snapshots."
         ),
-        false => t!(
+        false => text!(
             "The conversation is kept here and by its provider, and resumed, so the agent remembers earlier snapshots."
         ),
     };
     let terms = vec![
-        t!("Snapshots repeat. While the job runs, one is sent whenever a log has changed, at least \
-             {interval} apart. One more is sent at the end, and one each time you ask for a diagnosis."),
-        t!(
+        text!(
+            "Snapshots repeat. While the job runs, one is sent whenever a log has changed, at least \
+             {interval} apart. One more is sent at the end, and one each time you ask for a diagnosis."
+        ),
+        text!(
             "Each holds the job's goal, its command and at most the last {kilobytes} kB of each source. Whatever looks \
              like a key or a password is blanked; anything else in them, such as personal data, is sent.",
             kilobytes = SNAPSHOT_BYTES / 1000
         ),
-        kept.to_owned(),
-        t!("When it sees a request for input, a stall or a failure, that comes to your Inbox.").to_owned(),
-        t!("This also holds if you run the same job again. While the job runs, Settings can revoke it.")
-            .to_owned(),
+        kept,
+        text!("When it sees a request for input, a stall or a failure, that comes to your Inbox."),
+        text!("This also holds if you run the same job again. While the job runs, Settings can revoke it."),
     ];
     let mut enforcement = sandbox::enforcement();
-    enforcement
-        .not_enforced
-        .insert(0, t!("The job itself is your own command, and is not confined.").to_owned());
-    let confined = t!("The agent is given an empty folder. It cannot see your project or touch the job.");
+    enforcement.not_enforced.insert(0, text!("The job itself is your own command, and is not confined."));
+    let confined = text!("The agent is given an empty folder. It cannot see your project or touch the job.");
     let sheet = ObserverSheet {
         recipient: Recipient {
             worker: observer.worker.clone(),
@@ -86,7 +85,7 @@ pub(crate) fn request(
         logs: spec.logs.clone(),
         prompt: first_prompt(project, spec, policy)?,
         terms,
-        enforced: enforcement.confined.then(|| confined.to_owned()).into_iter().collect(),
+        enforced: enforcement.confined.then_some(confined).into_iter().collect(),
         not_enforced: enforcement.not_enforced,
     };
     let scope = Scope {
