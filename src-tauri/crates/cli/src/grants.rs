@@ -3,7 +3,7 @@
 use indicatif::HumanBytes;
 use nodgate_core::words::count;
 use nodgate_protocol::methods::{GrantList, GrantRevoke, RunReceipts};
-use nodgate_protocol::{GrantId, GrantView, Receipt, Result, RunId, Word, t};
+use nodgate_protocol::{GrantId, GrantView, Receipt, Result, RunId, Text, Word, t};
 use serde_json::json;
 
 use crate::Session;
@@ -18,7 +18,7 @@ pub fn list(session: &Session) -> Result<Reply> {
         } else {
             t!("Grant {id}, for one run:")
         };
-        format!("{heading}\n  {}\n", grant.covers.join("\n  "))
+        format!("{heading}\n  {}\n", Text::join(grant.covers.clone(), "\n  "))
     };
     let text = if grants.is_empty() {
         t!("No consent is in force.").to_owned()
