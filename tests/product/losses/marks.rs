@@ -141,3 +141,15 @@ fn marks_that_a_switch_in_a_terminal_took_along_go_back_with_their_branch() {
     project.git("switch --quiet main");
     crate::project::eventually("they are put back", || project.read("Plans.md") == marked);
 }
+
+#[test]
+fn an_undone_change_is_not_brought_back_over_a_later_runs() {
+    let project = Project::new("1");
+    let item = project.work_unattended().exits(0).json["tasks"][0]["item"].as_str().unwrap().to_owned();
+    project.nodgate(&format!("undo {item}")).exits(0);
+    project.nodgate("wait r1");
+    project.work_unattended().exits(0);
+    assert_eq!(project.nodgate(&format!("undo {item}")).error().0, "nothing_to_do");
+    assert_eq!(project.nodgate("plan show").json["tasks"][0]["status"], "done");
+    assert_eq!(project.builder_turns(), 2);
+}

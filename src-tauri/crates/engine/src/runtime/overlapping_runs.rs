@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use nodgate_core::run::{Input, Origin};
-use nodgate_core::words;
+use nodgate_core::{plan, words};
 use nodgate_protocol::*;
 
 use super::Engine;
@@ -23,6 +23,35 @@ fn refusal(other: &RunId, shared: &[TaskId]) -> EngineError {
 }
 
 impl Engine {
+    /// A task that was undone, rejected or blocked in `run` may have been built by another run since.
+    pub(super) fn ensure_not_landed_elsewhere(
+        &self,
+        run: &RunId,
+        origin: &Origin,
+        task: &TaskId,
+    ) -> EngineResult<()> {
+        let Some(path) = origin.plan() else { return Ok(()) };
+        let written = self.project(&origin.project)?.agreed_plan(origin, path).ok();
+        let mut tasks =
+            written.and_then(|text| plan::read(&text).ok()).into_iter().flat_map(|plan| plan.tasks);
+        // The person may have set it back, to have it built again.
+        if tasks.any(|listed| listed.key == task.as_str() && listed.status != PlanStatus::Done) {
+            return Ok(());
+        }
+        let mut others = self.db(|db| runs::list(db, Some(&origin.project)))?;
+        others.retain(|other| {
+            other.id != *run && other.done > 0 && other.plan == path && other.branch == origin.branch
+        });
+        for RunSummary { id: other, .. } in others {
+            if self.run(&other, |run| run.landed().iter().any(|change| change.task == *task))? {
+                let error =
+                    Error::new(ErrorCode::NothingToDo, text!("Run {other} has landed task {task} since."));
+                return Err(error.hint(text!("To have it built again, undo that change.")).into());
+            }
+        }
+        Ok(())
+    }
+
     /// It is an error if one has started since it was found.
     pub(crate) fn cancel_overlapping(&self, overlapping: &[OverlappingRun]) -> EngineResult<()> {
         overlapping.iter().try_for_each(|OverlappingRun { run, shared }| {

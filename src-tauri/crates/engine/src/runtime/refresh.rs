@@ -265,6 +265,7 @@ impl Engine {
         let project = self.project_of(run)?;
         let _revising = project.locks.revising.lock();
         let origin = self.run(run, |run| run.header.origin.clone())?;
+        task.map_or(Ok(()), |task| self.ensure_not_landed_elsewhere(run, &origin, task))?;
         self.cancel_overlapping(&self.overlapping_runs(&origin, &task.into_iter().collect(), Some(run))?)?;
         self.refresh_with(run, builder)?;
         let applied = self.apply(run, input);
