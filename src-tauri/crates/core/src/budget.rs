@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use nodgate_protocol::{Budget, Text, Totals, t, text};
+use nodgate_protocol::{Budget, Text, Totals, text};
 
 use crate::words;
 

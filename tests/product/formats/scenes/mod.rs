@@ -8,7 +8,8 @@
 //! - `ARGUMENTS => STATES`: repeats it until the run and its tasks are in exactly these states.
 //! - `ARGUMENTS => /POINTER TEXT`: repeats it until that part of its JSON holds the text.
 //! - `$ CODE`, `$ CODE => WORDS`: the same for shell code, which has the functions of `functions.sh`.
-//! - `stored TEXT`: waits until the earlier program's database holds the text, and so must the saved one.
+//! - `await TEXT`: waits until the earlier program's database holds the text.
+//! - `stored TEXT`: the same, and the saved database must still hold it.
 //! - `keep ARGUMENTS`: saves the earlier program's JSON, all of which today's must give too.
 
 use std::fs;
@@ -64,11 +65,11 @@ fn succeed(command: &mut Command) {
 /// Repeats `attempt` until it works, and else fails with its last complaint.
 fn patiently<T>(step: &str, attempt: impl Fn() -> Result<T, String>) -> T {
     let began = Instant::now();
-    let patience = std::env::var("PATIENCE").map_or(90, |seconds| seconds.parse().unwrap());
+
     loop {
         match attempt() {
             Ok(value) => return value,
-            Err(seen) => assert!(began.elapsed().as_secs() < patience, "{step}\nbut saw: {seen}"),
+            Err(seen) => assert!(began.elapsed().as_secs() < 90, "{step}\nbut saw: {seen}"),
         }
         std::thread::sleep(Duration::from_millis(100));
     }
@@ -122,7 +123,7 @@ impl Scene {
         for step in &steps {
             match step.split_once(' ') {
                 Some(("keep", arguments)) => kept[arguments] = self.nodgate(arguments).json,
-                Some(("stored", text)) => patiently(step, || {
+                Some(("stored" | "await", text)) => patiently(step, || {
                     let sql = "SELECT task FROM tasks UNION ALL SELECT work FROM jobs UNION ALL SELECT head FROM runs
                                UNION ALL SELECT body FROM items UNION ALL SELECT workload FROM workloads";
                     let sql = format!("SELECT count(*) FROM ({sql}) WHERE instr(task, ?)");

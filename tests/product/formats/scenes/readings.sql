@@ -3,18 +3,18 @@ SELECT 'report ' || id, json_object('summary', json_remove(summary, '$.state', '
 FROM runs
 
 UNION ALL
-SELECT 'status ' || run, json_object('tasks', json_group_array(json_object(
+SELECT 'status ' || run, json_object('tasks', json_group_array(json_patch('{}', json_object(
     'id', task -> '$.spec.plan.id',
     'title', task -> '$.spec.plan.title',
     'item', task -> '$.item',
     'messages', task -> '$.messages',
     'jobs', json((SELECT json_group_array(json(value)) FROM json_each(task, '$.jobs') WHERE value ->> 'ended' IS NOT NULL))
-)))
+))))
 FROM (SELECT * FROM tasks ORDER BY run, position) GROUP BY run
 
 UNION ALL
 SELECT 'show ' || items.id, json_object('item', json(item), 'body', CASE stored.key
-    WHEN 'Consent' THEN json_object('sheet', stored.value -> 'sheet')
+    WHEN 'Consent' THEN json_object('sheet', json_remove(stored.value -> 'sheet', '$.questions'))
     WHEN 'Proposal' THEN json_object('proposal', json_remove(stored.value, '$.dependants', '$.usage'))
     WHEN 'Problem' THEN json_object('failure', json(stored.value))
     WHEN 'Referral' THEN json_object('referral', json(stored.value))

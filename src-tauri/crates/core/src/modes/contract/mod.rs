@@ -62,8 +62,13 @@ pub fn set_confirming(policy: &mut Policy, confirms: bool) {
 /// Ends with the agreed contract.
 pub fn plan_only(mut policy: Policy) -> Policy {
     policy.pipeline.kind = TaskKind::Plan;
-    policy.pipeline.gates.clear();
+
     policy.pipeline.retry.consults = 0;
+    unreviewed(policy)
+}
+
+fn unreviewed(mut policy: Policy) -> Policy {
+    policy.pipeline.review_mut().into_iter().for_each(|review| review.passes.clear());
     policy
 }
 
@@ -75,9 +80,8 @@ pub fn unplanned(mut policy: Policy) -> Policy {
 
 /// From a given contract to checked work. Nothing is offered unreviewed, so it ends there.
 pub fn build_only(mut policy: Policy) -> Policy {
-    policy.pipeline.gates.retain(|gate| !matches!(gate, Gate::Review(_) | Gate::FixFirst(_)));
     policy.pipeline.delivery = Delivery::Keep;
-    unplanned(policy)
+    unreviewed(unplanned(policy))
 }
 
 /// The passes and Fix-First. Work that falls short goes back to a builder only if the person says so.

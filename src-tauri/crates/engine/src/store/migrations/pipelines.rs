@@ -114,7 +114,7 @@ fn run_pipeline(policy: &Value) -> Value {
         (returns.is_number(), json!({"SelfReview": {"returns": returns}})),
         (true, hook("teammate_idle")),
         (true, json!({"Checks": {"triages": contract.is_object()}})),
-        (!list(&policy["passes"]).is_empty(), review(policy, &[])),
+        (true, review(policy, &[])),
         (contract.is_object(), json!({"FixFirst": null})),
         (true, hook("task_complete")),
     ];
