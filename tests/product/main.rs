@@ -6,6 +6,7 @@
 
 mod background_jobs;
 mod bad_input;
+mod briefings;
 mod checkouts;
 mod consent;
 mod contract;

@@ -19,6 +19,7 @@ for_every_agent! {
 
 for_both_agents! {
     &[];
+    a_reviewer_runs_commands_in_a_copy_that_is_set_up_and_thrown_away,
     no_secret_and_nothing_outside_the_project_reaches_a_model,
     a_wish_goes_through_every_pass_with_the_model_that_its_role_names,
 }
@@ -116,6 +117,27 @@ fn its_edit_lands_after_the_others_review_and_a_fix_in_the_same_conversation(bui
     assert_eq!(project.read("hello.txt"), "Hello, world!\n");
     assert!(project.read("Plans.md").contains(&format!("cc:done [{}]", &commit[..7])));
     assert_eq!(files_holding(&project.nodgate_home().join("data"), KEY), NO_FILES);
+}
+
+fn a_reviewer_runs_commands_in_a_copy_that_is_set_up_and_thrown_away(builder: Agent, _: &Path) {
+    let project = project();
+    let reviewer = builder.other();
+    let settings =
+        "ci.command = 'grep -q world hello.txt'\nworkspace.setup = 'echo installed-$((6 * 7)) > deps'";
+    project.commit(&[(".agents/config.toml", settings), (".gitignore", "deps\n")]);
+    let builds = Model::following([
+        builder.read("hello.txt"),
+        builder.edit("hello.txt", "hello", "hello, world"),
+        builder.report(),
+    ]);
+    let reviews =
+        Model::following([reviewer.run("echo spoilt > hello.txt && cat deps"), reviewer.review(None)]);
+    assign(&project, builder, &builds, &reviews);
+
+    assert_eq!(project.work().states(), "waiting 1:proposed");
+    assert!(reviews.received("installed-42"));
+    project.approve("1").exits(0);
+    assert_eq!(project.read("hello.txt"), "hello, world\n");
 }
 
 fn a_wish_goes_through_every_pass_with_the_model_that_its_role_names(builder: Agent, _: &Path) {

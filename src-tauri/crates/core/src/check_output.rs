@@ -4,12 +4,14 @@
 //! A reading never turns a failure into a pass. Output that is not understood gives the plain answer: tests
 //! may have run, the command started, and the failure is new.
 
+mod excerpt;
 mod failures;
 mod missing_program;
 mod test_counts;
 
 use regex::RegexSet;
 
+pub use self::excerpt::{last_lines, relevant_lines};
 pub use self::failures::{Comparison, compare, same_failure};
 pub use self::missing_program::cannot_start;
 pub use self::test_counts::ran_no_tests;

@@ -138,7 +138,9 @@ impl Team {
                 text!("It comes from another provider than the builder.")
             }
             (_, Some(_)) => {
-                text!("No other provider is set up, so it starts afresh and can only read.")
+                text!(
+                    "No other provider is set up, so it starts afresh, and nothing that it changes is kept."
+                )
             }
             _ if candidates.len() == 1 => text!("It is your only {role}.", role = role.word()),
             _ => text!("It is first among your {role}s.", role = role.word()),

@@ -16,9 +16,12 @@ pub const DONE_RULE: &str = "dod-items-verified-with-evidence";
 pub const SELF_REVIEW_RULES: [(&str, &str); 5] = [
     ("dry-violation-none", "you reused what the project has instead of writing it again"),
     ("plans-cc-markers-untouched", "you left the plan file alone"),
-    ("all-declared-symbols-called", "everything that you added is used"),
+    ("all-declared-symbols-called", "all that you added is used, or is an export that the task asks for"),
     (DONE_RULE, "you saw each part of the definition of done hold"),
-    ("no-existing-test-regression", "the existing tests still pass"),
+    (
+        "no-existing-test-regression",
+        "you ran the existing tests after your last edit, and none fails that passed before",
+    ),
 ];
 
 const SCORES: [&str; 4] = ["completeness", "quality", "regression", "design"];

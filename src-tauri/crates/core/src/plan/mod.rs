@@ -12,6 +12,7 @@ macro_rules! pattern {
     }};
 }
 
+mod context;
 mod document;
 mod edit;
 mod graph;
@@ -26,6 +27,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+pub use context::shared_context;
 pub use edit::{Edited, edit, new_plan, with_unused_ids};
 pub use graph::graph;
 pub use mark::{mark, mark_tasks};

@@ -10,7 +10,7 @@ use crate::run::effect::{
     Check, Effect, Hook, HookEvent, Land, MarkerWrite, Parent, PassedTree, Replay, Suite, TrialJob,
 };
 use crate::run::spec::TaskSpec;
-use crate::run::turn::{Briefing, Progress, Purpose, Teammate, Tuning, Turn};
+use crate::run::turn::{Briefing, EarlierTask, Progress, Purpose, Teammate, Tuning, Turn};
 use crate::team::Pass;
 use crate::verification::template::Template;
 use crate::verification::{Verification, Verifiers};
@@ -139,7 +139,15 @@ struct TurnRecord {
     parents: Vec<Parent>,
     revision: Option<CommitId>,
     report: Option<BuilderReport>,
+    #[serde(default)]
+    plan_context: String,
+    #[serde(default)]
+    earlier_tasks: Vec<EarlierTask>,
     reports: Vec<String>,
+    #[serde(default)]
+    check_output: String,
+    #[serde(default)]
+    checks_online: bool,
     blueprint: Option<Blueprint>,
     feedback: Vec<Feedback>,
     messages: Vec<Message>,
@@ -198,6 +206,8 @@ enum PurposeRecord {
 #[serde(remote = "Tuning")]
 struct TuningRecord {
     read_only: bool,
+    #[serde(default)]
+    throwaway: bool,
     effort: Option<Effort>,
     long_cache: bool,
     auto_mode: bool,
@@ -237,7 +247,17 @@ enum TemplateRecord {
     RequirementCoverage,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "EarlierTask")]
+struct EarlierTaskRecord {
+    task: TaskId,
+    title: String,
+    summary: String,
+    files: Vec<String>,
+}
+
 stored_as! {
+    EarlierTask: EarlierTaskRecord,
     Effect: EffectRecord,
     HookEvent: HookEventRecord,
     Hook: HookRecord,

@@ -127,6 +127,8 @@ struct SetupRecord {
     wants_suggestion: bool,
     #[serde(default)]
     settings: String,
+    #[serde(default)]
+    plan_context: String,
 }
 
 #[derive(Serialize, Deserialize)]

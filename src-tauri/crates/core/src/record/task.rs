@@ -168,6 +168,8 @@ struct AttemptRecord {
     proofs: Vec<Proof>,
     doubts: Vec<Failure>,
     awaits_acceptance: bool,
+    #[serde(default)]
+    last_review: Vec<Feedback>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -185,6 +187,8 @@ struct RevisionRecord {
     checks: Vec<CheckResult>,
     #[serde(default)]
     checks_version: u32,
+    #[serde(default)]
+    check_output: String,
     reviews: Vec<Review>,
     waiver: Option<Waiver>,
 }

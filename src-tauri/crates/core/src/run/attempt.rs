@@ -20,6 +20,8 @@ pub struct Attempt {
     pub doubts: Vec<Failure>,
     /// The person is being asked whether to accept it unverified.
     pub awaits_acceptance: bool,
+    /// What the latest review asked for, which the next one confirms.
+    pub last_review: Vec<Feedback>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -35,13 +37,23 @@ pub struct Revision {
     pub checks: Vec<CheckResult>,
     /// The version of the run's checks that those are.
     pub checks_version: u32,
+    /// How they summed up, where agents may read that.
+    pub check_output: String,
     pub reviews: Vec<Review>,
     pub waiver: Option<Waiver>,
 }
 
 impl Revision {
     pub fn new(snapshot: Snapshot, report: BuilderReport) -> Self {
-        Self { snapshot, report, checks: Vec::new(), checks_version: 0, reviews: Vec::new(), waiver: None }
+        Self {
+            snapshot,
+            report,
+            checks: Vec::new(),
+            checks_version: 0,
+            check_output: String::new(),
+            reviews: Vec::new(),
+            waiver: None,
+        }
     }
 
     pub fn checks_waived(&self) -> bool {

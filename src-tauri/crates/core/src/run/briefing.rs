@@ -7,8 +7,8 @@ use super::kinds::{integrate, planning};
 use super::phase::{GateWork, Hold, Phase};
 use super::step::Step;
 use super::{
-    Briefing, Effect, Feedback, Purpose, Run, TaskIndex, Teammate, Tuning, Turn, budget, kinds, staffing,
-    trial,
+    Briefing, EarlierTask, Effect, Feedback, Purpose, Run, TaskIndex, Teammate, Tuning, Turn, budget, kinds,
+    staffing, trial,
 };
 
 /// Past this, a provider's usual prompt cache expires between one task's turns.
@@ -17,6 +17,7 @@ const LONG_RUN_MINUTES: u64 = 30;
 const MESSAGES_TOLD: usize = 20;
 
 const TEAMMATES_TOLD: usize = 20;
+const FILES_TOLD: usize = 12;
 
 /// The job belongs to task `at`. Its turn is about task `about`, which differs only when that task's
 /// builder answers a question.
@@ -79,6 +80,7 @@ pub fn turn(
     let header = &run.header;
     let task = &run.tasks[about];
     let builds = purpose == Purpose::Build;
+    let judges = matches!(purpose, Purpose::Judge { .. });
     let report = |&parent: &TaskIndex| run.tasks[parent].attempt.revision.as_ref()?.report.findings.clone();
     let sprint = task.spec.sprint.as_ref().filter(|_| builds);
     let failed_before = task.counters.attempts + task.counters.crashes > 0;
@@ -113,13 +115,23 @@ pub fn turn(
             .filter(|_| !integrate::is_combined(run, about))
             .filter_map(report)
             .collect(),
-        feedback: task.feedback.clone(),
+        plan_context: header.setup.plan_context.clone(),
+        earlier_tasks: earlier_tasks(run, about),
+        feedback: if judges { &task.attempt.last_review } else { &task.feedback }.clone(),
         messages: task.messages[task.messages.len().saturating_sub(MESSAGES_TOLD)..].into(),
         lessons: header.lessons.clone(),
         teammates: if builds { teammates(run, at) } else { Vec::new() },
         session: task.attempt.session.clone().filter(|_| builds),
         checks,
-        install: header.setup.install.clone().filter(|_| builds && task.spec.reads.is_empty()),
+        check_output: task
+            .attempt
+            .revision
+            .iter()
+            .filter(|_| judges)
+            .map(|revision| revision.check_output.as_str())
+            .collect(),
+        checks_online: header.setup.check_network,
+        install: header.setup.install.clone().filter(|_| (builds || judges) && task.spec.reads.is_empty()),
         setup_may_fail: trial::setup_may_fail(run),
         ignored: task
             .attempt
@@ -132,6 +144,7 @@ pub fn turn(
         hurry: false,
         tuning: Tuning {
             read_only: !builds || (task.spec.report_only && !task.spec.scratch),
+            throwaway: judges && run.header.policy.pipeline.builds(),
             effort: sprint
                 .map(|sprint| if failed_before { sprint.effort_after_failure } else { sprint.effort }),
             long_cache: minutes > LONG_RUN_MINUTES,
@@ -142,11 +155,32 @@ pub fn turn(
     }
 }
 
-/// The tasks that this one builds on, then those that are being built beside it.
+fn earlier_tasks(run: &Run, at: TaskIndex) -> Vec<EarlierTask> {
+    let describe = |&parent: &TaskIndex| {
+        let task = &run.tasks[parent];
+        let revision = task.attempt.revision.as_ref().filter(|_| task.has_changes())?;
+        Some(EarlierTask {
+            task: task.id().clone(),
+            title: task.spec.plan.title.clone(),
+            summary: revision.report.summary.clone(),
+            files: revision.snapshot.files.iter().take(FILES_TOLD).map(|file| file.path.clone()).collect(),
+        })
+    };
+    run.dependencies.parents(at).iter().filter_map(describe).take(TEAMMATES_TOLD).collect()
+}
+
+/// The tasks that this one builds on, those that are being built beside it, and then those that are still to come.
 fn teammates(run: &Run, at: TaskIndex) -> Vec<Teammate> {
-    let beside = run.indices().filter(|&other| other != at && run.tasks[other].is_with_agents());
-    let plans =
-        run.dependencies.parents(at).iter().copied().chain(beside).map(|other| &run.tasks[other].spec.plan);
+    let parents = run.dependencies.parents(at);
+    let others = run.indices().filter(|other| {
+        *other != at
+            && !parents.contains(other)
+            && run.dependencies.strategist != Some(*other)
+            && !integrate::is_combined(run, *other)
+    });
+    let beside = others.clone().filter(|&other| run.tasks[other].is_with_agents());
+    let to_come = others.filter(|&other| *run.tasks[other].phase() == Phase::Pending);
+    let plans = parents.iter().copied().chain(beside).chain(to_come).map(|other| &run.tasks[other].spec.plan);
     plans
         .take(TEAMMATES_TOLD)
         .map(|plan| Teammate { task: plan.id.clone(), title: plan.title.clone() })

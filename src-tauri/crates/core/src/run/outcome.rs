@@ -73,7 +73,7 @@ pub struct Snapshot {
 pub struct Checked {
     /// Up to and including the first whose failure is the change's.
     pub results: Vec<CheckResult>,
-    /// What an agent may read of that failure.
+    /// What an agent may read of that failure, or without one, of how the checks summed up.
     pub output: String,
     /// Likewise of another failure of the same command on the branch, if it has one.
     pub on_branch: Option<String>,

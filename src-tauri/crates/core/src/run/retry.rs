@@ -108,6 +108,7 @@ fn send_back(step: &mut Step, at: TaskIndex, cost: Cost, message: &Text) {
             .push(Feedback::note("That attempt was rolled back, so start from the files as they are."));
         task.attempt.revision = None;
         task.attempt.session = None;
+        task.attempt.last_review.clear();
         step.tell(at, Tone::Plain, |task| text!("Task {task} is rolled back and tried again. {message}"));
     } else if cost == Cost::Crash {
         step.tell(at, Tone::Plain, |task| text!("Task {task} starts again. {message}"));

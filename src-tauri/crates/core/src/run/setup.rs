@@ -34,6 +34,8 @@ pub struct Setup {
     pub wants_suggestion: bool,
     /// Stands for the text of the project's settings files.
     pub settings: String,
+    /// What the plan says to all its tasks.
+    pub plan_context: String,
 }
 
 impl Setup {

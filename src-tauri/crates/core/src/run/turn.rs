@@ -22,9 +22,14 @@ pub struct Turn {
     pub revision: Option<CommitId>,
     /// The builder's report on `revision`.
     pub report: Option<BuilderReport>,
-    /// What the tasks that it builds on found out.
+    /// What the plan says to all its tasks.
+    pub plan_context: String,
+    /// What the tasks that it builds on did.
+    pub earlier_tasks: Vec<EarlierTask>,
+    /// What they found out.
     pub reports: Vec<String>,
     pub blueprint: Option<Blueprint>,
+    /// For a builder, what to put right. For a judge, what the last review asked for.
     pub feedback: Vec<Feedback>,
     pub messages: Vec<Message>,
     pub lessons: Vec<String>,
@@ -33,6 +38,10 @@ pub struct Turn {
     pub session: Option<String>,
     /// The commands that its work must pass, or has passed.
     pub checks: Vec<String>,
+    /// How they summed up.
+    pub check_output: String,
+    /// The checks can reach the network.
+    pub checks_online: bool,
     pub install: Option<String>,
     /// Its builder starts even if that fails.
     pub setup_may_fail: bool,
@@ -104,6 +113,8 @@ pub enum Purpose {
 pub struct Tuning {
     /// Even a builder can be held to reading.
     pub read_only: bool,
+    /// It may run commands, and whatever they do to its folder is thrown away.
+    pub throwaway: bool,
     pub effort: Option<Effort>,
     pub long_cache: bool,
     pub auto_mode: bool,
@@ -113,6 +124,15 @@ pub struct Tuning {
 pub struct Teammate {
     pub task: TaskId,
     pub title: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct EarlierTask {
+    pub task: TaskId,
+    pub title: String,
+    pub summary: String,
+    /// The first few that it changed.
+    pub files: Vec<String>,
 }
 
 impl Purpose {

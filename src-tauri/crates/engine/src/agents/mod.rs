@@ -77,7 +77,7 @@ pub struct Turn<'a> {
 
 impl Turn<'_> {
     fn writes(&self) -> bool {
-        self.role == Role::Builder && !self.tuning.read_only
+        (self.role == Role::Builder && !self.tuning.read_only) || self.tuning.throwaway
     }
 }
 

@@ -229,7 +229,13 @@ impl<'a> Needs<'a> {
         if !self.policy.pipeline.lands() {
             return vec![copy, allowed, text!("Nothing reaches your project from this run.")];
         }
-        [copy, allowed, landing, arrival].into_iter().chain(status).collect()
+        let runs_commands = |scope: &WorkerScope| {
+            scope.worker.kind != WorkerKind::Command
+                && scope.worker.roles.iter().any(|role| matches!(role, Role::Reviewer | Role::Evaluator))
+        };
+        let reviewing = (self.scope.workers.iter().any(runs_commands) && sandbox::unavailable().is_none())
+            .then(|| text!("A reviewer may run commands in a copy that is thrown away."));
+        [copy, allowed].into_iter().chain(reviewing).chain([landing, arrival]).chain(status).collect()
     }
 
     fn risks(&self) -> Vec<Text> {

@@ -17,7 +17,6 @@ use crate::error::EngineResult;
 use crate::process::{Ending, MAIN};
 use crate::records;
 
-const FEEDBACK_BYTES: usize = 12 << 10;
 /// How many trees are remembered.
 const REMEMBERED: usize = 1000;
 const OUTPUT_WITHHELD: &str = "It passes on the files that you have, and fails on the full project, whose output cannot be shown to you.";
@@ -150,7 +149,11 @@ impl JobContext<'_> {
         let results = results(&ran);
         self.resources.checks.remember(key, &results);
         let Some(failed) = ran.last().filter(|last| last.result.is_against_change()) else {
-            return Ok(Checked { results, ..Checked::default() });
+            let shown =
+                ran.iter().filter(|ran| !subject.is_private && suite.commands.contains(&ran.result.command));
+            let summed_up =
+                |ran: &Ran| format!("$ {}\n{}\n", ran.result.command, check_output::last_lines(&ran.output));
+            return Ok(Checked { results, output: shown.map(summed_up).collect(), ..Checked::default() });
         };
         let mut before = against.0.iter().flat_map(|baseline| baseline.iter());
         let before = before.find(|ran| ran.result.failed() && ran.result.command == failed.result.command);
@@ -242,6 +245,5 @@ impl Copies<'_> {
 }
 
 fn feedback(failed: &Ran) -> String {
-    let output = &failed.output;
-    output[output.ceil_char_boundary(output.len().saturating_sub(FEEDBACK_BYTES))..].to_owned()
+    check_output::relevant_lines(&failed.output)
 }

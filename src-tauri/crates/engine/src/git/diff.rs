@@ -150,33 +150,59 @@ pub struct Text {
     pub whole: Option<String>,
 }
 
+/// One file's part of a diff.
+struct Section {
+    path: String,
+    text: String,
+    added: usize,
+    removed: usize,
+    is_generated: bool,
+}
+
+const LONGEST_GENERATED: usize = 2000;
+
 /// What is shown has about `limit` bytes at most. A reader of the new files cannot see what was removed, so
-/// files that lose lines get the space first, and smaller ones before larger. The others are named.
+/// files that lose lines get the space first, and smaller ones before larger. The others are named, and
+/// so is a long change to a lock file or another that a tool writes.
 pub fn text(repo: &Repository, old: Oid, new: Oid, limit: usize) -> EngineResult<Text> {
     let mut sections = Vec::new();
     patches(repo, old, new, DiffForm::Reading, |mut patch| {
         let delta = patch.delta();
         let path = delta.new_file().path().map(|path| path.display().to_string()).unwrap_or_default();
-        let (section, removed) = match with_zero_bytes(repo, &delta)? {
-            Some(section) => (section, 1),
-            None => (String::from_utf8_lossy(&patch.to_buf()?).into_owned(), patch.line_stats()?.2),
+        let old_blob = delta.old_file().id();
+        let (_, added, removed) = patch.line_stats()?;
+        let (text, removed) = match with_zero_bytes(repo, &delta)? {
+            Some(text) => (text, 1),
+            None => (String::from_utf8_lossy(&patch.to_buf()?).into_owned(), removed),
         };
-        sections.push((path, section, removed));
+        // A notice that the patch itself adds would be a way to hide code from its reviewer.
+        let opening = repo
+            .find_blob(old_blob)
+            .map(|old| String::from_utf8_lossy(&old.content()[..old.size().min(OPENING_BYTES)]).into_owned());
+        let is_generated = text.len() > LONGEST_GENERATED
+            && nodgate_core::risk::is_generated(&path, &opening.unwrap_or_default());
+        sections.push(Section { path, text, added, removed, is_generated });
         Ok(())
     })?;
-    let mut by_need: Vec<_> = (0..sections.len()).collect();
-    by_need.sort_by_key(|&at| (sections[at].2 == 0, sections[at].1.len()));
+    let mut by_need: Vec<_> = (0..sections.len()).filter(|&at| !sections[at].is_generated).collect();
+    by_need.sort_by_key(|&at| (sections[at].removed == 0, sections[at].text.len()));
     let mut fits = vec![false; sections.len()];
     let mut size = 0;
     for at in by_need {
-        fits[at] = size + sections[at].1.len() <= limit;
-        size += if fits[at] { sections[at].1.len() } else { 0 };
+        fits[at] = size + sections[at].text.len() <= limit;
+        size += if fits[at] { sections[at].text.len() } else { 0 };
     }
-    let shown = sections.iter().zip(&fits).map(|((path, section, removed), &fits)| match fits {
-        true => section.clone(),
-        false => format!("(Too long to show here: {path}, which loses {removed} lines)\n"),
-    });
-    let whole = fits.contains(&false).then(|| sections.iter().map(|section| section.1.as_str()).collect());
+    let shown =
+        sections.iter().zip(&fits).map(|(Section { path, text, added, removed, is_generated }, &fits)| {
+            match fits {
+                true => text.clone(),
+                false if *is_generated => {
+                    format!("(Written by a tool: {path}, which gains {added} lines and loses {removed})\n")
+                }
+                false => format!("(Too long to show here: {path}, which loses {removed} lines)\n"),
+            }
+        });
+    let whole = fits.contains(&false).then(|| sections.iter().map(|section| section.text.as_str()).collect());
     Ok(Text { shown: shown.collect(), whole })
 }
 

@@ -61,13 +61,30 @@ impl Seen {
         }
     }
 
-    /// For an agent that cannot be held to a schema: the object that closes its message, on lines of its own
-    /// and perhaps in a code fence.
+    /// For an agent that cannot be held to a schema: an object on lines of its own, perhaps in a code fence.
+    /// Of several, only one that closes the message counts, since the others may be quoted from the patch.
     pub fn closing_word(text: &str) -> Self {
-        let body = text.trim_end().trim_end_matches('`').trim_start();
-        let starts = body.rmatch_indices("\n{").map(|(at, _)| at).take(MOST_OPENINGS).chain([0]);
-        let mut answers = starts.map(|at| Self::last_word(&body[at..]));
-        answers.find(|word| matches!(word, Self::Answer(_))).unwrap_or_else(|| Self::Said(text.to_owned()))
+        let mut objects = Vec::new();
+        let mut read_to = 0;
+        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
+        let openings: Vec<_> =
+            line_starts.filter(|&at| text[at..].trim_start_matches([' ', '\t']).starts_with('{')).collect();
+        for &at in &openings[openings.len().saturating_sub(MOST_OPENINGS)..] {
+            let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Value>();
+            if at >= read_to
+                && let Some(Ok(object)) = values.next()
+            {
+                read_to = at + values.byte_offset();
+                let rest_of_line = text[read_to..].lines().next().unwrap_or_default();
+                objects.extend(rest_of_line.trim().trim_matches('`').is_empty().then_some((object, read_to)));
+            }
+        }
+        match objects.pop() {
+            Some((answer, end)) if objects.is_empty() || text[end..].trim().trim_matches('`').is_empty() => {
+                Self::Answer(answer)
+            }
+            _ => Self::Said(text.to_owned()),
+        }
     }
 }
 

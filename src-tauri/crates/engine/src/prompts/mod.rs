@@ -161,7 +161,7 @@ mod tests {
             setup_may_fail: false,
             ignored: vec!["site/lib/menu.js".into()],
             convention: nodgate_core::commit_message::Convention::default().describe(),
-            tuning: Default::default(),
+            tuning: nodgate_core::run::Tuning { throwaway: role == Role::Reviewer, ..Default::default() },
             briefing: Default::default(),
             round: 2,
             task: TaskSpec {
@@ -177,6 +177,15 @@ mod tests {
                 ..Default::default()
             }),
             reports: vec!["Prices are in prices.csv.".into()],
+            plan_context: "## Context\nAll money is whole cents.".into(),
+            earlier_tasks: vec![nodgate_core::run::EarlierTask {
+                task: "1.1".into(),
+                title: "Add a menu".into(),
+                summary: "There is a menu page.".into(),
+                files: vec!["menu.html".into()],
+            }],
+            check_output: "$ make test\n12 passed".into(),
+            checks_online: false,
             blueprint: None,
             feedback: vec![
                 Feedback::Check { command: "make test".into(), output: "1 failed".into() },
@@ -199,6 +208,7 @@ mod tests {
         let here = Surroundings {
             folder: "/workspace".into(),
             plan: "Plans.md".into(),
+            is_plan_withheld: false,
             references: vec!["docs/".into()],
             speciality: None,
             guidance: "Use tabs.".into(),

@@ -23,6 +23,8 @@ const LONGEST_GUIDANCE: usize = 40 << 10;
 pub struct Surroundings {
     pub folder: String,
     pub plan: String,
+    /// The person keeps the plan file from agents, so they hear only of their own task.
+    pub is_plan_withheld: bool,
     /// The folders of notes that the project has, such as `docs/`.
     pub references: Vec<String>,
     /// The project's own description of the task's type of agent.
@@ -103,9 +105,12 @@ impl Surroundings {
             );
         }
         let agent = turn.task.agent.as_ref().filter(|agent| tree::plain_name(agent.as_bytes()).is_some());
+        let plan = project.plan_of(origin);
         Ok(Self {
             folder: sandbox::inside(folder).display().to_string(),
-            plan: project.plan_of(origin),
+            is_plan_withheld: tree::find(objects, base, &plan)?.is_some()
+                && tree::find(objects, shared(base)?, &plan)?.is_none(),
+            plan,
             lang: project.own_language(),
             references,
             speciality: agent.map(|agent| read(&format!(".claude/agents/{agent}.md"))).transpose()?.flatten(),

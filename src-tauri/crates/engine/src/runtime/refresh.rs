@@ -24,17 +24,23 @@ pub struct Watches {
     _head: plans::Watch,
 }
 
-pub fn read_tasks(project: &ProjectContext, origin: &Origin, policy: &Policy) -> Result<Vec<TaskSpec>> {
+/// The run's tasks as the plan has them now, and what it says to them all.
+pub fn read_tasks(
+    project: &ProjectContext,
+    origin: &Origin,
+    policy: &Policy,
+) -> Result<(Vec<TaskSpec>, String)> {
     let path = origin.plan().ok_or_else(|| Error::missing(text!("There is no plan file for this run.")))?;
-    let plan =
-        plans::read(&project.root().join(path), &project.agreed_plan(origin, path)?, Some(&origin.branch))?;
+    let text = project.agreed_plan(origin, path)?;
+    let plan = plans::read(&project.root().join(path), &text, Some(&origin.branch))?;
     let by_key: HashMap<_, _> = plan.tasks.iter().map(|task| (task.key.as_str(), task)).collect();
     let spec = |plan: plan::Assigned| {
         let task = by_key[plan.id.as_str()];
         let sprint = policy.sprints.then(|| sprint::of(task));
         TaskSpec { plan, sprint, priority: task.priority, agent: task.agent.clone(), ..TaskSpec::default() }
     };
-    Ok(plan::select(&plan, origin.options.tasks.as_deref())?.into_iter().map(spec).collect())
+    let tasks = plan::select(&plan, origin.options.tasks.as_deref())?.into_iter().map(spec).collect();
+    Ok((tasks, plan::shared_context(&text, &plan)))
 }
 
 /// As they are on the run's branch, or else on the one that it will be made from.
@@ -140,6 +146,7 @@ impl Engine {
             convention: checkout.convention(&origin.branch),
             wants_suggestion,
             settings,
+            plan_context: String::new(),
             hooks: hooks
                 .into_iter()
                 .filter_map(|(event, command)| Some((event, command.filter(said)?)))
@@ -180,8 +187,12 @@ impl Engine {
             )
         })?;
         let RunHeader { origin, policy, .. } = &header;
+        let mut plan_context = header.setup.plan_context.clone();
         let mut tasks = match read_tasks(&project, origin, policy) {
-            Ok(tasks) => tasks,
+            Ok((tasks, context)) => {
+                plan_context = context;
+                tasks
+            }
             Err(error) if error.code == ErrorCode::NothingToDo => Vec::new(),
             Err(_) => known.iter().filter(|task| !task.removed).map(|task| task.spec.clone()).collect(),
         };
@@ -203,6 +214,7 @@ impl Engine {
             self.read_setup(&project, origin, policy, project.workers(&self.home)?, &mut tasks, also)?;
         // What a run teaches counts from the next one on.
         setup.paces.clone_from(&header.setup.paces);
+        setup.plan_context = plan_context;
 
         let under_way: Vec<_> = known.iter().filter(|task| task.under_way).map(|task| &task.spec).collect();
         let started: HashSet<_> = under_way.iter().map(|task| &task.plan.id).collect();

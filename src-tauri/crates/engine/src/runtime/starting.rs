@@ -114,10 +114,10 @@ impl Engine {
             Origin { project, source, branch, backend, warnings, graph, edits, options, start_point };
 
         let revising = project_context.locks.revising.lock();
-        let mut tasks = if origin.plan().is_some() && given.is_empty() {
+        let (mut tasks, plan_context) = if origin.plan().is_some() && given.is_empty() {
             read_tasks(&project_context, &origin, &policy)?
         } else {
-            given
+            (given, String::new())
         };
         if let Some(first) = tasks.first().filter(|_| tasks.iter().all(|task| task.plan.held.is_some())) {
             let why = first.plan.held.as_deref().unwrap_or_default();
@@ -127,8 +127,9 @@ impl Engine {
             )
             .hint(text!("Change that in the plan, then run it again.")));
         }
-        let (setup, workers) =
+        let (mut setup, workers) =
             self.read_setup(&project_context, &origin, &policy, available, &mut tasks, Vec::new())?;
+        setup.plan_context = plan_context;
         let ids = tasks.iter().map(|task| &task.plan.id).collect();
         // A run that will be refused makes no branch.
         let overlapping = self.overlapping_runs(&origin, &ids, None)?;

@@ -6,7 +6,7 @@ use nodgate_protocol::*;
 
 use crate::run::phase::{GateWork, Phase, QueueState};
 use crate::run::step::Step;
-use crate::run::{Consent, Setup, Task, TaskSpec, items, trial};
+use crate::run::{Consent, Feedback, Setup, Task, TaskSpec, items, trial};
 
 pub fn revise(step: &mut Step, mut specs: Vec<TaskSpec>, setup: Setup, consent: Consent) {
     if !std::mem::replace(&mut step.run.header.setup, setup).checks_alike(&step.run.header.setup) {
@@ -41,6 +41,12 @@ fn checks_changed(step: &mut Step) {
     step.run.header.checks_version += 1;
     trial::commands_changed(step);
     for at in step.run.indices() {
+        // What the old checks said is no longer a reason to send work back.
+        if step.run.tasks[at].feedback.iter().any(|feedback| matches!(feedback, Feedback::Check { .. })) {
+            step.edit(at)
+                .feedback
+                .retain(|feedback| matches!(feedback, Feedback::Review { .. } | Feedback::Person { .. }));
+        }
         match step.run.tasks[at].phase().clone() {
             Phase::AtGate { gate, work: GateWork::Job(Some(_)) } => {
                 step.halt(at, Phase::AtGate { gate, work: GateWork::Job(None) }, "")

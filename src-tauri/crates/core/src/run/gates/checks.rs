@@ -42,6 +42,11 @@ impl GateRule for ChecksGate {
         let Outcome::Checked(checked) = outcome else { return GateResult::Waits(GateWork::Job(None)) };
         history::record(step, at, |round| round.checks.clone_from(&checked.results));
         keep_results(step, at, checked.results.clone());
+        step.edit(at)
+            .attempt
+            .revision
+            .iter_mut()
+            .for_each(|revision| revision.check_output.clone_from(&checked.output));
         let badness = |result: &&CheckResult| (result.is_against_change(), result.failed(), !result.passed);
         let worst = checked.results.iter().max_by_key(badness).cloned();
         let note = worst.as_ref().map_or(text!("Passed"), CheckResult::outcome);

@@ -53,4 +53,5 @@ pub fn fix(step: &mut Step, at: TaskIndex, findings: Vec<Finding>) {
     task.fix_rounds += 1;
     task.next_round().fixes.clone_from(&findings);
     task.feedback = vec![Feedback::Review { summary: "Fix these, and nothing else.".to_owned(), findings }];
+    task.attempt.last_review.clone_from(&task.feedback);
 }

@@ -187,6 +187,8 @@ impl ReviewGate {
 
     fn conclude(&self, step: &mut Step, at: TaskIndex, reviews: &[Review]) -> GateResult {
         let setback = setback(reviews);
+        step.edit(at).attempt.last_review =
+            setback.iter().flat_map(|setback| setback.feedback.clone()).collect();
         if self.criteria.is_empty() {
             return setback.map_or(GateResult::Pass, GateResult::Fail);
         }

@@ -16,7 +16,7 @@ const CONFLICTS: usize = 3;
 pub fn conflict(step: &mut Step, at: TaskIndex, parent: Option<&TaskId>, paths: &[String]) {
     step.move_to(at, Phase::Pending);
     let Some(later) = parent.and_then(|parent| step.run.index_of(parent)) else {
-        return rework(step, at, clash(paths), Feedback::note(clash(paths)));
+        return rework(step, at, clash(paths), None);
     };
     match step.run.tasks[later].phase() {
         Phase::Landing(_) => step.edit(at).hold = Some(Hold::Landing(later)),
@@ -29,7 +29,7 @@ pub fn conflict(step: &mut Step, at: TaskIndex, parent: Option<&TaskId>, paths: 
                 .collect();
             step.edit(later).after.extend(rivals);
             step.run.reorder();
-            rework(step, later, clash(paths), Feedback::note(clash(paths)));
+            rework(step, later, clash(paths), None);
         }
         // It landed or went back meanwhile, so the next try starts from other parents.
         _ => {}
@@ -37,12 +37,12 @@ pub fn conflict(step: &mut Step, at: TaskIndex, parent: Option<&TaskId>, paths: 
 }
 
 /// Sends a finished revision back because what it was built on has changed. That is not the builder's fault.
-pub fn rework(step: &mut Step, at: TaskIndex, reason: Text, feedback: Feedback) {
+pub fn rework(step: &mut Step, at: TaskIndex, reason: Text, evidence: Option<Feedback>) {
     step.halt(at, Phase::Pending, &reason);
     unsettle_descendants(step, at, |task| text!("It builds on task {task}, which is being reworked."));
     let allowed = CONFLICTS + step.run.tasks.len() - 1;
     let task = step.edit(at);
-    task.feedback = vec![feedback];
+    task.feedback = [Feedback::note(&reason)].into_iter().chain(evidence).collect();
     task.counters.conflicts += 1;
     if task.counters.conflicts as usize > allowed {
         retry::block(

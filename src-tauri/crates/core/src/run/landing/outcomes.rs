@@ -23,7 +23,7 @@ pub fn finish(step: &mut Step, at: TaskIndex, job: &JobId, outcome: Outcome) {
         }
         Outcome::Conflict { paths, .. } => {
             clashes::line_up(step, at, &paths);
-            clashes::rework(step, at, clashes::clash(&paths), Feedback::note(clashes::clash(&paths)));
+            clashes::rework(step, at, clashes::clash(&paths), None);
         }
         Outcome::Checked(checked) => failed_final_check(step, at, checked),
         Outcome::Rewritten(_) if step.run.tasks[at].counters.rewrites >= REWRITES => {
@@ -83,7 +83,7 @@ fn failed_final_check(step: &mut Step, at: TaskIndex, Checked { results, output,
     };
     if let Some(command) = command_of(CheckResult::is_against_change) {
         let reason = text!("Together with newer changes on the branch, it fails the check: {command}");
-        return clashes::rework(step, at, reason, Feedback::Check { command, output });
+        return clashes::rework(step, at, reason, Some(Feedback::Check { command, output }));
     }
     let old = command_of(CheckResult::failed);
     let flaky = command_of(|result| result.remark == Some(CheckRemark::Flaky));

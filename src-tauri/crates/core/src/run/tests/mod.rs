@@ -183,6 +183,7 @@ impl World {
             convention: Default::default(),
             wants_suggestion: false,
             settings: String::new(),
+            plan_context: String::new(),
         };
         let origin = Origin::new("p".into(), Source::Plan("Plans.md".into()), "main".into());
         let run = Run::new("r1".into(), origin, policy, setup, 0);

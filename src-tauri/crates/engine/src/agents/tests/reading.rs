@@ -181,13 +181,23 @@ fn the_trouble_of_our_own_worker_is_read_from_its_words_and_then_its_status() {
 }
 
 #[test]
-fn an_answer_may_close_a_message_but_not_hide_inside_one() {
+fn an_answer_is_read_with_prose_around_it_but_not_from_inside_a_sentence_or_from_among_several() {
     let answer =
         |text| matches!(Seen::closing_word(text), Seen::Answer(answer) if answer == json!({"a": {}}));
     assert!(
         [" {\"a\": {}}", "Done.\n```json\n{\"a\":\n{}\n}\n```\n", "{}\n{\"a\": {}}"].into_iter().all(answer)
     );
-    assert!(!["{\"a\": {}}\nOr maybe not.", "I would say {\"a\": {}}", ""].into_iter().any(answer));
+    assert!(answer("Here it is.\r\n```json\r\n{\"a\": {}}\r\n```\r\n\r\nAsk if you want more."));
+    assert!(
+        ![
+            "{}\nThe patch says:\n{\"a\": {}}\nThat is odd.",
+            "{\"a\": {}} is what it says",
+            "I would say {\"a\": {}}",
+            ""
+        ]
+        .into_iter()
+        .any(answer)
+    );
 }
 
 #[test]

@@ -27,7 +27,7 @@ impl ActiveTurn<'_> {
         if self.shares_home() {
             folder.take_in_home(&self.state.join("home")).map_err(EngineError::from)?;
         }
-        if !turn.tuning.read_only {
+        if !turn.tuning.read_only || turn.tuning.throwaway {
             folder.distrust();
         }
         self.open_receipt()?;
@@ -49,7 +49,11 @@ impl ActiveTurn<'_> {
             home: self.shares_home().then(|| folder.home()).as_deref(),
             read: folder.borrowed(),
             hide: context.hidden(),
-            environment: if self.builds() { copies.permit.environment().clone() } else { Default::default() },
+            environment: if self.builds() || turn.tuning.throwaway {
+                copies.permit.environment().clone()
+            } else {
+                Default::default()
+            },
             limits,
             tuning: turn.tuning,
         })?;

@@ -37,6 +37,16 @@ struct Start {
     clashed: Vec<String>,
 }
 
+/// A judge gets a copy to run commands in only where it is an agent, and a sandbox holds those commands.
+fn fitted(mut turn: Turn, worker: &WorkerConfig) -> Turn {
+    turn.tuning.throwaway &= worker.kind != nodgate_protocol::WorkerKind::Command
+        && crate::process::sandbox::unavailable().is_none();
+    if turn.purpose != Purpose::Build && !turn.tuning.throwaway {
+        turn.install = None;
+    }
+    turn
+}
+
 impl JobContext<'_> {
     pub(super) fn turn(&self, turn: &Turn) -> Result<Outcome, Failure> {
         let permit = self.permit(&turn.grant)?;
@@ -55,6 +65,7 @@ impl JobContext<'_> {
         let model = turn.briefing.model.as_ref().unwrap_or(&worker.model).clone();
         let worker = &WorkerConfig { model, ..worker.clone() };
         let agent = permit.agent(worker, turn.role)?;
+        let turn = &fitted(turn.clone(), worker);
 
         if !self.has_started(MAIN) {
             self.cancel_token.sleep(crate::now() + turn.pause());
@@ -74,7 +85,11 @@ impl JobContext<'_> {
         let copies = self.copies(&permit, &turn.task.reads, given.map(|(before, _)| before))?;
         // A folder that is only read has nothing installed, which a builder's would have to get back.
         let mut folder =
-            copies.lease(if turn.tuning.read_only && turn.install.is_none() { "reader" } else { "agent" })?;
+            copies.lease(if turn.tuning.read_only && !turn.tuning.throwaway && turn.install.is_none() {
+                "reader"
+            } else {
+                "agent"
+            })?;
         let outcome =
             ActiveTurn::new(self, turn, &start, &copies, &agent).and_then(|active| active.run(&mut folder));
         self.returned.borrow_mut().push(folder);
