@@ -119,6 +119,16 @@ impl Filter {
 }
 
 impl Scope {
+    /// Whether a yes to either grants the same, however their commands are described.
+    pub fn grants_the_same_as(&self, other: &Self) -> bool {
+        let bare = |scope: &Self| {
+            let mut scope = scope.clone();
+            scope.commands.iter_mut().for_each(|command| command.purpose = Text::default());
+            scope
+        };
+        bare(self) == bare(other)
+    }
+
     /// What agents see before the person has chosen anything.
     pub fn filter(&self) -> Filter {
         Filter { ignored: self.ignored.clone(), ..Filter::default() }

@@ -2,7 +2,7 @@
 # its name, and then runs the file of its name in `cues`, if any, before giving the usual answer.
 here=${0%/*}
 signals=${here%/*/.local/bin}/signals
-pause() { n=0; while [ -e "$here/holds/$1" ] && [ $((n+=1)) -lt 200 ]; do sleep 0.2; done; }
+pause() { n=0; while [ -e "$here/holds/$1" ] && [ $((n+=1)) -lt 600 ]; do sleep 0.2; done; }
 say() { echo "$1"; exit; }
 
 case $1 in

@@ -27,7 +27,7 @@ pub(crate) struct Ran {
     pub process: String,
     pub result: CheckResult,
     pub ending: Ending,
-    /// The end of what it printed, if it failed.
+    /// The end of what it printed.
     pub output: String,
 }
 
@@ -123,7 +123,7 @@ impl Copies<'_> {
             }
             progress.launched();
             let mut ran = context.ran(process.clone(), command, &context.exit(&process)?)?;
-            if check_output::ran_no_tests(&context.output(&process, OUTPUT_BYTES)?) {
+            if check_output::ran_no_tests(&ran.output) {
                 ran.result = CheckResult { passed: false, remark: Some(CheckRemark::NoTests), ..ran.result };
             }
             let goes_on = !ran.result.failed() || progress.goes_past(&mut ran);
@@ -186,7 +186,7 @@ impl JobContext<'_> {
             job: transcript::id(self.job, &process),
             remark: None,
         };
-        let output = if result.passed { String::new() } else { self.output(&process, OUTPUT_BYTES)? };
+        let output = self.output(&process, OUTPUT_BYTES)?;
         Ok(Ran { process, result, ending: exit.ending.clone(), output })
     }
 }

@@ -41,7 +41,7 @@ impl Engine {
             return Ok(Consent::Granted(id));
         }
         if let Some(item) = asked
-            && matches!(self.item(item)?.1, Body::Consent(open) if open.scope == needs.scope && open.covered_by == covered_by)
+            && matches!(self.item(item)?.1, Body::Consent(open) if open.scope.grants_the_same_as(&needs.scope) && open.covered_by == covered_by)
         {
             return Ok(Consent::Asked);
         }
