@@ -20,7 +20,7 @@ fn exit_of(executor: &dyn Executor, process: &ProcessId) -> Option<Exit> {
     loop {
         match executor.wait(process) {
             Ok(exit) => return exit,
-            Err(error) => tracing::warn!(%error, "could not wait for a workload; trying again"),
+            Err(error) => tracing::warn!(%error, "could not wait for a background job; trying again"),
         }
         std::thread::sleep(crate::store::RETRY);
     }
