@@ -156,7 +156,7 @@ fn report(db: &Connection, project: ProjectId, text: String) -> EngineResult<()>
     let item = Item {
         id: format!("damage-{}", events::latest(db)? + 1).into(),
         kind: ItemKind::Notice,
-        r#type: ItemType::DataDamaged.into(),
+        r#type: ItemType::DataDamaged,
         project,
         run: None,
         background_job: None,

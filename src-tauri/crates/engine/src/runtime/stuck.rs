@@ -36,7 +36,7 @@ impl Engine {
         let item = self.run(run, |stored| Item {
             id: notice_id(job),
             kind: ItemKind::Notice,
-            r#type: ItemType::TurnStuck.into(),
+            r#type: ItemType::TurnStuck,
             project: stored.header.origin.project.clone(),
             run: Some(run.clone()),
             background_job: None,

@@ -45,6 +45,13 @@ pub struct Sharing {
 /// A folder's path, its tree, the person's choices below it, and the language of the reasons.
 type ViewKey = (String, Oid, Filter, Lang);
 
+/// What the person keeps from agents: by their choices on the sheet, and by `.cursorignore`.
+#[derive(Clone, Copy)]
+struct Exclusions<'a> {
+    filter: &'a Filter,
+    ignored: &'a Gitignore,
+}
+
 impl Sharing {
     /// `cache` is a folder where the results of scanning are kept between daemons.
     pub fn new(cache: &Path) -> Self {
@@ -52,7 +59,7 @@ impl Sharing {
     }
 
     pub fn view(&self, repo: &Repository, tree: Oid, filter: &Filter) -> EngineResult<Arc<View>> {
-        let view = self.folder(repo, "", tree, filter, &rules(filter))?;
+        let view = self.folder(repo, "", tree, Exclusions { filter, ignored: &rules(filter) })?;
         self.scans.save()?;
         Ok(view)
     }
@@ -71,10 +78,10 @@ impl Sharing {
             tree::find(repo, root, folder)?.and_then(Entry::tree)
         };
         let mut listed = Vec::new();
-        let rules = rules(filter);
+        let exclusions = Exclusions { filter, ignored: &rules(filter) };
         for (name, entry) in without_twins(tree::entries(repo, tree)?).0 {
             let mut part = View { tree: entry.id, files: 0, bytes: 0, withheld: Vec::new() };
-            if self.share(repo, folder, &name, entry, filter, &rules, &mut part)?.is_some() {
+            if self.share(repo, folder, &name, entry, exclusions, &mut part)?.is_some() {
                 let path = tree::join(folder, &String::from_utf8_lossy(&name));
                 listed.push(SharedEntry {
                     path,
@@ -93,10 +100,9 @@ impl Sharing {
         repo: &Repository,
         path: &str,
         tree: Oid,
-        filter: &Filter,
-        rules: &Gitignore,
+        exclusions: Exclusions,
     ) -> EngineResult<Arc<View>> {
-        let key = (path.to_owned(), tree, filter.below(path), Lang::current());
+        let key = (path.to_owned(), tree, exclusions.filter.below(path), Lang::current());
         if let Some(view) = self.views.lock().get(&key) {
             return Ok(view.clone());
         }
@@ -109,8 +115,9 @@ impl Sharing {
             masked: false,
             releasable: false,
         }));
+        let exclusions = Exclusions { filter: &key.2, ..exclusions };
         for (name, entry) in entries {
-            if let Some(entry) = self.share(repo, path, &name, entry, &key.2, rules, &mut view)? {
+            if let Some(entry) = self.share(repo, path, &name, entry, exclusions, &mut view)? {
                 shared.insert(name, entry);
             }
         }
@@ -133,10 +140,10 @@ impl Sharing {
         folder: &str,
         name: &[u8],
         mut entry: Entry,
-        filter: &Filter,
-        rules: &Gitignore,
+        exclusions: Exclusions,
         view: &mut View,
     ) -> EngineResult<Option<Entry>> {
+        let Exclusions { filter, ignored } = exclusions;
         let path = tree::join(folder, &String::from_utf8_lossy(name));
         let mut withhold = |reason: &str, why| {
             let masked = why == Why::Masked;
@@ -155,7 +162,7 @@ impl Sharing {
         if filter.excluded.iter().any(|excluded| names::may_be_within(&path, excluded)) {
             return withhold(t!("You unticked it"), Why::Rule);
         }
-        if rules.matched(&path, entry.mode == FOLDER).is_ignore() {
+        if ignored.matched(&path, entry.mode == FOLDER).is_ignore() {
             return withhold(t!("It is listed in .cursorignore"), Why::Rule);
         }
         match entry.mode {
@@ -164,7 +171,7 @@ impl Sharing {
                 return withhold(t!("It is a link that leads out of the project"), Why::Rule);
             }
             FOLDER => {
-                let inner = self.folder(repo, &path, entry.id, filter, rules)?;
+                let inner = self.folder(repo, &path, entry.id, exclusions)?;
                 view.files += inner.files;
                 view.bytes += inner.bytes;
                 view.withheld.extend_from_slice(&inner.withheld);

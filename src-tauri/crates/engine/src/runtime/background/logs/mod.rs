@@ -111,7 +111,7 @@ impl Log {
     fn file(path: &Path) -> Self {
         let stamp = process::stamp(path).unwrap_or_default();
         let problem = problem(path);
-        let part = problem.is_none().then(|| Segment { start: 0, end: stamp.end, after_gap: false });
+        let part = problem.is_none().then_some(Segment { start: 0, end: stamp.end, after_gap: false });
         Self { parts: Vec::from_iter(part), origin: LogOrigin::File(path.into()), stamp, problem }
     }
 
