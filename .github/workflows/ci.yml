@@ -52,13 +52,26 @@ jobs:
       matrix:
         include:
           # The oldest system with WebKitGTK 4.1, since a program needs the C library that it was built with.
-          - { os: ubuntu-22.04, bundles: "deb,appimage" }
+          - { os: ubuntu-24.04, container: "ubuntu:22.04", bundles: "deb,appimage" }
           - { os: macos-15, bundles: dmg }
           - { os: macos-15-intel, bundles: dmg }
           - { os: windows-2025, bundles: nsis }
     runs-on: ${{ matrix.os }}
+    container:
+      image: ${{ matrix.container }}
+      # The trial of the package starts the sandbox.
+      options: --privileged
     timeout-minutes: 90
     steps:
+      - name: Equip the container
+        if: matrix.container
+        run: |
+          echo "DEBIAN_FRONTEND=noninteractive" >> "$GITHUB_ENV"
+          echo "APPIMAGE_EXTRACT_AND_RUN=1" >> "$GITHUB_ENV"
+          apt-get update
+          DEBIAN_FRONTEND=noninteractive apt-get install -y build-essential ca-certificates curl file git sudo xdg-utils
+          curl -fsS https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - uses: actions/checkout@v4
         with:
           persist-credentials: false

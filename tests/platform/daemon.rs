@@ -14,10 +14,10 @@ use crate::actor::{self, crash, straggler_lives};
 use crate::{NODGATE, eventually};
 
 /// A scratch data folder, and the daemon that serves it.
-struct Daemon(tempfile::TempDir);
+pub struct Daemon(pub tempfile::TempDir);
 
 impl Daemon {
-    fn start() -> Self {
+    pub fn start() -> Self {
         let daemon = Self(tempfile::Builder::new().prefix("é ").tempdir().unwrap());
         daemon.nodgate(&["daemon", "start"]);
         daemon
@@ -28,7 +28,7 @@ impl Daemon {
     }
 
     /// It reads the output to its end, which would never come if a daemon or a job held it open.
-    fn nodgate(&self, arguments: &[&str]) -> Value {
+    pub fn nodgate(&self, arguments: &[&str]) -> Value {
         let mut command = Command::new(NODGATE);
         command.env("NODGATE_HOME", self.0.path()).env(actor::PART, "leave wait").stdin(Stdio::null());
         let output = command.arg("--json").args(arguments).output().unwrap();
@@ -44,7 +44,7 @@ impl Daemon {
         eventually("the daemon ends", || self.pid().is_null());
     }
 
-    fn sample(&self) -> PathBuf {
+    pub fn sample(&self) -> PathBuf {
         self.client().call(ProjectSample {}).unwrap().path.into()
     }
 
@@ -153,4 +153,11 @@ fn the_sample_runs_to_its_end_with_git() {
         run = daemon.nodgate(&[&repo, "wait", "r1"]);
     }
     assert_eq!(run["state"], "succeeded", "{run:#}");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_sandbox_passes_its_self_test_with_git() {
+    let sandbox = Daemon::start().nodgate(&["doctor"])["tools"][1].take();
+    assert_eq!(sandbox["ready"], true, "{sandbox:#}");
 }

@@ -4,7 +4,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod actor;
+mod built_in;
 mod daemon;
+#[path = "../product/real_agents/model.rs"]
+#[expect(dead_code, reason = "the product's tests use the rest")]
+mod model;
 mod supervisor;
 
 use std::time::{Duration, Instant};

@@ -80,3 +80,23 @@ fn a_builder_gets_the_lines_of_a_failure_wherever_they_stand() {
     let prompt = project.prompt("builder-1-2");
     assert!(prompt.contains("FAILED test_7") && prompt.len() < 6000, "{prompt}");
 }
+
+#[test]
+fn guidance_arrives_once_through_links_and_imports_and_never_from_what_is_withheld() {
+    let project = Project::new("1");
+    for name in ["AGENTS.md", "CLAUDE.md"] {
+        std::os::unix::fs::symlink("ai/rules.md", project.repo.join(name)).unwrap();
+    }
+    project.git("add AGENTS.md CLAUDE.md");
+    project.git("commit --quiet --message=Link");
+    project.commit(&[
+        ("ai/rules.md", "Indent with tabs. @style.md @../.env @../../outside.md @/etc/passwd\n"),
+        ("ai/style.md", "Write short lines. @rules.md\n"),
+        (".env", "COLOUR=mauve\n"),
+    ]);
+    project.work().exits(3);
+    for prompt in ["builder-1-1", "reviewer-1-1"].map(|turn| project.prompt(turn)) {
+        let count = |text| prompt.matches(text).count();
+        assert_eq!(["Indent with tabs", "Write short lines", "mauve", "root:"].map(count), [1, 1, 0, 0]);
+    }
+}

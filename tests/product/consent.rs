@@ -166,7 +166,7 @@ fn a_patch_that_oversteps_is_sent_back_without_those_changes() {
         ("ln -s ../../etc/passwd out".to_owned(), "out is a link that leads out of the project"),
         ("echo x > deploy".to_owned(), "deploy was not shared"),
         ("cp app.py public.txt".to_owned(), "public.txt moves or copies the placeholder"),
-        ("sed -i 's/password = //' app.py".to_owned(), "app.py moves or copies the placeholder"),
+        ("perl -pi -e 's/password = //' app.py".to_owned(), "app.py moves or copies the placeholder"),
     ] {
         let project = Project::new("1");
         project.commit(&[("deploy/id_rsa", "key"), ("app.py", &format!("password = '{}'\n", &key("")[4..]))]);

@@ -31,7 +31,7 @@ fn undo_after_later_edits_and_a_restart_brings_back_the_original_bytes_and_modes
     let project = Project::new("1");
     let long: String = (1..=30).map(|line| format!("line {line}\r\n")).collect();
     project.commit(&[("dos.txt", &long), ("logo.bin", "a\0b"), ("run.sh", "true\n")]);
-    project.builder(r"mv README.md GUIDE.md; printf 'c\0d' > logo.bin; chmod +x run.sh; sed -i 1d dos.txt");
+    project.builder(r"mv README.md GUIDE.md; printf 'c\0d' > logo.bin; chmod +x run.sh; perl -ni -e 'print if $. > 1' dos.txt");
     let before = project.git("ls-files --stage -- README.md GUIDE.md logo.bin run.sh");
     project.work().exits(3);
     let item = project.item("1");

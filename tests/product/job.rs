@@ -137,6 +137,7 @@ impl Bench {
             hide: vec![self.path("data")],
             limits: Limits { agent_seconds: 240, ..Limits::default() },
             tuning: Default::default(),
+            instructions: Default::default(),
         };
         adjust(&mut turn);
         let job =

@@ -80,7 +80,7 @@ fn commits_made_meanwhile_survive_and_the_merged_tree_is_checked() {
     let project = Project::new("1");
     project.commit(&[("list.txt", "a\nb\nc\nd\ne\nf\ng\n")]);
     project.check("cat list.txt");
-    project.builder("sed -i s/a/agent/ list.txt");
+    project.builder("perl -pi -e s/a/agent/ list.txt");
     project.work().exits(3);
     project.commit(&[("list.txt", "a\nb\nc\nd\ne\nf\nperson\n")]);
 

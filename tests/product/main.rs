@@ -1,7 +1,8 @@
 //! The product, tested through the `nodgate` program with real git, SQLite, processes and sandboxes.
-//! These tests read `/proc` and use namespaces. Those for every system are in `tests/platform`.
+//! They are for Linux and macOS, where `cargo xtask test` skips those that need Linux itself. Those that also
+//! run on Windows are in `tests/platform`.
 
-#![cfg(target_os = "linux")]
+#![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
 mod background_jobs;

@@ -37,7 +37,8 @@ impl Conversation {
         self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         let mut line = String::new();
         self.replies.read_line(&mut line).unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+        let reply: Value = serde_json::from_str(&line).unwrap();
+        reply.get("result").unwrap_or(&reply["error"]).clone()
     }
 
     fn call(&mut self, name: &str, arguments: Value) -> Value {
@@ -62,6 +63,11 @@ fn a_conversation_learns_the_shape_of_a_task_graph_and_every_fault_of_its_own() 
     let tools = conversation.ask("tools/list", json!({}));
     let decompose =
         tools["tools"].as_array().unwrap().iter().find(|tool| tool["name"] == "decompose").unwrap();
+    let only_reads = |name: &str| {
+        let tool = tools["tools"].as_array().unwrap().iter().find(|tool| tool["name"] == name).unwrap();
+        tool["annotations"]["readOnlyHint"] == true
+    };
+    assert_eq!(["inbox", "run_report", "delegate"].map(only_reads), [true, true, false]);
     assert_eq!(decompose["inputSchema"]["required"], json!(["task_graph"]));
     assert!(decompose["inputSchema"]["properties"]["task_graph"]["properties"]["nodes"].is_object());
 
@@ -205,10 +211,8 @@ fn a_conversation_can_start_work_but_never_consent_approve_or_classify() {
         (&json!("waiting"), &json!("chat-7"))
     );
     for name in ["approve", "item/approve", "tool/call"] {
-        assert_eq!(
-            conversation.call(name, json!({"item": started["summary"]["consent"]}))["error"]["code"],
-            "bad_usage"
-        );
+        let call = json!({"name": name, "arguments": {"item": started["summary"]["consent"]}});
+        assert_eq!(conversation.ask("tools/call", call)["code"], -32602);
     }
     assert_eq!(project.calls().len(), 0);
 

@@ -17,15 +17,17 @@ use crate::rerun::isolated;
 
 /// The live processes whose command line contains `needle`.
 pub fn processes_with(needle: &str) -> Vec<u32> {
-    let matching = |folder: fs::DirEntry| {
-        let line = fs::read(folder.path().join("cmdline")).ok()?;
-        String::from_utf8_lossy(&line).contains(needle).then(|| folder.file_name().to_str()?.parse().ok())?
-    };
-    fs::read_dir("/proc").unwrap().flatten().filter_map(matching).collect()
+    let mut ps = Command::new("ps");
+    let listed =
+        ps.args(["-A", "-ww", "-o", "pid=", "-o", "args="]).env("LC_ALL", "C.UTF-8").output().unwrap();
+    assert!(listed.status.success());
+    let listed = String::from_utf8_lossy(&listed.stdout);
+    let matching = listed.lines().filter(|line| line.contains(needle));
+    matching.map(|line| line.split_whitespace().next().unwrap().parse().unwrap()).collect()
 }
 
 fn supervisor_of(job: &Job) -> u32 {
-    let found = processes_with(&format!("\0supervise\0{}\0", job.dir.display()));
+    let found = processes_with(&format!(" supervise {}", job.dir.display()));
     assert_eq!(found.len(), 1);
     found[0]
 }
@@ -41,7 +43,7 @@ fn detached_grandchild(bench: &Bench) -> (String, String) {
         bench.workspace.join("straggle"),
         "trap '' TERM; echo detached; : > up; while :; do sleep 1; done",
     );
-    (format!("(setsid ./straggle '{mark}' &); until [ -e up ]; do sleep 0.01; done"), format!("\0{mark}"))
+    (format!("(setsid ./straggle '{mark}' &); until [ -e up ]; do sleep 0.01; done"), format!(" {mark}"))
 }
 
 fn worker(bench: &Bench, body: &str) -> WorkerConfig {
@@ -218,7 +220,7 @@ fn other_tasks_go_on_while_one_agent_hangs_and_another_floods() {
     project.builder(
         r#"case $NODGATE_TASK in
              1) wait_for nothing ;;
-             2) head -c 200M /dev/zero | tr '\0' x; echo ;;
+             2) head -c 209715200 /dev/zero | tr '\0' x; echo ;;
            esac
            echo done > "note-$NODGATE_TASK.txt""#,
     );

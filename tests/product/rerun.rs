@@ -9,10 +9,14 @@ const SCRATCH: &str = "NODGATE_TEST_SCRATCH";
 
 /// Runs `body` with an empty environment but for `vars`, a scratch home folder, and no network but
 /// loopback. It is given the folder that holds that home, in whose `bin` programs are looked for first.
+///
+/// macOS has no network namespaces, and its sandboxes do not nest. There a proxy that is not listening stands in.
 pub fn isolated(vars: &[(&str, &str)], body: impl FnOnce(&Path)) {
     if let Some(scratch) = std::env::var_os(SCRATCH).map(PathBuf::from) {
-        let routes = std::fs::read_to_string("/proc/net/route").unwrap();
-        assert_eq!(routes.lines().skip(1).find(|route| !route.starts_with("lo\t")), None);
+        if cfg!(target_os = "linux") {
+            let routes = std::fs::read_to_string("/proc/net/route").unwrap();
+            assert_eq!(routes.lines().skip(1).find(|route| !route.starts_with("lo\t")), None);
+        }
         return body(&scratch);
     }
     let scratch = tempfile::tempdir().unwrap();
@@ -21,18 +25,26 @@ pub fn isolated(vars: &[(&str, &str)], body: impl FnOnce(&Path)) {
     let node = on_path("node").and_then(|node| Some(node.canonicalize().ok()?.parent()?.to_owned()));
     let path = [scratch.path().join("bin"), "/usr/bin".into(), "/bin".into()].into_iter().chain(node);
 
-    let mut command = Command::new(on_path("bwrap").expect("bubblewrap is missing: run `cargo xtask test`"));
+    let mut command = offline(&std::env::current_exe().unwrap());
     command
-        .args(["--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"])
-        .arg(std::env::current_exe().unwrap())
         .args([std::thread::current().name().unwrap(), "--exact", "--nocapture"])
-        .env_clear()
         .envs(vars.iter().copied())
         .env("PATH", std::env::join_paths(path).unwrap())
         .env("HOME", home)
         .env(job::PROGRAM, job::nodgate())
         .env(SCRATCH, scratch.path());
     assert_eq!(passed(&mut command), 1);
+}
+
+fn offline(program: &Path) -> Command {
+    if cfg!(target_os = "macos") {
+        let mut command = Command::new(program);
+        command.env_clear().env("HTTPS_PROXY", "http://127.0.0.1:9").env("NO_PROXY", "127.0.0.1");
+        return command;
+    }
+    let mut command = Command::new(on_path("bwrap").expect("bubblewrap is missing: run `cargo xtask test`"));
+    command.args(["--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]).arg(program).env_clear();
+    command
 }
 
 /// Runs this test program, and returns how many tests passed. None may fail.

@@ -15,6 +15,7 @@ use nodgate_engine::process::{Ending, ProcessSpec};
 use nodgate_protocol::{Readiness, Role, WorkerKind};
 
 use crate::job::{self, AMPLE, Bench, script, write};
+use crate::project::Project;
 use crate::rerun::{self, isolated};
 
 /// Prints the content of each of `paths` that can be read.
@@ -278,5 +279,42 @@ mod toolchains {
         let setup =
             "/usr/bin/python3 -m venv --without-pip --system-site-packages .venv && python3 --version";
         check_project(&files, setup, ".venv/bin/python -B -m pytest", "add.py");
+    }
+}
+
+/// What `nodgate doctor` says of a sandbox whose program is given these arguments too.
+fn self_test_with(arguments: &str) -> serde_json::Value {
+    let mut project = Project::new("1");
+    let wrapper = format!(
+        "for word; do shift; [ \"$word\" = --remount-ro ] && set -- \"$@\" {arguments}; set -- \"$@\" \"$word\"; done\n\
+         exec /usr/bin/bwrap \"$@\""
+    );
+    script(project.signals.join("bwrap"), &wrapper);
+    project.env.push(("PATH".into(), format!("{}:/usr/bin:/bin", project.signals.display())));
+    project.env.push(("TMPDIR".into(), project.signals.display().to_string()));
+    let report = project.plain("diagnostics").stdout;
+    let sandbox = project.nodgate("doctor").json["tools"][1].take();
+    assert!(
+        String::from_utf8_lossy(&report)
+            .contains(sandbox["detail"].as_str().unwrap().split(':').next().unwrap())
+    );
+    sandbox
+}
+
+#[test]
+fn the_self_test_names_what_the_sandbox_refuses_and_what_it_leaves_open() {
+    assert_eq!(self_test_with("")["ready"], true);
+    for (fault, finding) in [
+        ("--remount-ro /tmp", "A temporary file cannot be made in the sandbox: mktemp: "),
+        ("--ro-bind /dev/null /usr/bin/git --tmpfs /usr/local", "Git does not work"),
+        ("--tmpfs /dev/pts --remount-ro /dev/pts", "A pseudo-terminal cannot be opened"),
+        ("--share-net", "connect to a server outside it"),
+        ("--ro-bind \"${0%/*}\" \"${0%/*}\"", "read a file outside it"),
+    ] {
+        let sandbox = self_test_with(fault);
+        assert!(
+            sandbox["ready"] == false && sandbox["detail"].to_string().contains(finding),
+            "{fault}: {sandbox}"
+        );
     }
 }

@@ -68,3 +68,23 @@ fn a_retry_that_is_refused_leaves_no_watch_on_the_plan() {
         std::fs::read_dir(&threads).unwrap().flatten().filter_map(name).all(|name| name != "plan-watch\n")
     });
 }
+
+#[test]
+fn a_program_that_cannot_be_reached_at_work_is_interrupted_without_losing_its_edits() {
+    let project = Project::new("1");
+    project
+        .builder("[ -e half.txt ] || { echo half > half.txt; touch \"$SIGNALS/edited\"; wait_for never; }");
+    project.nodgate("work all").exits(3);
+    project.approve("-").exits(0);
+    crate::project::eventually("it edits", || project.signals.join("edited").exists());
+    let said = project.plain("note r1 1 first-note").stdout;
+    assert!(String::from_utf8_lossy(&said).contains("when this turn ends"));
+    project.nodgate("note r1 1 second-note --interrupt").exits(0);
+
+    let run = project.nodgate("wait r1").exits(3);
+    assert_eq!(run.states(), "waiting 1:proposed");
+    assert!(run.json["tasks"][0]["jobs"].to_string().contains("Interrupted by you"));
+    let prompt = project.prompt("builder-1-1");
+    assert!(prompt.contains("first-note") && prompt.contains("second-note"), "{prompt}");
+    assert!(project.prompt("reviewer-1-1").contains("+half"));
+}

@@ -44,7 +44,7 @@ fn an_agents_work_survives_a_killed_supervisor() {
     eventually("the builder has written", || project.signals.join("written").exists());
     let job = project.nodgate("status").json["tasks"][0]["jobs"][0]["id"].as_str().unwrap().to_owned();
     let folder = project.nodgate_home().join("data/jobs").join(job).join("main");
-    let [supervisor] = processes_with(&format!("\0supervise\0{}\0", folder.display()))[..] else {
+    let [supervisor] = processes_with(&format!(" supervise {}", folder.display()))[..] else {
         panic!("the turn has no supervisor of its own")
     };
     project.shell(&format!("kill -KILL {supervisor}"));

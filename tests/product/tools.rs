@@ -218,7 +218,7 @@ fn a_ticked_token_reaches_its_job_alone_and_is_left_nowhere() {
         assert_eq!(files_holding(&bench.path("data"), TOKEN), NO_FILES);
         assert_eq!(bench.output(count, plain), "0");
 
-        bench.output("sed -i s/registry/registry/ ~/.npmrc", setup);
+        bench.output("perl -pi -e s/registry/registry/ ~/.npmrc", setup);
         assert_eq!(files_holding(&home, TOKEN), [home.join(".npmrc")]);
         registries::remove_tokens(&home).unwrap();
         assert_eq!(files_holding(&home, TOKEN), NO_FILES);

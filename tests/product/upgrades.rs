@@ -102,3 +102,22 @@ fn the_exit_record_of_a_released_supervisor_is_read() {
     let ProcessState::Finished(exit) = local::state(folder.path()) else { panic!("it reads as interrupted") };
     assert_eq!(exit.ending, Ending::Code(0));
 }
+
+#[test]
+fn the_daemon_of_an_app_image_outlasts_the_image_and_passes_on_none_of_its_libraries() {
+    let mut project = Project::new("1");
+    let image = project.signals.join("mount");
+    std::fs::create_dir(&image).unwrap();
+    let copied = project.command("cp").arg(env!("CARGO_BIN_EXE_nodgate")).arg(&image).status().unwrap();
+    assert!(copied.success());
+    project.env.push(("APPDIR".into(), image.display().to_string()));
+    project.env.push(("LD_LIBRARY_PATH".into(), format!("{}/lib:/opt/own:", image.display())));
+    let started = project.command(image.join("nodgate").to_str().unwrap()).args(["daemon", "start"]).output();
+    assert!(started.unwrap().status.success());
+    std::fs::remove_dir_all(&image).unwrap();
+
+    let pid = project.nodgate("daemon status").json["pid"].take();
+    let variables = std::fs::read_to_string(format!("/proc/{pid}/environ")).unwrap();
+    assert!(variables.contains("LD_LIBRARY_PATH=/opt/own\0") && !variables.contains("mount"), "{variables}");
+    assert_eq!(project.work().exits(3).states(), "waiting 1:proposed");
+}

@@ -17,6 +17,7 @@ mod git;
 mod graph;
 mod hooks;
 mod installed;
+mod instructions;
 mod jobs;
 mod languages;
 #[expect(dead_code, reason = "the product's tests use the rest")]

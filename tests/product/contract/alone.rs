@@ -5,7 +5,7 @@ use super::*;
 /// Code for a reviewer that finds a slip in `note.txt` for as long as it is there.
 const FINDS_A_SLIP: &str = r#"! grep -q teh note.txt || say '{"verdict": "REQUEST_CHANGES", "gaps": [{"severity": "major", '\
 '"location": "note.txt:1", "issue": "A typo.", "category": "mistake", "confidence": 9, "fix_lines": 1, "reversible": true}]}'"#;
-const MENDS_IT: &str = "sed -i s/teh/the/ note.txt";
+const MENDS_IT: &str = "perl -pi -e s/teh/the/ note.txt";
 
 #[test]
 fn a_build_lands_only_once_it_has_been_evaluated() {

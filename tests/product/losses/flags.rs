@@ -12,8 +12,8 @@ fn what_weakens_the_check_is_flagged_and_a_new_test_is_not() {
     let changes = [
         ("echo 'def test_b(): assert 2' >> tests/test_a.py", ""),
         ("echo more >> app.txt", ""),
-        ("sed -i '1i @pytest.mark.skip' tests/test_a.py", "tests_changed"),
-        ("sed -i 's/assert 1/pass/' tests/test_a.py", "tests_changed"),
+        ("perl -pi -e 'print q(@pytest.mark.skip), $/ if $. == 1' tests/test_a.py", "tests_changed"),
+        ("perl -pi -e 's/assert 1/pass/' tests/test_a.py", "tests_changed"),
         ("echo true > ci/run.sh", "settings_changed"),
         ("echo true > tools/inner", "settings_changed"),
         ("touch tests/conftest.py", "settings_changed"),

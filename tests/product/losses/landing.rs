@@ -136,7 +136,7 @@ fn a_proposal_outlives_its_pruned_base() {
     project.work().exits(3);
     project.nodgate("daemon stop");
     project.shell(
-        "sed -i s/first/amended/ list.txt other.txt; git commit -q --amend -m Amended list.txt other.txt
+        "perl -pi -e s/first/amended/ list.txt other.txt; git commit -q --amend -m Amended list.txt other.txt
          git reflog expire --expire=now --all; git gc -q --prune=now",
     );
     project.approve("1").exits(0);
@@ -148,7 +148,7 @@ fn a_file_that_was_touched_and_not_edited_is_in_no_changes_way() {
     let project = Project::new("1");
     project.builder("echo More >> README.md");
     project.work().exits(3);
-    project.shell("touch -d '1 hour ago' README.md");
+    project.shell("touch -t 202001010000 README.md");
     project.approve("1").exits(0);
     assert!(project.read("README.md").ends_with("More\n"));
 }

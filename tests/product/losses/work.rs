@@ -20,7 +20,7 @@ fn tasks_that_append_to_one_file_all_land_and_each_is_reworked_once() {
     project.commit(&[("list.txt", "0\n")]);
     // As a builder would: it keeps both sides of a clash.
     project.builder(
-        "if grep -q '^<<<' list.txt; then sed -i '/^[<=>]/d' list.txt; else echo $NODGATE_TASK >> list.txt; fi",
+        "if grep -q '^<<<' list.txt; then perl -ni -e 'print unless /^[<=>]/' list.txt; else echo $NODGATE_TASK >> list.txt; fi",
     );
     project.work().exits(3);
     for _ in 0..6 {

@@ -37,7 +37,7 @@ fn a_builder_may_edit_and_run_and_is_refused_what_lies_outside() {
 }
 
 #[test]
-fn its_own_choice_of_provider_is_kept_and_nobodys_servers_are_started() {
+fn its_own_choice_of_provider_is_kept_and_the_persons_servers_are_not_started() {
     isolated(&[], |scratch| {
         let bench = Bench::new();
         let model = Model::following([AGENT.run("touch control"), AGENT.done()]);
@@ -47,7 +47,6 @@ fn its_own_choice_of_provider_is_kept_and_nobodys_servers_are_started() {
         theirs["model"] = "scripted/m".into();
         theirs["mcp"] = json!({"planted": {"type": "local", "command": ["touch", "ran"]}});
         write(scratch.join("home/.config/opencode/opencode.json"), &theirs.to_string());
-        write(bench.workspace.join("opencode.json"), &json!({"mcp": theirs["mcp"]}).to_string());
         let (outcome, job) = bench.turn(&worker, |_| ());
         assert!(outcome.answer.is_ok(), "{}", job.output());
         assert_eq!(["control", "ran"].map(|name| bench.workspace.join(name).exists()), [true, false]);

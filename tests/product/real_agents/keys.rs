@@ -144,7 +144,7 @@ fn a_locked_keyring_is_explained() {
         let readiness = project.nodgate("doctor").exits(1).json["workers"][0]["readiness"].take();
         assert!(readiness["hint"].as_str().unwrap().contains("Your keyring is locked"), "{readiness}");
         project.work();
-        assert_eq!((project.open_decisions().len(), model.requests().len()), (1, 0));
+        assert_eq!((project.open_decisions().len(), model.replies()), (1, 0));
     });
 }
 

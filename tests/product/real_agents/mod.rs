@@ -7,9 +7,12 @@
 mod acp;
 mod built_in;
 mod cursor;
+mod endpoints;
 mod graphs;
+mod instructions;
 mod keys;
 mod model;
+mod notes;
 mod runs;
 mod set_up;
 mod sign_in;
@@ -101,10 +104,11 @@ impl Agent {
     /// Claude Code's own program, which its install script would link; and Codex's npm shim.
     fn program(self) -> PathBuf {
         let cpu = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+        let system = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
         let installed = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/agents/node_modules");
         let (folder, name) = match self {
-            Self::Claude => (format!("@anthropic-ai/claude-code-linux-{cpu}"), "claude"),
-            Self::OpenCode => (format!("opencode-linux-{cpu}/bin"), "opencode"),
+            Self::Claude => (format!("@anthropic-ai/claude-code-{system}-{cpu}"), "claude"),
+            Self::OpenCode => (format!("opencode-{system}-{cpu}/bin"), "opencode"),
             _ => (".bin".to_owned(), "codex"),
         };
         let program = installed.join(folder).canonicalize().map(|folder| folder.join(name));

@@ -23,6 +23,8 @@ pub enum Step {
     Explain(u16, &'static str, Option<String>),
     /// A step whose stream breaks off before its end.
     Cut(Box<Step>),
+    /// A step that ends at the length limit.
+    TooLong(Box<Step>),
 }
 
 pub struct Model {
@@ -33,6 +35,15 @@ pub struct Model {
 
 impl Model {
     pub fn following(script: impl IntoIterator<Item = Step>) -> Self {
+        Self::start(script, None)
+    }
+
+    /// It also answers as Ollama does, for a model with this context length that is not loaded yet.
+    pub fn in_ollama(context: u32, script: impl IntoIterator<Item = Step>) -> Self {
+        Self::start(script, Some(context))
+    }
+
+    fn start(script: impl IntoIterator<Item = Step>, context: Option<u32>) -> Self {
         let script = Vec::from_iter(script);
         let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
         let model =
@@ -40,8 +51,18 @@ impl Model {
         let (server, requests) = (model.server.clone(), model.requests.clone());
         thread::spawn(move || {
             let mut taken = 0;
+            let mut loaded = Vec::new();
             for (number, mut request) in server.incoming_requests().enumerate() {
                 let body = std::io::read_to_string(request.as_reader()).unwrap();
+                if matches!(request.url(), "/api/ps" | "/api/generate") {
+                    if request.url() == "/api/generate" {
+                        loaded.push(json!({"name": "scripted:latest", "context_length": context}));
+                    }
+                    let reply = Response::from_string(json!({"models": loaded}).to_string());
+                    let _ =
+                        request.respond(reply.with_status_code(if context.is_some() { 200 } else { 404 }));
+                    continue;
+                }
                 let headers: Vec<_> = request.headers().iter().map(Header::to_string).collect();
                 requests.lock().unwrap().push(format!("{}\n{}\n\n{body}", request.url(), headers.join("\n")));
 
@@ -93,10 +114,12 @@ fn respond(request: Request, body: &Value, step: &Step, number: usize) {
         (status, "application/json", error.to_string())
     };
     let (step, cut) = if let Step::Cut(step) = step { (&**step, true) } else { (step, false) };
+    let (step, too_long) = if let Step::TooLong(step) = step { (&**step, true) } else { (step, false) };
     let stream = |mut events: Vec<Value>| {
         if cut {
             events.truncate(events.len() - 2);
         }
+        events.iter_mut().filter(|_| too_long).for_each(stop_at_length);
         let frame = |event: &Value| match (event.as_str(), event["type"].as_str()) {
             (Some(word), _) => format!("data: {word}\n\n"),
             (_, Some(name)) => format!("event: {name}\ndata: {event}\n\n"),
@@ -128,13 +151,27 @@ fn respond(request: Request, body: &Value, step: &Step, number: usize) {
     let _ = request.respond(response);
 }
 
+fn stop_at_length(event: &mut Value) {
+    if event["type"] == "response.completed" {
+        event["type"] = "response.incomplete".into();
+    }
+    let places = [
+        ("/choices/0/finish_reason", "length"),
+        ("/delta/stop_reason", "max_tokens"),
+        ("/response/status", "incomplete"),
+    ];
+    for (place, reason) in places {
+        event.pointer_mut(place).into_iter().for_each(|stated| *stated = reason.into());
+    }
+}
+
 fn completions(step: &Step, number: usize) -> Vec<Value> {
     let (delta, finish) = match step {
         Step::Call(name, input) => {
             let function = json!({"name": name, "arguments": input.to_string()});
             let call =
                 json!({"index": 0, "id": format!("call_{number}"), "type": "function", "function": function});
-            (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
+            (json!({"role": "assistant", "reasoning_content": "Well.", "tool_calls": [call]}), "tool_calls")
         }
         Step::Say(text) => (json!({"role": "assistant", "content": text}), "stop"),
         _ => return Vec::new(),

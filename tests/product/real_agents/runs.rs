@@ -25,7 +25,7 @@ for_both_agents! {
 }
 
 impl Agent {
-    fn other(self) -> Self {
+    pub(super) fn other(self) -> Self {
         match self {
             Self::Claude => Self::Codex,
             Self::Codex => Self::Claude,
@@ -71,7 +71,7 @@ pub(super) fn project() -> Project {
     project
 }
 
-fn assign(project: &Project, builder: Agent, builds_with: &Model, reviews_with: &Model) {
+pub(super) fn assign(project: &Project, builder: Agent, builds_with: &Model, reviews_with: &Model) {
     let reviewer = table(&builder.other().worker(reviews_with), &["reviewer"]);
     project.user_config(&(table(&builder.worker(builds_with), &["builder"]) + &reviewer));
 }

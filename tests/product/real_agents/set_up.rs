@@ -29,7 +29,7 @@ fn a_test_is_a_real_turn_that_sends_nothing_of_the_project(agent: Agent, _: &Pat
     let (project, model) = (super::runs::project(), Model::following([agent.answer(json!({"ok": true}))]));
     project.user_config(&table(&agent.worker(&model), &["builder"]));
     assert_eq!(project.nodgate("doctor").exits(0).json["workers"][0]["readiness"]["state"], "ready");
-    assert_eq!(model.requests().len(), 0);
+    assert_eq!(model.replies(), 0);
     let trial = project.nodgate(&format!("agent test {}", agent.id())).exits(0).json;
     assert_eq!(trial["usage"]["input_tokens"], 1000);
     assert!(!model.received("hello.txt") && !model.received("Write note"));

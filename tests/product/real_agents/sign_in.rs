@@ -1,11 +1,14 @@
 //! The agents' own sign-ins, as made-up files in a scratch home.
 
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::symlink;
 use std::path::Path;
+use std::process::{Command, Stdio};
 use std::{fs, thread};
 
+use nodgate_core::config::WorkerConfig;
 use nodgate_engine::agents;
-use nodgate_protocol::Readiness;
+use nodgate_protocol::{FailureCategory, Readiness};
 use serde_json::json;
 
 use super::model::RENEWED;
@@ -112,7 +115,69 @@ fn codex_does_not_spend_its_refresh_token_in_a_turn_where_it_could_not_save_the_
     });
 }
 
-/// Its renewal cannot be pointed at a stand-in, so it is made to save another secret in the same file.
+/// Leads to `token_issuer.js`, in the test's own network.
+const THROUGH_ISSUER: &[(&str, &str)] =
+    &[("HTTPS_PROXY", "http://127.0.0.1:3128"), ("NO_PROXY", "127.0.0.1")];
+
+/// Runs `turns` with Claude Code's token expiring at `expiry`, and returns how many new ones were issued.
+fn renewals(scratch: &Path, model: &Model, expiry: &str, turns: impl FnOnce(&WorkerConfig)) -> usize {
+    let file = scratch.join("home").join(sign_in(Agent::Claude, &scratch.join("home"), &model.url));
+    write(&file, &fs::read_to_string(&file).unwrap().replace("32000000000000", expiry));
+    let pem = scratch.join("issuer.pem");
+    let mut openssl = Command::new("openssl");
+    openssl.args("req -x509 -newkey rsa:2048 -nodes -subj /CN=issuer -keyout - -out -".split(' '));
+    fs::write(&pem, openssl.output().unwrap().stdout).unwrap();
+    let mut node = Command::new("node");
+    node.arg(write(scratch.join("issuer.js"), include_str!("token_issuer.js"))).arg(pem).arg(RENEWED);
+    let mut issuer = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(issuer.stdout.take().unwrap()).lines();
+    lines.next().unwrap().unwrap();
+
+    let mut worker = Agent::Claude.installed();
+    worker.env.insert("NODE_TLS_REJECT_UNAUTHORIZED".into(), "0".into());
+    turns(&worker);
+    issuer.wait().unwrap();
+    lines.count()
+}
+
+#[test]
+fn parallel_turns_of_claude_renew_its_token_once_and_into_the_real_file() {
+    isolated(THROUGH_ISSUER, |scratch| {
+        let model = Model::following([Agent::Claude.done()]);
+        let issued = renewals(scratch, &model, "1000", |worker| {
+            let turn = || assert!(Bench::new().turn(worker, |_| ()).0.answer.is_ok());
+            thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(turn))));
+        });
+        assert_eq!(issued, 1);
+        assert!(model.received(RENEWED) && !model.received(TOKEN));
+        assert_eq!(
+            files_holding(&scratch.join("home"), RENEWED),
+            [scratch.join("home/.claude/.credentials.json")]
+        );
+    });
+}
+
+#[test]
+fn claude_does_not_spend_its_refresh_token_in_a_turn_and_is_not_taken_for_signed_out() {
+    isolated(THROUGH_ISSUER, |scratch| {
+        let agent = Agent::Claude;
+        let expire = "said=$(sed s/32000000000000/1000/ ~/.claude/.cred*); echo \"$said\" > ~/.claude/.credentials.json";
+        let model = Model::following([agent.run(expire), Step::Refuse(401)]);
+        let issued = renewals(scratch, &model, "32000000000000", |worker| {
+            let bench = Bench::new();
+            let (outcome, job) = bench.turn(worker, |_| ());
+            assert_eq!(
+                outcome.answer.unwrap_err().category,
+                FailureCategory::Interrupted,
+                "{}",
+                job.output()
+            );
+        });
+        assert_eq!((issued, files_holding(&scratch.join("home"), "made-up-refresh-token").len()), (0, 1));
+    });
+}
+
+/// It is made to save another secret in the same file.
 fn check_claude_saves_into_the_real_file(scratch: &Path) {
     let (bench, home) = (Bench::new(), scratch.join("home"));
     let model = Model::following([Step::Refuse(404)]);

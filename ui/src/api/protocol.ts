@@ -467,6 +467,10 @@ setup_files: Array<string>,
  */
 registry_tokens: Array<string>,
 /**
+ * The ids of the person's own instructions, skills and MCP servers that they ticked.
+ */
+personal: Array<string>,
+/**
  * Agents and checks get the branch's earlier commits, without what is withheld.
  */
 history: boolean,
@@ -814,7 +818,7 @@ export type GrantView = { id: GrantId, project: ProjectId, granted_at: number, r
 /**
  * What it covers, in words.
  */
-covers: Array<string>, };
+covers: Array<Text>, };
 
 /**
  * Checks a task graph and gives each node a worker, with scores, checks and risks. It lists every
@@ -1245,6 +1249,11 @@ export type NodeReport = { task: TaskId, state: TaskState, waiting: Text | null,
  */
 failures: Array<NodeFailure>, };
 
+/**
+ * When a note that is sent now reaches a task's builder.
+ */
+export type NoteArrival = "next_step" | "after_turn" | "next_turn";
+
 export type NotificationConfigure = { settings: NotificationSettings, };
 
 export type NotificationDone = { through: number, };
@@ -1292,7 +1301,7 @@ prompt: string,
 /**
  * What is sent, how often, and what is kept, in words.
  */
-terms: Array<string>, enforced: Array<string>, not_enforced: Array<string>, };
+terms: Array<Text>, enforced: Array<Text>, not_enforced: Array<Text>, };
 
 /**
  * The larger piece of work that a run is part of.
@@ -1311,6 +1320,19 @@ thread: string | null, };
  * Why a task is not doing what its state says.
  */
 export type Pause = "stopped" | "needs_you" | "waiting" | "undone";
+
+/**
+ * The person's own instructions or skills for an agent, or one of their MCP servers.
+ */
+export type PersonalExtra = {
+/**
+ * Such as "claude:skills" or "codex:mcp:docs".
+ */
+id: string, label: Text,
+/**
+ * Its files, its command or its address.
+ */
+detail: string, ticked: boolean, };
 
 export type Plan = { format: PlanFormat,
 /**
@@ -2201,19 +2223,19 @@ files: number, bytes: number, withheld: Array<Withheld>, commands: Array<SheetCo
 /**
  * What agents may change, in words.
  */
-writes: Array<string>,
+writes: Array<Text>,
 /**
  * What this machine enforces, and what it does not, in words.
  */
-enforced: Array<string>, not_enforced: Array<string>,
+enforced: Array<Text>, not_enforced: Array<Text>,
 /**
  * What could be exposed, what the provider may keep, and what stays on this machine, in words.
  */
-risks: Array<string>,
+risks: Array<Text>,
 /**
  * What the run is likely to use, going by earlier tasks, and the budgets that hold it, in words.
  */
-cost: Array<string>,
+cost: Array<Text>,
 /**
  * No sandbox can start here. Running the commands without one needs a yes of its own.
  */
@@ -2221,7 +2243,7 @@ unconfined: boolean,
 /**
  * What this asks for beyond an earlier grant, in words. Empty for a first request.
  */
-new: Array<string>,
+new: Array<Text>,
 /**
  * Paths that are unticked.
  */
@@ -2241,13 +2263,17 @@ registry_tokens: Array<string>,
 /**
  * Whether the branch's history is ticked.
  */
-history: boolean, };
+history: boolean,
+/**
+ * What the person has set up for their agents. An agent gets only what is ticked.
+ */
+personal: Array<PersonalExtra>, };
 
 export type SheetCommand = {
 /**
  * "Checks each change".
  */
-purpose: string, command: string, network: boolean, };
+purpose: Text, command: string, network: boolean, };
 
 /**
  * What an agent is told when it first takes a part in a task.
@@ -2433,9 +2459,10 @@ export type TaskFinish = { run: RunId, task: TaskId, };
 export type TaskId = string;
 
 /**
- * The builder reads it at its next turn, and takes one more for it if need be.
+ * The task's `note_arrival` says when its builder reads it. `interrupt` ends a running turn first, and
+ * keeps its work and its conversation.
  */
-export type TaskNote = { run: RunId, task: TaskId, text: string, };
+export type TaskNote = { run: RunId, task: TaskId, text: string, interrupt: boolean, };
 
 /**
  * Where a task of a plan stands in the latest run that has it.
@@ -2491,7 +2518,7 @@ actions: Array<TaskAction>, sprint: Sprint | null,
 /**
  * Oldest first.
  */
-messages: Array<Message>, };
+messages: Array<Message>, note_arrival: NoteArrival, };
 
 /**
  * Offers a blocked task's last revision as it is, with the reason on record.

@@ -64,6 +64,9 @@ pub struct Tokens {
     pub input: u64,
     pub output: u64,
     pub cached: u64,
+    /// Of the input, what was written to the provider's cache.
+    #[serde(default)]
+    pub cache_written: u64,
     pub dollars: Option<f64>,
 }
 

@@ -113,12 +113,15 @@ pub enum Command {
         /// Why it may pass, for the commit's message
         reason: String,
     },
-    /// Send a task's builder a note, which it reads at its next turn
+    /// Send a task's builder a note. Claude Code and Codex read it at their next tool call, others at their next turn
     Note {
         run: RunId,
         task: TaskId,
         /// The note
         text: String,
+        /// End its turn now, and have it go on from its work so far with the note
+        #[arg(long)]
+        interrupt: bool,
     },
     /// Count a blocked or held task as done by you, so that what builds on it can start
     Done { run: RunId, task: TaskId },
@@ -326,6 +329,8 @@ pub enum Command {
     Practice,
     #[command(hide = true)]
     Worker,
+    #[command(hide = true)]
+    Probe { address: Option<String> },
 }
 
 #[derive(Args)]
@@ -432,6 +437,12 @@ pub struct Approve {
     /// For consent: let set-up use your token for this package registry
     #[arg(long, value_name = "NAME")]
     pub registry_token: Vec<String>,
+    /// For consent: give an agent your own instructions, skills or an MCP server, by its id on the sheet
+    #[arg(long, value_name = "ID")]
+    pub personal: Vec<String>,
+    /// For consent: give agents none of those that an earlier sheet had ticked
+    #[arg(long)]
+    pub no_personal: bool,
     /// For consent: share the branch's earlier commits, searched for secrets
     #[arg(long)]
     pub history: bool,

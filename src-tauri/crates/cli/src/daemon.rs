@@ -2,7 +2,7 @@
 //! whether it is listening or why not.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use nodgate_engine::platform;
@@ -49,7 +49,7 @@ pub fn start(home: &Home) -> Result<u32> {
             )
             .hint(t!("Its log is {file}.", file = home.daemon_log().display())));
         }
-        let mut daemon = Command::new(nodgate_engine::upgrade::own_program());
+        let mut daemon = nodgate_engine::app_image::daemon_command(home).context("copy the program")?;
         // The daemon leaves this folder, and hands its environment on.
         if let Some(Ok(folder)) = std::env::var_os("NODGATE_HOME").map(std::path::absolute) {
             daemon.env("NODGATE_HOME", folder);

@@ -150,6 +150,8 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         exclude,
         setup_file,
         registry_token,
+        personal,
+        no_personal,
         history,
         no_history,
         release,
@@ -175,6 +177,7 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
             excluded: [&sheet.excluded[..], &exclude].concat(),
             setup_files: setup_file,
             registry_tokens: offered_tokens(sheet, registry_token)?,
+            personal: offered_extras(sheet, personal, no_personal)?,
             history: history || (sheet.history && !no_history),
             released: [&sheet.released[..], &release].concat(),
             unconfined,
@@ -229,6 +232,15 @@ fn offered_tokens(sheet: &Sheet, named: Vec<String>) -> Result<Vec<String>> {
             .hint(t!("`nodgate show` lists those that it offers."))),
         None => Ok(named),
     }
+}
+
+fn offered_extras(sheet: &Sheet, named: Vec<String>, only_named: bool) -> Result<Vec<String>> {
+    if let Some(id) = named.iter().find(|&id| sheet.personal.iter().all(|own| own.id != *id)) {
+        return Err(Error::new(ErrorCode::BadUsage, t!("The sheet offers nothing called {id}."))
+            .hint(t!("`nodgate show` lists those that it offers.")));
+    }
+    let chosen = sheet.personal.iter().filter(|own| named.contains(&own.id) || (own.ticked && !only_named));
+    Ok(chosen.map(|own| own.id.clone()).collect())
 }
 
 fn go_on_anyway(session: &Session, ItemDetail { item, body }: ItemDetail) -> Result<Reply> {

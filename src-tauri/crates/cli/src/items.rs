@@ -192,6 +192,12 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
             variables.iter().map(|(name, value)| format!("{name}={value}")),
         ),
         section(t!("Your tokens that set-up gets only with --registry-token"), sheet.registry_tokens.clone()),
+        section(
+            t!("Yours, which agents get only with --personal"),
+            sheet.personal.iter().map(|own| {
+                format!("[{}] {}: {} ({})", if own.ticked { 'x' } else { ' ' }, own.id, own.label, own.detail)
+            }),
+        ),
         section(t!("Set-up files that checks get only with --setup-file"), sheet.setup_files.clone()),
         section(t!("What it may cost"), worded(&sheet.cost)),
         section(t!("What could be exposed"), worded(&sheet.risks)),

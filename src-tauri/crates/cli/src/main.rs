@@ -35,6 +35,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use nodgate_engine::process::sandbox::self_test;
 use nodgate_protocol::client::Client;
 use nodgate_protocol::methods::{ProjectOpen, TaskFinish, TaskNote, TaskRetry, TaskWaive};
 use nodgate_protocol::{Context, Error, ErrorCode, Home, Mark, Project, ProjectId, Result};
@@ -126,7 +127,9 @@ fn execute(cli: Cli) -> Result<Reply> {
         }
         Command::Retry { run, task, worker, .. } => runs::steer(&session()?, TaskRetry { run, task, worker }),
         Command::Waive { run, task, reason } => runs::steer(&session()?, TaskWaive { run, task, reason }),
-        Command::Note { run, task, text } => runs::steer(&session()?, TaskNote { run, task, text }),
+        Command::Note { run, task, text, interrupt } => {
+            runs::note(&session()?, TaskNote { run, task, text, interrupt })
+        }
         Command::Done { run, task } => runs::steer(&session()?, TaskFinish { run, task }),
         Command::Report { run } => runs::report(&session()?, run),
         Command::Log { job } => runs::log(&session()?, job),
@@ -171,6 +174,9 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Clone { url } => agents::clone(&session()?, url),
         Command::Completions { shell } => Ok(help::completions(shell)),
         Command::Worker => nodgate_agent::run().context("take the turn").map(|()| Reply::none()),
+        Command::Probe { address } => {
+            self_test::probe(address.as_deref()).context("reach a server").map(|()| Reply::none())
+        }
         Command::Daemon(command) => daemon::execute(&Home::from_env()?, &command),
         Command::Practice => {
             nodgate_engine::practice::turn(&mut std::io::stdout()).context("follow the script")?;

@@ -9,7 +9,7 @@ use nodgate_protocol::methods::{McpHosts, McpRegister, ToolCall};
 use nodgate_protocol::{Context, McpHost, Result, t};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -53,6 +53,7 @@ impl ServerHandler for Server {
         let tools = TOOLS.iter().map(|tool| {
             let schema = tool.input_schema().as_object().cloned().unwrap_or_default();
             Tool::new(tool.name, tool.description.clone(), schema)
+                .annotate(ToolAnnotations::new().read_only(tool.only_reads()))
         });
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
@@ -64,6 +65,9 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let session = self.0.clone();
         let name = request.name.into_owned();
+        if TOOLS.iter().all(|tool| tool.name != name) {
+            return Err(ErrorData::invalid_params(format!("There is no tool called {name}."), None));
+        }
         let arguments = request.arguments.unwrap_or_default().into();
         let call = move || {
             let arguments = with_thread(&name, arguments);

@@ -267,6 +267,22 @@ pub fn steer(session: &Session, request: impl Method<Reply = RunView>) -> Result
     Ok(describe(&session.client.call(request)?))
 }
 
+pub fn note(session: &Session, note: TaskNote) -> Result<Reply> {
+    let (task, interrupt) = (note.task.clone(), note.interrupt);
+    let before = session.client.call(RunRead { run: note.run.clone() })?;
+    let mut reply = steer(session, note)?;
+    let arrival = match before.tasks.iter().find(|own| own.id == task).map(|own| own.note_arrival) {
+        None | Some(NoteArrival::NextTurn) => t!("The builder reads it at its next turn."),
+        _ if interrupt => t!("The builder is interrupted, and goes on from its work so far with your note."),
+        Some(NoteArrival::NextStep) => t!("The builder reads it after its present step."),
+        Some(NoteArrival::AfterTurn) => {
+            t!("The builder reads it when this turn ends. --interrupt ends the turn now.")
+        }
+    };
+    reply.text = format!("{arrival}\n{}", reply.text);
+    Ok(reply)
+}
+
 fn target(session: &Session, what: Steered) -> Result<(RunId, Option<TaskId>)> {
     let run = named_or_latest(session, what.run)?;
     Ok((run.ok_or_else(|| Error::missing(t!("There is no run in this repository.")))?, what.task))

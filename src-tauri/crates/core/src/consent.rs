@@ -180,6 +180,7 @@ impl Grant {
             excluded: sheet.excluded,
             released: sheet.released,
             history: sheet.history,
+            personal: sheet.personal.iter().filter(|own| own.ticked).map(|own| own.id.clone()).collect(),
             ..ConsentChoices::default()
         };
         let mut choices = choices.unwrap_or(shown);
@@ -190,6 +191,7 @@ impl Grant {
             )
             .hint(text!("Say yes to that as well, or refuse.")));
         }
+        choices.personal.retain(|id| sheet.personal.iter().any(|own| own.id == *id));
         choices.setup_files.retain(|path| sheet.setup_files.contains(path));
         choices.registry_tokens.retain(|registry| sheet.registry_tokens.contains(registry));
         choices
@@ -254,6 +256,7 @@ impl Grant {
             && is_subset(&own.released, &later.released)
             && is_subset(&own.setup_files, &later.setup_files)
             && is_subset(&own.registry_tokens, &later.registry_tokens)
+            && is_subset(&own.personal, &later.personal)
             && (later.history || !own.history)
     }
 
@@ -314,6 +317,7 @@ impl Grant {
             .chain(commands)
             .chain(excluded)
             .chain(released)
+            .chain(self.choices.personal.iter().map(|id| text!("Gives agents your own {id}")))
             .chain(self.choices.history.then(|| text!("Shares the branch's earlier commits")))
             .chain(
                 self.choices

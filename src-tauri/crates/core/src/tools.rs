@@ -79,6 +79,11 @@ fn narrow(schema: &mut Value) {
 }
 
 impl Tool {
+    /// The end of a method's name says what it does.
+    pub fn only_reads(&self) -> bool {
+        matches!(self.method.rsplit('/').next(), Some("read" | "list" | "events" | "patch" | "project"))
+    }
+
     /// As the caller is shown it. The gate lets any task graph through, to be told all its faults at once.
     pub fn input_schema(&self) -> Value {
         let mut schema = self.schema.clone();

@@ -22,7 +22,7 @@ const LAYERS: [&[&str]; 7] = [
     // The executor and the sandbox.
     &["process"],
     // The operating system.
-    &["upgrade", "records", "removal", "error", "crash", "platform"],
+    &["app_image", "upgrade", "records", "removal", "error", "crash", "platform"],
 ];
 
 fn rust_files(path: &Path) -> Vec<PathBuf> {

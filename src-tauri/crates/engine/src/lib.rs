@@ -6,6 +6,7 @@
 
 pub mod agents;
 mod api;
+pub mod app_image;
 mod citations;
 mod consent;
 mod contracts;

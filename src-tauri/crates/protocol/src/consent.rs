@@ -46,6 +46,19 @@ nouns! {
         /// Whether the branch's history is ticked.
         #[serde(default)]
         pub history: bool,
+        /// What the person has set up for their agents. An agent gets only what is ticked.
+        #[serde(default)]
+        pub personal: Vec<PersonalExtra>,
+    }
+
+    /// The person's own instructions or skills for an agent, or one of their MCP servers.
+    pub struct PersonalExtra {
+        /// Such as "claude:skills" or "codex:mcp:docs".
+        pub id: String,
+        pub label: Text,
+        /// Its files, its command or its address.
+        pub detail: String,
+        pub ticked: bool,
     }
 
     pub struct SheetTask {
@@ -112,6 +125,8 @@ nouns! {
         pub setup_files: Vec<String>,
         /// The registries whose tokens the person ticked.
         pub registry_tokens: Vec<String>,
+        /// The ids of the person's own instructions, skills and MCP servers that they ticked.
+        pub personal: Vec<String>,
         /// Agents and checks get the branch's earlier commits, without what is withheld.
         pub history: bool,
         /// Files that look secret but are not, to be shared as they are.

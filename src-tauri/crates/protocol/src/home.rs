@@ -20,7 +20,11 @@ impl Home {
             Error::new(ErrorCode::BadUsage, t!("This account has no home folder."))
                 .hint(t!("Set NODGATE_HOME to a folder where Nodgate may keep its data."))
         })?;
-        Ok(Self { config: folders.config_dir().into(), data: folders.data_local_dir().into() })
+        let usual = folders.data_local_dir();
+        // Build tools trip over the space in "Application Support", and a socket's path must be short.
+        let moves = cfg!(target_os = "macos") && !usual.join("data").exists();
+        let short = std::env::home_dir().filter(|_| moves).map(|home| home.join(".nodgate"));
+        Ok(Self { config: folders.config_dir().into(), data: short.unwrap_or_else(|| usual.into()) })
     }
 
     pub fn at(folder: &Path) -> Self {

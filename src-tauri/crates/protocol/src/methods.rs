@@ -402,8 +402,9 @@ methods! {
     "task/retry" TaskRetry { pub run: RunId, pub task: TaskId, pub worker: Option<WorkerId> } -> RunView;
     /// Offers a blocked task's last revision as it is, with the reason on record.
     "task/waive" TaskWaive { pub run: RunId, pub task: TaskId, pub reason: String } -> RunView;
-    /// The builder reads it at its next turn, and takes one more for it if need be.
-    "task/note" TaskNote { pub run: RunId, pub task: TaskId, pub text: String } -> RunView;
+    /// The task's `note_arrival` says when its builder reads it. `interrupt` ends a running turn first, and
+    /// keeps its work and its conversation.
+    "task/note" TaskNote { pub run: RunId, pub task: TaskId, pub text: String, #[serde(default)] pub interrupt: bool } -> RunView;
     /// Counts a blocked or held task as done by the person, unverified.
     "task/finish" TaskFinish { pub run: RunId, pub task: TaskId } -> RunView;
 

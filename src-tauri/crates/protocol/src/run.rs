@@ -175,6 +175,18 @@ nouns! {
         pub sprint: Option<Sprint>,
         /// Oldest first.
         pub messages: Vec<Message>,
+        pub note_arrival: NoteArrival,
+    }
+
+    /// When a note that is sent now reaches a task's builder.
+    #[derive(Copy, Eq)]
+    pub enum NoteArrival {
+        /// It is at work, and hears it after its present tool call.
+        NextStep,
+        /// It is at work, and hears it when that turn has ended or is interrupted.
+        AfterTurn,
+        /// It is not at work.
+        NextTurn,
     }
 
     #[derive(Copy, Eq)]

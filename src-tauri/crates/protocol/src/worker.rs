@@ -177,6 +177,13 @@ impl Role {
     }
 }
 
+impl WorkerKind {
+    /// Whether a note reaches its builder in mid-turn.
+    pub fn hears_notes_at_once(self) -> bool {
+        matches!(self, Self::Claude | Self::Codex)
+    }
+}
+
 impl Worker {
     pub fn is_local(&self) -> bool {
         self.provider == "local"

@@ -22,6 +22,38 @@ const DESKTOP: [&str; 2] = ["--package", "nodgate-desktop"];
 /// A plain `cargo build` would also replace this running program, which Windows refuses.
 const PROGRAM: [&str; 2] = ["--bin", "nodgate"];
 
+/// Parts of the names of product tests that macOS skips.
+const NEED_LINUX: &[&str] = &[
+    // They make mounts, or put something in bubblewrap's place.
+    "on_a_full_disk",
+    "a_disk_that_an_agent_filled",
+    "whatever_a_person_does_at_random",
+    "without_a_sandbox",
+    "where_no_sandbox_starts",
+    "where_sandboxes_do_not_nest",
+    "the_self_test_names",
+    "a_sandbox_that_cannot_be_set_up",
+    "for_an_ordinary_account",
+    // They hold promises that only Linux's sandbox makes.
+    "at_one_path",
+    "home_lasts_only",
+    "a_loopback_of_its_own",
+    "a_socket_without_a_file",
+    "a_projects_variables_reach_setup",
+    "detached",
+    "leaves_no_process_behind",
+    "what_its_agent_left_running",
+    // They use /proc, D-Bus, Debian's packages or the sign-in files that a Mac keeps in its keychain.
+    "a_flood_of_output",
+    "leaves_no_watch_on_the_plan",
+    "steer_neither_the_sandbox_program",
+    "an_app_image",
+    "a_pytest_project",
+    "real_agents::keys",
+    "real_agents::sign_in",
+    "opens_a_browser",
+];
+
 #[derive(Parser)]
 enum Task {
     /// Open the app; with no display, run the sample in the terminal
@@ -90,8 +122,10 @@ fn open() -> Result<()> {
 fn test() -> Result<()> {
     setup::prepare(Purpose::Tests)?;
     run(&mut npm("ui", &["test"]))?;
+    let skipped = if cfg!(target_os = "macos") { NEED_LINUX } else { &[] };
     // In one go, so that what the window and `nodgate` share is built once.
-    run(&mut cargo(&["test", "--workspace", "--no-fail-fast"]))
+    let mut command = cargo(&["test", "--workspace", "--no-fail-fast", "--"]);
+    run(command.args(skipped.iter().flat_map(|name| ["--skip", name])))
 }
 
 fn lint() -> Result<()> {

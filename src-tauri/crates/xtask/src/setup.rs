@@ -44,8 +44,7 @@ pub fn prepare(purpose: Purpose) -> Result<()> {
         node()?;
         node_modules("ui")?;
     }
-    // The real agents are tested in a network namespace.
-    if matches!(purpose, Purpose::Tests | Purpose::Cross) && cfg!(target_os = "linux") {
+    if matches!(purpose, Purpose::Tests | Purpose::Cross) && cfg!(unix) {
         node_modules("tests/agents")?;
     }
     Ok(())

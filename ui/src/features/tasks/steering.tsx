@@ -5,9 +5,17 @@ import { Bot, ChevronDown, Pause, Play, RotateCcw } from "lucide-react";
 import { useState } from "react";
 import { MenuTrigger } from "react-aria-components";
 import { call, isShown, read, useCall } from "../../api/cache";
-import type { ProjectId, RunSummary, RunView, TaskAction, TaskView, WorkerId } from "../../api/protocol";
+import type {
+  NoteArrival,
+  ProjectId,
+  RunSummary,
+  RunView,
+  TaskAction,
+  TaskView,
+  WorkerId,
+} from "../../api/protocol";
 import { Button } from "../../components/Button";
-import { NoteField, TextField } from "../../components/Fields";
+import { Checkbox, NoteField, TextField } from "../../components/Fields";
 import { Confirm, FormDialog, MenuItem, PopupMenu } from "../../components/Overlay";
 import { RefusedInline } from "../../components/Refused";
 import { useDraft } from "../../state/drafts";
@@ -53,7 +61,9 @@ export function useSteering(run: RunSummary | undefined, task: TaskView | undefi
         </Button>
       )}
       {can("note") && <Button onPress={() => setAsking("note")}>{t("Send a note")}</Button>}
-      {asking === "note" && <Note target={target} onClose={close} />}
+      {asking === "note" && (
+        <Note target={target} arrival={task?.note_arrival ?? "next_turn"} onClose={close} />
+      )}
       {can("cancel") && (
         <Button isPending={busy("cancel")} onPress={() => setAsking("cancel")}>
           {t("Cancel task")}
@@ -152,9 +162,17 @@ interface AskingProps {
   onClose: () => void;
 }
 
-function Note({ target, onClose }: AskingProps) {
+function Note({ target, arrival, onClose }: AskingProps & { arrival: NoteArrival }) {
   const draft = useDraft(`note ${target.run} ${target.task}`, { text: "" });
   const { text } = draft.value;
+  const [wantsToInterrupt, setWantsToInterrupt] = useState(false);
+  const isAtWork = arrival !== "next_turn";
+  const interrupt = isAtWork && wantsToInterrupt;
+  const when = {
+    next_step: t("It is at work, and reads the note as soon as its present step ends."),
+    after_turn: t("This agent cannot be reached while it works. It reads the note when its turn ends."),
+    next_turn: t("It reads the note at its next turn, and takes one more turn for it if need be."),
+  };
   const note = useCall("task/note", () => [draft.clear(), onClose()]);
   return (
     <FormDialog
@@ -163,13 +181,18 @@ function Note({ target, onClose }: AskingProps) {
       isDisabled={!text.trim()}
       draft={draft}
       isPending={note.isPending}
-      onSubmit={() => note.mutate({ ...target, text })}
+      onSubmit={() => note.mutate({ ...target, text, interrupt })}
       onClose={onClose}
     >
       <p className="muted">
-        {t("It reads the note at its next turn, and takes one more turn for it if need be.")}
+        {interrupt ? t("It stops now, and goes on from its work so far with your note.") : when[arrival]}
       </p>
       <NoteField autoFocus label={t("Your note")} {...draft.field("text")} />
+      {isAtWork && (
+        <Checkbox isSelected={wantsToInterrupt} onChange={setWantsToInterrupt}>
+          {t("Interrupt it now")}
+        </Checkbox>
+      )}
       {note.error && <RefusedInline error={note.error} />}
     </FormDialog>
   );

@@ -35,6 +35,7 @@ pub(super) async fn used(program: &Path, session: &str) -> Option<Tokens> {
         input: count("/input")? + count("/cache/read")? + count("/cache/write")?,
         output: count("/output")? + count("/reasoning")?,
         cached: count("/cache/read")?,
+        cache_written: count("/cache/write")?,
         // It also says 0 where it has no prices.
         dollars: info["cost"].as_f64().filter(|&cost| cost > 0.0),
     })

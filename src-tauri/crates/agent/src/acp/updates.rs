@@ -131,7 +131,13 @@ impl Updates {
             let output = usage.output_tokens.saturating_add(usage.thought_tokens.unwrap_or(0));
             // Agents differ on whether their input includes cached tokens. Their total does.
             let input = usage.total_tokens.saturating_sub(output).max(usage.input_tokens);
-            Tokens { input, output, cached: usage.cached_read_tokens.unwrap_or(0), dollars: self.dollars }
+            Tokens {
+                input,
+                output,
+                cached: usage.cached_read_tokens.unwrap_or(0),
+                dollars: self.dollars,
+                ..Tokens::default()
+            }
         });
         let said = self.message.1.clone();
         self.end_message().into_iter().for_each(Line::print);

@@ -4,14 +4,17 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use genai::chat::{ChatMessage, ContentPart, Usage};
+use genai::chat::{ChatMessage, ContentPart, MessageContent, Usage};
 use serde::{Deserialize, Serialize};
 
 use crate::Tokens;
 
 /// Code has shorter tokens than prose, so this errs towards a smaller request.
-const BYTES_PER_TOKEN: usize = 3;
+pub(super) const BYTES_PER_TOKEN: usize = 3;
 const DROPPED: &str = "[This output was dropped to save room. Call the tool again if you need it.]";
+const DROPPED_INPUT: &str = "[This text was dropped to save room. The file has it.]";
+/// Longer than a path or a pattern.
+const LONG_INPUT: usize = 500;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Conversation {
@@ -49,30 +52,63 @@ impl Conversation {
         let tokens = |count: Option<i32>| count.and_then(|count| u64::try_from(count).ok()).unwrap_or(0);
         self.used.input += tokens(usage.prompt_tokens);
         self.used.output += tokens(usage.completion_tokens);
-        self.used.cached +=
-            tokens(usage.prompt_tokens_details.as_ref().and_then(|input| input.cached_tokens));
+        if let Some(input) = &usage.prompt_tokens_details {
+            self.used.cached += tokens(input.cached_tokens);
+            self.used.cache_written += tokens(input.cache_creation_tokens);
+        }
         self.used
     }
 
-    /// Drops the oldest tool outputs if the messages are too long, and says whether they fit now. It frees
-    /// half the room at once, since every change to an old message spoils the provider's cache.
-    pub fn fit(&mut self, tokens: usize) -> bool {
-        let room = tokens.saturating_mul(BYTES_PER_TOKEN);
-        let mut size: usize = self.messages.iter().map(ChatMessage::size).sum();
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.messages.iter().map(ChatMessage::size).sum()
+    }
+
+    /// Drops the oldest outputs and written texts if the messages are longer than `room` bytes, and says whether
+    /// it did. It frees half the room at once, since every change to an old message spoils the provider's cache.
+    pub fn shorten(&mut self, room: usize) -> bool {
+        let before = self.size();
+        let mut size = before;
         if size > room
             && let Some((_latest, earlier)) = self.messages.split_last_mut()
         {
             for part in earlier.iter_mut().flat_map(|message| message.content.iter_mut()) {
-                if let ContentPart::ToolResponse(response) = part
-                    && size > room / 2
-                    && response.content.len() > DROPPED.len()
-                {
-                    size -= response.content.len() - DROPPED.len();
-                    response.content = DROPPED.into();
+                if size > room / 2 {
+                    size -= part.size();
+                    drop_bulk(part);
+                    size += part.size();
                 }
             }
         }
-        size <= room
+        size < before
+    }
+
+    pub fn forget_reasoning(&mut self) {
+        for message in &mut self.messages {
+            let mut parts = std::mem::take(&mut message.content).into_parts();
+            parts.retain_mut(|part| {
+                if let ContentPart::ToolCall(call) = part {
+                    call.thought_signatures = None;
+                }
+                matches!(part, ContentPart::Text(_) | ContentPart::ToolCall(_) | ContentPart::ToolResponse(_))
+            });
+            message.content = MessageContent::from_parts(parts);
+        }
+    }
+}
+
+fn drop_bulk(part: &mut ContentPart) {
+    match part {
+        ContentPart::ToolResponse(response) if response.content.len() > DROPPED.len() => {
+            response.content = DROPPED.into();
+        }
+        ContentPart::ToolCall(call) if matches!(call.fn_name.as_str(), "write" | "edit") => {
+            let inputs = call.fn_arguments.as_object_mut().into_iter().flat_map(|inputs| inputs.values_mut());
+            for input in inputs.filter(|input| input.as_str().is_some_and(|text| text.len() > LONG_INPUT)) {
+                *input = DROPPED_INPUT.into();
+            }
+        }
+        _ => {}
     }
 }
 
@@ -90,10 +126,10 @@ mod tests {
         let kept = |conversation: &Conversation| -> Vec<bool> {
             conversation.messages[1..].iter().map(|message| message.size() >= 1000).collect()
         };
-        assert!(conversation.fit(4000) && kept(&conversation) == [true; 10]);
-        assert!(conversation.fit(2000));
+        assert!(!conversation.shorten(12_000) && kept(&conversation) == [true; 10]);
+        assert!(conversation.shorten(6000));
         assert_eq!(kept(&conversation), [[false; 8].as_slice(), &[true; 2]].concat());
         assert_eq!(conversation.messages[0].content.first_text(), Some("The task."));
-        assert!(!conversation.fit(100));
+        assert!(conversation.shorten(300) && conversation.size() > 1000);
     }
 }

@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use genai::adapter::AdapterKind;
-use genai::chat::{CacheControl, ChatOptions, ChatRequest, ChatStreamEvent, StreamEnd};
+use genai::chat::{CacheControl, ChatOptions, ChatRequest, ChatStreamEvent, ReasoningEffort, StreamEnd};
 use genai::resolver::{self, AuthData};
-use genai::{Client, Error, ModelIden, ServiceTarget, webc};
+use genai::{Client, ModelIden, ServiceTarget};
+use reqwest::{Method, RequestBuilder};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::json;
 
+use super::{chat, probe, trouble};
 use crate::{Line, Trouble};
 
 const ATTEMPTS: u32 = 4;
@@ -18,6 +20,8 @@ const ATTEMPTS: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const CONNECT_DEADLINE: Duration = Duration::from_secs(15);
 const LONGEST_REPLY: usize = 4 << 20;
+/// A stream wraps every few letters in an event.
+const LONGEST_STREAM: usize = 64 * LONGEST_REPLY;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Protocol {
@@ -27,6 +31,16 @@ pub enum Protocol {
     Chat,
     /// OpenAI's Responses. Nothing is stored with the provider.
     Responses,
+}
+
+impl Protocol {
+    pub(super) fn path(self) -> &'static str {
+        match self {
+            Self::Anthropic => "messages",
+            Self::Chat => "chat/completions",
+            Self::Responses => "responses",
+        }
+    }
 }
 
 /// Not `Debug`, since it holds a key.
@@ -41,7 +55,7 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    fn client(&self) -> io::Result<Client> {
+    pub(super) fn http(&self) -> io::Result<reqwest::Client> {
         // It fails only if it is installed already.
         #[expect(deprecated, reason = "the other provider is a large C library")]
         let _ = rustls::crypto::ring::default_provider().install_default();
@@ -52,50 +66,48 @@ impl Endpoint {
         if self.direct {
             http = http.no_proxy();
         }
-        Client::builder()
-            .with_reqwest(http.build().map_err(io::Error::other)?)
-            .build()
-            .map_err(io::Error::other)
+        http.build().map_err(io::Error::other)
     }
 
-    fn parts(&self) -> (AdapterKind, resolver::Endpoint, AuthData) {
-        let kind = match self.protocol {
-            Protocol::Anthropic => AdapterKind::Anthropic,
-            Protocol::Chat => AdapterKind::OpenAI,
-            Protocol::Responses => AdapterKind::OpenAIResp,
-        };
-        let base = resolver::Endpoint::from_owned(format!("{}/", self.url.trim_end_matches('/')));
-        (kind, base, AuthData::from_single(self.key.as_deref().unwrap_or("none")))
+    fn key(&self) -> &str {
+        self.key.as_deref().unwrap_or("none")
+    }
+
+    fn address(&self, path: &str) -> String {
+        format!("{}/{path}", self.url.trim_end_matches('/'))
+    }
+
+    pub(super) fn request(&self, http: &reqwest::Client, method: Method, path: &str) -> RequestBuilder {
+        let request = http.request(method, self.address(path));
+        match self.protocol {
+            Protocol::Anthropic => {
+                request.header("x-api-key", self.key()).header("anthropic-version", "2023-06-01")
+            }
+            Protocol::Chat | Protocol::Responses => request.bearer_auth(self.key()),
+        }
     }
 }
 
-/// The names of the models that an endpoint offers.
-pub fn models(endpoint: &Endpoint) -> Result<Vec<String>, Trouble> {
-    let (kind, base, key) = endpoint.parts();
-    let listed = crate::block_on(async {
-        let client = endpoint.client()?;
-        Ok(tokio::time::timeout(LONGEST_WAIT, client.all_model_names(kind, (base, key))).await?)
-    });
-    let listed = listed.and_then(|listed| listed).map_err(|cause| Trouble::new(None, cause))?;
-    listed.map_err(|error| trouble(&error))
+pub(super) struct Model<'a> {
+    http: reqwest::Client,
+    endpoint: &'a Endpoint,
+    name: &'a str,
+    /// Its reasoning is sent back with later requests.
+    pub keeps_reasoning: bool,
 }
 
-pub(super) struct Model {
-    client: Client,
-    target: ServiceTarget,
-    protocol: Protocol,
-}
+impl<'a> Model<'a> {
+    pub fn new(endpoint: &'a Endpoint, name: &'a str) -> io::Result<Self> {
+        Ok(Self { http: endpoint.http()?, endpoint, name, keeps_reasoning: true })
+    }
 
-impl Model {
-    pub fn new(endpoint: &Endpoint, name: &str) -> io::Result<Self> {
-        let (kind, base, auth) = endpoint.parts();
-        let target = ServiceTarget { endpoint: base, auth, model: ModelIden::new(kind, name.to_owned()) };
-        Ok(Self { client: endpoint.client()?, target, protocol: endpoint.protocol })
+    pub async fn ollama_context(&self) -> Option<usize> {
+        probe::ollama_context(&self.http, self.endpoint, self.name).await
     }
 
     pub async fn ask(&self, mut request: ChatRequest) -> Result<StreamEnd, Trouble> {
         // Anthropic caches everything up to a mark. OpenAI caches by itself.
-        if self.protocol == Protocol::Anthropic
+        if self.endpoint.protocol == Protocol::Anthropic
             && let Some(last) = request.messages.last_mut()
         {
             last.options = Some(CacheControl::Ephemeral.into());
@@ -117,98 +129,106 @@ impl Model {
         }
     }
 
-    /// Prints each paragraph as it is completed.
     async fn stream(&self, request: ChatRequest) -> Result<StreamEnd, Trouble> {
+        let mut narrator = Narrator { paragraph: String::new(), length: 0, heard: Instant::now() };
+        let reply = match self.endpoint.protocol {
+            Protocol::Anthropic => self.through_genai(AdapterKind::Anthropic, request, &mut narrator).await,
+            Protocol::Responses => self.through_genai(AdapterKind::OpenAIResp, request, &mut narrator).await,
+            Protocol::Chat => self.chat(&request, &mut narrator).await,
+        };
+        let reply = reply?.ok_or_else(|| Trouble::new(Some(Trouble::UNAVAILABLE), "The reply broke off."))?;
+        narrator.end_paragraph();
+        Ok(reply)
+    }
+
+    async fn chat(
+        &self,
+        request: &ChatRequest,
+        narrator: &mut Narrator,
+    ) -> Result<Option<StreamEnd>, Trouble> {
+        let post = self.endpoint.request(&self.http, Method::POST, Protocol::Chat.path());
+        let mut response = trouble::send(post.json(&chat::body(self.name, request))).await?;
+        let mut reply = chat::Reply::default();
+        let mut received = 0;
+        while let Some(bytes) = response.chunk().await.map_err(trouble::of_connection)? {
+            narrator.hear(reply.take(&bytes)?)?;
+            received += bytes.len();
+            if received > LONGEST_STREAM {
+                return Err(too_long());
+            }
+        }
+        reply.take(b"\n")?;
+        Ok(reply.finish())
+    }
+
+    async fn through_genai(
+        &self,
+        kind: AdapterKind,
+        request: ChatRequest,
+        narrator: &mut Narrator,
+    ) -> Result<Option<StreamEnd>, Trouble> {
+        // genai takes an ending such as `-max` for an effort, so it is given the name without one.
+        let family = ReasoningEffort::from_model_name(self.name).1;
+        let mut exact = json!({"model": self.name});
+        if kind == AdapterKind::OpenAIResp && self.keeps_reasoning {
+            // In place of asking for a summary, which not every account may have.
+            exact["reasoning"] = json!({});
+        }
         let options = ChatOptions::default()
             .with_capture_usage(true)
             .with_capture_content(true)
             .with_capture_tool_calls(true)
-            // Anthropic refuses a tool's result without the thinking that led to the call.
-            .with_capture_reasoning_content(self.protocol == Protocol::Anthropic);
-        let response = self.client.exec_chat_stream(self.target.clone(), request, Some(&options)).await;
-        let mut events = response.map_err(|error| trouble(&error))?.stream;
-        let mut paragraph = String::new();
-        let mut length = 0;
-        let mut heard = Instant::now();
-        let say = |text: String| (!text.trim().is_empty()).then(|| Line::Message(text.trim().into()).print());
+            .with_capture_reasoning_content(self.keeps_reasoning)
+            .with_extra_body(exact);
+        let target = ServiceTarget {
+            endpoint: resolver::Endpoint::from_owned(self.endpoint.address("")),
+            auth: AuthData::from_single(self.endpoint.key()),
+            model: ModelIden::new(kind, family.to_owned()),
+        };
+        let failed = |error| trouble::of_genai(&error);
+        let client = Client::builder().with_reqwest(self.http.clone()).build().map_err(failed)?;
+        let mut events =
+            client.exec_chat_stream(target, request, Some(&options)).await.map_err(failed)?.stream;
         while let Some(event) = events.next().await {
-            match event.map_err(|error| trouble(&error))? {
-                ChatStreamEvent::Chunk(chunk) => {
-                    length += chunk.content.len();
-                    paragraph += &chunk.content;
-                    if paragraph.ends_with("\n\n") {
-                        say(std::mem::take(&mut paragraph));
-                    }
-                }
-                ChatStreamEvent::End(end) if end.captured_stop_reason.is_some() => {
-                    say(paragraph);
-                    return Ok(end);
-                }
-                _ => {}
-            }
-            if length > LONGEST_REPLY {
-                return Err(Trouble::new(None, format!("Its reply grew past {} MB.", LONGEST_REPLY >> 20)));
-            }
-            if heard.elapsed() > Duration::from_secs(1) {
-                heard = Instant::now();
-                Line::Alive.print();
+            match event.map_err(failed)? {
+                ChatStreamEvent::Chunk(chunk) => narrator.hear(&chunk.content)?,
+                ChatStreamEvent::End(end) if end.captured_stop_reason.is_some() => return Ok(Some(end)),
+                _ => narrator.hear("")?,
             }
         }
-        Err(Trouble::new(Some(Trouble::UNAVAILABLE), "The reply broke off."))
+        Ok(None)
     }
 }
 
-fn trouble(error: &Error) -> Trouble {
-    let body = match error {
-        Error::WebStream { error, cause, .. } => {
-            let unreachable = || Trouble::new(Some(Trouble::UNAVAILABLE), cause);
-            return error.downcast_ref().map_or_else(unreachable, trouble);
-        }
-        Error::ChatResponse { body, .. } => {
-            return Trouble::new(Some(Trouble::UNAVAILABLE), complaint(&body.to_string()));
-        }
-        Error::StreamParse { serde_error, .. } => {
-            return Trouble::new(Some(Trouble::UNAVAILABLE), serde_error);
-        }
-        Error::HttpError { body, .. }
-        | Error::WebAdapterCall { webc_error: webc::Error::ResponseFailedStatus { body, .. }, .. } => body,
-        Error::WebAdapterCall { webc_error: webc::Error::Reqwest(cause), .. } => {
-            return Trouble::new(Some(Trouble::UNAVAILABLE), cause);
-        }
-        _ => return Trouble::new(None, error),
-    };
-    let asked = error.headers().and_then(|headers| headers.get("retry-after")?.to_str().ok());
-    let status = error.status().map(|status| status.as_u16());
-    Trouble { wait_ms: asked.and_then(wait_ms), ..Trouble::new(status, complaint(body)) }
+/// Prints each paragraph of a reply as it is completed, and signs of life in between.
+struct Narrator {
+    paragraph: String,
+    length: usize,
+    heard: Instant,
 }
 
-/// The message and code in an error's body, which both protocols put in the same place.
-fn complaint(body: &str) -> String {
-    let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let error = json.get("error").unwrap_or(&json);
-    match (error["message"].as_str(), error["code"].as_str().or(error["type"].as_str())) {
-        (Some(message), Some(code)) => format!("{message} ({code})"),
-        (message, _) => message.unwrap_or(body).to_owned(),
+impl Narrator {
+    fn hear(&mut self, text: &str) -> Result<(), Trouble> {
+        self.length += text.len();
+        self.paragraph += text;
+        if self.paragraph.ends_with("\n\n") {
+            self.end_paragraph();
+        }
+        if self.heard.elapsed() > Duration::from_secs(1) {
+            self.heard = Instant::now();
+            Line::Alive.print();
+        }
+        if self.length > LONGEST_REPLY { Err(too_long()) } else { Ok(()) }
+    }
+
+    fn end_paragraph(&mut self) {
+        let text = std::mem::take(&mut self.paragraph);
+        if !text.trim().is_empty() {
+            Line::Message(text.trim().into()).print();
+        }
     }
 }
 
-/// `Retry-After` holds seconds or a date.
-fn wait_ms(header: &str) -> Option<u64> {
-    let until_date = || {
-        let date = jiff::fmt::rfc2822::parse(header).ok()?;
-        Some(date.timestamp().duration_since(jiff::Timestamp::now()).as_secs_f64())
-    };
-    header.trim().parse().ok().or_else(until_date).map(|seconds: f64| (seconds * 1000.0) as u64)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn retry_after_is_read_as_seconds_or_as_a_date() {
-        assert_eq!(["2", "0.5", "-1", "soon"].map(wait_ms), [Some(2000), Some(500), Some(0), None]);
-        assert_eq!(wait_ms("Wed, 21 Oct 2015 07:28:00 GMT"), Some(0));
-        assert!(wait_ms("Fri, 01 Jan 2100 00:00:00 GMT") > Some(1 << 30));
-    }
+fn too_long() -> Trouble {
+    Trouble::new(None, format!("Its reply grew past {} MB.", LONGEST_REPLY >> 20))
 }

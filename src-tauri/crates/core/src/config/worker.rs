@@ -146,6 +146,12 @@ impl WorkerConfig {
             .then_some(t!("is called local, but its address is not on this computer"))
     }
 
+    /// Ollama takes such a model's requests on this computer, and passes them on to its own service.
+    pub fn has_cloud_model(&self) -> bool {
+        let tag = self.model.rsplit_once(':').map(|(_, tag)| tag.trim().to_ascii_lowercase());
+        tag.is_some_and(|tag| tag == "cloud" || tag.ends_with("-cloud"))
+    }
+
     pub fn is_on_this_machine(&self) -> bool {
         Url::parse(self.api_url()).is_ok_and(|url| match url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -181,11 +187,11 @@ impl WorkerConfig {
             id: self.id.as_str().into(),
             name,
             kind: self.kind,
-            provider: self
-                .provider
-                .clone()
-                .filter(|own| !own.trim().is_empty())
-                .unwrap_or_else(|| provider.to_owned()),
+            provider: match self.provider.as_deref().filter(|own| !own.trim().is_empty()) {
+                Some("local") if self.has_cloud_model() => "ollama.com",
+                stated => stated.unwrap_or(provider),
+            }
+            .to_owned(),
             roles: self.roles.clone(),
             model: Some(self.model.clone()).filter(|model| !model.is_empty()),
             scripted: self.scripted,
@@ -210,6 +216,16 @@ mod tests {
         for url in ["http://localhost.example/v1", "http://localhost@far.example/", "localhost:1"] {
             assert_eq!(provider(url, "provider = 'local'"), None, "{url}");
         }
+    }
+
+    #[test]
+    fn a_cloud_model_behind_a_local_ollama_is_not_local() {
+        let provider = |model: &str| {
+            let worker = WorkerConfig::new("ollama", WorkerKind::Api);
+            WorkerConfig { provider: Some("local".into()), model: model.into(), ..worker }.describe().provider
+        };
+        let models = ["gpt-oss:120b-cloud", "glm-4.6:cloud", "cloud:7b"];
+        assert_eq!(models.map(provider), ["ollama.com", "ollama.com", "local"]);
     }
 
     #[test]

@@ -25,6 +25,12 @@ pub enum Input {
         with_parents: bool,
         commit: CommitChoices,
     },
+    /// The builder heard these of its task's messages during the turn in `job`.
+    Heard {
+        task: TaskId,
+        job: JobId,
+        notes: std::collections::BTreeSet<usize>,
+    },
     /// Runs a proposal's checks again.
     Recheck {
         item: ItemId,

@@ -25,6 +25,7 @@ mod items;
 pub(crate) mod kinds;
 mod landing;
 pub(crate) mod markers;
+mod notes;
 pub(crate) mod origin;
 pub(crate) mod outages;
 pub(crate) mod outcome;

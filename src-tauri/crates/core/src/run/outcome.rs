@@ -21,6 +21,12 @@ pub enum Outcome {
         failure: Failure,
         snapshot: Snapshot,
     },
+    /// The person ended a builder's turn in order to tell it something.
+    Redirected {
+        session: Option<String>,
+        /// If it had changed files.
+        snapshot: Option<Snapshot>,
+    },
     /// `same` means that the diff is the one that was reviewed.
     Replayed {
         snapshot: Snapshot,

@@ -63,7 +63,7 @@ pub fn route(step: &mut Step, at: TaskIndex, job: &JobId, Asked { whom, question
     }
 }
 
-/// A note reaches the builder at its next turn, and the task is not proposed before that.
+/// The task is not proposed before its builder has heard the note.
 pub fn note(step: &mut Step, at: TaskIndex, text: &str) -> Result<()> {
     if text.trim().is_empty() {
         return Err(Error::new(ErrorCode::BadUsage, text!("The note is empty."))

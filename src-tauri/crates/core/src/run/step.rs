@@ -75,6 +75,7 @@ fn apply(step: &mut Step, input: Input) -> Result<()> {
         Input::Undo { item, with_dependants, commit } => undo::request(step, &item, with_dependants, commit)?,
         Input::Steer { task, steer } => steering::steer(step, &task, steer)?,
         Input::Context { task, packs } => context::add(step, &task, packs)?,
+        Input::Heard { task, job, notes } => super::notes::hear(step, &task, &job, &notes),
         Input::Stop => steering::stop(step, true)?,
         Input::Resume => steering::stop(step, false)?,
         Input::Disk { full } => items::disk(step, full),

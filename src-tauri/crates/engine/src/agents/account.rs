@@ -17,7 +17,7 @@ use url::{Position, Url};
 use super::keys;
 use super::products::{self, GEMINI, OPENCODE};
 use crate::process::report::text;
-use crate::process::sandbox::{Host, Lent};
+use crate::process::sandbox::{self, Host, Lent};
 use crate::process::secrets_in_env;
 
 const CLAUDE_VARIABLES: &[&str] =
@@ -40,8 +40,10 @@ pub(super) struct Account {
     pub settings: Vec<String>,
     /// It relies on the agent's own sign-in, which the agent can be asked about.
     pub signs_in: bool,
-    /// Codex has tokens that expire.
+    /// It has tokens that expire, which are renewed outside its turns.
     pub renews: bool,
+    /// Where Claude Code keeps its settings, and its lock on renewing.
+    pub folder: Option<PathBuf>,
     /// The host that requests go to, where it is not the provider's usual one.
     pub endpoint: Option<String>,
     pub billing: String,
@@ -119,7 +121,7 @@ fn own_folder(
     env.remove(variable).map(PathBuf::from).or_else(|| host.path_in(variable)).or_else(|| host.in_home(usual))
 }
 
-fn json(file: Option<&Path>) -> Value {
+pub(super) fn json(file: Option<&Path>) -> Value {
     file.and_then(|file| serde_json::from_slice(&fs::read(file).ok()?).ok()).unwrap_or_default()
 }
 
@@ -197,7 +199,9 @@ fn claude(host: &Host, worker: &WorkerConfig) -> Account {
     let endpoint = env.get("ANTHROPIC_BASE_URL").and_then(|url| host_of(url));
     let model =
         settings["model"].as_str().filter(|_| !own && !has(&env, &["ANTHROPIC_MODEL"])).map(str::to_owned);
-    Account { env, lent, model, signs_in, endpoint, billing, ..Account::default() }
+    // Outside a sandbox it takes the real lock itself.
+    let renews = !lent.is_empty() && sandbox::unavailable().is_none();
+    Account { env, lent, model, signs_in, renews, folder, endpoint, billing, ..Account::default() }
 }
 
 fn codex(host: &Host, worker: &WorkerConfig) -> Account {
@@ -322,9 +326,12 @@ fn cursor(host: &Host, worker: &WorkerConfig) -> Account {
     keyed_or_signed_in(worker, lend(host.in_home(at), at), t!("your Cursor account"))
 }
 
+/// Google no longer serves individuals' sign-ins, though their file is still there. An organisation's names
+/// its Cloud project.
 fn gemini(host: &Host, worker: &WorkerConfig) -> Account {
     let at = ".gemini/oauth_creds.json";
-    let mut account = keyed_or_signed_in(worker, lend(host.in_home(at), at), t!("your Google account"));
+    let file = host.in_home(at).filter(|_| worker.env.contains_key("GOOGLE_CLOUD_PROJECT"));
+    let mut account = keyed_or_signed_in(worker, lend(file, at), t!("your Google account"));
     // Its own settings, which would say so, stay behind.
     account.env.extend(account.signs_in.then(|| ("GOOGLE_GENAI_USE_GCA".into(), "true".into())));
     account
@@ -381,6 +388,9 @@ fn plain(worker: &WorkerConfig) -> Account {
         t!("Runs on this computer, according to your settings. No provider is billed.").to_owned()
     } else if worker.has_key() || (!is_api && secrets_in_env(&worker.env).next().is_some()) {
         by_own_key(worker)
+    } else if worker.has_cloud_model() {
+        t!("Ollama passes this model's requests on to its own service, and bills your account there.")
+            .to_owned()
     } else if is_api {
         t!("Uses no key.").to_owned()
     } else {

@@ -2,9 +2,9 @@
 
 use nodgate_core::answers;
 use nodgate_protocol::{EntryKind, Usage, t};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Invocation, OPENING, Setting, Turn, portable, variables, words};
+use super::{Invocation, Setting, Turn, notes, portable, variables, words};
 use crate::process::Seen;
 use crate::process::report::{AgentError, Cause, count, items, text};
 
@@ -13,18 +13,30 @@ const RETRIES: u64 = 4;
 const LONGEST_WAIT_MS: u64 = 30_000;
 
 pub(super) fn invocation(turn: &Turn, setting: &Setting) -> Invocation {
-    let mut args = words(["-p", "--output-format", "stream-json", "--verbose"]);
-    // Without these it runs a repository's hooks and MCP servers, and asks nobody.
-    args.extend(words(["--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"]));
-    args.extend(words(["--settings", r#"{"disableAllHooks":true}"#]));
+    let mut args = words(["-p", "--input-format", "stream-json", "--output-format", "stream-json"]);
+    args.extend(words(["--verbose", "--replay-user-messages"]));
+    // The settings of both sources are out of its reach by now, which leaves their instructions.
+    let sources = if setting.instructed { "user,project" } else { "user" };
+    args.extend(words(["--setting-sources", sources, "--strict-mcp-config"]));
+    // A skill or a subagent can name hooks and commands of its own.
+    args.extend(words(["--settings", r#"{"disableAllHooks":true,"disableSkillShellExecution":true}"#]));
+    if !setting.servers.is_empty() {
+        args.push(format!("--mcp-config={}", json!({"mcpServers": setting.servers})));
+    }
 
     let builds = turn.writes();
     let mode = if turn.tuning.auto_mode && setting.confined { "auto" } else { "acceptEdits" };
     args.extend(words(["--permission-mode", if builds { mode } else { "dontAsk" }]));
+    let servers: String = setting.servers.keys().map(|name| format!(",mcp__{name}")).collect();
     args.extend(match (builds, setting.confined) {
-        (true, true) => words(["--tools", "Read,Grep,Glob,Edit,Write,Bash", "--allowedTools", "Bash"]),
+        (true, true) => words([
+            "--tools",
+            "Read,Grep,Glob,Edit,Write,NotebookEdit,Bash,Skill,Agent",
+            "--allowedTools",
+            &format!("Bash,Skill{servers}"),
+        ]),
         (true, false) => words(["--tools", "Read,Grep,Glob,Edit,Write", "--restricted"]),
-        (false, true) => words(["--tools", "Read,Grep,Glob"]),
+        (false, true) => words(["--tools", "Read,Grep,Glob,Skill", "--allowedTools", "Skill"]),
         (false, false) => words(["--tools", "Read,Grep,Glob", "--restricted"]),
     });
     for path in turn.worker.allow_paths.iter().filter(|path| path.is_dir()) {
@@ -36,8 +48,8 @@ pub(super) fn invocation(turn: &Turn, setting: &Setting) -> Invocation {
     args.extend(words(["--json-schema", &answers::schema::lenient(&portable(turn.schema)).to_string()]));
 
     let mut env = variables([
-        // Else `@/some/path` in a prompt pastes that file in.
-        ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
+        // Most of them need tools that it does not have here.
+        ("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS", "1"),
         ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
         ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
         ("DISABLE_AUTOUPDATER", "1"),
@@ -53,7 +65,18 @@ pub(super) fn invocation(turn: &Turn, setting: &Setting) -> Invocation {
     {
         env.insert("CLAUDE_SECURESTORAGE_CONFIG_DIR".into(), folder.to_string_lossy().into_owned());
     }
-    Invocation { args, env, stdin: format!("{OPENING}{}", turn.prompt) }
+    Invocation { args, env, stdin: message(&turn.prompt, None) }
+}
+
+/// A line of its input. It takes `/name` for a command and `@path` for a file to paste in, but only in a
+/// message's last block.
+pub(super) fn message(text: &str, id: Option<String>) -> String {
+    let content = [text, "Act on the above."].map(|text| json!({"type": "text", "text": text}));
+    let mut line = json!({"type": "user", "message": {"role": "user", "content": content}});
+    if let Some(id) = id {
+        line["uuid"] = id.into();
+    }
+    format!("{line}\n")
 }
 
 pub(super) fn read(event: &Value) -> Vec<Seen> {
@@ -74,16 +97,25 @@ pub(super) fn read(event: &Value) -> Vec<Seen> {
             let detail = content(&event["message"]["content"]);
             // A spending cap is called a rate limit, and does not pass by itself.
             let capped = Cause::of_prose(&detail).filter(|&cause| cause == Cause::NoCredit);
-            let error =
-                capped.unwrap_or_else(|| cause(&event["error"], &event["api_error_status"])).with(&detail);
+            // Its token expired in mid-turn. The next turn starts with a new one.
+            let expired = detail.contains("process is refreshing it").then_some(Cause::TokenExpired);
+            let error = capped
+                .or(expired)
+                .unwrap_or_else(|| cause(&event["error"], &event["api_error_status"]))
+                .with(&detail);
             vec![Seen::entry(EntryKind::Error, detail), Seen::Failed(error)]
         }
         ("assistant", _) => blocks.iter().filter_map(spoken).chain([Seen::Progress]).collect(),
+        ("user", _) if event["isReplay"] == true => {
+            Vec::from_iter(notes::number_of(text(&event["uuid"])).map(Seen::Heard))
+        }
         ("user", _) => {
             let read = event["tool_use_result"]["file"]["filePath"].as_str();
             blocks.iter().filter_map(tool_result).chain(read.map(|path| Seen::Read(path.into()))).collect()
         }
-        ("result", _) => used(event).map(Seen::Used).into_iter().chain(result(event)).collect(),
+        ("result", _) => {
+            used(event).map(Seen::Used).into_iter().chain(result(event)).chain([Seen::Idle]).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -93,8 +125,9 @@ fn spoken(block: &Value) -> Option<Seen> {
         ("text", _) => Some(Seen::entry(EntryKind::Message, text(&block["text"]))),
         ("tool_use", "StructuredOutput") => Some(Seen::entry(EntryKind::Tool, t!("Hand in the answer"))),
         ("tool_use", name) => {
-            let subject =
-                ["file_path", "command", "pattern"].iter().find_map(|key| block["input"][key].as_str());
+            let subject = ["file_path", "command", "pattern", "skill", "description"]
+                .iter()
+                .find_map(|key| block["input"][key].as_str());
             let verb = if name == "Bash" { "Run" } else { name };
             Some(Seen::entry(EntryKind::Tool, format!("{verb} {}", subject.unwrap_or_default()).trim_end()))
         }

@@ -1,18 +1,19 @@
 //! Codex, through `codex exec --json`.
 
 use nodgate_protocol::{Effort, EntryKind, Usage, t};
+use serde::Serialize;
 use serde_json::Value;
 
-use super::{Account, Invocation, Setting, Turn, renewal, words};
+use super::{Account, Invocation, Setting, Turn, notes, renewal, words};
 use crate::process::Seen;
 use crate::process::report::{Cause, count, items, text};
 
 /// Given as settings, since Codex ignores a setting that it does not know and refuses such a flag.
 const SETTINGS: &[&str] = &[
     "approval_policy=\"never\"",
-    // The project's instructions are in the prompt already.
-    "project_doc_max_bytes=0",
-    "skills.include_instructions=false",
+    // A model chooses a skill by its description.
+    "features.omit_skill_descriptions=false",
+    "features.skill_mcp_dependency_install=false",
     "features.apps=false",
     "features.hooks=false",
     "features.plugins=false",
@@ -30,8 +31,22 @@ const SETTINGS: &[&str] = &[
 ];
 
 pub(super) fn invocation(turn: &Turn, setting: &Setting) -> Invocation {
-    let workspace = Value::from(setting.workspace.to_string_lossy());
-    let mut of_turn = vec![format!("projects={{{workspace}={{trust_level=\"untrusted\"}}}}")];
+    let mut of_turn = Vec::new();
+    let mut env = renewal::withheld();
+    // A project whose trust is not stated gives its instructions and none of its settings.
+    if !setting.instructed {
+        let workspace = Value::from(setting.workspace.to_string_lossy());
+        of_turn.push(format!("projects={{{workspace}={{trust_level=\"untrusted\"}}}}"));
+        of_turn.extend(words(["project_doc_max_bytes=0", "skills.include_instructions=false"]));
+    }
+    if turn.note_route().is_some() {
+        of_turn.extend(words(["features.hooks=true", notes::CODEX_HOOK]));
+        env.insert("NODGATE_NOTE_HOOK".into(), notes::CODEX_HOOK_SCRIPT.into());
+    }
+    for (name, server) in setting.servers {
+        let table = server.serialize(toml_edit::ser::ValueSerializer::new());
+        of_turn.extend(table.map(|table| format!("mcp_servers.{name}={table}")));
+    }
     // Not every model takes more than "high", and one that does not refuses the call.
     let effort = turn.tuning.effort.map(|effort| if effort == Effort::Xhigh { Effort::High } else { effort });
     of_turn.extend(effort.map(|effort| format!("model_reasoning_effort=\"{}\"", effort.as_str())));
@@ -57,7 +72,7 @@ pub(super) fn invocation(turn: &Turn, setting: &Setting) -> Invocation {
     exec.push("-".into());
 
     let args = [settings(setting.account, of_turn), exec].concat();
-    Invocation { args, env: renewal::withheld(), stdin: turn.prompt.clone() }
+    Invocation { args, env, stdin: turn.prompt.clone() }
 }
 
 /// They go before the subcommand, which is where a worker's own are.
@@ -76,6 +91,10 @@ pub(super) fn read(event: &Value) -> Vec<Seen> {
                 Seen::entry(EntryKind::Tool, format!("Run {}", script(text(&item["command"])))),
                 Seen::Progress,
             ]
+        }
+        ("item.started", "mcp_tool_call") => {
+            let call = format!("{} {}", text(&item["server"]), text(&item["tool"]));
+            vec![Seen::entry(EntryKind::Tool, call), Seen::Progress]
         }
         ("item.completed", "command_execution") => ran(item),
         ("item.completed", "file_change") => items(&item["changes"]).iter().map(changed).collect(),

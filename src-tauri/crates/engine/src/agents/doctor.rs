@@ -33,7 +33,7 @@ pub(crate) fn tools(needs: &ToolNeeds, workers: &[WorkerConfig]) -> Vec<Prerequi
     });
     let host = Host::current();
     let sandbox = match sandbox::unavailable() {
-        None => status(t!("Sandbox"), Ok(t!("Agents and checks are confined.").into()), None),
+        None => status(t!("Sandbox"), self_test(), None),
         Some(reason) => {
             let page =
                 cfg!(target_os = "linux").then_some("https://github.com/containers/bubblewrap#installation");
@@ -52,6 +52,12 @@ pub(crate) fn tools(needs: &ToolNeeds, workers: &[WorkerConfig]) -> Vec<Prerequi
         .chain(needs.services.iter().map(|&service| server(&host, service)))
         .chain(exposed)
         .collect()
+}
+
+fn self_test() -> Result<String, String> {
+    let found: Vec<_> =
+        sandbox::self_test::run().iter().map(|finding| finding.sentence().to_string()).collect();
+    if found.is_empty() { Ok(t!("Agents and checks are confined.").into()) } else { Err(found.join(" ")) }
 }
 
 fn status(name: &str, found: Result<String, String>, page: Option<&str>) -> Prerequisite {

@@ -1,8 +1,8 @@
 //! Agent programs: finding them, turning a turn into a job, and reading what came of it.
 //!
 //! An adapter is two pure functions: one builds the command, one reads a line of output. Only a builder may
-//! write. An agent gets a home of its own, and of the person's settings only its sign-in and its choice of
-//! provider and model. No agent is given a shell outside a sandbox.
+//! write. An agent gets a home of its own, and of the person's settings only its sign-in, its choice of
+//! provider and model, and what is ticked on the sheet. No agent is given a shell outside a sandbox.
 
 mod account;
 pub(crate) mod claude;
@@ -11,9 +11,13 @@ pub(crate) mod command;
 pub(crate) mod cursor;
 pub(crate) mod doctor;
 pub(crate) mod install;
+pub(crate) mod instructions;
 pub(crate) mod keys;
+mod mcp_servers;
+pub(crate) mod notes;
 pub(crate) mod outcome;
 pub(crate) mod own;
+pub(crate) mod personal;
 pub(crate) mod products;
 mod renewal;
 mod reset;
@@ -35,15 +39,17 @@ use nodgate_core::run::Tuning;
 use nodgate_protocol::{
     Context, EntryKind, Environment, Failure, FailureCategory, FailureCode, Role, WorkerKind, t, text,
 };
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use self::account::Account;
 use self::install::AgentInstall;
 use crate::process::sandbox::{self, Confinement, Host, NetworkPolicy, Program};
-use crate::process::{self, Dialect, ProcessSpec, Seen};
+use crate::process::{self, Dialect, NoteRoute, ProcessSpec, Seen};
 pub(crate) use doctor::tools;
 pub use install::discover;
+pub use instructions::Instructions;
 pub use outcome::{TurnOutcome, outcome};
+pub(crate) use renewal::keep_signed_in;
 pub use status::statuses;
 
 /// Agents run a prompt that starts with a slash as a command of their own.
@@ -73,11 +79,16 @@ pub struct Turn<'a> {
     pub environment: Environment,
     pub limits: Limits,
     pub tuning: Tuning,
+    pub instructions: Instructions,
 }
 
 impl Turn<'_> {
     fn writes(&self) -> bool {
         (self.role == Role::Builder && !self.tuning.read_only) || self.tuning.throwaway
+    }
+
+    fn note_route(&self) -> Option<NoteRoute> {
+        notes::route(self.worker.kind).filter(|_| self.role == Role::Builder)
     }
 }
 
@@ -87,6 +98,10 @@ struct Setting<'a> {
     confined: bool,
     /// The agent can start a sandbox of its own inside ours.
     nests: bool,
+    /// It loads the instructions in its workspace.
+    instructed: bool,
+    /// Its MCP servers by name, in its own terms.
+    servers: &'a Map<String, Value>,
     /// These three are as the agent sees them.
     workspace: &'a Path,
     home: &'a Path,
@@ -122,11 +137,16 @@ pub fn credentials(worker: &WorkerConfig) -> Vec<String> {
 pub fn ineligible(worker: &WorkerConfig) -> Option<String> {
     // The practice agents are Nodgate's own program, and no model steers them.
     let needs_none = worker.scripted || matches!(worker.kind, WorkerKind::Claude | WorkerKind::Api);
-    let reason = sandbox::unavailable().filter(|_| !needs_none)?;
+    let breach = || {
+        Some(
+            sandbox::self_test::at_first_use().iter().find(|found| found.is_breach())?.sentence().to_string(),
+        )
+    };
+    let reason = sandbox::unavailable().filter(|_| !needs_none).or_else(breach)?;
     Some(t!("{name} runs only in a sandbox. {reason}", name = worker.describe().name))
 }
 
-/// Call it only under a grant: it may run Codex for a moment, to renew its sign-in with its provider.
+/// Call it only under a grant: it may run the agent for a moment, to renew its sign-in with its provider.
 pub fn process_spec(turn: Turn) -> Result<ProcessSpec, Failure> {
     process_spec_under(crate::upgrade::own_program(), turn)
 }
@@ -154,9 +174,17 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
         ..Failure::new(FailureCategory::Account, FailureCode::MissingKey, error.message)
     })?;
 
-    if account.renews {
-        renewal::renew(&install, &account);
+    // Claude Code alone can be told to load nothing from its workspace.
+    if worker.kind != WorkerKind::Claude
+        && let Some(path) = instructions::settings_left(turn.workspace, worker)
+    {
+        let message =
+            text!("{name} would obey {path}, which can make it run anything.", name = worker.describe().name);
+        return Err(Failure::new(FailureCategory::Environment, FailureCode::NotStarted, message).hint(
+            text!("Keep set-up from making that file, untick it on the sheet, or choose another agent."),
+        ));
     }
+    renewal::renew(worker.kind, &install, &account);
 
     // The schema lies beside the agent's home, where the agent cannot put a link in its place.
     let schema_file = turn.state.join("schema.json");
@@ -169,15 +197,31 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
             .context("write the shape of the answer")?;
         read.push(schema_file.clone());
     }
-    if let Some(shared) = turn.home {
-        variables::clear_agent_settings(shared).context("clear an agent's home")?;
+    if turn.home.is_some() || products::of(worker).is_some() {
+        variables::clear_agent_settings(&home).context("clear an agent's home")?;
+    }
+    if worker.kind == WorkerKind::Claude && account.renews {
+        renewal::hold_claudes_lock(&home).context("keep a turn from renewing your sign-in")?;
     }
     if worker.kind == WorkerKind::Cursor {
         cursor::keep_rules(&host, &home).context("give Cursor your own rules for it")?;
     }
+    if turn.instructions.project && products::of(worker) == Some(&products::OPENCODE) {
+        instructions::show_opencode_skills(turn.workspace, &home)
+            .context("give an agent the project's skills")?;
+    }
+    let confined = sandbox::unavailable().is_none();
+    let ticked = if confined { &turn.instructions.personal[..] } else { &[] };
+    personal::place(&host, worker, &home, ticked).context("copy your own instructions and skills")?;
+    let servers = mcp_servers::ticked(&host, worker, if turn.role == Role::Builder { ticked } else { &[] });
+    read.extend(servers.installs.iter().flat_map(|install| install.read.clone()));
+    let path = servers.installs.iter().flat_map(|install| install.path.clone());
+    let path = install.path.into_iter().chain(path).collect();
     let setting = Setting {
+        instructed: turn.instructions.project,
+        servers: &servers.settings,
         account: &account,
-        confined: sandbox::unavailable().is_none(),
+        confined,
         nests: worker.kind == WorkerKind::Codex && sandbox::nests(),
         workspace: &sandbox::inside(turn.workspace),
         home: sandbox::home_inside(&home),
@@ -197,6 +241,7 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
     }
 
     let writable = turn.writes();
+    let notes = turn.note_route();
     let mut confinement = Confinement {
         workspace: turn.workspace.into(),
         writable,
@@ -209,7 +254,7 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
         registry_tokens: Vec::new(),
     };
     // With the worker's own variables among them, so that the project's cannot replace those.
-    invocation.env = account.env.into_iter().chain(invocation.env).collect();
+    invocation.env = account.env.into_iter().chain(servers.env).chain(invocation.env).collect();
     let mut provision = sandbox::provision(&host, &confinement);
     let variables_file = turn.state.join("variables.sh");
     if variables::hand_over(worker.kind, &mut provision.variables, &mut invocation, &variables_file)
@@ -219,10 +264,11 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
     }
     Ok(ProcessSpec {
         env: invocation.env,
-        redact: account.secrets,
+        redact: [account.secrets, servers.secrets].concat(),
+        notes,
         program: Program {
             argv: [argv, invocation.args].concat(),
-            path: install.path,
+            path,
             lent: account.lent,
             confinement,
             provision: Some(provision),

@@ -38,13 +38,15 @@ pub fn outcome(worker: &WorkerConfig, exit: &Exit) -> TurnOutcome {
         answer,
         session: report.session.clone().filter(|session| !lost && !session.is_empty()),
         files_read: report.files_read.iter().cloned().collect(),
-        usage: report.usage.map(|usage| priced(worker, usage)),
+        usage: report.usage.map(|usage| priced(worker, usage, report.cache_written)),
     }
 }
 
-fn priced(worker: &WorkerConfig, usage: Usage) -> Usage {
+fn priced(worker: &WorkerConfig, usage: Usage, cache_written: u64) -> Usage {
+    // A token that is written to the cache costs a quarter more.
+    let billed = Usage { input_tokens: usage.input_tokens.saturating_add(cache_written / 4), ..usage };
     let free = worker.describe().is_local().then_some(0.0);
-    Usage { dollars: free.or(usage.dollars).or(worker.prices.map(|prices| prices.dollars(usage))), ..usage }
+    Usage { dollars: free.or(usage.dollars).or(worker.prices.map(|prices| prices.dollars(billed))), ..usage }
 }
 
 fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
@@ -179,6 +181,12 @@ pub(crate) fn explain(worker: &WorkerConfig, error: &AgentError) -> Failure {
             FailureCode::SessionLost,
             text!("{name} could not go on with its earlier conversation."),
             text!("Try the task again to start a new one."),
+        ),
+        Cause::TokenExpired => (
+            Interrupted,
+            FailureCode::Interrupted,
+            text!("{name} had to stop while its sign-in was renewed."),
+            text!("Try the task again to go on."),
         ),
         Cause::MalformedAnswer => (
             Worker,

@@ -13,7 +13,7 @@ use crate::process::report::{AgentError, Cause};
 
 const CONTEXT_TOKENS: usize = 120_000;
 
-pub(crate) fn endpoint(worker: &WorkerConfig, key: Option<String>) -> Endpoint {
+fn endpoint(worker: &WorkerConfig, key: Option<String>) -> Endpoint {
     let protocol = match worker.protocol {
         ApiProtocol::Anthropic => Protocol::Anthropic,
         // OpenAI's reasoning models refuse tools in Chat Completions.
@@ -21,6 +21,19 @@ pub(crate) fn endpoint(worker: &WorkerConfig, key: Option<String>) -> Endpoint {
         ApiProtocol::Openai | ApiProtocol::Responses => Protocol::Responses,
     };
     Endpoint { protocol, url: worker.api_url().into(), key, direct: worker.is_on_this_machine() }
+}
+
+/// Asks the worker's endpoint something, from outside any job.
+pub(crate) fn ask_endpoint<T>(
+    worker: &WorkerConfig,
+    key: Option<String>,
+    question: impl FnOnce(&Endpoint) -> Result<T, Trouble>,
+) -> Result<T, Trouble> {
+    question(&endpoint(worker, key.clone())).map_err(|mut trouble| {
+        // Some servers quote the key that they refuse.
+        key.iter().for_each(|key| trouble.message = trouble.message.replace(key, "[redacted]"));
+        trouble
+    })
 }
 
 pub(super) fn api(turn: &Turn, setting: &Setting) -> Invocation {
@@ -48,10 +61,12 @@ pub(super) fn acp(turn: &Turn, setting: &Setting, command: &[String]) -> Invocat
         let writes = if turn.writes() { "ask" } else { "deny" };
         let permissions = json!({
             "edit": writes, "bash": writes, "external_directory": "ask",
-            "webfetch": "deny", "websearch": "deny", "task": "deny", "skill": "deny", "question": "deny",
+            "webfetch": "deny", "websearch": "deny", "task": "deny", "skill": "allow", "question": "deny",
         });
         env = variables([("OPENCODE_PERMISSION", &permissions.to_string())]);
-        for feature in ["AUTOUPDATE", "CLAUDE_CODE", "EXTERNAL_SKILLS", "LSP_DOWNLOAD", "PROJECT_CONFIG"] {
+        let instructions = ["CLAUDE_CODE", "EXTERNAL_SKILLS"].into_iter().filter(|_| !setting.instructed);
+        // With the project's settings on, it would install packages into the workspace.
+        for feature in instructions.chain(["AUTOUPDATE", "LSP_DOWNLOAD", "PROJECT_CONFIG"]) {
             env.insert(format!("OPENCODE_DISABLE_{feature}"), "1".into());
         }
     }
@@ -80,12 +95,15 @@ pub(super) fn read(line: Line) -> Vec<Seen> {
         Line::Output(text) => vec![Seen::entry(EntryKind::Output, text)],
         Line::ToolFailed(text) => vec![Seen::entry(EntryKind::Error, text)],
         Line::Read(path) => vec![Seen::Read(path)],
-        Line::Used(used) => vec![Seen::Used(Usage {
-            input_tokens: used.input,
-            output_tokens: used.output,
-            cached_tokens: used.cached,
-            dollars: used.dollars,
-        })],
+        Line::Used(used) => {
+            let usage = Usage {
+                input_tokens: used.input,
+                output_tokens: used.output,
+                cached_tokens: used.cached,
+                dollars: used.dollars,
+            };
+            vec![Seen::Used(usage), Seen::CacheWritten(used.cache_written)]
+        }
         Line::Retrying(trouble) => {
             let error = agent_error(&trouble);
             let seen = if error.cause.lasts() { Seen::Hopeless(error) } else { Seen::Retrying(error) };

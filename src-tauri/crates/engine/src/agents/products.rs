@@ -1,15 +1,16 @@
 //! The agent programs that Nodgate knows by name, and the workers that a person can start from.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::{ApiProtocol, WorkerKind, WorkerTemplate, t};
 
 use super::settings::shown;
+use crate::process::sandbox::Host;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Product {
-    id: &'static str,
+    pub id: &'static str,
     kind: WorkerKind,
     pub command: &'static [&'static str],
     /// The variable in which it expects a key.
@@ -18,6 +19,13 @@ pub(super) struct Product {
     installer: &'static str,
     /// The arguments that sign in through a browser. Empty where that needs a terminal.
     pub sign_in: &'static [&'static str],
+    /// A variable that can move one of its folders, and that folder's usual place in the home.
+    moved_by: Option<(&'static str, &'static str)>,
+    /// The files of a repository through which it would run hooks or plugins, or take variables or keys.
+    pub project_settings: &'static [&'static str],
+    /// These two are places in the home.
+    pub own_instructions: &'static [&'static str],
+    pub own_skills: &'static [&'static str],
 }
 
 const CLAUDE: Product = Product {
@@ -31,6 +39,10 @@ const CLAUDE: Product = Product {
         "curl -fsSL https://claude.ai/install.sh | bash"
     },
     sign_in: &["auth", "login"],
+    moved_by: Some(("CLAUDE_CONFIG_DIR", ".claude")),
+    project_settings: &[".claude/settings.json"],
+    own_instructions: &[".claude/CLAUDE.md", ".claude/rules"],
+    own_skills: &[".claude/skills", ".claude/agents", ".claude/commands"],
 };
 const CODEX: Product = Product {
     id: "codex",
@@ -39,6 +51,11 @@ const CODEX: Product = Product {
     key_as: "CODEX_API_KEY",
     installer: "curl -fsSL https://chatgpt.com/codex/install.sh | sh",
     sign_in: &["login"],
+    moved_by: Some(("CODEX_HOME", ".codex")),
+    // It obeys none until the project is trusted, which it never is.
+    project_settings: &[],
+    own_instructions: &[".codex/AGENTS.md", ".codex/AGENTS.override.md"],
+    own_skills: &[".agents/skills", ".codex/skills", ".codex/agents"],
 };
 const CURSOR: Product = Product {
     id: "cursor",
@@ -48,6 +65,17 @@ const CURSOR: Product = Product {
     key_as: "CURSOR_API_KEY",
     installer: "curl -fsS https://cursor.com/install | bash",
     sign_in: &["login"],
+    moved_by: None,
+    project_settings: &[
+        ".cursor/hooks.json",
+        ".cursor/mcp.json",
+        ".cursor/settings.json",
+        ".cursor/plugins",
+        ".claude/settings.json",
+        ".claude/settings.local.json",
+    ],
+    own_instructions: &[],
+    own_skills: &[".cursor/skills", ".cursor/agents", ".agents/skills"],
 };
 pub(super) const OPENCODE: Product = Product {
     id: "opencode",
@@ -56,6 +84,19 @@ pub(super) const OPENCODE: Product = Product {
     key_as: "OPENCODE_API_KEY",
     installer: "curl -fsSL https://opencode.ai/install | bash",
     sign_in: &[],
+    moved_by: Some(("XDG_CONFIG_HOME", ".config")),
+    project_settings: &[
+        "opencode.json",
+        "opencode.jsonc",
+        ".opencode/opencode.json",
+        ".opencode/opencode.jsonc",
+        ".opencode/plugin",
+        ".opencode/plugins",
+        ".opencode/tool",
+        ".opencode/tools",
+    ],
+    own_instructions: &[".config/opencode/AGENTS.md"],
+    own_skills: &[".config/opencode/skills", ".agents/skills", ".claude/skills"],
 };
 pub(super) const GEMINI: Product = Product {
     id: "gemini",
@@ -64,6 +105,10 @@ pub(super) const GEMINI: Product = Product {
     key_as: "GEMINI_API_KEY",
     installer: "npm install --global --prefix ~/.local @google/gemini-cli",
     sign_in: &[],
+    moved_by: None,
+    project_settings: &[".gemini/settings.json", ".gemini/.env", ".gemini/extensions", ".gemini/policies"],
+    own_instructions: &[".gemini/GEMINI.md"],
+    own_skills: &[".gemini/skills", ".gemini/agents", ".agents/skills"],
 };
 pub(super) const ALL: [&Product; 5] = [&CLAUDE, &CODEX, &CURSOR, &OPENCODE, &GEMINI];
 
@@ -80,13 +125,22 @@ impl Product {
         WorkerConfig { command: command.collect(), ..WorkerConfig::new(self.id, self.kind) }
     }
 
+    /// The person's own file that this program would find at `place` in a home.
+    pub fn persons_file(&self, host: &Host, worker: &WorkerConfig, place: &Path) -> Option<PathBuf> {
+        let moved = self.moved_by.and_then(|(variable, usual)| {
+            let folder = worker.env.get(variable).map(PathBuf::from).or_else(|| host.path_in(variable))?;
+            Some(folder.join(place.strip_prefix(usual).ok()?))
+        });
+        moved.or_else(|| Some(host.home.as_ref()?.join(place)))
+    }
+
     fn about(&self) -> &'static str {
         match self.kind {
             WorkerKind::Claude => t!("With a Claude subscription or a key."),
             WorkerKind::Codex => t!("With a ChatGPT subscription or a key."),
             WorkerKind::Cursor => t!("With a Cursor account. Not checked against the real program."),
             _ if *self == OPENCODE => t!("With the provider that it is set up for, or a key."),
-            _ => t!("With a key, or the sign-in that it already has."),
+            _ => t!("With a key."),
         }
     }
 
@@ -121,7 +175,7 @@ pub(crate) fn templates() -> Vec<WorkerTemplate> {
         ..WorkerConfig::new(id, WorkerKind::Api)
     };
     let by_key = t!("Nothing to install. You pay for each use.");
-    let stays = t!("A model on this computer. Nothing leaves it.");
+    let stays = t!("A model on this computer. Nothing leaves it, unless you choose a cloud model.");
     let mut templates = vec![
         template(
             t!("Anthropic API key"),

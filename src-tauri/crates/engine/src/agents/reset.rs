@@ -13,7 +13,8 @@ const MONTHS: [&str; 12] =
 
 static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?ix) (?:resets?|again) \s (?:at\s|on\s)?
-        (?: (?<month>[a-z]{3})[a-z]* \s (?<day>\d{1,2}) (?:st|nd|rd|th)? ,? \s (?: (?<year>\d{4}) ,? \s )? (?:at\s)? )?
+        (?: (?<month>[a-z]{3})[a-z]* \s (?<day>\d{1,2}) (?:st|nd|rd|th)? ,? \s (?: (?<year>\d{4}) ,? \s )? (?:at\s)?
+          | (?<weekday>mon|tue|wed|thu|fri|sat|sun)[a-z]* ,? \s (?:at\s)? )?
         (?<hour>\d{1,2}) (?: :(?<minute>\d\d) )? \s? (?<half>am|pm)
         (?: \s \( (?<zone>[^)]+) \) )?";
     Regex::new(pattern).expect("it is a constant")
@@ -51,7 +52,14 @@ fn clock(said: &str, now: &ZonedDateTime) -> Option<ZonedDateTime> {
             let year = found.name("year").and_then(|year| year.as_str().parse().ok()).unwrap_or(now.year());
             (Date::new(year, month, number("day")?).ok()?, 1.year())
         }
-        None => (now.date(), 1.day()),
+        None => match found.name("weekday") {
+            Some(name) => {
+                let is_named =
+                    |day: &Date| day.strftime("%a").to_string().eq_ignore_ascii_case(name.as_str());
+                (now.date().series(1.day()).take(7).find(is_named)?, 1.week())
+            }
+            None => (now.date(), 1.day()),
+        },
     };
     let named = date.to_datetime(time).to_zoned_datetime(now.time_zone().clone()).ok()?;
     // Times are rounded, so one that has only just passed does not mean the next day's.
@@ -73,6 +81,8 @@ mod tests {
             ("You've hit your limit · resets 12pm", Some("2026-12-30T17:00Z")),
             ("You've hit your limit · resets 3pm (Asia/Tokyo)", Some("2026-12-31T06:00Z")),
             ("You've hit your weekly limit · resets Jan 2, 9am (UTC)", Some("2027-01-02T09:00Z")),
+            ("You've hit your weekly limit · resets Mon 12:00am", Some("2027-01-04T05:00Z")),
+            ("You've hit your weekly limit · resets Wed 9am", Some("2027-01-06T14:00Z")),
             ("Claude AI usage limit reached|1798675200", Some("2026-12-31T00:00Z")),
             ("You've hit your usage limit. Try again at 3:05 PM.", Some("2026-12-30T20:05Z")),
             ("Upgrade, or try again at Jan 3rd, 2027 8:15 AM.", Some("2027-01-03T13:15Z")),

@@ -2,17 +2,19 @@
 //!
 //! The questions are asked in the sandbox that a turn would get, without the network and without any
 //! project, so the answer holds for a real turn and nothing leaves the machine. A program that we do not know is never
-//! run to find out.
+//! run to find out. Only the built-in agent's endpoint is asked anything: whether it is there and takes the key.
 
 use std::thread;
 use std::time::Duration;
 
+use nodgate_agent::api;
 use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::{Context, Readiness, Result, WorkerKind, WorkerStatus, t};
 
 use super::account::Account;
 use super::install::{self, AgentInstall};
-use super::{ineligible, products, settings, words};
+use super::{ineligible, own, products, settings, words};
+use crate::process::report::Cause;
 use crate::process::sandbox::{self, Captured, Confinement, Host, Program};
 
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -58,6 +60,7 @@ fn readiness(worker: &WorkerConfig) -> Readiness {
     let login = match worker.kind {
         WorkerKind::Claude => Some(["auth", "status"]),
         WorkerKind::Codex => Some(["login", "status"]),
+        WorkerKind::Api => return of_endpoint(worker, account.key),
         _ if products::of(worker).is_none() => return Readiness::Ready { version: None },
         // The others cannot answer without the network.
         _ if account.signs_in && account.lent.is_empty() => {
@@ -72,6 +75,10 @@ fn readiness(worker: &WorkerConfig) -> Readiness {
         (ask(worker, &install, &account, words(["--version"])), login.and_then(|thread| thread.join().ok()))
     });
 
+    let answers = [Some(&version), login.as_ref()].into_iter().flatten().flatten();
+    if let Some(cause) = answers.filter(|said| !said.succeeded).find_map(|said| refusal(&said.output)) {
+        return Readiness::Unusable { hint: t!("It does not start in the sandbox: {cause}") };
+    }
     match (version, login) {
         (Ok(Captured { succeeded: false, output }), _) => {
             let cause = output.lines().next().unwrap_or_default();
@@ -83,8 +90,33 @@ fn readiness(worker: &WorkerConfig) -> Readiness {
     }
 }
 
+/// The line in which a program says that it was denied something.
+fn refusal(said: &str) -> Option<&str> {
+    const SIGNS: [&str; 5] =
+        ["not permitted", "Permission denied", "EPERM", "Failed to synchronize", "sandbox-exec: "];
+    said.lines().find(|line| SIGNS.iter().any(|sign| line.contains(sign)))
+}
+
+fn of_endpoint(worker: &WorkerConfig, key: Option<String>) -> Readiness {
+    let Err(trouble) = own::ask_endpoint(worker, key, |endpoint| api::verify(endpoint, &worker.model)) else {
+        return Readiness::Ready { version: None };
+    };
+    let host = worker.api_host();
+    let cause = trouble.message.chars().take(300).collect::<String>();
+    match own::agent_error(&trouble).cause {
+        Cause::SignedOut | Cause::Refused => Readiness::NoKey { hint: t!("{host} refuses the key: {cause}") },
+        Cause::Outage => {
+            Readiness::Unusable { hint: t!("{host} does not answer. Check that it is running. {cause}") }
+        }
+        _ => Readiness::Unusable {
+            hint: t!("{host} cannot be used. Check the address and the model. {cause}"),
+        },
+    }
+}
+
 fn ways_in(worker: &WorkerConfig) -> String {
     match products::of(worker).is_some_and(|product| !product.sign_in.is_empty()) {
+        _ if products::of(worker) == Some(&products::GEMINI) => t!("Use an API key.").into(),
         true => t!("Sign in with your account, or use an API key.").into(),
         false => t!("Use an API key, or sign in inside {name}.", name = worker.describe().name),
     }

@@ -36,6 +36,7 @@ const AGENT_SETTINGS: &[&str] = &[
     ".claude/settings.json",
     ".codex/.env",
     ".codex/config.toml",
+    ".codex/hooks.json",
     ".config/opencode",
     ".env",
     ".gemini/.env",

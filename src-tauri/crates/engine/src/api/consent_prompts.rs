@@ -51,6 +51,7 @@ impl Engine {
                 clashed: &[],
                 setup_failure: None,
                 history,
+                self_loaded: None,
             };
             let mut surroundings = Surroundings::of(&turn, sources)?;
             if matches!(turn.purpose, Purpose::Judge { .. } | Purpose::Advise { .. }) {

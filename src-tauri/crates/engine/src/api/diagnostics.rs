@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::log::{self, Line};
 use nodgate_protocol::methods::{DiagnosticsReport, Handle};
-use nodgate_protocol::{ErrorCode, Home, Lang, Readiness, Result, WorkerStatus};
+use nodgate_protocol::{ErrorCode, Home, Lang, Readiness, Result, WorkerKind, WorkerStatus};
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -99,7 +99,17 @@ fn agent(WorkerStatus { worker, readiness, .. }: &WorkerStatus) -> String {
         Readiness::Ready { version: Some(version) } => format!(" {version}"),
         _ => String::new(),
     };
-    format!("{}{version}: {} ({})", word(worker.kind), word(&json!(readiness)["state"]), roles.join(", "))
+    let refusal = match readiness {
+        Readiness::Unusable { hint } if worker.kind != WorkerKind::Api => hint.split_once(": "),
+        _ => None,
+    };
+    let refusal = refusal.map(|(_, cause)| format!(" {cause}")).unwrap_or_default();
+    format!(
+        "{}{version}: {} ({}){refusal}",
+        word(worker.kind),
+        word(&json!(readiness)["state"]),
+        roles.join(", ")
+    )
 }
 
 /// Of a field that is not plain, only the system's error number is kept.

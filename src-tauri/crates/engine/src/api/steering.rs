@@ -4,13 +4,19 @@ use nodgate_core::run::{Input, Steer};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
+use crate::agents;
+use crate::process::{MAIN, Owner};
 use crate::runtime::Engine;
 use crate::store::runs;
 
 impl Engine {
-    /// Returns once the processes that the input ends are gone.
     fn steer(&self, run: RunId, input: Input) -> Result<RunView> {
         self.apply(&run, input)?;
+        self.view_once_ended(run)
+    }
+
+    /// Returns once the processes that the run is ending are gone.
+    fn view_once_ended(&self, run: RunId) -> Result<RunView> {
         self.wait(|store| Ok((!runs::is_killing(&store.db, &run)?).then_some(())))?;
         self.handle(RunRead { run })
     }
@@ -75,8 +81,26 @@ impl Handle<TaskWaive> for Engine {
 }
 
 impl Handle<TaskNote> for Engine {
-    fn handle(&self, TaskNote { run, task, text }: TaskNote) -> Result<RunView> {
-        self.steer(run, Input::Steer { task, steer: Steer::Note { text } })
+    fn handle(&self, TaskNote { run, task, text, interrupt }: TaskNote) -> Result<RunView> {
+        let builder = || self.run(&run, |run| run.working_builder(&task));
+        // A turn that the note itself starts has it in its prompt.
+        let at_work = builder()?.map(|builder| builder.job);
+        self.apply(&run, Input::Steer { task: task.clone(), steer: Steer::Note { text } })?;
+        if let Some(builder) = builder()?.filter(|builder| Some(&builder.job) == at_work.as_ref()) {
+            let process = Owner::Job(builder.job).process(MAIN);
+            if interrupt {
+                self.resources.executor.kill(&process);
+            }
+            for (number, text) in builder.notes.iter().filter(|_| !interrupt) {
+                // One that cannot be left for it still reaches its next turn.
+                if let Some(note) = agents::notes::note(builder.kind, *number, text)
+                    && let Err(error) = self.resources.executor.tell(&process, *number, &note)
+                {
+                    tracing::warn!(%run, %error, "could not pass a note on");
+                }
+            }
+        }
+        self.view_once_ended(run)
     }
 }
 

@@ -44,6 +44,7 @@ fn turn(engine: &Engine, worker: &WorkerConfig) -> Result<WorkerTrial, Failure> 
         state: &state,
         checks: &[],
         tuning: Default::default(),
+        instructions: Default::default(),
         home: None,
         read: Vec::new(),
         environment: Default::default(),

@@ -115,14 +115,11 @@ impl Handle<WorkerModels> for Engine {
             Some(key) => Some(keys::checked(key)?.to_owned()),
             None => keys::find(&Host::current(), &worker)?,
         };
-        let mut names =
-            nodgate_agent::api::models(&own::endpoint(&worker, key.clone())).map_err(|mut trouble| {
-                // Some servers quote the key that they refuse.
-                key.iter().for_each(|key| trouble.message = trouble.message.replace(key, "[redacted]"));
-                let failure = outcome::explain(&worker, &own::agent_error(&trouble));
-                Error::new(ErrorCode::SetUpFailed, failure.message)
-                    .hint(text!("Check the address and the key, or type the model's name."))
-            })?;
+        let mut names = own::ask_endpoint(&worker, key, nodgate_agent::api::models).map_err(|trouble| {
+            let failure = outcome::explain(&worker, &own::agent_error(&trouble));
+            Error::new(ErrorCode::SetUpFailed, failure.message)
+                .hint(text!("Check the address and the key, or type the model's name."))
+        })?;
         names.sort();
         Ok(names)
     }

@@ -138,7 +138,10 @@ impl<'a> Needs<'a> {
         let before = earlier.map(Grant::filter).unwrap_or_default();
         let suspected = &self.project.sharing().view(&objects, tree, &before)?.withheld;
         let still_harmless = |path: &String| suspected.iter().all(|file| file.path != *path);
-        let enforcement = sandbox::enforcement();
+        let mut enforcement = sandbox::enforcement();
+        enforcement
+            .not_enforced
+            .extend(sandbox::self_test::at_first_use().iter().map(|found| found.sentence()));
 
         let recipient = |scope: &WorkerScope| {
             let config = self.workers.iter().find(|config| config.id == scope.worker.id.as_str())?;
@@ -182,9 +185,20 @@ impl<'a> Needs<'a> {
             setup_files: setup_files(&checkout, &objects, committed, "")?,
             history: earlier.is_some_and(|grant| grant.choices.history),
             environment: self.scope.environment.clone(),
+            personal: agents::personal::extras(
+                self.team(),
+                earlier.map_or(&[], |grant| &grant.choices.personal),
+            ),
             registry_tokens: sandbox::registries::with_tokens(),
         };
         Ok(ConsentRequest { sheet, scope: self.scope.clone(), tree: tree.to_string(), covered_by })
+    }
+
+    fn team(&self) -> impl Iterator<Item = (&WorkerConfig, &[Role])> {
+        self.scope.workers.iter().filter_map(|scope| {
+            let config = self.workers.iter().find(|config| config.id == scope.worker.id.as_str())?;
+            Some((config, &scope.worker.roles[..]))
+        })
     }
 
     fn writes(&self) -> Vec<Text> {

@@ -99,6 +99,35 @@ pub fn find(repo: &Repository, tree: Oid, path: &str) -> EngineResult<Option<Ent
     }
 }
 
+/// Where `path` leads once links and `..` are followed. `None` if that is nowhere, or outside the tree.
+pub fn resolve(repo: &Repository, tree: Oid, path: &str) -> EngineResult<Option<String>> {
+    const MOST_LINKS: u32 = 40;
+    let mut ahead: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
+    let mut reached = String::new();
+    let mut links = 0;
+    while let Some(part) = ahead.pop() {
+        match part.as_str() {
+            "" | "." => {}
+            ".." if reached.is_empty() => return Ok(None),
+            ".." => reached = parent(&reached).to_owned(),
+            _ if part.contains(['\0', '\\', ':']) => return Ok(None),
+            _ => match find(repo, tree, &join(&reached, &part))? {
+                Some(Entry { id, mode: LINK }) => {
+                    let target = String::from_utf8_lossy(repo.find_blob(id)?.content()).into_owned();
+                    links += 1;
+                    if links > MOST_LINKS || target.starts_with('/') {
+                        return Ok(None);
+                    }
+                    ahead.extend(target.rsplit('/').map(str::to_owned));
+                }
+                Some(_) => reached = join(&reached, &part),
+                None => return Ok(None),
+            },
+        }
+    }
+    Ok(Some(reached))
+}
+
 /// The content of the ordinary file at `path`, if there is one.
 pub fn read(repo: &Repository, tree: Oid, path: &str) -> EngineResult<Option<Vec<u8>>> {
     let entry = find(repo, tree, path)?.filter(|entry| entry.is_file());

@@ -61,6 +61,9 @@ pub trait Executor: Send + Sync {
     /// Asks the process and its children to end, and returns at once. One that has not started never runs.
     fn kill(&self, id: &ProcessId);
 
+    /// Leaves a note for a process whose spec has a route for notes. Leaving the same number again does nothing.
+    fn tell(&self, id: &ProcessId, number: usize, note: &str) -> io::Result<()>;
+
     /// Set while a process with a limit on silence is near one of its limits.
     fn warning(&self, id: &ProcessId) -> Option<Warning>;
 

@@ -42,6 +42,16 @@ pub struct ProcessSpec {
     pub(crate) deadline: Duration,
     /// The longest that it may print nothing.
     pub(crate) silence: Option<Duration>,
+    pub(crate) notes: Option<NoteRoute>,
+}
+
+/// How an agent takes the person's notes while it works.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum NoteRoute {
+    /// On standard input, which stays open until the agent is idle.
+    Input,
+    /// It fetches them from the folder that `NODGATE_NOTES` names.
+    Folder,
 }
 
 impl ProcessSpec {
@@ -60,6 +70,7 @@ impl ProcessSpec {
             dialect: None,
             deadline,
             silence: None,
+            notes: None,
         }
     }
 }

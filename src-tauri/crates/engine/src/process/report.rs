@@ -40,8 +40,14 @@ pub(crate) enum Seen {
     Progress,
     /// The running total of the conversation, earlier turns included.
     Used(Usage),
+    /// Of that total's input, what was written to the provider's cache.
+    CacheWritten(u64),
     /// The agent says that the turn is over.
     Completed,
+    /// However the turn went, the agent only waits for more input.
+    Idle,
+    /// The person's note of this number went to the model.
+    Heard(usize),
     /// A request failed, and the agent will try again.
     Retrying(AgentError),
     /// As `Retrying`, but trying again cannot help.
@@ -107,6 +113,7 @@ pub(crate) enum Cause {
     UsageLimit,
     Outage,
     SessionLost,
+    TokenExpired,
     MalformedAnswer,
     Other,
 }
@@ -145,7 +152,8 @@ impl Cause {
             ("authentication required", Cause::SignedOut),
             ("api key is invalid", Cause::SignedOut),
             ("incorrect api key", Cause::SignedOut),
-            ("invalid api key", Cause::SignedOut),
+            ("api key not valid", Cause::SignedOut),
+            ("valid api key", Cause::SignedOut),
             ("invalid x-api-key", Cause::SignedOut),
             ("high demand", Cause::Outage),
             ("at capacity", Cause::Outage),
@@ -187,10 +195,13 @@ pub(crate) struct Report {
     #[serde(rename = "fault")]
     pub error: Option<AgentError>,
     pub usage: Option<Usage>,
+    pub cache_written: u64,
     /// When it last spoke or failed, which "resets 3pm" is counted from.
     pub heard_at: Timestamp,
     pub hopeless: bool,
     pub completed: bool,
+    pub idle: bool,
+    pub notes_heard: BTreeSet<usize>,
 }
 
 impl Report {
@@ -203,6 +214,9 @@ impl Report {
             Seen::Entry(_) => {}
             Seen::Session(id) => self.session = Some(id),
             Seen::Used(usage) => self.usage = Some(usage),
+            Seen::CacheWritten(tokens) => self.cache_written = tokens,
+            Seen::Idle => self.idle = true,
+            Seen::Heard(number) => drop(self.notes_heard.insert(number)),
             Seen::Read(_) if self.files_read.len() >= MOST_FILES => {}
             Seen::Read(path) => drop(self.files_read.insert(path)),
             Seen::Answer(answer) => (self.answer, self.said) = (Some(answer), None),

@@ -1,6 +1,7 @@
 //! What agents are told. Text from plans, repositories and other agents goes in fenced off as data, and
 //! the whole prompt is redacted last.
 
+mod guidance;
 mod observer;
 mod surroundings;
 

@@ -9,6 +9,7 @@ use nodgate_core::run::{Origin, Purpose, Turn};
 use nodgate_protocol::Lang;
 use serde::Serialize;
 
+use super::guidance::{self, LONGEST_FILE};
 use crate::error::{EngineError, EngineResult};
 use crate::git::{ObjectStore, diff, tree};
 use crate::process::sandbox;
@@ -17,7 +18,6 @@ use crate::projects::ProjectContext;
 const LONGEST_DIFF: usize = 200 << 10;
 /// A copy's `.git` is made anew for every job.
 const PATCH_FILE: &str = ".git/whole.patch";
-const LONGEST_GUIDANCE: usize = 40 << 10;
 
 #[derive(Serialize)]
 pub struct Surroundings {
@@ -29,7 +29,7 @@ pub struct Surroundings {
     pub references: Vec<String>,
     /// The project's own description of the task's type of agent.
     pub speciality: Option<String>,
-    /// The project's own AGENTS.md and CLAUDE.md.
+    /// The project's own AGENTS.md and CLAUDE.md, unless the agent loads them itself.
     pub guidance: String,
     /// For a contract run.
     pub lessons: Option<String>,
@@ -62,6 +62,8 @@ pub struct Sources<'a> {
     pub setup_failure: Option<String>,
     /// The copy has the branch's earlier commits.
     pub history: bool,
+    /// The file of instructions that the agent's program loads by itself.
+    pub self_loaded: Option<&'a str>,
 }
 
 impl Surroundings {
@@ -78,6 +80,7 @@ impl Surroundings {
             clashed,
             setup_failure,
             history,
+            self_loaded,
         } = sources;
         let builds = turn.purpose == Purpose::Build;
         let shared =
@@ -91,11 +94,10 @@ impl Surroundings {
         whole.map(|whole| std::fs::write(folder.join(PATCH_FILE), whole)).transpose()?;
         // A judge reads the guidance as it was before the patch, which could have rewritten it.
         let guided_by = if builds { view } else { shared(base)? };
+        let tree_of = |path: &str| if attachments.iter().any(|own| own == path) { view } else { guided_by };
         let read = |path: &str| -> EngineResult<Option<String>> {
-            let from = if attachments.iter().any(|own| own == path) { view } else { guided_by };
-            let text = tree::read(objects, from, path)?;
-            Ok(text
-                .map(|text| String::from_utf8_lossy(&text[..text.len().min(LONGEST_GUIDANCE)]).into_owned()))
+            let text = tree::read(objects, tree_of(path), path)?;
+            Ok(text.map(|text| String::from_utf8_lossy(&text[..text.len().min(LONGEST_FILE)]).into_owned()))
         };
         let of_contract = |path| if turn.briefing.about.is_some() { read(path) } else { Ok(None) };
         let mut references = Vec::new();
@@ -114,11 +116,7 @@ impl Surroundings {
             lang: project.own_language(),
             references,
             speciality: agent.map(|agent| read(&format!(".claude/agents/{agent}.md"))).transpose()?.flatten(),
-            guidance: [read("AGENTS.md")?, read("CLAUDE.md")?]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join("\n\n"),
+            guidance: guidance::text(objects, tree_of, self_loaded)?,
             lessons: of_contract(LESSONS)?,
             vision: of_contract(VISION)?,
             patch_file: whole.map(|_| PATCH_FILE),

@@ -8,12 +8,32 @@ import { t } from "../../../text/language";
 interface Props {
   sheet: Sheet;
   choices: ConsentChoices;
-  include: (list: "setup_files" | "registry_tokens", name: string, on: boolean) => void;
+  include: (list: "setup_files" | "registry_tokens" | "personal", name: string, on: boolean) => void;
 }
 
 export function Extras({ sheet, choices, include }: Props) {
   return (
     <>
+      {sheet.personal.length > 0 && (
+        <Section title={t("What you have taught your agents")}>
+          <p className="muted">
+            {t(
+              "Agents get the project's own instructions and skills, and yours only if you tick them. An MCP server runs inside the sandbox, where its agent can use it freely and read its keys.",
+            )}
+          </p>
+          {sheet.personal.map(({ id, label, detail }) => (
+            <Checkbox
+              key={id}
+              isSelected={choices.personal.includes(id)}
+              onChange={(on) => include("personal", id, on)}
+            >
+              <span>
+                {label} <span className="muted">{detail}</span>
+              </span>
+            </Checkbox>
+          ))}
+        </Section>
+      )}
       {sheet.setup_files.length > 0 && (
         <Section title={t("Set-up files for the checks")}>
           <p className="muted">{t("Tick any that your checks need. Agents never receive them.")}</p>

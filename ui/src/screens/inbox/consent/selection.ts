@@ -13,6 +13,7 @@ const NOTHING_CHOSEN: ConsentChoices = {
   released: [],
   setup_files: [],
   registry_tokens: [],
+  personal: [],
   history: false,
   unconfined: false,
   remember: false,
@@ -26,7 +27,7 @@ export function useChoices(item: Item, shown: Partial<ConsentChoices> = {}) {
     clear,
   } = useDraft(`consent ${itemKey(item)}`, { ...NOTHING_CHOSEN, ...shown });
   const include = (
-    list: "excluded" | "released" | "setup_files" | "registry_tokens",
+    list: "excluded" | "released" | "setup_files" | "registry_tokens" | "personal",
     path: string,
     on: boolean,
   ) => choose({ [list]: [...choices[list].filter((other) => other !== path), ...(on ? [path] : [])] });
@@ -38,6 +39,7 @@ export function useSelection(item: Item, sheet: Sheet) {
     excluded: sheet.excluded,
     released: sheet.released,
     history: sheet.history,
+    personal: sheet.personal.filter(({ ticked }) => ticked).map(({ id }) => id),
   });
   const { excluded } = choices;
 

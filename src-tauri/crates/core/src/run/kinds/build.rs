@@ -140,3 +140,21 @@ pub fn keep_unfinished(step: &mut Step, at: TaskIndex, mut snapshot: Snapshot) {
     }
     task.attempt.revision = Some(Revision::new(snapshot, BuilderReport::default()));
 }
+
+/// The next turn goes on where this one was stopped, as the same round.
+pub fn redirect(
+    step: &mut Step,
+    at: TaskIndex,
+    job: &JobId,
+    session: Option<String>,
+    snapshot: Option<Snapshot>,
+) {
+    step.end_job(at, job, true, text!("Interrupted by you"));
+    if let Some(snapshot) = snapshot {
+        keep_unfinished(step, at, snapshot);
+    }
+    let task = step.edit(at);
+    task.attempt.session = session.or(task.attempt.session.take());
+    task.unread = true;
+    task.round -= 1;
+}

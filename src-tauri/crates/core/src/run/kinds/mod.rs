@@ -71,6 +71,7 @@ pub fn finish_work(step: &mut Step, at: TaskIndex, job: &JobId, outcome: Outcome
             build::keep_unfinished(step, at, snapshot);
             retry::fail_job(step, at, job, failure);
         }
+        Outcome::Redirected { session, snapshot } => build::redirect(step, at, job, session, snapshot),
         Outcome::Replayed { snapshot, same } => take_replay(step, at, snapshot, same),
         Outcome::Failed(failure) => retry::fail_job(step, at, job, failure),
         _ => {}

@@ -99,6 +99,7 @@ impl Run {
             actions: steering::actions(self, at),
             sprint: task.spec.sprint.clone(),
             messages: task.messages.clone(),
+            note_arrival: crate::run::notes::arrival(task),
         }
     }
 

@@ -27,11 +27,14 @@ fn command_line(build: fn(&Turn, &Setting) -> Invocation, role: Role, confined: 
         hide: Vec::new(),
         limits: Limits::default(),
         tuning: Default::default(),
+        instructions: Default::default(),
     };
     let setting = Setting {
         account: &Account::default(),
         confined,
         nests,
+        instructed: true,
+        servers: &Default::default(),
         workspace: Path::new("/workspace"),
         home: Path::new("/home"),
         schema_file: Path::new("/schema.json"),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use git2::Oid;
 use nodgate_core::consent::Filter;
-use nodgate_core::run::{Outcome, Purpose, Turn};
+use nodgate_core::run::{Input, Outcome, Purpose, Turn};
 use nodgate_protocol::Failure;
 
 use super::Start;
@@ -13,7 +13,7 @@ use crate::consent::AgentPermit;
 use crate::effects::copies::Copies;
 use crate::effects::{JobContext, disk_space, interrupted};
 use crate::error::EngineError;
-use crate::process::MAIN;
+use crate::process::{Ending, MAIN};
 use crate::sharing::View;
 use crate::workspace::Lease;
 use crate::{agents, prompts, records};
@@ -33,6 +33,8 @@ pub(super) struct ActiveTurn<'a> {
     pub view: Arc<View>,
     /// The view as files in a folder.
     pub files: Oid,
+    /// The repository's settings for the agent, which `files` is without.
+    pub set_aside: Vec<String>,
     /// The folder that lasts as long as the conversation.
     pub state: PathBuf,
 }
@@ -53,6 +55,7 @@ impl<'a> ActiveTurn<'a> {
         let view = context.project.sharing().view(&context.objects, attached, &filter)?;
         context.require_inputs(&turn.task, view.tree)?;
         let files = context.form(stored, view.tree)?.files;
+        let (files, set_aside) = agents::instructions::set_aside(&context.objects, files, agent.worker)?;
         let builds = turn.purpose == Purpose::Build;
         let conversation =
             records::digest(&(&turn.task.plan.id, &turn.worker, (!builds).then_some(context.job)))?;
@@ -63,7 +66,21 @@ impl<'a> ActiveTurn<'a> {
             .join("conversations")
             .join(context.run.as_str())
             .join(conversation);
-        Ok(Self { context, turn, start, copies, agent, base, stored, attached, filter, view, files, state })
+        Ok(Self {
+            context,
+            turn,
+            start,
+            copies,
+            agent,
+            base,
+            stored,
+            attached,
+            filter,
+            view,
+            files,
+            set_aside,
+            state,
+        })
     }
 
     pub fn builds(&self) -> bool {
@@ -100,6 +117,8 @@ impl<'a> ActiveTurn<'a> {
         }
         context.account_for(turn, agent.worker, &folder.root())?;
         self.complete_receipt()?;
+        let report = exit.as_ref().map(|exit| exit.report.clone()).unwrap_or_default();
+        let is_redirected = exit.as_ref().is_ok_and(|exit| exit.ending == Ending::Killed);
         let answered = exit.and_then(|exit| {
             let agents::TurnOutcome { answer, session, .. } = agents::outcome(agent.worker, &exit);
             Ok((prompts::redact_json(answer?), session))
@@ -124,7 +143,16 @@ impl<'a> ActiveTurn<'a> {
             return Err(answered.err().unwrap_or_else(interrupted));
         }
         match (answered, self.snapshot(folder, survey)) {
+            (_, Ok((snapshot, changed))) if is_redirected => {
+                Ok(Outcome::Redirected { session: report.session, snapshot: changed.then_some(snapshot) })
+            }
             (Ok((answer, session)), work) => {
+                if !report.notes_heard.is_empty() {
+                    let (task, job) = (turn.task.plan.id.clone(), context.job.clone());
+                    context
+                        .runtime
+                        .report(context.run, Input::Heard { task, job, notes: report.notes_heard })?;
+                }
                 Ok(Outcome::Answered { answer, session, snapshot: Some(work?.0) })
             }
             (Err(failure), Ok((snapshot, true))) => Ok(Outcome::Unfinished { failure, snapshot }),

@@ -1,15 +1,21 @@
 //! Filling a turn's workspace, and describing its process.
 
 use nodgate_core::run::casting;
-use nodgate_protocol::Failure;
+use nodgate_protocol::{Failure, WorkerKind};
 
 use super::active::ActiveTurn;
-use crate::agents;
-use crate::error::EngineError;
+use crate::agents::{self, Instructions, instructions};
+use crate::error::{EngineError, EngineResult};
 use crate::process::ProcessSpec;
 use crate::workspace::{Contents, Lease};
 
 impl ActiveTurn<'_> {
+    /// A patch does not get to instruct its own judge, whose prompt has the instructions as they were.
+    fn loads_instructions(&self) -> EngineResult<bool> {
+        let is_judged = !self.builds() && self.agent.worker.kind != WorkerKind::Command;
+        Ok(!is_judged || !instructions::are_changed(&self.context.objects, self.base, self.stored)?)
+    }
+
     pub(super) fn prepare(&self, folder: &mut Lease) -> Result<ProcessSpec, Failure> {
         let Self { context, turn, copies, agent, stored, files, .. } = *self;
         let work = copies.shared(stored)?;
@@ -22,8 +28,14 @@ impl ActiveTurn<'_> {
             Err(failed) => return Err(context.setup_failure(&failed)?),
         };
         // The commit is what the patch is measured from, and the work so far is staged.
-        let committed = copies.shared(self.base)?.committed;
-        folder.hold(&context.objects, &Contents { files, committed, ..copies.contents(work, install) })?;
+        let for_agent =
+            |tree| instructions::set_aside(&context.objects, tree, agent.worker).map(|(tree, _)| tree);
+        let committed = for_agent(copies.shared(self.base)?.committed)?;
+        let staged = for_agent(work.committed)?;
+        folder.hold(
+            &context.objects,
+            &Contents { files, committed, staged, ..copies.contents(work, install) },
+        )?;
         if self.shares_home() {
             folder.take_in_home(&self.state.join("home")).map_err(EngineError::from)?;
         }
@@ -35,12 +47,18 @@ impl ActiveTurn<'_> {
         if turn.hurry {
             limits.silence_seconds = limits.silence_seconds.min(limits.review_seconds);
         }
+        let instructed = self.loads_instructions()? && instructions::can_load(&folder.root(), agent.worker);
+        let self_loaded = instructions::main_file(agent.worker).filter(|_| instructed);
         let mut spec = agent.process_spec(agents::Turn {
             worker: agent.worker,
             role: turn.role,
             task: turn.task.plan.id.as_str(),
             round: turn.round,
-            prompt: self.prompt(&folder.root(), setup_failure.map(|failure| failure.english()))?,
+            prompt: self.prompt(
+                &folder.root(),
+                setup_failure.map(|failure| failure.english()),
+                self_loaded,
+            )?,
             schema: &turn.schema(),
             session: turn.session.as_deref(),
             workspace: &folder.root(),
@@ -56,6 +74,10 @@ impl ActiveTurn<'_> {
             },
             limits,
             tuning: turn.tuning,
+            instructions: Instructions {
+                project: instructed,
+                personal: copies.permit.choices().personal.clone(),
+            },
         })?;
         let facts =
             [("NODGATE_PURPOSE", casting::name(&turn.purpose)), ("NODGATE_MODEL", &agent.worker.model)];

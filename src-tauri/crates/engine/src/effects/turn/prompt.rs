@@ -8,7 +8,12 @@ use super::active::ActiveTurn;
 use crate::prompts::{self, Sources, Surroundings};
 
 impl ActiveTurn<'_> {
-    pub(super) fn prompt(&self, folder: &Path, setup_failure: Option<String>) -> Result<String, Failure> {
+    pub(super) fn prompt(
+        &self,
+        folder: &Path,
+        setup_failure: Option<String>,
+        self_loaded: Option<&str>,
+    ) -> Result<String, Failure> {
         let Self { context, turn, start, copies, .. } = *self;
         let sources = Sources {
             project: &context.project,
@@ -22,6 +27,7 @@ impl ActiveTurn<'_> {
             clashed: &start.clashed,
             setup_failure,
             history: copies.permit.choices().history,
+            self_loaded,
         };
         Ok(prompts::render(turn, &Surroundings::of(turn, sources)?)?)
     }

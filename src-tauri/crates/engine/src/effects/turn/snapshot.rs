@@ -19,7 +19,7 @@ impl ActiveTurn<'_> {
         let Self { context, turn, start, agent, stored, .. } = *self;
         let patch = survey.map(|survey| folder.patch(&context.objects, survey?, stored)).transpose()?;
         let patch = patch.unwrap_or_default();
-        let protected = [&context.protected(), &start.attachments[..]].concat();
+        let protected = [&context.protected(), &start.attachments[..], &self.set_aside].concat();
         let credentials = agents::credentials(agent.worker);
         let limits = EditLimits {
             writes: &turn.task.writes,

@@ -1,15 +1,17 @@
-//! Waiting for a turn's process, and passing on the executor's warnings about it.
+//! Waiting for a turn's process, passing on the executor's warnings about it, and keeping its agent signed in.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nodgate_protocol::{Failure, Lang};
 
 use super::active::ActiveTurn;
-use crate::effects::JobContext;
-use crate::process::{Exit, MAIN};
+use crate::agents;
+use crate::effects::{JobContext, interrupted};
+use crate::process::{Ending, Exit, MAIN};
 
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
+const SIGN_IN_INTERVAL: Duration = Duration::from_secs(15);
 
 impl ActiveTurn<'_> {
     pub(super) fn wait(&self) -> Result<Exit, Failure> {
@@ -17,11 +19,17 @@ impl ActiveTurn<'_> {
         let task = &self.turn.task.plan.id;
         let worker = self.agent.worker.describe().name;
         let process = self.context.owner().process(MAIN);
+        let config = self.agent.worker;
         let lang = Lang::current();
         let (running, over) = mpsc::channel::<()>();
         let watch = move || {
             let mut shown = None;
+            let mut signed_in = Instant::now();
             while over.recv_timeout(LOOK_AGAIN) == Err(RecvTimeoutError::Timeout) {
+                if signed_in.elapsed() > SIGN_IN_INTERVAL {
+                    agents::keep_signed_in(config);
+                    signed_in = Instant::now();
+                }
                 let warning = resources.executor.warning(&process);
                 if std::mem::replace(&mut shown, warning) != warning {
                     runtime.warn_of_turn(run, job, task, &worker, warning);
@@ -29,11 +37,19 @@ impl ActiveTurn<'_> {
             }
             runtime.warn_of_turn(run, job, task, &worker, None);
         };
-        std::thread::scope(|scope| {
+        let exit = std::thread::scope(|scope| {
             scope.spawn(move || lang.scope(watch));
-            let exit = self.context.exit(MAIN);
+            let exit = resources.executor.wait(&self.context.owner().process(MAIN));
             drop(running);
             exit
-        })
+        })?;
+        exit.filter(|exit| exit.ending != Ending::Killed || self.has_notes()).ok_or_else(interrupted)
+    }
+
+    /// Whether the person has sent this turn a note, which is when they can have it ended and go on.
+    fn has_notes(&self) -> bool {
+        let JobContext { runtime, run, job, .. } = *self.context;
+        let builder = runtime.run(run, |run| run.working_builder(&self.turn.task.plan.id));
+        builder.ok().flatten().is_some_and(|builder| builder.job == *job && !builder.notes.is_empty())
     }
 }

@@ -5,6 +5,7 @@
 
 mod folder;
 mod lines;
+mod notes;
 mod recorder;
 mod supervisor;
 pub(crate) mod transcript;
@@ -24,8 +25,8 @@ use self::supervisor::SupervisorSpec;
 pub(crate) use self::supervisor::supervise;
 pub use self::transcript::{tail, transcript};
 use super::{
-    Executor, Exit, Owner, ProcessId, ProcessSpec, ProcessState, Reservation, Segment, UnconfinedCommand,
-    Warning, sandbox, secrets_in_env,
+    Executor, Exit, NoteRoute, Owner, ProcessId, ProcessSpec, ProcessState, Reservation, Segment,
+    UnconfinedCommand, Warning, sandbox, secrets_in_env,
 };
 use crate::{platform, removal};
 
@@ -82,6 +83,10 @@ impl Executor for LocalExecutor {
 
     fn kill(&self, id: &ProcessId) {
         kill(&self.folder(id));
+    }
+
+    fn tell(&self, id: &ProcessId, number: usize, note: &str) -> io::Result<()> {
+        notes::post(&self.folder(id), number, note)
     }
 
     fn warning(&self, id: &ProcessId) -> Option<Warning> {
@@ -197,7 +202,12 @@ impl PendingSupervisor {
 }
 
 fn supervisor_spec(dir: &Path, spec: &ProcessSpec) -> Result<SupervisorSpec> {
-    let launch = sandbox::launch(&spec.program, &spec.env, &dir.join(folder::SCRATCH))?;
+    let (mut program, mut env) = (spec.program.clone(), spec.env.clone());
+    if spec.notes == Some(NoteRoute::Folder) {
+        notes::show_folder(dir, &mut program).context("create a folder for notes")?;
+        env.insert("NODGATE_NOTES".into(), notes::folder(dir).to_string_lossy().into_owned());
+    }
+    let launch = sandbox::launch(&program, &env, &dir.join(folder::SCRATCH))?;
     let workspace = &spec.program.confinement.workspace;
     let tokens = sandbox::registries::values_of(&spec.program.confinement.registry_tokens);
     let sign_ins: Vec<PathBuf> = spec.program.lent.iter().map(|lent| lent.source.clone()).collect();
@@ -205,6 +215,7 @@ fn supervisor_spec(dir: &Path, spec: &ProcessSpec) -> Result<SupervisorSpec> {
         stdin: spec.stdin.clone(),
         deadline: spec.deadline,
         silence: spec.silence,
+        notes: spec.notes,
         recording: recorder::Settings {
             dialect: spec.dialect,
             secrets: spec.redact.iter().cloned().chain(secrets_in_env(&launch.env)).chain(tokens).collect(),
@@ -244,6 +255,7 @@ impl Reservation for PendingSupervisor {
             stdin: String::new(),
             deadline,
             silence: None,
+            notes: None,
             recording,
             markers,
             lang,

@@ -78,7 +78,7 @@ impl Recorder {
         }
     }
 
-    fn take(&mut self, mut seen: Seen) {
+    pub fn take(&mut self, mut seen: Seen) {
         match &mut seen {
             Seen::Entry(Entry { kind: EntryKind::Tool, text }) => {
                 self.entry(EntryKind::Tool, &text.replace(&self.prefix, " "));
@@ -95,7 +95,15 @@ impl Recorder {
             Seen::Retrying(error) | Seen::Failed(error) | Seen::Hopeless(error) => {
                 error.detail = clip(self.redactor.text(&error.detail));
             }
-            Seen::Used(_) | Seen::Progress | Seen::Completed => {}
+            Seen::Heard(number) if !self.report.notes_heard.contains(number) => {
+                self.entry(EntryKind::Note, t!("Your note reached it."));
+            }
+            Seen::Heard(_)
+            | Seen::Idle
+            | Seen::Used(_)
+            | Seen::CacheWritten(_)
+            | Seen::Progress
+            | Seen::Completed => {}
         }
         self.report.take(seen);
     }

@@ -14,13 +14,13 @@ use std::{fs, thread};
 use nodgate_protocol::{Context, EntryKind, Lang, Result, t};
 use serde::{Deserialize, Serialize};
 
-use super::folder;
 use super::lines::Lines;
 use super::recorder::{self, Recorder, Stream};
+use super::{folder, notes};
 use crate::platform::{self, Tree};
 use crate::process::sandbox::{Launch, abstract_sockets};
 use crate::process::warning::Clock;
-use crate::process::{Ending, Exit, LineReader, Markers, Warning};
+use crate::process::{Ending, Exit, LineReader, Markers, NoteRoute, Seen, Warning};
 
 /// What the supervisor prints once it holds the lock. No message begins with it.
 pub(super) const READY: u8 = 0x06;
@@ -41,6 +41,7 @@ pub(super) struct SupervisorSpec {
     pub stdin: String,
     pub deadline: Duration,
     pub silence: Option<Duration>,
+    pub notes: Option<NoteRoute>,
     pub recording: recorder::Settings,
     /// Set for a background job, whose output is also shown as it comes and kept at greater length.
     pub markers: Option<Markers>,
@@ -53,6 +54,7 @@ enum Event {
     Closed,
     Exited(Ending),
     Requested,
+    NoteFetched(usize),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +73,7 @@ pub(crate) fn supervise(dir: &Path, read_line: LineReader) -> Result<()> {
 }
 
 fn run_to_end(dir: &Path, spec: SupervisorSpec, read_line: LineReader) -> Result<()> {
-    let SupervisorSpec { launch, stdin, deadline, silence, recording, markers, .. } = spec;
+    let SupervisorSpec { launch, stdin, deadline, silence, notes, recording, markers, .. } = spec;
     let lock = folder::claim(dir).context("lock the job")?;
     // The daemon may be gone already, and the process does not need it.
     let _ = io::stdout().write_all(&[READY]).and_then(|()| io::stdout().flush());
@@ -86,6 +88,8 @@ fn run_to_end(dir: &Path, spec: SupervisorSpec, read_line: LineReader) -> Result
         lines: Default::default(),
         request: Arc::default(),
         open_streams: 2,
+        notes,
+        turn: None,
         deadline,
         silence,
         markers,
@@ -130,6 +134,9 @@ struct Supervision {
     lines: [Lines; 2],
     request: Arc<OnceLock<StopRequest>>,
     open_streams: u8,
+    notes: Option<NoteRoute>,
+    /// Notes are passed on for as long as this is held.
+    turn: Option<mpsc::Sender<()>>,
     deadline: Duration,
     silence: Option<Duration>,
     markers: Option<Markers>,
@@ -158,7 +165,7 @@ impl Supervision {
             abstract_sockets::close_off()?;
         }
         let mut command = launch.command();
-        let (mut input, out, err) = {
+        let (input, out, err) = {
             let input = io::pipe()?;
             let out = io::pipe()?;
             let err = io::pipe()?;
@@ -171,13 +178,20 @@ impl Supervision {
         })
         .map_err(|cause| io::Error::other(format!("{}: {cause}", launch.program.display())))?;
         // A program need not read its input.
-        thread::spawn(move || input.write_all(stdin.as_bytes()));
+        let (turn, until_idle) = mpsc::channel();
+        self.turn = Some(turn);
+        let (route, own_dir, fetches) = (self.notes, dir.to_owned(), sender.clone());
+        let on_fetched = move |number| drop(fetches.send(Event::NoteFetched(number)));
+        thread::spawn(move || notes::deliver(&own_dir, route, (input, stdin), &until_idle, on_fetched));
         forward(out, Stream::Out, sender.clone());
         forward(err, Stream::Err, sender);
 
         let ending = self.until_exit(dir, &tree, &events);
         tree.finish();
         self.drain(&events);
+        if self.notes == Some(NoteRoute::Folder) {
+            notes::fetched(dir).into_iter().for_each(|number| self.record(Event::NoteFetched(number)));
+        }
         Ok(match &self.recorder.report.complaint {
             Some(cause)
                 if self.markers.is_none()
@@ -322,6 +336,11 @@ impl Supervision {
             Event::Output(stream, chunk) => {
                 self.recorder.refresh();
                 self.lines[stream as usize].feed(&chunk, |line| self.recorder.line(stream, line));
+                self.recorder.flush();
+                self.turn.take_if(|_| self.recorder.report.idle);
+            }
+            Event::NoteFetched(number) => {
+                self.recorder.take(Seen::Heard(number));
                 self.recorder.flush();
             }
             Event::Closed => self.open_streams -= 1,

@@ -56,7 +56,7 @@ impl HomeFiles {
             create_mount_point(home, earlier)?;
         }
         for (place, content) in &self.files {
-            write(home, place, content.as_bytes())?;
+            write_in_home(home, place, content.as_bytes())?;
         }
         write_record(home, &self.digest, self.files.keys())
     }
@@ -65,7 +65,7 @@ impl HomeFiles {
     pub fn link(&self, home: &Path, outside: &Path, files: &[(&PathBuf, &String)]) -> io::Result<()> {
         write_record(home, LINKED, self.files.keys().chain(files.iter().map(|(place, _)| *place)))?;
         for (place, content) in files {
-            write(outside, place, content.as_bytes())?;
+            write_in_home(outside, place, content.as_bytes())?;
             platform::link_file(&outside.join(place), &create_mount_point(home, place)?)?;
         }
         Ok(())
@@ -81,7 +81,8 @@ pub(crate) fn remove_from_home(home: &Path, place: &str) -> io::Result<()> {
     if left.is_dir() { fs::remove_dir_all(left) } else { Ok(()) }
 }
 
-fn write(home: &Path, place: &Path, content: &[u8]) -> io::Result<()> {
+/// Puts a file into a home, in place of whatever is there.
+pub(crate) fn write_in_home(home: &Path, place: &Path, content: &[u8]) -> io::Result<()> {
     let file = create_mount_point(home, place)?;
     if file.is_dir() {
         fs::remove_dir_all(&file)?;
@@ -90,7 +91,7 @@ fn write(home: &Path, place: &Path, content: &[u8]) -> io::Result<()> {
 }
 
 /// Clears a place in a home, and makes the folders above it. Only a folder is left standing there.
-pub(super) fn create_mount_point(home: &Path, place: &Path) -> io::Result<PathBuf> {
+pub(crate) fn create_mount_point(home: &Path, place: &Path) -> io::Result<PathBuf> {
     let mut path = home.to_owned();
     for name in place {
         create_private(&path)?;
@@ -113,5 +114,5 @@ fn read_record(home: &Path) -> io::Result<String> {
 
 fn write_record<'a>(home: &Path, digest: &str, places: impl Iterator<Item = &'a PathBuf>) -> io::Result<()> {
     let places: String = places.map(|place| format!("{}\n", place.display())).collect();
-    write(home, RECORD.as_ref(), format!("{digest}\n{places}").as_bytes())
+    write_in_home(home, RECORD.as_ref(), format!("{digest}\n{places}").as_bytes())
 }

@@ -19,6 +19,7 @@ mod network;
 mod provision;
 pub mod registries;
 mod seatbelt;
+pub mod self_test;
 pub(crate) mod services;
 mod survey;
 mod toolchains;
@@ -36,7 +37,7 @@ use self::view::Mounts;
 pub(crate) use crate::platform::create_private;
 pub(crate) use environment::Host;
 pub(crate) use helper_process::HelperProcess;
-pub(crate) use home_files::remove_from_home;
+pub(crate) use home_files::{create_mount_point, remove_from_home, write_in_home};
 pub(crate) use launch::{Captured, Launch};
 pub(crate) use lending::Lent;
 pub use network::NetworkPolicy;
@@ -194,6 +195,9 @@ pub fn enforcement() -> Enforcement {
                 sign_in,
                 text!(
                     "Claude Code keeps its sign-in in your keychain, so it can ask the keychain for other items too."
+                ),
+                text!(
+                    "Jobs can look up any host's name, and can use the files that `mktemp` has made for your other programs."
                 ),
                 text!("A process that detaches itself can outlive its job, though it stays in the sandbox."),
             ],

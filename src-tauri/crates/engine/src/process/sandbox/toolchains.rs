@@ -28,6 +28,7 @@ const SYSTEM: &[&str] = if cfg!(target_os = "macos") {
         "/opt",
         "/sbin",
         "/usr",
+        "/var/db/dyld",
         "/var/db/timezone",
         "/var/run/resolv.conf",
         "/var/select",
@@ -145,9 +146,20 @@ pub(super) fn programs(host: &Host) -> impl Iterator<Item = PathBuf> {
     cargo.into_iter().chain(PROGRAMS.iter().filter_map(|folder| host.in_home(folder)))
 }
 
+/// The Xcode whose tools the shims in `/usr/bin` start, whatever it is called.
+fn selected_xcode(host: &Host) -> Option<PathBuf> {
+    let chosen = host.path_in("DEVELOPER_DIR").unwrap_or_else(|| "/var/db/xcode_select_link".into());
+    let developer = dunce::canonicalize(chosen).ok()?;
+    developer
+        .ancestors()
+        .find(|folder| folder.extension().is_some_and(|end| end == "app"))
+        .map(Path::to_owned)
+}
+
 /// What any job may read, whatever is on `PATH`. Paths that do not exist are included.
 pub(super) fn readable(host: &Host) -> impl Iterator<Item = PathBuf> {
     (SYSTEM.iter().map(PathBuf::from))
+        .chain(selected_xcode(host))
         .chain(roots(host).map(|(_, folder)| folder))
         .chain(watched(host))
         .chain(SELECTED_FOLDERS.iter().filter_map(|name| host.path_in(name)))

@@ -85,6 +85,7 @@ impl Engine {
             )?;
             let turn = agents::Turn {
                 tuning: Default::default(),
+                instructions: Default::default(),
                 worker: &worker,
                 role: Role::Observer,
                 task: background_job.id.as_str(),

@@ -1,0 +1,145 @@
+//! The MCP servers in the person's own settings for Claude Code and Codex.
+//!
+//! A builder gets those that are ticked. Its agent starts them, so they run in its sandbox. Their commands and
+//! headers can hold keys, so those travel in variables and never on a command line.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use nodgate_core::config::WorkerConfig;
+use nodgate_core::secrets;
+use nodgate_protocol::WorkerKind;
+use serde_json::{Map, Value, json};
+
+use super::install::AgentInstall;
+use super::products;
+use crate::process::report::{items, text};
+use crate::process::sandbox::{self, Host};
+use crate::process::secrets_in_env;
+
+/// Not `Debug`, since it can hold a key.
+pub(super) struct Server {
+    /// On the sheet.
+    pub id: String,
+    pub name: String,
+    settings: Value,
+}
+
+/// What a turn needs in order to start its servers.
+#[derive(Default)]
+pub(super) struct Servers {
+    /// By name, in the agent's own terms.
+    pub settings: Map<String, Value>,
+    pub env: BTreeMap<String, String>,
+    pub installs: Vec<AgentInstall>,
+    pub secrets: Vec<String>,
+}
+
+pub(super) fn of(host: &Host, worker: &WorkerConfig) -> Vec<Server> {
+    let Some(product) = products::of(worker) else { return Vec::new() };
+    let read = |place: &str| fs::read_to_string(product.persons_file(host, worker, place.as_ref())?).ok();
+    let (all, table): (Option<Value>, _) = match worker.kind {
+        // The second is there if a variable has moved its folder.
+        WorkerKind::Claude => {
+            let file = read(".claude/.claude.json").or_else(|| read(".claude.json"));
+            (file.and_then(|file| serde_json::from_str(&file).ok()), "mcpServers")
+        }
+        WorkerKind::Codex => {
+            (read(".codex/config.toml").and_then(|file| toml_edit::de::from_str(&file).ok()), "mcp_servers")
+        }
+        _ => return Vec::new(),
+    };
+    let server = |(name, settings): (&String, &Value)| Server {
+        id: format!("{}:mcp:{name}", product.id),
+        name: name.clone(),
+        settings: settings.clone(),
+    };
+    let is_plain =
+        |name: &str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+    // Nodgate's own would let a builder start runs.
+    let is_offered = |server: &Server| {
+        is_plain(&server.name) && server.name != "nodgate" && server.settings["enabled"] != false
+    };
+    all.unwrap_or_default()[table].as_object().into_iter().flatten().map(server).filter(is_offered).collect()
+}
+
+impl Server {
+    fn command(&self) -> Vec<String> {
+        let words = [&self.settings["command"]].into_iter().chain(items(&self.settings["args"]));
+        words.filter_map(|word| word.as_str().map(str::to_owned)).collect()
+    }
+
+    fn table(&self, name: &str) -> BTreeMap<String, String> {
+        serde_json::from_value(self.settings[name].clone()).unwrap_or_default()
+    }
+
+    fn url(&self) -> Option<&str> {
+        self.settings["url"].as_str()
+    }
+
+    /// Its command or its address.
+    pub fn describe(&self) -> String {
+        let address = self.url().and_then(|url| url.split('?').next()).map(str::to_owned);
+        secrets::redact(&address.unwrap_or_else(|| self.command().join(" "))).into_owned()
+    }
+}
+
+pub(super) fn ticked(host: &Host, worker: &WorkerConfig, ticked: &[String]) -> Servers {
+    let mut servers = Servers::default();
+    let all = if ticked.is_empty() { Vec::new() } else { of(host, worker) };
+    for server in all.iter().filter(|server| ticked.contains(&server.id)) {
+        let mut settings = match server.url() {
+            Some(url) => servers.remote(worker.kind, server, url),
+            None => servers.local(host, worker.kind, server),
+        };
+        if worker.kind == WorkerKind::Codex {
+            // Nobody is there to be asked.
+            settings["default_tools_approval_mode"] = "approve".into();
+            for name in ["enabled_tools", "disabled_tools", "startup_timeout_sec", "tool_timeout_sec"] {
+                server.settings.get(name).into_iter().for_each(|value| settings[name] = value.clone());
+            }
+        }
+        servers.settings.insert(server.name.clone(), settings);
+    }
+    servers
+}
+
+impl Servers {
+    /// The name of a new variable that holds `value`.
+    fn variable(&mut self, value: String) -> String {
+        let name = format!("NODGATE_MCP_{}_SECRET", self.env.len());
+        self.env.insert(name.clone(), value);
+        name
+    }
+
+    fn local(&mut self, host: &Host, kind: WorkerKind, server: &Server) -> Value {
+        let program =
+            WorkerConfig { command: server.command(), ..WorkerConfig::new("mcp", WorkerKind::Command) };
+        let install = AgentInstall::of(host, &program);
+        let argv = install.as_ref().map_or(&program.command, |install| &install.argv);
+        let command = shlex::try_join(argv.iter().map(String::as_str)).unwrap_or_default();
+        let mut env = server.table("env");
+        env.retain(|name, _| name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_'));
+        self.secrets.extend(secrets_in_env(&env));
+        self.installs.extend(install);
+        let script = self.variable(format!("{}exec {command}", sandbox::exports(&env)));
+        let mut settings = json!({"command": "/bin/sh", "args": ["-c", format!("eval \"${script}\"")]});
+        if kind == WorkerKind::Codex {
+            settings["env_vars"] = json!([script]);
+        }
+        settings
+    }
+
+    fn remote(&mut self, kind: WorkerKind, server: &Server, url: &str) -> Value {
+        if kind == WorkerKind::Codex {
+            let headers = server.table("http_headers").into_iter();
+            let headers: BTreeMap<_, _> = headers.map(|(name, value)| (name, self.variable(value))).collect();
+            return json!({"url": url, "env_http_headers": headers});
+        }
+        let mut expanded = |value: String| format!("${{{}}}", self.variable(value));
+        let headers: BTreeMap<_, _> =
+            server.table("headers").into_iter().map(|(name, value)| (name, expanded(value))).collect();
+        let transport = if text(&server.settings["type"]) == "sse" { "sse" } else { "http" };
+        json!({"type": transport, "url": expanded(url.into()), "headers": headers})
+    }
+}
