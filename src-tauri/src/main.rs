@@ -6,6 +6,7 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod daemon;
+mod editors;
 mod events;
 mod folder;
 mod login;
@@ -83,6 +84,7 @@ fn run(arguments: Arguments) -> Result<()> {
         .on_window_event(window::on_event)
         .invoke_handler(tauri::generate_handler![
             daemon::call,
+            editors::open_change,
             events::subscribe,
             folder::launch_folder,
             folder::pick_folder,

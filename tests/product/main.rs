@@ -5,16 +5,19 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
+mod alternatives;
 mod background_jobs;
 mod bad_input;
 mod briefings;
 mod checkouts;
 mod consent;
 mod contract;
+mod conversations;
 mod crashes;
 mod desk;
 mod diagnostics;
 mod disk;
+mod editing;
 mod flags;
 mod formats;
 mod fuzzed;

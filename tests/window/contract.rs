@@ -22,8 +22,8 @@ fn describe(desktop: &Desktop, parts: &[(&str, &str)]) -> (Window, PathBuf) {
         [(".agents/config.toml", "[ci]\ncommand = 'test -e note.txt'\n"), (".agents/vision.md", "A note.")];
     let project = desktop.repository("notes", &files);
     let window = desktop.open_folder(&project);
-    window.press("Plan");
-    window.press("Describe what you want");
+    window.press("Ask");
+    window.press("Other ways…");
     (window, project)
 }
 
@@ -38,7 +38,7 @@ fn a_typed_sentence_becomes_an_edited_contract_and_an_approved_commit() {
     let desktop = Desktop::start();
     let parts = [("evaluator", LOW_AT_FIRST), ("adversarial", RACE), ("cross_model", RACE)];
     let (window, project) = describe(&desktop, &parts);
-    window.fill("What you want", "Leave a note for visitors");
+    window.fill("Your wish", "Leave a note for visitors");
     start(&window);
 
     window.see("This run needs you");
@@ -79,13 +79,13 @@ fn a_typed_sentence_becomes_an_edited_contract_and_an_approved_commit() {
 fn edits_to_a_contract_outlast_a_reload_and_go_to_the_planner_and_ending_the_run_is_asked_for() {
     let desktop = Desktop::start();
     let (window, _) = describe(&desktop, &[]);
-    window.fill("What you want", "Leave a note");
+    window.fill("Your wish", "Leave a note");
     start(&window);
     window.press("See what it asks");
     window.press("Edit");
     window.fill("It is done when", "It rhymes");
     window.reload();
-    window.see("Describe what you want");
+    window.see("Inbox");
     window.press("Inbox");
     window.see_field("It is done when", "It rhymes");
     access::passes_axe(&window);
@@ -113,6 +113,7 @@ fn under_automatic_approval_a_wish_is_still_asked_about_and_its_tasks_go_into_th
     let desktop = Desktop::start();
     let (window, project) = describe(&desktop, &[("planner", DRAFTS)]);
     window.press("Cancel");
+    window.press("Plan");
     window.press("New plan");
     window.press("Plan: Plans.md");
     window.choose("New plan");
@@ -122,8 +123,9 @@ fn under_automatic_approval_a_wish_is_still_asked_about_and_its_tasks_go_into_th
     window.press("Run options");
     window.tick("Automatic");
     window.press("Use these");
-    window.press("Describe what you want");
-    window.fill("What you want", "Sell bread online");
+    window.press("Ask");
+    window.press("Other ways…");
+    window.fill("Your wish", "Sell bread online");
     start(&window);
 
     window.press("See what it asks");
@@ -140,7 +142,7 @@ fn under_automatic_approval_a_wish_is_still_asked_about_and_its_tasks_go_into_th
 fn a_larger_wish_is_shown_on_the_plan_as_changes_to_keep_or_discard() {
     let desktop = Desktop::start();
     let (window, project) = describe(&desktop, &[("planner", DRAFTS)]);
-    window.fill("What you want", "Sell bread online");
+    window.fill("Your wish", "Sell bread online");
     start(&window);
     window.press("Plan");
     window.see_in("ins", "Add a basket");

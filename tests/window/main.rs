@@ -7,6 +7,7 @@
 
 mod access;
 mod agents;
+mod ask;
 mod consent;
 mod contract;
 mod desktop;

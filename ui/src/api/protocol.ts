@@ -31,6 +31,12 @@ failure: string | null, };
 
 export type Alignment = "aligned" | "misaligned" | "contract_issue";
 
+export type Alternative = { task: TaskId, builder: string, state: TaskState,
+/**
+ * Its proposal, while that is on offer.
+ */
+item: ItemId | null, };
+
 export type Announcement = { "type": "nothing" } | { "type": "held", seconds: number, } | { "type": "news", headline: Headline | null, through: number, };
 
 export type Answers = {
@@ -50,6 +56,24 @@ left_out: Array<TaskId>, };
 export type ApiProtocol = "anthropic" | "openai" | "responses";
 
 export type Approval = "ask" | "auto";
+
+/**
+ * The project's conversations, newest first.
+ */
+export type AskList = { project: ProjectId, };
+
+export type AskRead = { run: RunId, };
+
+/**
+ * Goes on with a conversation. While its last request is open, the message belongs to that one.
+ */
+export type AskReply = { run: RunId, text: string, files: Array<Upload>, };
+
+/**
+ * Asks for something in the person's own words. An agent answers, asks back, makes one small change, or drafts
+ * tasks for the plan in `options`.
+ */
+export type AskStart = { project: ProjectId, text: string, files: Array<Upload>, options: RunOptions, };
 
 /**
  * What a reviewer says of the fix for a finding.
@@ -546,6 +570,15 @@ export type ContractResume = { project: ProjectId, autonomous: boolean, requirem
  */
 export type ContractRun = { project: ProjectId, requirement: string, options: RunOptions, environment: { [key in string]: string }, };
 
+/**
+ * A run whose tasks are the person's requests.
+ */
+export type Conversation = { run: RunSummary,
+/**
+ * Oldest first.
+ */
+exchanges: Array<Exchange>, };
+
 export type CriterionView = { id: string, description: string,
 /**
  * Null where a reviewer judges it.
@@ -640,6 +673,15 @@ export type DraftTask = { title: string, done_when: string,
  */
 depends: Array<number>, };
 
+/**
+ * Where the person edits a proposal by hand.
+ */
+export type EditingFolder = { path: string,
+/**
+ * The files that they have changed there, and that are in no version yet.
+ */
+edited: Array<string>, };
+
 export type Effort = "medium" | "high" | "xhigh";
 
 export type Entry = { kind: EntryKind, text: string, };
@@ -662,6 +704,27 @@ export type Event = {
 seq: number, at: number, project: ProjectId, run: RunId | null, body: EventBody, };
 
 export type EventBody = { "type": "run_changed", summary: RunSummary, } | { "type": "task_changed", task: TaskView, } | { "type": "task_removed", task: TaskId, } | { "type": "item_changed", item: Item, } | { "type": "inbox_changed" } | { "type": "workload_changed", workload: BackgroundJobId, } | { "type": "milestone", task: TaskId | null, tone: Tone, text: Text, };
+
+/**
+ * One request. What was said after it is among its task's messages.
+ */
+export type Exchange = { request: string,
+/**
+ * Relative to the repository.
+ */
+attachments: Array<string>, task: TaskView,
+/**
+ * How it is being met, once that is known.
+ */
+response: Response | null,
+/**
+ * The same in one line.
+ */
+line: Text | null,
+/**
+ * The Inbox item that holds the response, or the problem that stopped it.
+ */
+item: ItemId | null, };
 
 export type ExecutionMode = "read_only" | "patch" | "execute" | "monitor";
 
@@ -1079,7 +1142,7 @@ export type ItemRevise = { item: ItemId, note: string, comments: Array<Comment>,
 /**
  * What an item, or an event of a background job, is about.
  */
-export type ItemType = "budget.reached" | "build.completed" | "commands.not_found" | "commands.proposed" | "consent.ended" | "consent.granted" | "consent.refused" | "consent.requested" | "contract.proposed" | "data.damaged" | "disk.full" | "fix.proposed" | "job.requested" | "log.unreadable" | "plan.drafted" | "plan.not_updated" | "plan.reworded" | "review.completed" | "review.failed" | "review.findings" | "run.ended" | "run.refused" | "task.blocked" | "task.cancelled" | "task.completed" | "task.decision" | "task.failed" | "task.inconclusive" | "task.interrupted" | "task.proposed" | "task.question" | "task.resumed" | "task.started" | "task.timed_out" | "trial.failed" | "turn.stuck" | "worker.diagnosis" | "worker.needs_input" | "worker.observation" | "worker.reported_failure" | "worker.stalled" | "worker.summary" | "worker.unavailable";
+export type ItemType = "budget.reached" | "build.completed" | "commands.not_found" | "commands.proposed" | "consent.ended" | "consent.granted" | "consent.refused" | "consent.requested" | "contract.proposed" | "data.damaged" | "disk.full" | "fix.proposed" | "job.requested" | "log.unreadable" | "plan.drafted" | "plan.not_updated" | "plan.reworded" | "review.completed" | "review.failed" | "review.findings" | "run.ended" | "run.refused" | "task.answered" | "task.blocked" | "task.cancelled" | "task.completed" | "task.decision" | "task.failed" | "task.inconclusive" | "task.interrupted" | "task.proposed" | "task.question" | "task.resumed" | "task.started" | "task.timed_out" | "trial.failed" | "turn.stuck" | "worker.diagnosis" | "worker.needs_input" | "worker.observation" | "worker.reported_failure" | "worker.stalled" | "worker.summary" | "worker.unavailable";
 
 /**
  * Takes a decision back: reverts a landed proposal, returning once that is over, or brings back a
@@ -1213,7 +1276,7 @@ export type Message = { at: number,
 /**
  * "You", "Task 3", "Advisor" or "Hook".
  */
-from: Text, to: Text, text: Text, };
+from: Text, to: Text, by_person: boolean, text: Text, };
 
 export type NodeAssignment = {
 /**
@@ -1671,6 +1734,11 @@ export type ProjectClone = { url: string, into: string | null, };
  */
 export type ProjectConfigure = { project: ProjectId, check: string | null, lint: string | null, build: string | null, setup: string | null, preview: string | null, };
 
+/**
+ * Makes a repository for the idea in a new folder inside `into` or the home folder, and opens it.
+ */
+export type ProjectCreate = { idea: string, into: string | null, };
+
 export type ProjectId = string;
 
 export type ProjectInit = { project: ProjectId, basics: Basics, };
@@ -1768,6 +1836,10 @@ hooks_skipped: boolean,
  */
 builds_on: Array<ProposalRef>,
 /**
+ * Where several agents have the task, each one's version, this one included. Approving one withdraws the others.
+ */
+alternatives: Array<Alternative>,
+/**
  * The undecided proposals that are withdrawn if this one is turned down.
  */
 withdraws: Array<ItemId>,
@@ -1785,6 +1857,11 @@ waiver: Waiver | null,
 usage: Usage | null, state: ProposalState, };
 
 /**
+ * Puts a proposal's files in a folder for the person to edit. Edits that are there already stay.
+ */
+export type ProposalCheckOut = { item: ItemId, };
+
+/**
  * One file of a proposal's patch, or with `since_viewed`, what changed in it since it was viewed.
  */
 export type ProposalDiff = { item: ItemId, path: string, since_viewed: boolean,
@@ -1792,6 +1869,18 @@ export type ProposalDiff = { item: ItemId, path: string, since_viewed: boolean,
  * From 0. Null for every line.
  */
 page: number | null, };
+
+export type ProposalDiscardEdits = { item: ItemId, };
+
+/**
+ * Puts `text` in place of one line of that folder, counted from 1, which must still read `was`.
+ */
+export type ProposalEditLine = { item: ItemId, path: string, line: number, was: string, text: string, };
+
+/**
+ * That folder, if the proposal's task has one.
+ */
+export type ProposalEdits = { item: ItemId, };
 
 export type ProposalImage = { item: ItemId, path: string, };
 
@@ -1813,6 +1902,11 @@ export type ProposalRef = { task: TaskId, title: string, item: ItemId, };
 export type ProposalSave = { item: ItemId, to: string, };
 
 export type ProposalState = { "type": "open", obstacle: Failure | null, } | { "type": "landing" } | { "type": "landed", commit: CommitId | null, obstacle: Failure | null, } | { "type": "undoing" } | { "type": "undone", commit: CommitId | null, } | { "type": "rejected" } | { "type": "reviewed" } | { "type": "built" } | { "type": "withdrawn", reason: Text, };
+
+/**
+ * Makes a new version of the edits in that folder. It passes every gate again.
+ */
+export type ProposalTakeEdits = { item: ItemId, };
 
 export type ProposalView = { item: ItemId, path: string, viewed: boolean, };
 
@@ -1957,6 +2051,8 @@ export type Reset = { at: number,
  * The same in this machine's time zone: "Jan 31, 15:00".
  */
 words: string, };
+
+export type Response = "answer" | "question" | "change" | "draft";
 
 /**
  * Points Codex at a provider of the Responses API. Only the three named variables are read from the file.
@@ -2134,6 +2230,10 @@ minutes_left: number | null,
  * The consent item that the run waits on.
  */
 consent: ItemId | null,
+/**
+ * Its tasks are the requests of a conversation.
+ */
+is_conversation: boolean,
 /**
  * The person stopped it, and can resume it.
  */
@@ -2439,7 +2539,12 @@ agent: string, setup: string | null, check: string,
  */
 reason: string, trial: Trial, };
 
-export type TaskAction = "stop" | "resume" | "cancel" | "retry" | "waive" | "note" | "mark_done";
+export type TaskAction = "stop" | "resume" | "cancel" | "retry" | "waive" | "note" | "mark_done" | "also_give";
+
+/**
+ * Has `worker` build the task too. Each result is proposed, and approving one withdraws the others.
+ */
+export type TaskAlso = { run: RunId, task: TaskId, worker: WorkerId, };
 
 export type TaskCancel = { run: RunId, task: TaskId, };
 
@@ -2545,7 +2650,7 @@ export type ToolCall = { project: ProjectId, name: string, arguments: unknown, }
 /**
  * What a reply can depend on. Events report the first four; the others change only by a call, or outside Nodgate.
  */
-export type Topic = "runs" | "tasks" | "inbox" | "background_jobs" | "projects" | "git" | "plans" | "settings" | "workers" | "grants" | "usage" | "previews";
+export type Topic = "runs" | "tasks" | "inbox" | "background_jobs" | "projects" | "git" | "plans" | "settings" | "workers" | "grants" | "usage" | "previews" | "edits";
 
 export type Totals = { calls: number,
 /**
@@ -2613,6 +2718,11 @@ export type TrialSkip = { item: ItemId, };
 export type TrialSuggest = { item: ItemId, };
 
 export type TurnTime = { worker: string, role: Role, task: TaskId, started_at: number, duration_ms: number, };
+
+/**
+ * A picture or a document that goes with a request.
+ */
+export type Upload = { name: string, base64: string, };
 
 export type Usage = {
 /**
@@ -2813,6 +2923,7 @@ export type WorkerTrial = { failure: Failure | null, duration_ms: number, usage:
 export interface Methods {
   "project/open": { params: ProjectOpen; reply: Project };
   "project/clone": { params: ProjectClone; reply: Project };
+  "project/create": { params: ProjectCreate; reply: Project };
   "project/sample": { params: ProjectSample; reply: Project };
   "project/list": { params: ProjectList; reply: Array<Project> };
   "project/read": { params: ProjectRead; reply: ProjectStatus };
@@ -2893,6 +3004,10 @@ export interface Methods {
   "report/file": { params: ReportFile; reply: string | null };
   "run/receipts": { params: RunReceipts; reply: Array<Receipt> };
   "receipt/files": { params: ReceiptFiles; reply: Array<SharedEntry> };
+  "ask/start": { params: AskStart; reply: RunView };
+  "ask/reply": { params: AskReply; reply: RunView };
+  "ask/read": { params: AskRead; reply: Conversation };
+  "ask/list": { params: AskList; reply: Array<RunSummary> };
   "contract/run": { params: ContractRun; reply: RunView };
   "contract/plan": { params: ContractPlan; reply: RunView };
   "contract/build": { params: ContractBuild; reply: RunView };
@@ -2908,6 +3023,7 @@ export interface Methods {
   "task/resume": { params: TaskResume; reply: RunView };
   "task/cancel": { params: TaskCancel; reply: RunView };
   "task/retry": { params: TaskRetry; reply: RunView };
+  "task/also": { params: TaskAlso; reply: RunView };
   "task/waive": { params: TaskWaive; reply: RunView };
   "task/note": { params: TaskNote; reply: RunView };
   "task/finish": { params: TaskFinish; reply: RunView };
@@ -2949,6 +3065,11 @@ export interface Methods {
   "proposal/patch": { params: ProposalPatch; reply: string };
   "proposal/image": { params: ProposalImage; reply: ImagePair };
   "proposal/view": { params: ProposalView; reply: null };
+  "proposal/check_out": { params: ProposalCheckOut; reply: EditingFolder };
+  "proposal/edits": { params: ProposalEdits; reply: EditingFolder | null };
+  "proposal/take_edits": { params: ProposalTakeEdits; reply: null };
+  "proposal/discard_edits": { params: ProposalDiscardEdits; reply: null };
+  "proposal/edit_line": { params: ProposalEditLine; reply: EditingFolder };
   "proposal/save": { params: ProposalSave; reply: null };
   "preview/start": { params: PreviewStart; reply: Preview };
   "preview/read": { params: PreviewRead; reply: Preview | null };
@@ -2984,6 +3105,8 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "run/report": ["runs","plans"],
   "run/receipts": ["tasks"],
   "receipt/files": [],
+  "ask/read": ["runs","tasks"],
+  "ask/list": ["runs"],
   "trail/read": ["runs","tasks"],
   "lessons/read": ["settings"],
   "workload/read": ["background_jobs"],
@@ -2994,6 +3117,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "item/read": ["inbox"],
   "proposal/diff": [],
   "proposal/image": [],
+  "proposal/edits": ["edits"],
   "preview/read": ["previews"],
   "consent/files": [],
   "grant/list": ["runs","background_jobs","grants"],
@@ -3002,6 +3126,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
 export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "project/open": ["projects"],
   "project/clone": ["projects"],
+  "project/create": ["projects"],
   "project/sample": ["projects"],
   "project/configure": ["settings"],
   "skill/install": ["settings"],
@@ -3031,6 +3156,10 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "workload/stop": ["background_jobs"],
   "language/assign": ["settings"],
   "proposal/view": ["inbox"],
+  "proposal/check_out": ["edits"],
+  "proposal/take_edits": ["edits"],
+  "proposal/discard_edits": ["edits"],
+  "proposal/edit_line": ["edits"],
   "preview/start": ["previews","settings"],
   "preview/stop": ["previews"],
   "grant/revoke": ["grants"],

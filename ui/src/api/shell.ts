@@ -1,7 +1,7 @@
 // The only file that speaks to Tauri. Every promise here rejects with a `Refusal`.
 
 import { Channel, type InvokeArgs, invoke } from "@tauri-apps/api/core";
-import type { Event, ItemId, Methods, ProjectId, Refusal, RunId, BackgroundJobId } from "./protocol";
+import type { BackgroundJobId, Event, ItemId, Methods, ProjectId, Refusal, RunId } from "./protocol";
 
 export type Method = keyof Methods;
 export type Params<M extends Method> = Methods[M]["params"];
@@ -63,6 +63,13 @@ export async function saveAs<T>(name: string, write: (to: string) => Promise<T>)
 /** Opens a web address in the person's browser. */
 export function openAddress(address: string): Promise<void> {
   return ask("open_address", { address });
+}
+
+export type Program = "editor" | "terminal" | "files";
+
+/** Opens a proposal's files for the person to edit. */
+export function openChange(item: ItemId, program: Program): Promise<void> {
+  return ask("open_change", { item, program });
 }
 
 /** Where the person asked to be taken, from the tray, a notification or a second launch. */

@@ -11,6 +11,7 @@ import { Loading } from "../components/Placeholder";
 import { Loaded, Refused, RefusedInline } from "../components/Refused";
 import { Notices } from "../components/Screen";
 import { CloneDialog } from "../screens/first-run/CloneDialog";
+import { NewProjectDialog } from "../screens/first-run/NewProject";
 import { NotOpened } from "../screens/first-run/NotOpened";
 import { useNavigation } from "../state/navigation";
 import { useOpening } from "../state/opening";
@@ -65,6 +66,7 @@ function Projects() {
         }}
       </Loaded>
       <CloneDialog />
+      <NewProjectDialog />
       {error && <NotOpened error={error} path={path} />}
     </>
   );

@@ -6,6 +6,7 @@ import {
   FlaskConical,
   Folder,
   FolderOpen,
+  FolderPlus,
   History,
   Languages,
   Search,
@@ -22,6 +23,7 @@ import { Dialog, MenuItem } from "../components/Overlay";
 import { itemLook } from "../components/states";
 import { ChoreItems } from "../features/git/ChoreItems";
 import { askToClone } from "../screens/first-run/CloneDialog";
+import { askForNewProject } from "../screens/first-run/NewProject";
 import { go, type SettingsPart } from "../state/navigation";
 import { chooseFolder, switchTo, trySample } from "../state/opening";
 import { t, worded } from "../text/language";
@@ -99,6 +101,7 @@ export function CommandPalette({ project, onDiscarded, onClose }: Props) {
           ))}
           <ChoreItems project={project.id} />
           <MenuItem icon={FolderOpen} label={t("Open a folder…")} aside={`${MOD}O`} onAction={chooseFolder} />
+          <MenuItem icon={FolderPlus} label={t("Start a new project")} onAction={askForNewProject} />
           <MenuItem icon={CloudDownload} label={t("Clone a project…")} onAction={askToClone} />
           <MenuItem icon={FlaskConical} label={t("Try the sample")} onAction={trySample} />
           <MenuItem icon={History} label={t("Discarded typing")} onAction={onDiscarded} />

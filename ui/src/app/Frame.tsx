@@ -19,6 +19,7 @@ import { Sidebar } from "./Sidebar";
 import { StatusBar } from "./StatusBar";
 
 // Launching needs only the Inbox.
+const AskScreen = deferred(async () => (await import("../screens/ask/AskScreen")).AskScreen);
 const GraphScreen = deferred(async () => (await import("../screens/graph/GraphScreen")).GraphScreen);
 const BackgroundJobsScreen = deferred(
   async () => (await import("../screens/background-jobs/BackgroundJobsScreen")).BackgroundJobsScreen,
@@ -73,6 +74,8 @@ function CurrentScreen({ project, place }: { project: Project; place: Place }) {
   switch (place.screen) {
     case "inbox":
       return <InboxScreen project={project} item={place.item} />;
+    case "ask":
+      return <AskScreen project={project} conversation={place.conversation} />;
     case "plan":
       return <PlanScreen project={project} />;
     case "graph":

@@ -8,6 +8,7 @@ import {
   FlaskConical,
   Folder,
   FolderOpen,
+  FolderPlus,
   Search,
 } from "lucide-react";
 import type { ReactNode } from "react";
@@ -17,6 +18,7 @@ import type { Project } from "../api/protocol";
 import { MOD, useKey } from "../components/keys";
 import { MenuItem, PopupMenu } from "../components/Overlay";
 import { askToClone } from "../screens/first-run/CloneDialog";
+import { askForNewProject } from "../screens/first-run/NewProject";
 import { go, useNavigation } from "../state/navigation";
 import { chooseFolder, switchTo, trySample } from "../state/opening";
 import { number } from "../text/format";
@@ -109,6 +111,7 @@ function ProjectSwitcher({ project }: { project: Project }) {
         ))}
         <Separator />
         <MenuItem icon={FolderOpen} label={t("Open a folder…")} aside={`${MOD}O`} onAction={chooseFolder} />
+        <MenuItem icon={FolderPlus} label={t("Start a new project")} onAction={askForNewProject} />
         <MenuItem icon={CloudDownload} label={t("Clone a project…")} onAction={askToClone} />
         <MenuItem icon={FlaskConical} label={t("Try the sample")} onAction={trySample} />
       </PopupMenu>

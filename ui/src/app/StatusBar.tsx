@@ -11,7 +11,7 @@ import { RunProgress } from "../components/RunProgress";
 import { Status } from "../components/Status";
 import { runLook } from "../components/states";
 import { ChoreItems } from "../features/git/ChoreItems";
-import { go } from "../state/navigation";
+import { go, placeOf } from "../state/navigation";
 import { estimate } from "../text/format";
 import { t } from "../text/language";
 import { JustDiscarded } from "./DiscardedTyping";
@@ -24,7 +24,7 @@ export function StatusBar({ project }: { project: Project }) {
   return (
     <footer className={styles.bar}>
       {run ? (
-        <Button className={styles.part} onPress={() => go({ screen: "runs", run: run.id })}>
+        <Button className={styles.part} onPress={() => go(placeOf(run))}>
           <Status {...runLook(run)} />
           <RunProgress run={run} />
           {run.minutes_left !== null && (

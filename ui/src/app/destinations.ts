@@ -5,6 +5,7 @@ import {
   Inbox,
   ListTodo,
   type LucideIcon,
+  MessageSquare,
   Network,
   Settings,
   SquareTerminal,
@@ -26,6 +27,7 @@ export interface Destination {
 export function useDestinations(project: ProjectId): Destination[] {
   const run = useActiveRun(project)?.id;
   return [
+    { label: t("Ask"), icon: MessageSquare, key: "l", place: { screen: "ask" } },
     { label: t("Inbox"), icon: Inbox, key: "1", place: { screen: "inbox" } },
     { label: t("Plan"), icon: ListTodo, key: "2", place: { screen: "plan" } },
     { label: t("Runs"), icon: Workflow, key: "3", place: { screen: "runs", run } },

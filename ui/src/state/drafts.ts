@@ -3,7 +3,7 @@
 
 import { create } from "zustand";
 import { useShallow } from "zustand/shallow";
-import type { Item } from "../api/protocol";
+import type { Item, ProjectId } from "../api/protocol";
 
 const PREFIX = "draft ";
 
@@ -76,6 +76,11 @@ export function useDraft<T extends object>(key: string, saved: T) {
     clear: () => writeDraft(key),
   };
 }
+
+/** What the person is typing in a project's Ask box. */
+export const useWish = (project: ProjectId) => useDraft(wishKey(project), { wish: "" });
+export const writeWish = (project: ProjectId, wish: string) => writeDraft(wishKey(project), { wish });
+const wishKey = (project: ProjectId) => `describe ${project}`;
 
 /** The stores in which earlier versions kept drafts, and the key that each of those drafts has now. */
 const EARLIER = {

@@ -1,12 +1,13 @@
 // Where the person is. Only their own actions move them: no event does.
 
 import { create } from "zustand";
-import type { ItemId, ProjectId, RunId, RunSummary, TaskId, BackgroundJobId } from "../api/protocol";
+import type { BackgroundJobId, ItemId, ProjectId, RunId, RunSummary, TaskId } from "../api/protocol";
 
 export type SettingsPart = "general" | "agents" | "project";
 
 export type Place =
   | { screen: "inbox"; item?: ItemId; afterDecision?: true }
+  | { screen: "ask"; conversation?: RunId | null }
   | { screen: "plan" }
   | { screen: "runs"; run?: RunId; task?: TaskId; report?: boolean }
   | { screen: "graph" }
@@ -40,5 +41,9 @@ export function unlessMoved<Args extends unknown[]>(action: (...args: Args) => v
 
 /** Shows a run, or the consent sheet that it waits on. */
 export function goToRun(run: RunSummary) {
-  go(run.consent ? { screen: "inbox", item: run.consent } : { screen: "runs", run: run.id }, run.project);
+  go(run.consent ? { screen: "inbox", item: run.consent } : placeOf(run), run.project);
+}
+
+export function placeOf({ id, is_conversation }: RunSummary): Place {
+  return is_conversation ? { screen: "ask", conversation: id } : { screen: "runs", run: id };
 }

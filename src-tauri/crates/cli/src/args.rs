@@ -31,6 +31,12 @@ const CLOSING: &str = concat!(
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Say what you want: an agent answers, asks back, makes one small change, or drafts tasks for the plan
+    #[command(after_help = examples!(
+        r#"nodgate ask "Where are the prices kept?""#,
+        r#"nodgate ask --continue "Make them look like this" --attach sketch.png"#,
+    ))]
+    Ask(crate::ask::Ask),
     /// Run a plan's open tasks
     #[command(after_help = examples!(
         "nodgate work all",
@@ -105,6 +111,14 @@ pub enum Command {
         #[arg(long, value_name = "PATH", conflicts_with = "worker")]
         context_pack: Vec<String>,
     },
+    /// Give a task to one more agent; approving one of the results withdraws the others
+    #[command(after_help = examples!("nodgate also r1 2.1 codex"))]
+    Also {
+        run: RunId,
+        task: TaskId,
+        /// The agent that builds it too
+        worker: WorkerId,
+    },
     /// Offer a blocked task's work as it is; the reason is kept with it
     #[command(after_help = examples!(r#"nodgate waive r1 2.1 "That test fails on main too""#))]
     Waive {
@@ -168,6 +182,17 @@ pub enum Command {
         with_dependants: bool,
         #[command(flatten)]
         commit: Commit,
+    },
+    /// Put a proposal's files in a folder for you to edit; your edits become a new version
+    #[command(after_help = examples!("nodgate edit r1-7", "nodgate edit r1-7 --done"))]
+    Edit {
+        item: ItemId,
+        /// Have your edits checked and reviewed; they come back as a new item
+        #[arg(long)]
+        done: bool,
+        /// Throw your edits away
+        #[arg(long, conflicts_with = "done")]
+        discard: bool,
     },
     /// Run a proposal's checks again, as when one was flaky; it comes back as a new item
     Recheck { item: ItemId },

@@ -274,11 +274,16 @@ fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
         section(t!("Cost"), proposal.usage.map(describe_usage)),
         section(t!("Landed on top of it"), proposal.dependants.iter().map(reference)),
         section(t!("Builds on"), proposal.builds_on.iter().map(reference)),
+        section(t!("Versions to choose from"), proposal.alternatives.iter().map(describe_alternative)),
         section(t!("Commit message"), proposal.message.lines().map(str::to_owned)),
         section(t!("New files that git ignores, which do not land"), proposal.ignored.clone()),
         section(t!("Files"), files),
     ]
     .concat()
+}
+
+fn describe_alternative(Alternative { builder, state, item, .. }: &Alternative) -> String {
+    format!("{builder}: {}", item.as_ref().map_or(state.word().to_string(), ItemId::to_string))
 }
 
 fn describe_usage(usage: Usage) -> String {

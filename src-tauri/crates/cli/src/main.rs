@@ -6,6 +6,7 @@
 mod agents;
 mod amounts;
 mod args;
+mod ask;
 mod background;
 mod contracts;
 mod daemon;
@@ -37,7 +38,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use nodgate_engine::process::sandbox::self_test;
 use nodgate_protocol::client::Client;
-use nodgate_protocol::methods::{ProjectOpen, TaskFinish, TaskNote, TaskRetry, TaskWaive};
+use nodgate_protocol::methods::{ProjectOpen, TaskAlso, TaskFinish, TaskNote, TaskRetry, TaskWaive};
 use nodgate_protocol::{Context, Error, ErrorCode, Home, Mark, Project, ProjectId, Result};
 
 use crate::args::{Cli, Command};
@@ -103,6 +104,7 @@ fn execute(cli: Cli) -> Result<Reply> {
         })
     };
     match cli.command {
+        Command::Ask(flags) => ask::execute(&session()?, flags),
         Command::Work(work) => runs::work(&session()?, work),
         Command::Run(flags) => contracts::run(&session()?, flags),
         Command::Auto(flags) => contracts::auto(&session()?, flags),
@@ -126,6 +128,7 @@ fn execute(cli: Cli) -> Result<Reply> {
             runs::steer(&session()?, nodgate_protocol::methods::TaskContext { run, task, context_packs })
         }
         Command::Retry { run, task, worker, .. } => runs::steer(&session()?, TaskRetry { run, task, worker }),
+        Command::Also { run, task, worker } => runs::steer(&session()?, TaskAlso { run, task, worker }),
         Command::Waive { run, task, reason } => runs::steer(&session()?, TaskWaive { run, task, reason }),
         Command::Note { run, task, text, interrupt } => {
             runs::note(&session()?, TaskNote { run, task, text, interrupt })
@@ -142,6 +145,7 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Undo { item, with_dependants, commit } => {
             proposals::undo(&session()?, item, with_dependants, commit)
         }
+        Command::Edit { item, done, discard } => proposals::edit(&session()?, item, done, discard),
         Command::Recheck { item } => proposals::recheck(&session()?, item),
         Command::Suggest { item } => trial::suggest(&session()?, item),
         Command::Revise { item, note, comment } => proposals::revise(&session()?, item, note, comment),

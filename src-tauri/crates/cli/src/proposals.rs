@@ -71,6 +71,21 @@ pub fn explain(session: &Session, item: &ItemId, error: Error) -> Error {
     if hint.is_empty() { error } else { error.hint(hint) }
 }
 
+pub fn edit(session: &Session, item: ItemId, done: bool, discard: bool) -> Result<Reply> {
+    if done {
+        session.client.call(ProposalTakeEdits { item: item.clone() })?;
+        let text = t!("Your edits are being checked. The new version will come to the Inbox.");
+        return Ok(Reply::new(json!({"item": item}), text));
+    }
+    if discard {
+        session.client.call(ProposalDiscardEdits { item: item.clone() })?;
+        return Ok(Reply::new(json!({"item": item}), t!("Your edits are discarded.")));
+    }
+    let folder = session.client.call(ProposalCheckOut { item: item.clone() })?;
+    let text = t!("Edit the files in {path}\nThen run `nodgate edit {item} --done`.", path = folder.path);
+    Ok(Reply::new(folder, text))
+}
+
 pub fn recheck(session: &Session, item: ItemId) -> Result<Reply> {
     session.client.call(ProposalRecheck { item: item.clone() })?;
     Ok(Reply::new(json!({"item": item}), t!("The checks run again. The change will come back to the Inbox.")))

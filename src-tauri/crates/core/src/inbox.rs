@@ -17,6 +17,11 @@ pub enum ItemChange {
         line: Text,
         body: Option<Body>,
     },
+    /// A proposal becomes that of another task.
+    Reassign {
+        id: ItemId,
+        task: TaskId,
+    },
     /// A notice gets new words, and stays as read or unread as it was.
     Reword {
         id: ItemId,

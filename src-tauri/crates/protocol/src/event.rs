@@ -45,6 +45,7 @@ nouns! {
         Grants,
         Usage,
         Previews,
+        Edits,
     }
 
     #[derive(Copy, Eq)]

@@ -82,6 +82,8 @@ nouns! {
         RunEnded,
         #[serde(rename = "run.refused")]
         RunRefused,
+        #[serde(rename = "task.answered")]
+        TaskAnswered,
         #[serde(rename = "task.blocked")]
         TaskBlocked,
         #[serde(rename = "task.cancelled")]

@@ -84,6 +84,8 @@ methods! {
     "project/open" ProjectOpen { pub path: String } -> Project => changes [Projects];
     /// Clones a repository into a new folder inside `into` or the home folder, and opens it.
     "project/clone" ProjectClone { pub url: String, pub into: Option<String> } -> Project => changes [Projects];
+    /// Makes a repository for the idea in a new folder inside `into` or the home folder, and opens it.
+    "project/create" ProjectCreate { pub idea: String, pub into: Option<String> } -> Project => changes [Projects];
     /// Makes a fresh sample project and opens it.
     "project/sample" ProjectSample {} -> Project => changes [Projects];
     /// Most recently opened first. An Inbox item can be the first news of one that another client opened.
@@ -324,6 +326,20 @@ methods! {
     /// What one folder ("" for the top) of a turn's workspace held, folders first.
     "receipt/files" ReceiptFiles { pub job: JobId, pub folder: String } -> Vec<SharedEntry> => reads [];
 
+    /// Asks for something in the person's own words. An agent answers, asks back, makes one small change, or drafts
+    /// tasks for the plan in `options`.
+    "ask/start" AskStart {
+        pub project: ProjectId,
+        pub text: String,
+        pub files: Vec<Upload>,
+        pub options: RunOptions,
+    } -> RunView;
+    /// Goes on with a conversation. While its last request is open, the message belongs to that one.
+    "ask/reply" AskReply { pub run: RunId, pub text: String, pub files: Vec<Upload> } -> RunView;
+    "ask/read" AskRead { pub run: RunId } -> Conversation => reads [Runs, Tasks];
+    /// The project's conversations, newest first.
+    "ask/list" AskList { pub project: ProjectId } -> Vec<RunSummary> => reads [Runs];
+
     /// Takes a requirement through planning, building, checks and review. It returns at once with the run;
     /// the person gives consent, accepts the contract and approves the change in the Inbox.
     "contract/run" ContractRun {
@@ -400,6 +416,8 @@ methods! {
     "task/cancel" TaskCancel { pub run: RunId, pub task: TaskId } -> RunView;
     /// Starts a task again with a fresh budget, and with `worker` as its builder if one is named.
     "task/retry" TaskRetry { pub run: RunId, pub task: TaskId, pub worker: Option<WorkerId> } -> RunView;
+    /// Has `worker` build the task too. Each result is proposed, and approving one withdraws the others.
+    "task/also" TaskAlso { pub run: RunId, pub task: TaskId, pub worker: WorkerId } -> RunView;
     /// Offers a blocked task's last revision as it is, with the reason on record.
     "task/waive" TaskWaive { pub run: RunId, pub task: TaskId, pub reason: String } -> RunView;
     /// The task's `note_arrival` says when its builder reads it. `interrupt` ends a running turn first, and
@@ -528,6 +546,21 @@ methods! {
     "proposal/patch" ProposalPatch { pub item: ItemId } -> String => tool "read_patch";
     "proposal/image" ProposalImage { pub item: ItemId, pub path: String } -> ImagePair => reads [];
     "proposal/view" ProposalView { pub item: ItemId, pub path: String, pub viewed: bool } -> () => changes [Inbox];
+    /// Puts a proposal's files in a folder for the person to edit. Edits that are there already stay.
+    "proposal/check_out" ProposalCheckOut { pub item: ItemId } -> EditingFolder => changes [Edits];
+    /// That folder, if the proposal's task has one.
+    "proposal/edits" ProposalEdits { pub item: ItemId } -> Option<EditingFolder> => reads [Edits];
+    /// Makes a new version of the edits in that folder. It passes every gate again.
+    "proposal/take_edits" ProposalTakeEdits { pub item: ItemId } -> () => changes [Edits];
+    "proposal/discard_edits" ProposalDiscardEdits { pub item: ItemId } -> () => changes [Edits];
+    /// Puts `text` in place of one line of that folder, counted from 1, which must still read `was`.
+    "proposal/edit_line" ProposalEditLine {
+        pub item: ItemId,
+        pub path: String,
+        pub line: u32,
+        pub was: String,
+        pub text: String,
+    } -> EditingFolder => changes [Edits];
     /// Writes the patch, or the report, to the file `to`.
     "proposal/save" ProposalSave { pub item: ItemId, pub to: String } -> ();
 

@@ -40,6 +40,9 @@ nouns! {
         pub hooks_skipped: bool,
         /// The proposals that must land first, in landing order.
         pub builds_on: Vec<ProposalRef>,
+        /// Where several agents have the task, each one's version, this one included. Approving one withdraws the others.
+        #[serde(default)]
+        pub alternatives: Vec<Alternative>,
         /// The undecided proposals that are withdrawn if this one is turned down.
         #[serde(default)]
         pub withdraws: Vec<ItemId>,
@@ -50,6 +53,21 @@ nouns! {
         /// What the task's agents have used so far.
         pub usage: Option<Usage>,
         pub state: ProposalState,
+    }
+
+    /// Where the person edits a proposal by hand.
+    pub struct EditingFolder {
+        pub path: String,
+        /// The files that they have changed there, and that are in no version yet.
+        pub edited: Vec<String>,
+    }
+
+    pub struct Alternative {
+        pub task: TaskId,
+        pub builder: String,
+        pub state: crate::TaskState,
+        /// Its proposal, while that is on offer.
+        pub item: Option<ItemId>,
     }
 
     pub struct Waiver {

@@ -127,6 +127,9 @@ nouns! {
         pub minutes_left: Option<u32>,
         /// The consent item that the run waits on.
         pub consent: Option<ItemId>,
+        /// Its tasks are the requests of a conversation.
+        #[serde(default)]
+        pub is_conversation: bool,
         /// The person stopped it, and can resume it.
         pub stopped: bool,
         /// Null until it starts, and for a run that has no commands to try.
@@ -202,6 +205,8 @@ nouns! {
         Note,
         /// The person did it themselves, so what builds on it may start.
         MarkDone,
+        /// Has one more agent build it, so that the person can choose between the results.
+        AlsoGive,
     }
 
     pub struct Assignment {

@@ -95,6 +95,8 @@ nouns! {
         /// "You", "Task 3", "Advisor" or "Hook".
         pub from: Text,
         pub to: Text,
+        #[serde(default)]
+        pub by_person: bool,
         pub text: Text,
     }
 

@@ -2,7 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { read, useCall } from "../../api/cache";
-import type { Project, BackgroundJobSpec } from "../../api/protocol";
+import type { BackgroundJobSpec, Project } from "../../api/protocol";
 import { Details } from "../../components/Details";
 import { Checkbox, Choice, FieldStack, NoteField, TextField } from "../../components/Fields";
 import { FormDialog } from "../../components/Overlay";

@@ -11,7 +11,7 @@ import {
   PowerOff,
   TimerOff,
 } from "lucide-react";
-import type { Tone, BackgroundJobState, BackgroundJobView } from "../../api/protocol";
+import type { BackgroundJobState, BackgroundJobView, Tone } from "../../api/protocol";
 import type { Look } from "../../components/Status";
 import { t, worded } from "../../text/language";
 
@@ -30,7 +30,8 @@ export function backgroundJobLook({ state, stalled }: BackgroundJobView): Look {
   return stalled ? { icon: CirclePause, tone: "warn", label: t("Stalled") } : STATES()[state];
 }
 
-export const wentWrong = (backgroundJob: BackgroundJobView) => backgroundJobLook(backgroundJob).tone === "bad";
+export const wentWrong = (backgroundJob: BackgroundJobView) =>
+  backgroundJobLook(backgroundJob).tone === "bad";
 
 export const TONES: Record<Tone, Omit<Look, "label">> = {
   plain: { icon: Info, tone: "plain" },

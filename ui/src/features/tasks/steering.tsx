@@ -1,26 +1,20 @@
 // Steering one task. The daemon says which actions are possible; these are their buttons.
 
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { Bot, ChevronDown, Pause, Play, RotateCcw } from "lucide-react";
+import { useMutation } from "@tanstack/react-query";
+import { ChevronDown, Pause, Play, RotateCcw } from "lucide-react";
 import { useState } from "react";
 import { MenuTrigger } from "react-aria-components";
-import { call, isShown, read, useCall } from "../../api/cache";
-import type {
-  NoteArrival,
-  ProjectId,
-  RunSummary,
-  RunView,
-  TaskAction,
-  TaskView,
-  WorkerId,
-} from "../../api/protocol";
+import { call, isShown, useCall } from "../../api/cache";
+import type { NoteArrival, RunSummary, RunView, TaskAction, TaskView, WorkerId } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Checkbox, NoteField, TextField } from "../../components/Fields";
-import { Confirm, FormDialog, MenuItem, PopupMenu } from "../../components/Overlay";
+import { Confirm, FormDialog, PopupMenu } from "../../components/Overlay";
 import { RefusedInline } from "../../components/Refused";
 import { useDraft } from "../../state/drafts";
 import { go, unlessMoved } from "../../state/navigation";
 import { t } from "../../text/language";
+import { AlsoGive } from "./AlsoGive";
+import { Builders } from "./Builders";
 
 type Order =
   { action: "stop" | "resume" | "cancel" | "finish" } | { action: "retry"; worker: WorkerId | null };
@@ -94,6 +88,7 @@ export function useSteering(run: RunSummary | undefined, task: TaskView | undefi
           </PopupMenu>
         </MenuTrigger>
       )}
+      <AlsoGive run={run} task={task} />
       {can("waive") && (
         <Button variant={branchAtFault ? "primary" : "plain"} onPress={() => setAsking("waive")}>
           {t("Let it through…")}
@@ -127,34 +122,6 @@ export function useSteering(run: RunSummary | undefined, task: TaskView | undefi
     </>
   );
   return { usual, otherWays, retry, branchAtFault, error: steer.error };
-}
-
-interface BuildersProps {
-  project: ProjectId;
-  /** The name of the one that had the task. */
-  last?: string;
-  onChoose: (worker: WorkerId) => void;
-}
-
-function Builders({ project, last, onChoose }: BuildersProps) {
-  const workers = useQuery({ ...read("worker/list", { project }), staleTime: 60_000 });
-  const builders = workers.data?.filter(({ worker }) => worker.roles.includes("builder")) ?? [];
-  if (builders.length === 0) {
-    const label = workers.isPending
-      ? t("Looking for agents…")
-      : (workers.error?.message ?? t("No agent can build"));
-    return <MenuItem isDisabled icon={Bot} label={label} />;
-  }
-  return builders.map(({ worker, readiness: { state } }) => (
-    <MenuItem
-      key={worker.id}
-      icon={Bot}
-      label={worker.name}
-      aside={state !== "ready" ? t("Not ready") : worker.name === last && t("Tried last")}
-      isDisabled={state !== "ready"}
-      onAction={() => onChoose(worker.id)}
-    />
-  ));
 }
 
 interface AskingProps {

@@ -4,7 +4,12 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Eye, Pencil } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
 import { read } from "../../api/cache";
-import type { BackgroundJobEvent, BackgroundJobId, BackgroundJobSpec, BackgroundJobView } from "../../api/protocol";
+import type {
+  BackgroundJobEvent,
+  BackgroundJobId,
+  BackgroundJobSpec,
+  BackgroundJobView,
+} from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { Loaded, RefusedInline } from "../../components/Refused";

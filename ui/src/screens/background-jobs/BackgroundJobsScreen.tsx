@@ -4,7 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Plus, SquareTerminal } from "lucide-react";
 import { useEffect, useState } from "react";
 import { read } from "../../api/cache";
-import type { Project, BackgroundJobId, BackgroundJobSpec, BackgroundJobView } from "../../api/protocol";
+import type { BackgroundJobId, BackgroundJobSpec, BackgroundJobView, Project } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Placeholder } from "../../components/Placeholder";
 import { Loaded } from "../../components/Refused";

@@ -3,7 +3,7 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDownToLine, ArrowUpToLine } from "lucide-react";
 import { useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
-import type { LogLine, BackgroundJobView } from "../../api/protocol";
+import type { BackgroundJobView, LogLine } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Refused } from "../../components/Refused";
 import { Spans } from "../../features/background-jobs/Spans";

@@ -1,7 +1,7 @@
 // A stretch of a log of any size: its end as that grows, or a few pages around where the person is reading.
 
 import { useEffect, useEffectEvent, useRef, useState } from "react";
-import type { LogPage, LogPlace, Refusal, BackgroundJobId } from "../../api/protocol";
+import type { BackgroundJobId, LogPage, LogPlace, Refusal } from "../../api/protocol";
 import { hold, request } from "../../api/shell";
 
 const MOST_PAGES = 6;

@@ -1,17 +1,18 @@
 // Why a folder did not open. One that is no repository can be made one, after a look at what that takes in.
 
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { FolderGit2 } from "lucide-react";
 import { useState } from "react";
 import { call, read } from "../../api/cache";
-import type { Identity, Refusal } from "../../api/protocol";
+import type { Refusal } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Dialog, FormDialog } from "../../components/Overlay";
 import { Placeholder } from "../../components/Placeholder";
 import { Loaded, Refused, RefusedInline } from "../../components/Refused";
 import { Section } from "../../components/Screen";
 import { ListWell, PathWell } from "../../components/Well";
-import { IdentityFields, isFilledIn, NOBODY } from "../../features/git/IdentityFields";
+import { IdentityFields } from "../../features/git/IdentityFields";
+import { useCommitting } from "../../features/git/identity";
 import { chooseFolder, dismissRefusal, openTracked } from "../../state/opening";
 import { size } from "../../text/format";
 import { plural, t } from "../../text/language";
@@ -61,27 +62,18 @@ export function NotOpened({ error, path }: { error: Refusal; path?: string }) {
 
 function Track({ path }: { path: string }) {
   const survey = useQuery({ ...read("folder/survey", { path }), gcTime: 0 });
-  /** Asked for only once git turns out to have none. */
-  const [identity, setIdentity] = useState<Identity>();
-  const track = useMutation({
-    mutationFn: async () => {
-      if (identity) await call("git/identify", { identity });
-      return call("folder/track", { path });
-    },
-    onSuccess: openTracked,
-    onError: ({ code }) => code === "no_identity" && setIdentity(identity ?? NOBODY),
-  });
+  const track = useCommitting(() => call("folder/track", { path }), openTracked);
   return (
     <FormDialog
       label={t("Start tracking this folder")}
       submit={t("Start tracking")}
-      isDisabled={!survey.isSuccess || (identity && !isFilledIn(identity))}
+      isDisabled={!survey.isSuccess || track.lacksIdentity}
       isPending={track.isPending}
-      onSubmit={() => track.mutate()}
+      onSubmit={track.submit}
       onClose={dismissRefusal}
     >
-      {track.error && track.error.code !== "no_identity" && <RefusedInline error={track.error} />}
-      {identity && <IdentityFields value={identity} onChange={setIdentity} />}
+      {track.error && <RefusedInline error={track.error} />}
+      {track.identity && <IdentityFields value={track.identity} onChange={track.setIdentity} />}
       <p className="muted">
         {t(
           "What is ignored is listed in a .gitignore file. Your other files stay as they are, and nothing leaves this computer.",

@@ -1,6 +1,6 @@
 // What a person with no project sees.
 
-import { CloudDownload, FlaskConical, FolderOpen } from "lucide-react";
+import { CloudDownload, FlaskConical, FolderOpen, FolderPlus } from "lucide-react";
 import icon from "../../../../icons/icon.svg";
 import { Button } from "../../components/Button";
 import { Agents } from "../../features/agents/Agents";
@@ -8,6 +8,7 @@ import { Language } from "../../features/language/Language";
 import { chooseFolder, trySample, useOpening } from "../../state/opening";
 import { t } from "../../text/language";
 import { askToClone } from "./CloneDialog";
+import { askForNewProject } from "./NewProject";
 import styles from "./Welcome.module.css";
 
 export function Welcome() {
@@ -31,6 +32,9 @@ export function Welcome() {
               onPress={chooseFolder}
             >
               {t("Open a folder")}
+            </Button>
+            <Button icon={FolderPlus} onPress={askForNewProject}>
+              {t("Start a new project")}
             </Button>
             <Button icon={CloudDownload} onPress={askToClone}>
               {t("Clone a project")}

@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { FileText, Repeat } from "lucide-react";
 import { read, useCall } from "../../api/cache";
-import type { ObserverSheet, BackgroundJobId, BackgroundJobView } from "../../api/protocol";
+import type { BackgroundJobId, BackgroundJobView, ObserverSheet } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Checkbox } from "../../components/Fields";
 import { Lines } from "../../components/Lines";

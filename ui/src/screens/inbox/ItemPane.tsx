@@ -11,7 +11,7 @@ import { Button } from "../../components/Button";
 import { RefusedInline } from "../../components/Refused";
 import { Section } from "../../components/Screen";
 import { Repository } from "../../state/chores";
-import { go, type Place, useNavigation } from "../../state/navigation";
+import { go, type Place, placeOf, useNavigation } from "../../state/navigation";
 import { dateAndTime, taskNumber } from "../../text/format";
 import { t } from "../../text/language";
 import styles from "./ItemPane.module.css";
@@ -75,7 +75,9 @@ export function ItemPane({ item, error, onRetry, tools, notice, note, actions, c
   const origin = [project?.name, part, snoozed || dateAndTime(item.created_at)];
   const place: Place = item.workload
     ? { screen: "background-jobs", id: item.workload }
-    : { screen: "runs", run: item.run ?? undefined, task: item.task ?? undefined };
+    : run?.is_conversation
+      ? placeOf(run)
+      : { screen: "runs", run: item.run ?? undefined, task: item.task ?? undefined };
   return (
     <Repository value={{ project: item.project, branch: run?.branch }}>
       <article className={styles.pane} aria-label={item.title}>
@@ -88,7 +90,11 @@ export function ItemPane({ item, error, onRetry, tools, notice, note, actions, c
             icon={item.workload ? SquareTerminal : Workflow}
             onPress={() => go(place, item.project)}
           >
-            {item.workload ? t("Show the job") : t("Show in run")}
+            {item.workload
+              ? t("Show the job")
+              : run?.is_conversation
+                ? t("Show the conversation")
+                : t("Show in run")}
           </Button>
         </header>
         {children}

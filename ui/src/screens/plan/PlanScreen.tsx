@@ -15,7 +15,7 @@ import { goToRun } from "../../state/navigation";
 import { choosePlan } from "../../state/openPlan";
 import { useRunOptions } from "../../state/runOptions";
 import { t } from "../../text/language";
-import { DescribeButton } from "./Describe";
+
 import { editorOf } from "./editor";
 import { usePlanFile } from "./file";
 import { PendingDraft } from "./PendingDraft";
@@ -61,12 +61,7 @@ export function PlanScreen({ project }: { project: Project }) {
     <Screen
       title={t("Plan")}
       detail={(path || (query.isError && !missing)) && <PlanPicker project={project} path={path} />}
-      actions={
-        <>
-          <DescribeButton project={project.id} plan={file?.path ?? null} />
-          {action}
-        </>
-      }
+      actions={action}
     >
       <Notices>
         {start.error && <RefusedInline error={start.error} onRetry={run} />}

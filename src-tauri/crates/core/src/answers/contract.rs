@@ -67,7 +67,11 @@ pub fn blueprint(answer: &Value) -> Result<Blueprint, Failure> {
 
 /// The tasks of a planner that finds the wish too large for one contract.
 pub fn draft(answer: &Value) -> Result<Option<Vec<DraftTask>>, Failure> {
-    let Some(tasks) = answer["tasks"].as_array().filter(|tasks| tasks.len() > 1) else { return Ok(None) };
+    answer["tasks"].get(1).map(|_| drafted_tasks(answer)).transpose()
+}
+
+pub fn drafted_tasks(answer: &Value) -> Result<Vec<DraftTask>, Failure> {
+    let tasks = answer["tasks"].as_array().map_or(&[][..], Vec::as_slice);
     if tasks.len() > MOST_DRAFTED {
         return Err(malformed(text!("it has more than {MOST_DRAFTED} tasks")));
     }
@@ -78,7 +82,7 @@ pub fn draft(answer: &Value) -> Result<Option<Vec<DraftTask>>, Failure> {
             .then_some(task)
             .ok_or_else(|| malformed(text!("task {number} has no title, or depends on a later one")))
     };
-    tasks.iter().zip(1..).map(task).collect::<Result<_, _>>().map(Some)
+    tasks.iter().zip(1..).map(task).collect()
 }
 
 pub fn alignment(answer: &Value) -> Result<Judgement, Failure> {

@@ -104,9 +104,9 @@ fn typed(name: &str) -> Value {
     json!({"type": name})
 }
 
-/// A planner's, when it may answer with several tasks.
-pub fn plan_or_tasks() -> Value {
-    let mut fields = of(Role::Planner)["properties"].take();
+/// For a turn that may answer with tasks for the plan instead.
+pub fn or_tasks(mut schema: Value) -> Value {
+    let mut fields = schema["properties"].take();
     let task =
         json!({"title": typed("string"), "done_when": typed("string"), "depends": list(&typed("integer"))});
     fields["tasks"] = list(&object(task));

@@ -70,6 +70,7 @@ impl Scene {
             match change {
                 ItemChange::Open { item, .. } => self.items.push(item),
                 ItemChange::Update { id, open, .. } => self.item(&id).open = open,
+                ItemChange::Reassign { .. } => unreachable!(),
                 ItemChange::Reword { id, title, .. } => self.item(&id).title = title,
             }
         }

@@ -151,6 +151,8 @@ struct TurnRecord {
     blueprint: Option<Blueprint>,
     feedback: Vec<Feedback>,
     messages: Vec<Message>,
+    #[serde(default)]
+    earlier_requests: Vec<String>,
     lessons: Vec<String>,
     teammates: Vec<Teammate>,
     session: Option<String>,

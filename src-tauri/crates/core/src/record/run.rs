@@ -153,6 +153,7 @@ enum ModeRecord {
     Team,
     Contract,
     Graph,
+    Conversation,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -43,6 +43,8 @@ struct TaskRecord {
     strategy: Strategy,
     history: History,
     reply: Option<String>,
+    #[serde(default)]
+    response: Option<Response>,
     feedback: Vec<Feedback>,
     substeps: VecDeque<SubStep>,
     messages: Vec<Message>,
@@ -91,6 +93,8 @@ struct TaskSpecRecord {
     reads: Vec<String>,
     inputs: Vec<String>,
     scratch: bool,
+    #[serde(default)]
+    alternative_to: Option<TaskId>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,8 +7,8 @@ use super::kinds::{integrate, planning};
 use super::phase::{GateWork, Hold, Phase};
 use super::step::Step;
 use super::{
-    Briefing, EarlierTask, Effect, Feedback, Purpose, Run, TaskIndex, Teammate, Tuning, Turn, budget, kinds,
-    staffing, trial,
+    Briefing, EarlierTask, Effect, Feedback, Purpose, Run, TaskIndex, Teammate, Tuning, Turn, alternatives,
+    budget, conversation, kinds, staffing, trial,
 };
 
 /// Past this, a provider's usual prompt cache expires between one task's turns.
@@ -119,8 +119,9 @@ pub fn turn(
         earlier_tasks: earlier_tasks(run, about),
         feedback: if judges { &task.attempt.last_review } else { &task.feedback }.clone(),
         messages: task.messages[task.messages.len().saturating_sub(MESSAGES_TOLD)..].into(),
+        earlier_requests: conversation::before(run, about),
         lessons: header.lessons.clone(),
-        teammates: if builds { teammates(run, at) } else { Vec::new() },
+        teammates: if builds && !run.pipeline(at).replies() { teammates(run, at) } else { Vec::new() },
         session: task.attempt.session.clone().filter(|_| builds),
         checks,
         check_output: task
@@ -173,7 +174,8 @@ fn earlier_tasks(run: &Run, at: TaskIndex) -> Vec<EarlierTask> {
 fn teammates(run: &Run, at: TaskIndex) -> Vec<Teammate> {
     let parents = run.dependencies.parents(at);
     let others = run.indices().filter(|other| {
-        *other != at
+        alternatives::original(run, *other) == *other
+            && *other != alternatives::original(run, at)
             && !parents.contains(other)
             && run.dependencies.strategist != Some(*other)
             && !integrate::is_combined(run, *other)
@@ -188,9 +190,13 @@ fn teammates(run: &Run, at: TaskIndex) -> Vec<Teammate> {
 }
 
 fn settings_for(run: &Run, at: TaskIndex, purpose: &Purpose, worker: &WorkerId) -> Briefing {
+    let may_split = match purpose {
+        Purpose::Build => run.pipeline(at).replies(),
+        _ => planning::may_split(run, at),
+    };
     let (Some(casting), Some(worker)) = (&run.header.policy.casting, run.header.setup.team.get(worker))
     else {
-        return Briefing::default();
+        return Briefing { may_split, ..Briefing::default() };
     };
     let second_try = match (run.tasks[at].phase(), purpose) {
         (Phase::AtGate { work: GateWork::Passes(states), .. }, Purpose::Judge { pass }) => {
@@ -201,6 +207,6 @@ fn settings_for(run: &Run, at: TaskIndex, purpose: &Purpose, worker: &WorkerId) 
     Briefing {
         model: casting.model(purpose, worker, second_try),
         about: run.header.policy.about.clone(),
-        may_split: planning::may_split(run, at),
+        may_split,
     }
 }

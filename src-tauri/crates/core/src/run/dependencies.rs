@@ -1,7 +1,7 @@
 //! Which task waits for which, and which goes first: the one that starts the longest remaining path.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use nodgate_protocol::*;
 use serde::{Deserialize, Serialize};
@@ -54,6 +54,8 @@ pub struct Dependencies {
     /// sees how the others fared in the same step.
     pub order: Vec<TaskIndex>,
     pub strategist: Option<TaskIndex>,
+    /// For each task that has any.
+    pub alternatives: BTreeMap<TaskIndex, Vec<TaskIndex>>,
 }
 
 impl Dependencies {
@@ -78,9 +80,15 @@ impl Dependencies {
             task.spec.pipeline.as_ref().is_some_and(|own| matches!(own.kind, TaskKind::Strategise(_)))
         };
         let strategist = tasks.iter().position(strategises).map(TaskIndex);
+        let mut alternatives = BTreeMap::<_, Vec<_>>::new();
+        for (task, at) in tasks.iter().zip(indices.clone()) {
+            if let Some(&original) = task.spec.alternative_to.as_ref().and_then(|id| index.get(id)) {
+                alternatives.entry(original).or_default().push(at);
+            }
+        }
         let mut order: Vec<_> = indices.collect();
         order.sort_by_key(|&at| (Some(at) == strategist, Reverse(path[at])));
-        Self { index, dag, minutes, path, order, strategist }
+        Self { index, dag, minutes, path, order, strategist, alternatives }
     }
 
     pub fn parents(&self, at: TaskIndex) -> &[TaskIndex] {

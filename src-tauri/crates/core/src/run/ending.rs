@@ -72,6 +72,7 @@ fn announce_end(step: &mut Step, state: RunState) {
     step.run.header.lessons.clear();
     // The task's own item says it all.
     if !step.run.header.policy.pipeline.lands()
+        || step.run.header.policy.pipeline.replies()
         || step.run.indices().all(|at| kinds::is_only_judged(step.run, at))
     {
         return;

@@ -2,7 +2,7 @@
 
 use nodgate_protocol::*;
 
-use super::{BudgetEvent, Outcome, ReferralAnswer, Setup, Steer, TaskSpec};
+use super::{BudgetEvent, Outcome, ReferralAnswer, Setup, Snapshot, Steer, TaskSpec};
 use crate::consent::ConsentRequest;
 
 #[derive(Debug, Clone)]
@@ -87,6 +87,22 @@ pub enum Input {
     Steer {
         task: TaskId,
         steer: Steer,
+    },
+    /// Adds files to a request that is still open.
+    Attach {
+        task: TaskId,
+        paths: Vec<String>,
+    },
+    /// The person's next message, for a request that is still open.
+    Say {
+        task: TaskId,
+        text: String,
+    },
+    /// The person has edited the proposal in `item`.
+    Edit {
+        item: ItemId,
+        snapshot: Snapshot,
+        paths: Vec<String>,
     },
     /// Gives a blocked node of a task graph more to read.
     Context {

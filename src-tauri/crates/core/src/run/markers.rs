@@ -26,7 +26,7 @@ pub struct Marking {
 }
 
 fn marker(run: &Run, task: &Task) -> Marker {
-    if task.reworded {
+    if task.reworded || task.spec.alternative_to.is_some() {
         Marker::Todo
     } else if task.is_done() {
         Marker::Done

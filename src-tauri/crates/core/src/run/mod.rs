@@ -7,12 +7,14 @@
 //! How a task is done is data, its [`Pipeline`]. The modes make pipelines, and nothing here imports a mode.
 
 pub(crate) mod advice;
+mod alternatives;
 pub(crate) mod attempt;
 mod briefing;
 pub(crate) mod budget;
 pub mod casting;
 mod commands;
 mod context;
+mod conversation;
 mod dependencies;
 pub(crate) mod effect;
 mod ending;
@@ -188,6 +190,10 @@ impl Run {
 
     pub fn consent_item(&self) -> Option<&ItemId> {
         self.header.consent_item.as_ref()
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.header.cancelled
     }
 
     pub fn has_started(&self) -> bool {

@@ -82,6 +82,7 @@ pub enum Mode {
     Team,
     Contract,
     Graph,
+    Conversation,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -190,6 +191,11 @@ impl Pipeline {
 
     pub fn verifiers(&self) -> Option<&Verifiers> {
         self.gates.iter().find_map(|gate| if let Gate::Verifiers(own) = gate { Some(own) } else { None })
+    }
+
+    /// Whether its tasks are the person's requests, which an answer or a draft can meet as well as a change.
+    pub fn replies(&self) -> bool {
+        self.gates.iter().any(|gate| matches!(gate, Gate::Reply(_)))
     }
 
     pub fn has_self_review(&self) -> bool {

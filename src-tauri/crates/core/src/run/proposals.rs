@@ -74,6 +74,7 @@ pub fn propose(step: &mut Step, at: TaskIndex) {
         return deliver_build(step, at);
     }
     track_record::record_success(step, at);
+    step.edit(at).response = None;
     step.move_to(at, Phase::Proposed { obstacle: None });
     step.edit(at).commit_choices.skip_hooks = false;
     let state = ProposalState::Open { obstacle: None };
@@ -174,6 +175,7 @@ fn proposal(run: &Run, at: TaskIndex, state: ProposalState) -> Option<Proposal> 
         message: message::proposed(run, at),
         hooks_skipped: task.commit_choices.skip_hooks && run.header.setup.commit_hooks,
         builds_on: Vec::new(),
+        alternatives: Vec::new(),
         withdraws: Vec::new(),
         dependants: Vec::new(),
         waiver: revision.waiver.clone(),
@@ -206,5 +208,6 @@ pub fn has_landed(run: &Run, at: TaskIndex) -> bool {
     task.is_done()
         && run.pipeline(at).delivery != Delivery::Keep
         && !task.marked_by_hand
+        && task.response.is_none()
         && !task.is_as_given()
 }

@@ -16,7 +16,7 @@ use crate::plateau;
 /// How often one task may ask its teammates. After that its questions go to the person.
 const TEAMMATE_QUESTIONS: u32 = 3;
 
-const LONGEST_MESSAGE: usize = 8000;
+const LONGEST_MESSAGE: usize = 20_000;
 
 /// As it is called in messages.
 pub fn task_name(run: &Run, at: TaskIndex) -> Text {
@@ -25,9 +25,15 @@ pub fn task_name(run: &Run, at: TaskIndex) -> Text {
 
 /// Logs a message with task `at`, where its agents will read it.
 pub fn say(step: &mut Step, at: TaskIndex, from: impl Into<Text>, to: impl Into<Text>, text: Text) {
-    let message =
-        Message { at: step.now, from: from.into(), to: to.into(), text: text.trimmed_to(LONGEST_MESSAGE) };
+    let text = text.trimmed_to(LONGEST_MESSAGE);
+    let message = Message { at: step.now, from: from.into(), to: to.into(), by_person: false, text };
     step.edit(at).messages.push(message);
+}
+
+/// Logs what the person says to a task.
+pub fn hear(step: &mut Step, at: TaskIndex, text: Text) {
+    say(step, at, text!("You"), task_name(step.run, at), text);
+    step.edit(at).messages.last_mut().into_iter().for_each(|message| message.by_person = true);
 }
 
 /// The builder ended its turn with a question. Whatever no agent can answer goes to the person.
@@ -73,8 +79,7 @@ pub fn note(step: &mut Step, at: TaskIndex, text: &str) -> Result<()> {
         answer(step, at, text);
         return Ok(());
     }
-    let name = task_name(step.run, at);
-    say(step, at, text!("You"), &name, text.into());
+    hear(step, at, text.into());
     let task = step.edit(at);
     task.unread = true;
     if matches!(task.state(), TaskState::Checking | TaskState::Reviewing) {
@@ -102,8 +107,7 @@ pub fn answer(step: &mut Step, at: TaskIndex, text: &str) {
     let text = text.trim();
     let said =
         if text.is_empty() { text!("Decide that yourself, and say what you chose.") } else { text.into() };
-    let name = task_name(step.run, at);
-    say(step, at, text!("You"), name, said);
+    hear(step, at, said);
     items::close_question(step, at, text!("Answered"));
     substeps::complete(step, at);
     if matches!(step.run.pipeline(at).kind, TaskKind::Ask { .. }) {

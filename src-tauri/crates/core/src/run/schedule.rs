@@ -7,7 +7,8 @@ use super::landing::{clashes, queue};
 use super::phase::{Hold, Phase, QueueState};
 use super::step::Step;
 use super::{
-    Run, Task, TaskIndex, ending, gates, hooks, kinds, outages, proposals, substeps, suggestion, trial,
+    Run, Task, TaskIndex, alternatives, ending, gates, hooks, kinds, outages, proposals, substeps,
+    suggestion, trial,
 };
 
 const TOLD_WHY: u32 = 8;
@@ -22,6 +23,7 @@ struct Load {
 
 pub fn schedule(step: &mut Step) {
     hooks::advance_start_hook(step);
+    alternatives::withdraw_settled(step);
     clashes::forget_rivals(step, Task::is_at_a_stop);
     let tasks = &step.run.tasks;
     let mut load = Load {
@@ -110,11 +112,13 @@ fn admit(run: &Run, at: TaskIndex, load: &mut Load) -> Result<(), Hold> {
     let mut unfinished = [strategist::waits_for(run, at), None, None, None];
     for &parent in run.dependencies.parents(at) {
         let parent_task = &run.tasks[parent];
+        let is_undecided = alternatives::is_undecided(run, parent);
         match (parent_task.phase(), &parent_task.hold) {
-            (Phase::Proposed { .. } | Phase::Landing(_) | Phase::Done(_) | Phase::Undoing { .. }, _) => {}
+            (Phase::Proposed { .. }, _) if !is_undecided => {}
+            (Phase::Landing(_) | Phase::Done(_) | Phase::Undoing { .. }, _) => {}
             (Phase::Pending, Some(Hold::Stuck(cause))) => return Err(Hold::Stuck(*cause)),
             (Phase::Pending, Some(Hold::Plan)) => return Err(Hold::Stuck(parent)),
-            _ if parent_task.is_at_a_stop() => return Err(Hold::Stuck(parent)),
+            _ if parent_task.is_at_a_stop() && !is_undecided => return Err(Hold::Stuck(parent)),
             _ => {
                 if let Some(free) = unfinished.iter_mut().find(|place| place.is_none()) {
                     *free = Some(parent);

@@ -27,7 +27,7 @@ pub struct TaskSpec {
     pub built: Option<Box<Built>>,
     /// A contract that was agreed earlier.
     pub blueprint: Option<Blueprint>,
-    /// The strategist picked it, so consent to the session covers it.
+    /// It is not one of the tasks that the run began with, and consent to the run covers it.
     pub picked: bool,
     /// In place of the run's.
     pub pipeline: Option<Box<Pipeline>>,
@@ -41,6 +41,8 @@ pub struct TaskSpec {
     pub inputs: Vec<String>,
     /// It may run commands that leave files behind. Those are thrown away.
     pub scratch: bool,
+    /// The task of which this is a copy for another builder.
+    pub alternative_to: Option<TaskId>,
 }
 
 impl TaskSpec {

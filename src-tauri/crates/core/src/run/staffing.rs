@@ -100,8 +100,18 @@ pub fn choose(
     Ok((Assignee { worker: worker.clone(), why }, in_service.next().is_some()))
 }
 
+pub fn ensure_can_build(run: &Run, at: TaskIndex, worker: &WorkerId) -> Result<()> {
+    let mut builders = run.header.setup.team.candidates(Role::Builder, None);
+    keep_eligible(run, at, &mut builders);
+    if builders.iter().any(|builder| builder.id == *worker) {
+        return Ok(());
+    }
+    Err(Error::new(ErrorCode::NoAgent, text!("There is no builder called \"{worker}\" for this task."))
+        .hint(text!("Choose one of the agents that are set up to build.")))
+}
+
 /// Puts builders in the order that the task names them, and leaves out those that it does.
-pub fn keep_eligible(run: &Run, at: TaskIndex, builders: &mut Vec<&Worker>) {
+fn keep_eligible(run: &Run, at: TaskIndex, builders: &mut Vec<&Worker>) {
     let named = &run.tasks[at].spec.builders;
     if !named.is_empty() {
         let place = |worker: &Worker| named.iter().position(|pick| pick.worker == worker.id);

@@ -10,8 +10,8 @@ use super::landing::undo;
 use super::phase::Phase;
 use super::substeps::SubStep;
 use super::{
-    Effect, Input, Job, Run, Task, TaskIndex, TaskSpec, TurnResult, budget, context, final_check, history,
-    items, proposals, results, schedule, suggestion, trial,
+    Effect, Input, Job, Run, Task, TaskIndex, TaskSpec, TurnResult, budget, context, conversation,
+    final_check, history, items, proposals, results, schedule, suggestion, trial,
 };
 use crate::inbox::ItemChange;
 
@@ -74,6 +74,9 @@ fn apply(step: &mut Step, input: Input) -> Result<()> {
         }
         Input::Undo { item, with_dependants, commit } => undo::request(step, &item, with_dependants, commit)?,
         Input::Steer { task, steer } => steering::steer(step, &task, steer)?,
+        Input::Attach { task, paths } => conversation::attach(step, &task, paths)?,
+        Input::Say { task, text } => conversation::say(step, &task, text)?,
+        Input::Edit { item, snapshot, paths } => decisions::take_edits(step, &item, snapshot, &paths)?,
         Input::Context { task, packs } => context::add(step, &task, packs)?,
         Input::Heard { task, job, notes } => super::notes::hear(step, &task, &job, &notes),
         Input::Stop => steering::stop(step, true)?,

@@ -34,6 +34,8 @@ pub struct Task {
     pub(crate) history: History,
     /// What the person said to a task that only asks.
     pub(crate) reply: Option<String>,
+    /// The last reply to its request that was no change.
+    pub(crate) response: Option<Response>,
     /// What the next builder turn must address. While this is empty, the revision stands as it is.
     pub(crate) feedback: Vec<Feedback>,
     pub(crate) substeps: VecDeque<SubStep>,

@@ -32,6 +32,8 @@ pub struct Turn {
     /// For a builder, what to put right. For a judge, what the last review asked for.
     pub feedback: Vec<Feedback>,
     pub messages: Vec<Message>,
+    /// The conversation that led to the task, a line for each thing that was said.
+    pub earlier_requests: Vec<String>,
     pub lessons: Vec<String>,
     /// The tasks whose builders it may ask.
     pub teammates: Vec<Teammate>,
@@ -56,13 +58,13 @@ pub struct Turn {
     pub briefing: Briefing,
 }
 
-/// What only a contract run's turns have.
+/// What the run's mode adds to a turn.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Briefing {
     /// In place of the worker's own. A blank one is the agent's default.
     pub model: Option<String>,
     pub about: Option<crate::config::About>,
-    /// The planner may answer with several tasks.
+    /// The agent may answer with tasks for the plan.
     pub may_split: bool,
 }
 
@@ -154,7 +156,9 @@ impl Turn {
             return claims::schema(self.role, pipeline.monitor().is_some());
         }
         match &self.purpose {
-            Purpose::Plan if self.briefing.may_split => schema::plan_or_tasks(),
+            Purpose::Plan | Purpose::Build if self.briefing.may_split => {
+                schema::or_tasks(schema::of(self.role))
+            }
             Purpose::Judge { pass } if pass.lens == Lens::Alignment => schema::alignment(),
             Purpose::Judge { pass } if matches!(pass.lens, Lens::Adversarial | Lens::CrossModel) => {
                 schema::assessed_review()

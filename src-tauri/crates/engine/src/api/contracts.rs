@@ -37,12 +37,7 @@ impl Engine {
         shape: impl FnOnce(StartParams) -> Result<(Policy, TaskSpec)>,
     ) -> Result<RunView> {
         let project_context = self.project(&project)?;
-        if project_context.record.sample {
-            let message =
-                text!("The sample's practice agents follow a script, and cannot take on a wish of yours.");
-            return Err(Error::new(ErrorCode::NoAgent, message)
-                .hint(text!("Open a project of your own, with a real agent.")));
-        }
+        project_context.ensure_takes_requests()?;
         let config = project_context.config(&environment)?;
         let mut policy = contract::policy(&config);
         let workflow = config.workflow.clone();

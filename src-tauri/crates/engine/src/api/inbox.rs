@@ -124,8 +124,10 @@ impl Handle<ItemApprove> for Engine {
             }
             _ if only_needs_reading(&item) => self.handle(ItemAck { item: item.id })?,
             Body::Proposal(_) => {
+                self.ensure_no_edits_wait(&item)?;
                 self.decide(item.of_run()?, approve)?;
-                return match self.settled(&item)? {
+                // An alternative's item now belongs to the task that it stood in for.
+                return match self.settled(&self.item(&item.id)?.0)? {
                     ProposalState::Landed { commit, .. } => Ok(Decision { commit }),
                     state => Err(not_landed(state)),
                 };
@@ -201,15 +203,17 @@ fn offering(items: &[Item]) -> BTreeSet<&RunId> {
 fn updated(output: &Output) -> impl Iterator<Item = ItemId> {
     output.items.iter().filter_map(|change| match change {
         ItemChange::Update { id, .. } => Some(id.clone()),
-        ItemChange::Open { .. } | ItemChange::Reword { .. } => None,
+        ItemChange::Open { .. } | ItemChange::Reword { .. } | ItemChange::Reassign { .. } => None,
     })
 }
 
 impl Handle<InboxUnflagged> for Engine {
     /// Takes the step of `inbox/approve` on a copy of each run, so the two cannot disagree.
-    fn handle(&self, InboxUnflagged { items: mut ids }: InboxUnflagged) -> Result<Vec<ItemId>> {
+    fn handle(&self, request: InboxUnflagged) -> Result<Vec<ItemId>> {
+        let items = self.items(&request.items)?;
+        let mut ids = self.unedited(&items);
         let mut approved = HashSet::new();
-        for run in offering(&self.items(&ids)?) {
+        for run in offering(&items) {
             let input = Input::ApproveClear { items: ids.clone() };
             if let Ok(output) = step(&mut self.run(run, Run::clone)?, input, crate::now()) {
                 approved.extend(updated(&output));
@@ -223,12 +227,13 @@ impl Handle<InboxUnflagged> for Engine {
 impl Handle<InboxApprove> for Engine {
     fn handle(&self, request: InboxApprove) -> Result<BulkDecision> {
         let items = self.items(&request.items)?;
+        let ids = self.unedited(&items);
         let mut approved = HashSet::new();
         for run in offering(&items) {
             self.refresh_if_settings_changed(run)?;
             // A run that is stopped, or waits for consent, lands nothing; its proposals are left.
             let _ = self.commit(run, |store| {
-                let output = store.step(run, |_| Ok(Input::ApproveClear { items: request.items.clone() }))?;
+                let output = store.step(run, |_| Ok(Input::ApproveClear { items: ids.clone() }))?;
                 approved.extend(updated(&output));
                 Ok(output)
             });

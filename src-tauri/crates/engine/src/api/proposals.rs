@@ -62,8 +62,11 @@ impl Engine {
         if let ProposalState::Landed { .. } = proposal.state {
             proposal.dependants.extend(self.later_dependants(item, &proposal.task)?.into_iter().rev());
         }
-        proposal.usage =
-            crate::usage::total(&self.db(|db| receipts::list(db, item.of_run()?, Some(&proposal.task)))?);
+        let mut turns = Vec::new();
+        for task in self.run(item.of_run()?, |run| run.paid_for(&proposal.task))? {
+            turns.extend(self.db(|db| receipts::list(db, item.of_run()?, Some(&task)))?);
+        }
+        proposal.usage = crate::usage::total(&turns);
 
         let seen = self.db(|db| viewed::of_task(db, item.of_run()?, &proposal.task))?;
         if seen.is_empty() {

@@ -68,6 +68,14 @@ impl Handle<TaskRetry> for Engine {
     }
 }
 
+impl Handle<TaskAlso> for Engine {
+    fn handle(&self, TaskAlso { run, task, worker }: TaskAlso) -> Result<RunView> {
+        let input = Input::Steer { task, steer: Steer::AlsoGive { worker: worker.clone() } };
+        self.reopen(&run, None, Some(worker), input)?;
+        self.handle(RunRead { run })
+    }
+}
+
 impl Handle<TaskWaive> for Engine {
     fn handle(&self, TaskWaive { run, task, reason }: TaskWaive) -> Result<RunView> {
         self.reopen(

@@ -259,6 +259,7 @@ impl<'a> Needs<'a> {
             (leaves, text!("A secret that does not look like one, such as a password in a sentence, is not recognised.")),
             (leaves, text!("How long a provider keeps what it receives, and what it does with it, is beyond Nodgate's control.")),
             (self.checks_online, text!("Your checks have the network and run agents' code on the whole project, so that code could send what is left out here.")),
+            (self.policy.pipeline.replies(), text!("This also covers your later messages in the conversation.")),
             (true, text!("Copies of the project, transcripts and the agents' conversations stay on this computer, in Nodgate's data folder, until they are freed.")),
         ]
         .into_iter()

@@ -3,7 +3,7 @@
 //! index and an object store of its own, and their repository gains nothing.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use git2::{Odb, Repository};
@@ -57,17 +57,25 @@ impl<'a> Scratch<'a> {
     }
 
     pub fn git(&self, arguments: &[&str]) -> Git {
-        let mut git = Git::new(&self.path(""), arguments)
-            .index(&self.folder.path().join("index"))
-            .variable("GIT_DIR", &self.source.git_dir)
-            .variable("GIT_WORK_TREE", self.path(""))
-            .variable("GIT_OBJECT_DIRECTORY", self.folder.path().join("objects"))
-            .variable("NODGATE_CHECKOUT", &self.source.root)
+        let folder = self.folder.path();
+        self.source.git_in(folder, &self.path(""), &folder.join("objects"), arguments)
+    }
+}
+
+impl Source {
+    /// Git with the person's settings, on the work tree `files` and the index in `folder`. It writes to `objects`.
+    pub(super) fn git_in(&self, folder: &Path, files: &Path, objects: &Path, arguments: &[&str]) -> Git {
+        let mut git = Git::new(files, arguments)
+            .index(&folder.join("index"))
+            .variable("GIT_DIR", &self.git_dir)
+            .variable("GIT_WORK_TREE", files)
+            .variable("GIT_OBJECT_DIRECTORY", objects)
+            .variable("NODGATE_CHECKOUT", &self.root)
             .deadline(Some(PATIENCE));
         for key in SWITCHED_OFF {
             git = git.setting(key, "false");
         }
-        for (key, command) in self.source.config.entries() {
+        for (key, command) in self.config.entries() {
             let is_filter = key.starts_with("filter.") && !key.ends_with(".required");
             if is_filter && !command.is_empty() && !key.starts_with("filter.lfs.") {
                 // A filter may be a script of the project's. It must be the person's own, never an agent's.
@@ -82,7 +90,7 @@ impl<'a> Scratch<'a> {
     /// A merge driver works on the files around it, so it runs here, and only its scripts are the person's.
     fn with_full_paths(&self, command: &str) -> String {
         let word = |word: &str| {
-            let is_script = !word.starts_with('/') && self.source.root.join(word).is_file();
+            let is_script = !word.starts_with('/') && self.root.join(word).is_file();
             if is_script { format!("\"$NODGATE_CHECKOUT\"/{word}") } else { word.to_owned() }
         };
         command.split(' ').map(word).collect::<Vec<_>>().join(" ")

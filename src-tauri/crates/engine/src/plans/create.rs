@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::locate::{DEFAULT_PLAN, MANIFEST, inside, manifest};
 use super::update;
 
+const MESSAGE_FILES: &str = ".agents/attachments/messages";
 const LARGEST_ATTACHMENT: usize = 20 * 1024 * 1024;
 
 /// Makes an empty plan and gives its path. One with a name is entered in the manifest.
@@ -50,6 +51,16 @@ pub fn plan(repo: &Path, name: Option<&str>) -> Result<String> {
 
 /// Stores a file among the attachments and gives its path. The same file twice is stored once.
 pub fn attachment(repo: &Path, name: &str, base64: &str) -> Result<String> {
+    store(repo, ATTACHMENTS, name, base64)
+}
+
+/// The same for a file that goes with a message, in a folder that git ignores.
+pub fn untracked_attachment(repo: &Path, name: &str, base64: &str) -> Result<String> {
+    write_new(repo, &format!("{MESSAGE_FILES}/.gitignore"), b"*\n")?;
+    store(repo, MESSAGE_FILES, name, base64)
+}
+
+fn store(repo: &Path, folder: &str, name: &str, base64: &str) -> Result<String> {
     let bytes = BASE64_STANDARD
         .decode(base64)
         .map_err(|cause| Error::new(ErrorCode::BadUsage, text!("{name} did not arrive whole: {cause}")))?;
@@ -65,7 +76,7 @@ pub fn attachment(repo: &Path, name: &str, base64: &str) -> Result<String> {
     let mut count = 1;
     loop {
         let number = if count == 1 { String::new() } else { format!("-{count}") };
-        let path = format!("{ATTACHMENTS}/{stem}{number}{extension}");
+        let path = format!("{folder}/{stem}{number}{extension}");
         let same = || {
             let file = repo.join(&path);
             fs::symlink_metadata(&file).is_ok_and(|known| known.is_file())
@@ -85,7 +96,7 @@ fn slug(name: &str) -> String {
 }
 
 /// On Windows, `con.md` is the console.
-fn stem(name: &str) -> String {
+pub fn stem(name: &str) -> String {
     let slug = slug(name);
     if nodgate_core::names::fits_windows(&slug) { slug } else { slug + "-file" }
 }

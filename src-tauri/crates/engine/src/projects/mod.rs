@@ -72,6 +72,16 @@ impl ProjectContext {
         self.folder.join("deleted-tasks.json")
     }
 
+    pub fn ensure_takes_requests(&self) -> EngineResult<()> {
+        if self.record.sample {
+            let message =
+                text!("The sample's practice agents follow a script, and cannot take on a wish of yours.");
+            let error = Error::new(ErrorCode::NoAgent, message);
+            return Err(error.hint(text!("Open a project of your own, with a real agent.")).into());
+        }
+        Ok(())
+    }
+
     pub fn root(&self) -> &Path {
         Path::new(&self.record.path)
     }

@@ -150,7 +150,9 @@ mod tests {
             worker: "claude".into(),
             role,
             purpose,
+            earlier_requests: Vec::new(),
             messages: vec![Message {
+                by_person: false,
                 at: 0,
                 from: "Advisor".into(),
                 to: "Task 2.1".into(),

@@ -162,7 +162,7 @@ impl Engine {
     /// needs more than was granted, it asks. While either file is unreadable, or another branch is checked out,
     /// the last reading stands.
     pub(crate) fn refresh(&self, run: &RunId) -> EngineResult<()> {
-        self.refresh_with(run, None)
+        self.refresh_with(run, None, None)
     }
 
     /// Refreshes a run if the project's settings are no longer those that it has read.
@@ -172,8 +172,18 @@ impl Engine {
         if self.project(&project)?.settings_stamp()? == read { Ok(()) } else { self.refresh(run) }
     }
 
+    /// Adds a task in the same step that asks for whatever more it needs.
+    pub(crate) fn add_task(&self, run: &RunId, task: TaskSpec) -> EngineResult<()> {
+        self.refresh_with(run, None, Some(task))
+    }
+
     /// `builder` joins the team, even where the run names another.
-    fn refresh_with(&self, run: &RunId, builder: Option<WorkerId>) -> EngineResult<()> {
+    fn refresh_with(
+        &self,
+        run: &RunId,
+        builder: Option<WorkerId>,
+        added: Option<TaskSpec>,
+    ) -> EngineResult<()> {
         let project = self.project_of(run)?;
         let _revising = project.locks.revising.lock();
         let mut also =
@@ -210,6 +220,7 @@ impl Engine {
                 known.iter().filter(|task| !task.removed).map(|task| &task.spec.plan.id).collect();
             tasks.retain(|task| known.contains(&task.plan.id));
         }
+        tasks.extend(added);
         let (mut setup, workers) =
             self.read_setup(&project, origin, policy, project.workers(&self.home)?, &mut tasks, also)?;
         // What a run teaches counts from the next one on.
@@ -279,7 +290,7 @@ impl Engine {
         let origin = self.run(run, |run| run.header.origin.clone())?;
         task.map_or(Ok(()), |task| self.ensure_not_landed_elsewhere(run, &origin, task))?;
         self.cancel_overlapping(&self.overlapping_runs(&origin, &task.into_iter().collect(), Some(run))?)?;
-        self.refresh_with(run, builder)?;
+        self.refresh_with(run, builder, None)?;
         let applied = self.apply(run, input);
         self.follow_plan(run);
         applied

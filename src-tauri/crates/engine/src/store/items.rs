@@ -38,6 +38,9 @@ pub fn apply(db: &Connection, change: &ItemChange) -> EngineResult<Item> {
             let item = Item { open: *open, set_aside, snoozed_until, line: line.clone(), ..before };
             update(db, item, body.as_ref())
         }
+        ItemChange::Reassign { id, task } => {
+            update(db, Item { task: Some(task.clone()), ..get(db, id)? }, None)
+        }
         ItemChange::Reword { id, title, text } => {
             let item = Item { title: title.clone(), line: text.clone(), ..get(db, id)? };
             update(db, item, Some(&Body::Notice(text.clone())))

@@ -107,6 +107,13 @@ pub fn list(db: &Connection, project: Option<&ProjectId>) -> EngineResult<Vec<Ru
     Ok(readable.collect())
 }
 
+pub fn conversations(db: &Connection, project: &ProjectId) -> EngineResult<Vec<RunSummary>> {
+    let sql = "SELECT summary FROM runs
+               WHERE project = ? AND iif(json_valid(summary), summary ->> 'is_conversation', NULL)
+               ORDER BY number DESC LIMIT ?";
+    all(db, sql, params![project.as_str(), LISTED], |row| json(row, 0))
+}
+
 /// The id and the title of every task that a run of this plan has had.
 pub fn task_titles(db: &Connection, project: &ProjectId, plan: &str) -> EngineResult<Vec<(String, String)>> {
     let sql = "SELECT DISTINCT iif(json_valid(task), task ->> '$.spec.plan.id', NULL),

@@ -10,11 +10,11 @@ import { FileTree } from "../../../components/FileTree";
 import { Lines } from "../../../components/Lines";
 import { Page, Section } from "../../../components/Screen";
 import { TextLink } from "../../../components/TextLink";
-import { go } from "../../../state/navigation";
+import { go, placeOf } from "../../../state/navigation";
 import { sentence, size } from "../../../text/format";
 import { plural, t, worded } from "../../../text/language";
 import { useDecision } from "../decision";
-import { Headline, ItemPane, type ItemProps } from "../ItemPane";
+import { Headline, ItemPane, type ItemProps, useOrigin } from "../ItemPane";
 import { Attached } from "./Attached";
 import { Extras } from "./Extras";
 import { Prompts } from "./Prompts";
@@ -63,7 +63,8 @@ function OpenSheet({ item, sheet, onDecided }: Props) {
   const { choices, choose, include, settle, files, bytes, listings, ticks } = useSelection(item, sheet);
   const decision = useDecision(item.id, () => onDecided([item.id]), settle);
 
-  const showRun = () => go({ screen: "runs", run: item.run ?? undefined }, item.project);
+  const { run } = useOrigin(item);
+  const showRun = () => go(run ? placeOf(run) : { screen: "runs", run: item.run ?? undefined }, item.project);
   const questions = sheet.questions && (
     <OpeningQuestions
       item={item}

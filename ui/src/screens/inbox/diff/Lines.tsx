@@ -1,9 +1,11 @@
 // Lines of a diff. While a proposal is open, a line's number is the button that comments on it.
 
+import { Pencil } from "lucide-react";
 import { memo } from "react";
 import type { DiffLine, DiffLineKind } from "../../../api/protocol";
 import { t } from "../../../text/language";
 import type { Anchor } from "../review";
+import { editLine } from "./LineEditor";
 import styles from "./Lines.module.css";
 import type { Painted } from "./paint";
 import type { Pair } from "./pairs";
@@ -66,6 +68,16 @@ export const Line = memo(function Line(props: Props & { line: DiffLine; side?: "
       )}
       <span className={styles.sign}>{SIGNS[line.kind]}</span>
       <Text className={styles.text}>{pieces ?? unmasked(line.text)}</Text>
+      {draft && anchor && !anchor.removed && (
+        <button
+          type="button"
+          className={styles.edit}
+          aria-label={t("Edit line {line}", { line: anchor.line })}
+          onClick={() => editLine({ path, line: anchor.line, was: line.text })}
+        >
+          <Pencil />
+        </button>
+      )}
     </div>
   );
 });

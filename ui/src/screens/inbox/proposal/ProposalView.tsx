@@ -10,11 +10,13 @@ import { Button } from "../../../components/Button";
 import { deferred } from "../../../components/deferred";
 import { useKey } from "../../../components/keys";
 import { WithCode } from "../../../components/Message";
+import { AlsoGive } from "../../../features/tasks/AlsoGive";
 import { Verification } from "../../../features/tasks/Verification";
 import { wordsIn } from "../../../state/discarded";
 import { t } from "../../../text/language";
 import { announce } from "../decision";
 import { Changes, type Spot } from "../diff/Changes";
+import { LineEditor } from "../diff/LineEditor";
 import { Headline, ItemPane, type ItemProps, Unsent, useOrigin } from "../ItemPane";
 import { draftKey, useReview } from "../review";
 import { useAfterwards } from "./afterwards";
@@ -22,12 +24,15 @@ import { useDeciding } from "./deciding";
 import { Evidence } from "./Evidence";
 import { Outcome } from "./Outcome";
 import styles from "./ProposalView.module.css";
+import { OwnEdits, TakeOver } from "./TakeOver";
+import { Versions } from "./Versions";
 
 const Markdown = deferred(async () => (await import("../../../components/Markdown")).default);
 
 export function ProposalView({ item, proposal, onDecided }: ItemProps & { proposal: Proposal }) {
   const [scroller, setScroller] = useState<HTMLDivElement | null>(null);
-  const { task } = useOrigin(item);
+  const { run, task } = useOrigin(item);
+  const editable = item.open && proposal.files.length > 0 && !proposal.combined;
   const [evidence, setEvidence] = useState<HTMLDivElement | null>(null);
   const [spot, setSpot] = useState<Spot>();
   const deciding = useDeciding(item, proposal, onDecided);
@@ -41,12 +46,20 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
   return (
     <ItemPane
       item={item}
-      tools={<Save item={item} proposal={proposal} />}
+      tools={
+        <>
+          <AlsoGive run={run} task={task?.item === item.id ? task : undefined} />
+          {editable && <TakeOver item={item} />}
+          <Save item={item} proposal={proposal} />
+        </>
+      }
       {...(undecided ? deciding : afterwards)}
     >
       <div ref={setScroller} className={styles.scroller}>
         <div ref={setEvidence} className={styles.evidence}>
           <Outcome item={item} proposal={proposal} />
+          {editable && <OwnEdits item={item} />}
+          {editable && <LineEditor item={item} onEdited={() => scroller?.scrollTo({ top: 0 })} />}
           <Headline title={proposal.title}>
             {proposal.state.type !== "reviewed" && (
               <p className="prose">
@@ -55,7 +68,11 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
             )}
           </Headline>
           {proposal.state.type === "landed" && <Unsent text={unsent} />}
-          <Evidence item={item} proposal={proposal} onShow={setSpot} />
+          {proposal.alternatives.length > 0 ? (
+            <Versions item={item} proposal={proposal} onShow={setSpot} />
+          ) : (
+            <Evidence item={item} proposal={proposal} onShow={setSpot} />
+          )}
           {item.run && task?.item === item.id && <Verification run={item.run} task={task} />}
           {proposal.report !== null && (
             <section aria-label={t("Report")} className={styles.report}>

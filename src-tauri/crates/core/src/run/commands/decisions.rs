@@ -11,7 +11,8 @@ use crate::run::outages::Outage;
 use crate::run::phase::{GateWork, Hold, Phase};
 use crate::run::step::Step;
 use crate::run::{
-    Feedback, TaskIndex, budget, final_check, gates, items, proposals, questions, suggestion, trial,
+    Feedback, Snapshot, TaskIndex, alternatives, budget, final_check, gates, items, kinds, proposals,
+    questions, suggestion, trial,
 };
 use crate::words;
 
@@ -88,6 +89,7 @@ pub fn approve(step: &mut Step, item: &ItemId, with_parents: bool, commit: Commi
                     "Approve them in order, or approve this one together with what it builds on."
                 )));
             }
+            let at = alternatives::adopt(step, at);
             queue.extend([at].into_iter().filter(|&at| proposals::awaits_decision(step.run, at)));
             for approved in queue {
                 let choices = &mut step.edit(approved).commit_choices;
@@ -205,24 +207,49 @@ pub fn ensure_can_land(step: &Step) -> Result<()> {
     Err(Error::new(ErrorCode::NotLanded, why).hint(hint))
 }
 
+/// The task of a proposal that can still get a new version.
+fn revisable(step: &Step, item: &ItemId) -> Result<TaskIndex> {
+    steering::ensure_not_cancelled(step)?;
+    match subject(step, item)? {
+        Subject::Proposal(at) if integrate::is_combined(step.run, at) => {
+            let error =
+                Error::new(ErrorCode::BadUsage, text!("A combined result has no one builder to go back to."));
+            Err(error
+                .hint(text!("Reject it and run a changed task graph, or approve it and delegate the rest.")))
+        }
+        Subject::Proposal(at) if proposals::awaits_decision(step.run, at) => Ok(at),
+        _ => Err(stale()),
+    }
+}
+
+/// The person's edits to `paths` are a new version, which passes every gate again.
+pub fn take_edits(step: &mut Step, item: &ItemId, snapshot: Snapshot, paths: &[String]) -> Result<()> {
+    let at = revisable(step, item)?;
+    step.halt(at, Phase::Pending, text!("You edited it."));
+    clashes::unsettle_descendants(step, at, |task| {
+        text!("It builds on task {task}, which is being changed.")
+    });
+    questions::hear(
+        step,
+        at,
+        text!("I edited {paths} myself. Keep what I meant.", paths = words::list(paths)),
+    );
+    let task = step.edit(at);
+    task.round += 1;
+    task.counters = Counters::default();
+    task.brought_back = true;
+    step.tell(at, Tone::Plain, |task| text!("Task {task} is checked again, with your edits."));
+    kinds::take_replay(step, at, snapshot, false);
+    Ok(())
+}
+
 pub fn ask_for_changes(
     step: &mut Step,
     item: &ItemId,
     note: String,
     mut comments: Vec<Comment>,
 ) -> Result<()> {
-    steering::ensure_not_cancelled(step)?;
-    let at = match subject(step, item)? {
-        Subject::Proposal(at) if integrate::is_combined(step.run, at) => {
-            let error =
-                Error::new(ErrorCode::BadUsage, text!("A combined result has no one builder to go back to."));
-            return Err(error.hint(text!(
-                "Reject it and run a changed task graph, or approve it and delegate the rest."
-            )));
-        }
-        Subject::Proposal(at) if proposals::awaits_decision(step.run, at) => at,
-        _ => return Err(stale()),
-    };
+    let at = revisable(step, item)?;
     comments.retain(|comment| !comment.text.trim().is_empty());
     if note.trim().is_empty() && comments.is_empty() {
         return Err(Error::new(ErrorCode::BadUsage, text!("There is nothing to send."))
@@ -235,8 +262,7 @@ pub fn ask_for_changes(
     // Reviewers read it too, or they would take the change for something unasked.
     let remarks: String =
         comments.iter().map(|comment| format!("\n{}: {}", comment.path, comment.text)).collect();
-    let name = questions::task_name(step.run, at);
-    questions::say(step, at, text!("You"), &name, (note.clone() + &remarks).into());
+    questions::hear(step, at, (note.clone() + &remarks).into());
     let task = step.edit(at);
     task.feedback = vec![Feedback::Person { note, comments }];
     task.counters = Counters::default();

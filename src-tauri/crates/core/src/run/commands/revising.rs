@@ -6,7 +6,7 @@ use nodgate_protocol::*;
 
 use crate::run::phase::{GateWork, Phase, QueueState};
 use crate::run::step::Step;
-use crate::run::{Consent, Feedback, Setup, Task, TaskSpec, items, trial};
+use crate::run::{Consent, Feedback, Setup, Task, TaskSpec, alternatives, items, trial};
 
 pub fn revise(step: &mut Step, mut specs: Vec<TaskSpec>, setup: Setup, consent: Consent) {
     if !std::mem::replace(&mut step.run.header.setup, setup).checks_alike(&step.run.header.setup) {
@@ -14,12 +14,14 @@ pub fn revise(step: &mut Step, mut specs: Vec<TaskSpec>, setup: Setup, consent: 
     }
     step.run.header.narrow(&mut specs);
     let listed: HashSet<_> = specs.iter().map(|spec| spec.plan.id.clone()).collect();
-    for spec in specs {
+    for spec in specs.into_iter().filter(|spec| spec.alternative_to.is_none()) {
         follow(step, spec);
     }
+    alternatives::follow_originals(step);
     for at in step.run.indices() {
         let task = &step.run.tasks[at];
-        if *task.phase() == Phase::Pending && !task.has_started() && !listed.contains(task.id()) {
+        let id = task.spec.alternative_to.as_ref().unwrap_or(task.id());
+        if *task.phase() == Phase::Pending && !task.has_started() && !listed.contains(id) {
             step.move_to(at, Phase::Removed);
         }
     }

@@ -8,8 +8,8 @@ use crate::run::phase::{GateWork, Hold, PassState, Phase};
 use crate::run::step::Step;
 use crate::run::substeps::SubStep;
 use crate::run::{
-    Feedback, Run, TaskIndex, TaskKind, final_check, items, kinds, proposals, questions, retry, staffing,
-    trial,
+    Feedback, Run, TaskIndex, TaskKind, alternatives, final_check, items, kinds, proposals, questions, retry,
+    staffing, trial,
 };
 
 #[derive(Debug, Clone)]
@@ -28,6 +28,10 @@ pub enum Steer {
         text: String,
     },
     MarkDone,
+    /// `worker` builds it too, and the person chooses between the results.
+    AlsoGive {
+        worker: WorkerId,
+    },
 }
 
 pub fn actions(run: &Run, at: TaskIndex) -> Vec<TaskAction> {
@@ -55,8 +59,12 @@ pub fn actions(run: &Run, at: TaskIndex) -> Vec<TaskAction> {
         (TaskAction::Note, live && !ended && built_here),
         (
             TaskAction::MarkDone,
-            (halted || task.hold == Some(Hold::Plan)) && built_here && run.unlanded_ancestors(at).is_empty(),
+            (halted || task.hold == Some(Hold::Plan))
+                && built_here
+                && task.spec.alternative_to.is_none()
+                && run.unlanded_ancestors(at).is_empty(),
         ),
+        (TaskAction::AlsoGive, !ended && alternatives::can_add(run, at)),
     ]
     .into_iter()
     .filter(|(_, possible)| *possible && !run.header.cancelled)
@@ -64,10 +72,12 @@ pub fn actions(run: &Run, at: TaskIndex) -> Vec<TaskAction> {
     .collect()
 }
 
+pub fn find(run: &Run, id: &TaskId) -> Result<TaskIndex> {
+    run.index_of(id).ok_or_else(|| Error::missing(text!("There is no task {id} in this run.")))
+}
+
 pub fn steer(step: &mut Step, id: &TaskId, steer: Steer) -> Result<()> {
-    let Some(at) = step.run.index_of(id) else {
-        return Err(Error::missing(text!("There is no task {id} in this run.")));
-    };
+    let at = find(step.run, id)?;
     let (action, refusal) = match steer {
         Steer::Stop => (TaskAction::Stop, text!("Task {id} cannot be stopped as it is now.")),
         Steer::Resume => (TaskAction::Resume, text!("Task {id} cannot be resumed as it is now.")),
@@ -76,6 +86,9 @@ pub fn steer(step: &mut Step, id: &TaskId, steer: Steer) -> Result<()> {
         Steer::Waive { .. } => (TaskAction::Waive, text!("Task {id} cannot be let through as it is now.")),
         Steer::Note { .. } => (TaskAction::Note, text!("Task {id} cannot be sent a note as it is now.")),
         Steer::MarkDone => (TaskAction::MarkDone, text!("Task {id} cannot be marked done as it is now.")),
+        Steer::AlsoGive { .. } => {
+            (TaskAction::AlsoGive, text!("Task {id} cannot be given to one more agent as it is now."))
+        }
     };
     ensure_not_cancelled(step)?;
     if !actions(step.run, at).contains(&action) {
@@ -91,6 +104,7 @@ pub fn steer(step: &mut Step, id: &TaskId, steer: Steer) -> Result<()> {
         Steer::Retry { worker } => try_again(step, at, worker)?,
         Steer::Waive { reason } => waive(step, at, reason.trim())?,
         Steer::Note { text } => questions::note(step, at, &text)?,
+        Steer::AlsoGive { worker } => alternatives::add(step, at, worker)?,
         Steer::MarkDone => {
             step.halt(at, Phase::Done(None), text!("Marked done"));
             let task = step.edit(at);
@@ -115,16 +129,8 @@ pub fn ensure_not_cancelled(step: &Step) -> Result<()> {
 
 pub fn try_again(step: &mut Step, at: TaskIndex, worker: Option<WorkerId>) -> Result<()> {
     let task = &step.run.tasks[at];
-    let mut builders = step.run.header.setup.team.candidates(Role::Builder, None);
-    staffing::keep_eligible(step.run, at, &mut builders);
-    if let Some(worker) =
-        worker.as_ref().filter(|&worker| !builders.iter().any(|builder| builder.id == *worker))
-    {
-        return Err(Error::new(
-            ErrorCode::NoAgent,
-            text!("There is no builder called \"{worker}\" for this task."),
-        )
-        .hint(text!("Choose one of the agents that are set up to build.")));
+    if let Some(worker) = &worker {
+        staffing::ensure_can_build(step.run, at, worker)?;
     }
     let other = worker
         .filter(|worker| task.attempt.builder.as_ref().is_none_or(|assignee| assignee.worker.id != *worker));

@@ -8,6 +8,7 @@ pub(super) mod fix_first;
 mod hook;
 mod monitor;
 mod parts;
+mod reply;
 pub(super) mod review;
 mod scope;
 mod self_review;
@@ -42,6 +43,7 @@ macro_rules! gates {
 }
 
 gates! {
+    Reply(reply::ReplyGate),
     Scope(scope::ScopeGate),
     SelfReview(self_review::SelfReviewGate),
     Monitor(monitor::MonitorGate),

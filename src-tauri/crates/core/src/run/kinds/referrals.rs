@@ -83,10 +83,9 @@ pub fn decide(step: &mut Step, item: &ItemId, answer: ReferralAnswer) -> Result<
 
 /// Without words it is a yes to everything.
 pub fn decide_in_words(step: &mut Step, at: TaskIndex, referral: Referral, text: &str) {
-    let name = questions::task_name(step.run, at);
     let agrees = text.trim().is_empty();
     if !agrees {
-        questions::say(step, at, text!("You"), &name, text.into());
+        questions::hear(step, at, text.into());
     }
     match referral {
         Referral::Contract { blueprint, .. } if agrees => accept(step, at, blueprint),

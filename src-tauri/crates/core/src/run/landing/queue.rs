@@ -10,7 +10,7 @@ use crate::run::gates::checks;
 use crate::run::kinds::integrate;
 use crate::run::phase::{Phase, QueueState};
 use crate::run::step::Step;
-use crate::run::{Check, Effect, Land, Parent, Run, TaskIndex, gates, proposals};
+use crate::run::{Check, Effect, Land, Parent, Run, TaskIndex, alternatives, gates, proposals};
 
 /// How many trees are checked at once.
 const DEPTH: usize = 4;
@@ -100,6 +100,7 @@ pub fn is_clear(run: &Run, at: TaskIndex) -> bool {
     let task = &run.tasks[at];
     *task.phase() == (Phase::Proposed { obstacle: None })
         && proposals::is_for_the_person(run, at)
+        && !alternatives::is_undecided(run, at)
         && task.attempt.doubts.is_empty()
         && task.attempt.revision.as_ref().is_some_and(|revision| {
             let reviewed = revision.reviews.iter().all(|review| {

@@ -5,7 +5,7 @@ use nodgate_protocol::*;
 use crate::findings;
 use crate::run::kinds::integrate;
 use crate::run::landing::{queue, undo};
-use crate::run::{Run, TaskIndex, proposals};
+use crate::run::{Run, TaskIndex, alternatives, proposals};
 
 impl Run {
     /// Fills in what a stored proposal leaves out: how it stands to the run's other tasks, and its reviews' names.
@@ -22,6 +22,7 @@ impl Run {
         };
         match proposal.state {
             ProposalState::Open { .. } => {
+                proposal.alternatives = alternatives::describe(self, at);
                 proposal.builds_on = undecided(queue::must_land_first(self, at)).collect();
                 proposal.withdraws = undecided(self.descendants(at)).map(|change| change.item).collect();
             }

@@ -13,8 +13,11 @@ use crate::words;
 impl Run {
     pub fn summary(&self) -> RunSummary {
         let header = &self.header;
-        let work =
-            self.indices().filter(|&at| self.dependencies.strategist != Some(at)).map(|at| &self.tasks[at]);
+        let work = self
+            .indices()
+            .filter(|&at| self.dependencies.strategist != Some(at))
+            .map(|at| &self.tasks[at])
+            .filter(|task| task.spec.alternative_to.is_none());
         RunSummary {
             id: header.id.clone(),
             project: header.origin.project.clone(),
@@ -30,6 +33,7 @@ impl Run {
             minutes_left: estimates::minutes_left(self),
             consent: header.consent_item.clone(),
             stopped: header.stopped,
+            is_conversation: header.policy.pipeline.replies(),
             trial: trial::view(self),
         }
     }
@@ -105,23 +109,25 @@ impl Run {
 
     /// Each task that is still part of the run, with where it stands unless the plan's own status says that.
     pub fn plan_progress(&self) -> impl Iterator<Item = (&TaskId, Option<TaskProgress>)> {
-        self.tasks.iter().filter(|task| !task.is_removed()).map(|task| {
-            let state = task.state();
-            let pause = task.pause();
-            let plan_says_it = match state {
-                TaskState::Pending => pause.is_none(),
-                TaskState::Cancelled => self.header.cancelled,
-                state => state == TaskState::Done,
-            };
-            let progress = (!plan_says_it).then(|| TaskProgress {
-                run: self.header.id.clone(),
-                task: task.id().clone(),
-                title: task.spec.plan.title.clone(),
-                state,
-                pause,
-            });
-            (task.id(), progress)
-        })
+        self.tasks.iter().filter(|task| !task.is_removed() && task.spec.alternative_to.is_none()).map(
+            |task| {
+                let state = task.state();
+                let pause = task.pause();
+                let plan_says_it = match state {
+                    TaskState::Pending => pause.is_none(),
+                    TaskState::Cancelled => self.header.cancelled,
+                    state => state == TaskState::Done,
+                };
+                let progress = (!plan_says_it).then(|| TaskProgress {
+                    run: self.header.id.clone(),
+                    task: task.id().clone(),
+                    title: task.spec.plan.title.clone(),
+                    state,
+                    pause,
+                });
+                (task.id(), progress)
+            },
+        )
     }
 }
 

@@ -2,6 +2,7 @@
 //! says how each job ends.
 
 mod advice;
+mod alternatives;
 mod autonomy;
 mod contract;
 mod failures;
@@ -264,6 +265,9 @@ impl World {
         for change in output.items {
             match change {
                 ItemChange::Open { item, body } => self.items.push((item, body)),
+                ItemChange::Reassign { id, task } => {
+                    self.items.iter_mut().find(|stored| stored.0.id == id).unwrap().0.task = Some(task);
+                }
                 ItemChange::Reword { id, title, text } => {
                     let stored = self.items.iter_mut().find(|stored| stored.0.id == id).unwrap();
                     *stored = (Item { title, line: text.clone(), ..stored.0.clone() }, Body::Notice(text));

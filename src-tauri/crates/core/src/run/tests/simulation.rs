@@ -146,11 +146,12 @@ impl Simulation {
                     waive,
                     Steer::Note { text: "Hi.".into() },
                     Steer::MarkDone,
+                    Steer::AlsoGive { worker: "codex".into() },
                 ];
                 let task = world.run.tasks[pick % world.run.tasks.len()].id().clone();
                 Input::Steer {
                     task,
-                    steer: steers.get(dice % 10).cloned().unwrap_or(Steer::Retry { worker: None }),
+                    steer: steers.get(dice % 11).cloned().unwrap_or(Steer::Retry { worker: None }),
                 }
             }
             (6, ..) if dice < 150 => return self.edit_plan(pick),

@@ -52,7 +52,7 @@ impl ActiveTurn<'_> {
         let mut spec = agent.process_spec(agents::Turn {
             worker: agent.worker,
             role: turn.role,
-            task: turn.task.plan.id.as_str(),
+            task: turn.task.alternative_to.as_ref().unwrap_or(&turn.task.plan.id).as_str(),
             round: turn.round,
             prompt: self.prompt(
                 &folder.root(),

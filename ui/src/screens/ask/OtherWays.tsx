@@ -1,15 +1,15 @@
-// "Describe what you want": starts a contract run, one of its steps alone, or an autonomous session.
+// The more thorough ways to meet a wish: a contract run, one of its steps alone, or an autonomous session.
 
-import { MessageSquarePlus } from "lucide-react";
 import { useState } from "react";
 import { useCall } from "../../api/cache";
-import type { ProjectId, RunView } from "../../api/protocol";
+import type { Project, ProjectId, RunView } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Checkbox, Choice, NoteField } from "../../components/Fields";
 import { FormDialog } from "../../components/Overlay";
 import { RefusedInline } from "../../components/Refused";
-import { useDraft } from "../../state/drafts";
+import { useWish } from "../../state/drafts";
 import { goToRun, unlessMoved } from "../../state/navigation";
+import { useOpenPlan } from "../../state/openPlan";
 import { useRunOptions } from "../../state/runOptions";
 import { type KeyOf, t, worded } from "../../text/language";
 
@@ -38,26 +38,28 @@ const WAYS = worded(
     }) satisfies Record<string, [string, string]>,
 );
 
-interface Props {
-  project: ProjectId;
-  /** The open plan, which gets the tasks of a larger wish. */
-  plan: string | null;
-}
-
-export function DescribeButton(props: Props) {
+export function OtherWaysButton({ project }: { project: Project }) {
   const [open, setOpen] = useState(false);
+  const plan = useOpenPlan(project);
   return (
     <>
-      <Button icon={MessageSquarePlus} onPress={() => setOpen(true)}>
-        {t("Describe what you want")}
+      <Button variant="quiet" onPress={() => setOpen(true)}>
+        {t("Other ways…")}
       </Button>
-      {open && <Describe {...props} onClose={() => setOpen(false)} />}
+      {open && <OtherWays project={project.id} plan={plan} onClose={() => setOpen(false)} />}
     </>
   );
 }
 
-function Describe({ project, plan, onClose }: Props & { onClose: () => void }) {
-  const draft = useDraft(`describe ${project}`, { wish: "" });
+interface Props {
+  project: ProjectId;
+  /** The open plan, which gets the tasks of a larger wish. */
+  plan: string | null;
+  onClose: () => void;
+}
+
+function OtherWays({ project, plan, onClose }: Props) {
+  const draft = useWish(project);
   const { wish } = draft.value;
   const [way, setWay] = useState<KeyOf<typeof WAYS>>("run");
   const [lite, setLite] = useState(false);
@@ -92,7 +94,7 @@ function Describe({ project, plan, onClose }: Props & { onClose: () => void }) {
   const { error, isPending } = calls[way];
   return (
     <FormDialog
-      label={t("Describe what you want")}
+      label={t("Other ways to have it done")}
       submit={t("Start")}
       draft={draft}
       isDisabled={takesWish && !wish.trim()}
@@ -100,14 +102,15 @@ function Describe({ project, plan, onClose }: Props & { onClose: () => void }) {
       onSubmit={start}
       onClose={onClose}
     >
-      <NoteField
-        label={t("What you want")}
-        placeholder={t("For example: let people reset their password by e-mail")}
-        autoFocus
-        isDisabled={!takesWish}
-        {...draft.field("wish")}
-      />
       <Choice label={t("What to do")} choices={WAYS()} value={way} onChange={setWay} />
+      {takesWish && (
+        <NoteField
+          label={t("Your wish")}
+          placeholder={t("For example: let people reset their password by e-mail")}
+          autoFocus
+          {...draft.field("wish")}
+        />
+      )}
       <Checkbox isSelected={lite} onChange={setLite}>
         {t("A small change: one review, a lower bar and at most two rounds")}
       </Checkbox>
