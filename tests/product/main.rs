@@ -30,6 +30,7 @@ mod languages;
 mod losses;
 mod main_job;
 mod mcp;
+mod merging;
 mod observer;
 mod onboarding;
 mod pipeline;

@@ -75,7 +75,7 @@ fn edits_in_the_diff_and_in_an_editor_become_one_new_version() {
     window.see("You have edited 2 files");
     access::passes_axe(&window);
     window.press("Check my edits");
-    window.choose_item("Review this change");
+    window.press("Show the latest version");
     window.see_in("article", "mine.txt");
     window.press("Approve");
     eventually("it lands", || fs::read_to_string(project.join("mine.txt")));
@@ -93,7 +93,7 @@ fn two_agents_versions_are_compared_and_the_approved_one_lands() {
     window.press("Inbox");
     window.choose_item("Write the greeting");
     window.press("Also give to");
-    window.choose("second");
+    window.click("//*[@role='menuitem'][contains(., 'second')]");
     window.see("Switch to this one");
     access::passes_axe(&window);
     window.press("Switch to this one");

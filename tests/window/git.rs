@@ -150,3 +150,29 @@ fn a_run_can_land_on_a_branch_of_its_own() {
     assert_eq!(desktop.git(&project, &["show", "trial:greeting.txt"]), "hello");
     assert_eq!(desktop.git(&project, &["log", "--format=%s", "main"]), "Start");
 }
+
+#[test]
+fn an_agent_sorts_out_a_clash_in_get_latest() {
+    let desktop = Desktop::start();
+    let project = project::with_builder(&desktop, "echo 'Dark rye 3' > menu.txt", &[("menu.txt", "Rye\n")]);
+    let git = |arguments: &str| desktop.git(&project, &arguments.split(' ').collect::<Vec<_>>());
+    git("init --quiet --bare ../remote.git");
+    git("remote add origin ../remote.git");
+    desktop.write("greeter/menu.txt", "Rye 3\n");
+    git("commit --all --message=Theirs");
+    git("push --quiet origin main");
+    git("reset --hard HEAD~");
+    desktop.write("greeter/menu.txt", "Dark rye\n");
+    git("commit --all --message=Mine");
+
+    let window = desktop.open_folder(&project);
+    window.click("//footer//button[contains(., 'main')]");
+    window.choose("Get latest");
+    window.press("Get it");
+    window.press("Have an agent sort this out");
+    window.press("Share and start");
+    window.press("Review 1 change");
+    window.press("Approve");
+    window.see("Approved “Merge the latest from origin”");
+    assert_eq!(git("rev-parse HEAD^2"), git("rev-parse origin/main"));
+}

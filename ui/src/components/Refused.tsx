@@ -32,6 +32,7 @@ const READINGS = worded(
     no_identity: { title: t("Git does not know who you are"), safe: untouched() },
     local_edits: { title: t("Your own edits are in the way"), safe: untouched() },
     behind: { title: t("There is newer work to get first"), safe: untouched() },
+    clash: { title: t("Your work and the latest clash") },
     plan_missing: { title: t("There is no plan yet") },
     plan_invalid: { title: t("The plan cannot run as it is"), safe: untouched() },
     plan_changed: { title: t("The plan was changed elsewhere"), safe: t("Nothing was overwritten.") },

@@ -33,6 +33,8 @@ pub enum Git {
     },
     /// Get the latest from the remote; on a conflict nothing changes
     Pull,
+    /// Have an agent merge the latest commits where they clash with yours
+    SortOut(crate::args::Start),
     /// Publish the branch
     Push,
     /// Start tracking a folder that is no repository
@@ -50,6 +52,11 @@ pub fn git(session: &Session, chore: Git) -> Result<Reply> {
         Git::Save { message } => client.call(GitSave { project: session.project()?, message }),
         Git::Switch { branch } => client.call(GitSwitch { project: session.project()?, branch }),
         Git::Pull => client.call(GitPull { project: session.project()? }),
+        Git::SortOut(flags) => {
+            let project = session.project()?;
+            let begin = |options| client.call(GitSortOut { project, options });
+            return crate::runs::start_with(session, RunOptions::default(), &flags, begin);
+        }
         Git::Push => client.call(GitPush { project: session.project()? }),
         Git::Track { dry_run } => return track(session, dry_run),
         Git::Identity { name, email } => {

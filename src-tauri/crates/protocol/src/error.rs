@@ -17,6 +17,8 @@ nouns! {
         LocalEdits,
         /// The remote has commits that are not here. `git/pull` mends it.
         Behind,
+        /// The remote's commits clash with those here. `git/sort_out` mends it.
+        Clash,
         /// Anything else that git stands in the way of, such as a rebase.
         RepositoryNotReady,
         PlanMissing,

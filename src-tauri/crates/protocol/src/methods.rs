@@ -134,6 +134,8 @@ methods! {
     "git/switch" GitSwitch { pub project: ProjectId, pub branch: String } -> GitState => changes [Git, Plans];
     /// Merges in the remote's commits. On a conflict nothing changes.
     "git/pull" GitPull { pub project: ProjectId } -> GitState => changes [Git, Plans];
+    /// Starts a run in which an agent merges commits that clash. It lands as a merge once the person approves.
+    "git/sort_out" GitSortOut { pub project: ProjectId, pub options: RunOptions } -> RunView;
     "git/push" GitPush { pub project: ProjectId } -> GitState => changes [Git];
 
     /// Puts work on a branch of its own on the latest trunk, and starts a run that checks, reviews and fixes it

@@ -14,6 +14,7 @@ import { type Asked, askChore, CHORES, type Chore, Repository, useChore } from "
 import { type Draft, useDraft } from "../../state/drafts";
 import { plural, t } from "../../text/language";
 import { IdentityFields, isFilledIn, NOBODY } from "./IdentityFields";
+import { SortOut } from "./SortOut";
 
 interface Props {
   asked: Asked;
@@ -80,7 +81,11 @@ function ChoreForm({ asked, perform, children, ...form }: FormProps) {
       onSubmit={send}
       onClose={close}
     >
-      {chore.error && <RefusedInline error={chore.error} onRetry={again} />}
+      {chore.error?.code === "clash" ? (
+        <SortOut project={asked.project} clash={chore.error} />
+      ) : (
+        chore.error && <RefusedInline error={chore.error} onRetry={again} />
+      )}
       {children}
       {asked.retry && <p className="muted small">{t("Afterwards, what was stopped is tried again.")}</p>}
     </FormDialog>

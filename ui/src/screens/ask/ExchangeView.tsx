@@ -84,7 +84,11 @@ function Standing({ run, exchange: { task, response }, detail }: Props & { detai
   }
   if (body?.type === "proposal" && body.proposal.state.type !== "withdrawn") {
     return (
-      <Callout tone={look.tone} title={detail?.item.line} action={open(t("See the change"))}>
+      <Callout
+        tone={task.state === "proposed" ? "active" : look.tone}
+        title={detail?.item.line}
+        action={open(t("See the change"))}
+      >
         <Message text={body.proposal.summary} />
       </Callout>
     );

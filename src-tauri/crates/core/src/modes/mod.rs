@@ -3,4 +3,5 @@
 pub mod contract;
 pub mod conversation;
 pub mod graph;
+pub mod merge;
 pub mod team;

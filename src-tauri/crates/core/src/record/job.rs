@@ -111,6 +111,8 @@ struct LandRecord {
     verified: bool,
     #[serde(default)]
     skip_hooks: bool,
+    #[serde(default)]
+    merges: Option<CommitId>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -21,7 +21,7 @@ use crate::run::markers::Marker;
 use crate::run::outcome::Snapshot;
 use crate::run::phase::{CurrentPhase, GateWork, Hold, PassState, Phase, QueueState};
 use crate::run::pipeline::Pipeline;
-use crate::run::spec::TaskSpec;
+use crate::run::spec::{Merge, TaskSpec};
 use crate::run::substeps::SubStep;
 use crate::run::task::Task;
 
@@ -95,6 +95,16 @@ struct TaskSpecRecord {
     scratch: bool,
     #[serde(default)]
     alternative_to: Option<TaskId>,
+    #[serde(default)]
+    merge: Option<Box<Merge>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Merge")]
+struct MergeRecord {
+    commit: CommitId,
+    patch: Snapshot,
+    clashing: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -348,6 +358,7 @@ struct BuilderReportRecord {
 stored_as! {
     Task: TaskRecord,
     TaskSpec: TaskSpecRecord,
+    Merge: MergeRecord,
     Phase: PhaseRecord,
     GateWork: GateWorkRecord,
     QueueState: QueueStateRecord,

@@ -156,6 +156,8 @@ pub struct Land {
     /// It was approved as one that passed, so it does not land as one that ran no test.
     pub verified: bool,
     pub skip_hooks: bool,
+    /// The second parent of its commit.
+    pub merges: Option<CommitId>,
 }
 
 /// A tree that passed the checks while it waited in the queue.

@@ -77,7 +77,7 @@ pub use self::outcome::*;
 use self::phase::Hold;
 pub use self::pipeline::*;
 pub use self::setup::Setup;
-pub use self::spec::TaskSpec;
+pub use self::spec::{Merge, TaskSpec};
 pub use self::step::{Output, step};
 use self::suggestion::Suggestion;
 pub use self::task::Task;

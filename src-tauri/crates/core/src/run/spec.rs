@@ -43,6 +43,17 @@ pub struct TaskSpec {
     pub scratch: bool,
     /// The task of which this is a copy for another builder.
     pub alternative_to: Option<TaskId>,
+    pub merge: Option<Box<Merge>>,
+}
+
+/// Commits that a task brings into the branch.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Merge {
+    /// The last of them, which becomes the second parent of the task's commit.
+    pub commit: CommitId,
+    /// What they change, with conflict markers in the `clashing` files.
+    pub patch: Snapshot,
+    pub clashing: Vec<String>,
 }
 
 impl TaskSpec {

@@ -19,6 +19,7 @@ pub(crate) mod graphs;
 pub(crate) mod inbox;
 mod language;
 mod mcp_hosts;
+mod merging;
 mod new_project;
 mod onboarding;
 mod plans;

@@ -127,7 +127,10 @@ impl<'a> Needs<'a> {
     ) -> EngineResult<ConsentRequest> {
         let checkout = self.project.checkout()?;
         let objects = self.project.objects(&checkout)?;
-        let given = self.tasks.iter().find_map(|task| task.given.as_ref());
+        let given = self
+            .tasks
+            .iter()
+            .find_map(|task| task.given.as_ref().or(task.merge.as_ref().map(|merge| &merge.patch)));
         let committed = match given {
             Some(work) => objects.patch(&work.commit)?.1,
             None => self.project.base_tree(&checkout, &objects, self.origin)?,

@@ -45,6 +45,12 @@ impl JobContext<'_> {
         }
         let branch = &self.origin.branch;
         let no_commit = self.origin.options.no_commit;
+        let merged_in = land
+            .merges
+            .as_ref()
+            .map(|commit| commit.as_str().parse::<Oid>())
+            .transpose()
+            .map_err(EngineError::from)?;
         for _ in 0..BRANCH_MOVES {
             let tip = self.checkout.tip(branch)?;
             self.checkout.fetch_missing_files(&self.objects.source, tip)?;
@@ -112,7 +118,8 @@ impl JobContext<'_> {
             self.ensure_clear(tip, &changes)?;
             let commit = parts.iter().try_fold(tip, |parent, part| {
                 self.objects.export(part.tree, &self.checkout)?;
-                self.checkout.commit_tree(part.tree, &[parent], &part.message)
+                let parents: Vec<_> = [parent].into_iter().chain(merged_in).collect();
+                self.checkout.commit_tree(part.tree, &parents, &part.message)
             })?;
             let intent = Intent { tip: tip.to_string(), commit: commit.to_string(), checks };
             records::keep(&self.path(INTENT), &intent)?;

@@ -11,10 +11,16 @@ const BUILDER: &str = "your earlier work";
 
 /// `onto` with a patch, and the paths where that clashed. A text file among them has conflict markers, and any
 /// other stays as it is in `onto`.
-pub fn carry(
+pub fn carry(objects: &ObjectStore, patch: (Oid, Oid), onto: Oid) -> EngineResult<(Oid, Vec<String>)> {
+    carry_as(objects, patch, onto, BUILDER)
+}
+
+/// The same, with `label` on the patch's side of each clash.
+pub fn carry_as(
     objects: &ObjectStore,
     (before, after): (Oid, Oid),
     onto: Oid,
+    label: &str,
 ) -> EngineResult<(Oid, Vec<String>)> {
     let clashed = match objects.merge(before, onto, after)? {
         Ok(merged) => return Ok((merged, Vec::new())),
@@ -31,7 +37,7 @@ pub fn carry(
         let ours = tree::find(objects, onto, &change.path)?;
         // What a filter stores in a file's place has no lines to merge.
         if ours == tree::find(objects, readable, &change.path)?
-            && let Some(entry) = with_markers(objects, change, ours)?
+            && let Some(entry) = with_markers(objects, change, ours, label)?
         {
             marked.push((change.path.as_str(), Some(entry)));
         }
@@ -39,7 +45,12 @@ pub fn carry(
     Ok((tree::edit(objects, merged, marked)?, clashed))
 }
 
-fn with_markers(objects: &ObjectStore, change: &Change, ours: Option<Entry>) -> EngineResult<Option<Entry>> {
+fn with_markers(
+    objects: &ObjectStore,
+    change: &Change,
+    ours: Option<Entry>,
+    label: &str,
+) -> EngineResult<Option<Entry>> {
     let text = |entry: Option<Entry>| {
         let blob = objects.find_blob(entry.filter(|entry| entry.is_file())?.id).ok()?;
         (!blob.is_binary()).then(|| blob.content().to_vec())
@@ -54,9 +65,14 @@ fn with_markers(objects: &ObjectStore, change: &Change, ours: Option<Entry>) -> 
         side
     });
     let mut options = MergeFileOptions::new();
-    options.our_label(PROJECT)?.their_label(BUILDER)?;
+    options.our_label(PROJECT)?.their_label(label)?;
     let merged = git2::merge_file(&base, &project, &builder, Some(&mut options))?;
     Ok(Some(Entry { id: objects.blob(merged.content())?, ..entry }))
+}
+
+pub fn has_markers(objects: &ObjectStore, tree: Oid, path: &str) -> EngineResult<bool> {
+    let text = tree::read(objects, tree, path)?.unwrap_or_default();
+    Ok(memchr::memmem::find(&text, format!("<<<<<<< {PROJECT}").as_bytes()).is_some())
 }
 
 /// `tree` without markers in the `clashed` files. A clash that the builder left alone goes the project's way.

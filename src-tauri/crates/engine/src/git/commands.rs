@@ -157,17 +157,25 @@ impl Checkout {
             return Ok(());
         }
         let tree_of = |commit| self.find_commit(commit).map(|commit| commit.tree_id());
-        let merged = tree::merge(self, tree_of(base)?, tree_of(ours)?, tree_of(theirs)?)?.map_err(|paths| {
-            not_ready(
-                t!("The latest changes clash with yours in {paths}.", paths = words::list(&paths)),
-                t!("Nothing was changed. Switch to a new branch and publish that, so that they can be merged there."),
-            )
-        })?;
+        let merged =
+            tree::merge(self, tree_of(base)?, tree_of(ours)?, tree_of(theirs)?)?.map_err(|paths| {
+                let message =
+                    text!("The latest changes clash with yours in {paths}.", paths = words::list(&paths));
+                Error::new(ErrorCode::Clash, message)
+                    .hint(text!("Nothing was changed. An agent can sort this out for you to approve."))
+            })?;
         self.ensure_way_to(ours, merged)?;
         let message = format!("Merge the latest from {remote}\n");
         let target = if base == ours { theirs } else { self.commit_tree(merged, &[ours, theirs], &message)? };
         let forward = ["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", &target.to_string()];
         own_act(self.git(&forward), t!("Deal with that, then try again."))
+    }
+
+    /// The remote, and its tip of the branch as last fetched, unless the branch holds that.
+    pub fn incoming(&self, branch: &str) -> EngineResult<Option<(String, Oid)>> {
+        let ours = self.tip(branch)?;
+        let theirs = self.published(branch).filter(|&theirs| ours != theirs && !self.holds(ours, theirs));
+        Ok(self.remote(branch).zip(theirs))
     }
 
     /// Always to the branch of the same name, and never by force.

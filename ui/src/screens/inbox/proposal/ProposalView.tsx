@@ -46,13 +46,7 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
   return (
     <ItemPane
       item={item}
-      tools={
-        <>
-          <AlsoGive run={run} task={task?.item === item.id ? task : undefined} />
-          {editable && <TakeOver item={item} />}
-          <Save item={item} proposal={proposal} />
-        </>
-      }
+      tools={<Save item={item} proposal={proposal} />}
       {...(undecided ? deciding : afterwards)}
     >
       <div ref={setScroller} className={styles.scroller}>
@@ -74,6 +68,12 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
             <Evidence item={item} proposal={proposal} onShow={setSpot} />
           )}
           {item.run && task?.item === item.id && <Verification run={item.run} task={task} />}
+          {editable && (
+            <div className={styles.ways}>
+              <TakeOver item={item} />
+              <AlsoGive run={run} task={task} />
+            </div>
+          )}
           {proposal.report !== null && (
             <section aria-label={t("Report")} className={styles.report}>
               <Markdown text={proposal.report} />

@@ -23,7 +23,7 @@ export function TakeOver({ item }: { item: Item }) {
   });
   return (
     <MenuTrigger>
-      <Button variant="quiet" icon={Pencil} isPending={open.isPending}>
+      <Button icon={Pencil} isPending={open.isPending}>
         {t("Edit it myself")} <ChevronDown />
       </Button>
       <PopupMenu>

@@ -33,6 +33,10 @@ pub fn take_up(step: &mut Step, at: TaskIndex) {
         task.attempt.revision = Some(built.revision);
         task.attempt.builder = Some(built.builder);
         task.round = 1;
+    } else if let Some(merge) = task.spec.merge.clone().filter(|_| !mending) {
+        let task = step.edit(at);
+        task.attempt.revision = Some(Revision::new(merge.patch, BuilderReport::default()));
+        task.feedback = vec![Feedback::note("Git could not finish the merge by itself.")];
     } else if !task.has_started() && task.substeps.is_empty() {
         clashes::build_on_rivals(step, at);
         substeps::line_up_first(step, at);

@@ -71,6 +71,7 @@ pub fn advance(step: &mut Step) {
                     passed,
                     recheck: revision.is_some_and(|own| own.checks_version != step.run.header.checks_version),
                     verified: revision.is_some_and(Revision::is_verified),
+                    merges: task.spec.merge.as_ref().map(|merge| merge.commit.clone()),
                     ..landing(step.run, check, message::for_landing(step.run, at), &task.commit_choices)
                 };
                 let job = step.start_for(at, Effect::Land(land), JobKind::Landing, None);
@@ -137,6 +138,7 @@ fn landing(run: &Run, check: Check, mut message: String, choices: &CommitChoices
         recheck: false,
         verified: false,
         skip_hooks: choices.skip_hooks,
+        merges: None,
     }
 }
 

@@ -28,6 +28,12 @@ pub fn request(step: &mut Step, item: &ItemId, with_dependants: bool, choices: C
         }
         Phase::Done(commit) => {
             decisions::ensure_can_land(step)?;
+            if step.run.tasks[at].spec.merge.is_some() {
+                let message =
+                    text!("Undoing a merge would also take back the work of others, once you publish.");
+                return Err(Error::new(ErrorCode::PolicyRefused, message)
+                    .hint(text!("Ask for the change that you want instead.")));
+            }
             if landed_patch(step.run, at).is_none() {
                 let message = text!("It changed nothing in the project, so there is nothing to undo.");
                 return Err(Error::new(ErrorCode::NothingToDo, message)

@@ -1,6 +1,7 @@
 //! Turning a builder's edits into a revision.
 
 use nodgate_core::run::Snapshot;
+use nodgate_protocol::text;
 
 use super::active::ActiveTurn;
 use crate::agents;
@@ -28,8 +29,13 @@ impl ActiveTurn<'_> {
             credentials: &credentials,
             saw_withheld: false,
         };
-        let (tree, refused) =
+        let (tree, mut refused) =
             self.view.admit(&context.objects, stored, &folder.root(), &patch.edits, &limits)?;
+        for path in turn.task.merge.iter().flat_map(|merge| &merge.clashing) {
+            if clashes::has_markers(&context.objects, tree, path)? {
+                refused.push(text!("{path} still has conflict markers."));
+            }
+        }
         let snapshot = context.freeze(self.base, clashes::settle(&context.objects, tree, &start.clashed)?)?;
         Ok((Snapshot { refused, ignored: patch.ignored, ..snapshot }, tree != stored))
     }
