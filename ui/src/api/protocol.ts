@@ -693,7 +693,7 @@ export type EntryKind = "message" | "tool" | "output" | "answer" | "error" | "no
  */
 export type Environment = { variables: { [key in string]: string }, services: Array<Service>, };
 
-export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_commits" | "no_identity" | "local_edits" | "behind" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "policy_refused" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
+export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_commits" | "no_identity" | "local_edits" | "behind" | "clash" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "policy_refused" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
 
 export type Estimate = { sequential_minutes: number, parallel_minutes: number, };
 
@@ -841,6 +841,11 @@ export type GitRead = { project: ProjectId, };
  * Commits the person's edits.
  */
 export type GitSave = { project: ProjectId, message: string | null, };
+
+/**
+ * Starts a run in which an agent merges commits that clash. It lands as a merge once the person approves.
+ */
+export type GitSortOut = { project: ProjectId, options: RunOptions, };
 
 export type GitState = {
 /**
@@ -2943,6 +2948,7 @@ export interface Methods {
   "git/identify": { params: GitIdentify; reply: null };
   "git/switch": { params: GitSwitch; reply: GitState };
   "git/pull": { params: GitPull; reply: GitState };
+  "git/sort_out": { params: GitSortOut; reply: RunView };
   "git/push": { params: GitPush; reply: GitState };
   "ship/start": { params: ShipStart; reply: RunView };
   "ship/read": { params: ShipRead; reply: Shipment | null };
