@@ -8,6 +8,7 @@ use nodgate_engine::agents;
 use nodgate_protocol::Readiness;
 use serde_json::json;
 
+use super::model::{ONLY_LISTS, REFUSED_AS_BY_GEMINI};
 use super::{Agent, KEY_ENV, Model, Step, for_agents};
 use crate::job::{Bench, write};
 use crate::rerun::isolated;
@@ -72,6 +73,21 @@ fn an_endpoint_that_is_down_wrong_or_refuses_the_key_is_not_ready(agent: Agent, 
     let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let down = at(format!("http://{closed}/v1"));
     assert!(matches!(down, Readiness::Unusable { hint } if hint.contains("does not answer")));
+}
+
+#[test]
+fn a_list_of_models_is_no_proof_of_the_key() {
+    isolated(&[("FIRST", ONLY_LISTS), ("SECOND", REFUSED_AS_BY_GEMINI)], |_| {
+        let model = Model::following([Agent::OpenAi.done()]);
+        for variable in ["FIRST", "SECOND"] {
+            let found =
+                readiness(WorkerConfig { key_env: Some(variable.into()), ..Agent::OpenAi.worker(&model) });
+            assert!(
+                matches!(&found, Readiness::NoKey { hint } if hint.contains("refuses the key")),
+                "{found:?}"
+            );
+        }
+    });
 }
 
 #[test]

@@ -13,6 +13,10 @@ use tiny_http::{Header, Request, Response, Server};
 /// The token that it gives to an agent that renews its sign-in.
 pub const RENEWED: &str = "made-up-renewed-token";
 
+/// Keys with which it lists its models, as some servers do for anybody, and takes no request.
+pub const ONLY_LISTS: &str = "made-up-key-that-only-lists";
+pub const REFUSED_AS_BY_GEMINI: &str = "made-up-key-that-is-a-bad-request";
+
 #[derive(Clone)]
 pub enum Step {
     Say(String),
@@ -87,8 +91,8 @@ impl Model {
     /// How many replies have counted tokens, if the script refuses nothing.
     pub fn replies(&self) -> u64 {
         let paths = ["/v1/messages\n", "/v1/messages?", "/v1/responses\n", "/v1/chat/completions\n"];
-        self.requests().iter().filter(|request| paths.iter().any(|path| request.starts_with(path))).count()
-            as u64
+        let asks = |request: &&String| paths.iter().any(|path| request.starts_with(path));
+        self.requests().iter().filter(asks).filter(|request| !request.ends_with("\n{}")).count() as u64
     }
 
     pub fn received(&self, needle: &str) -> bool {
@@ -127,16 +131,22 @@ fn respond(request: Request, body: &Value, step: &Step, number: usize) {
         };
         (200, "text/event-stream", events.iter().map(frame).collect())
     };
+    let has = |word: &str| request.headers().iter().any(|header| header.value.as_str().contains(word));
     let (status, kind, content) = match (request.url().split('?').next().unwrap(), step) {
+        ("/v1/messages" | "/v1/responses" | "/v1/chat/completions", _) if *body == json!({}) => {
+            match (has(ONLY_LISTS), has(REFUSED_AS_BY_GEMINI)) {
+                (true, _) => error(401, "Invalid API Key"),
+                (_, true) => error(400, "Please pass a valid API key"),
+                _ => error(400, "Messages are required."),
+            }
+        }
         ("/oauth/token", _) => (200, "application/json", json!({"access_token": RENEWED}).to_string()),
         (_, Step::Refuse(status)) => error(*status, "The script refuses."),
         (_, Step::Explain(status, message, _)) => error(*status, message),
         ("/v1/messages", _) => stream(messages(step, number, &body["model"])),
         ("/v1/responses", _) => stream(responses(step, number)),
         ("/v1/chat/completions", _) => stream(completions(step, number)),
-        ("/v1/models", _)
-            if request.headers().iter().any(|header| header.value.as_str().contains("made-up")) =>
-        {
+        ("/v1/models", _) if has("made-up") => {
             (200, "application/json", json!({"data": [{"id": "scripted"}, {"id": "other"}]}).to_string())
         }
         ("/v1/models", _) => error(401, "The script refuses."),

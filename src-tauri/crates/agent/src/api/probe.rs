@@ -19,19 +19,29 @@ pub fn models(endpoint: &Endpoint) -> Result<Vec<String>, Trouble> {
 
 /// Fails if the endpoint is down, is no such API, refuses the key, or is an Ollama without the model.
 pub fn verify(endpoint: &Endpoint, model: &str) -> Result<(), Trouble> {
-    ask(endpoint, async |http| match list(http, endpoint).await {
-        Ok(names) if names.iter().any(|name| is_named(name, model)) => Ok(()),
-        // Other servers take names that they do not list.
-        Ok(_) if loaded_in_ollama(http, endpoint).await.is_none() => Ok(()),
-        Ok(_) => Err(Trouble::new(None, format!("Ollama has no model called {model}. Download it there."))),
-        Err(trouble) if matches!(trouble.status, Some(401 | Trouble::UNAVAILABLE)) => Err(trouble),
-        // Not every server lists its models, or lets every key do so. One that is there objects to an empty request.
-        Err(_) => {
-            let request = endpoint.request(http, Method::POST, endpoint.protocol.path()).json(&json!({}));
-            match json_of(request.timeout(DEADLINE)).await {
-                Err(Trouble { status: Some(400 | 422 | 429), .. }) => Ok(()),
-                answer => answer.map(drop),
+    ask(endpoint, async |http| {
+        let is_listing = match list(http, endpoint).await {
+            Ok(names) if names.iter().any(|name| is_named(name, model)) => true,
+            // Other servers take names that they do not list.
+            Ok(_) if loaded_in_ollama(http, endpoint).await.is_none() => true,
+            Ok(_) => {
+                return Err(Trouble::new(
+                    None,
+                    format!("Ollama has no model called {model}. Download it there."),
+                ));
             }
+            Err(trouble) if trouble.is_about_key() || trouble.status == Some(Trouble::UNAVAILABLE) => {
+                return Err(trouble);
+            }
+            Err(_) => false,
+        };
+        // Some servers list their models for anybody, and some for nobody. All look at the key of an empty
+        // request before they object to it.
+        let request = endpoint.request(http, Method::POST, endpoint.protocol.path()).json(&json!({}));
+        match json_of(request.timeout(DEADLINE)).await {
+            Err(trouble) if trouble.is_about_key() || trouble.status == Some(403) => Err(trouble),
+            Err(trouble) if !is_listing && !matches!(trouble.status, Some(400 | 422 | 429)) => Err(trouble),
+            _ => Ok(()),
         }
     })
 }

@@ -85,6 +85,11 @@ impl Trouble {
             || self.objects_to(&["prompt is too long", "maximum number of tokens", "token limit"])
     }
 
+    /// Gemini refuses a key with a status of 400.
+    pub(super) fn is_about_key(&self) -> bool {
+        self.status == Some(401) || self.objects_to(&["api key"])
+    }
+
     /// The server does not take the model's earlier reasoning back.
     pub(super) fn is_about_reasoning(&self) -> bool {
         self.objects_to(&["`thinking`", "reasoning_content", "encrypted content", "encrypted_content"])
