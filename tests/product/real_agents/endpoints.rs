@@ -54,6 +54,7 @@ fn a_request_that_is_too_long_for_the_model_is_shortened(agent: Agent, _: &Path)
         [refused, shortened].map(|sent| sent.contains("signature")),
         [agent == Agent::Anthropic, false]
     );
+    assert_eq!(shortened.contains("reasoning.encrypted_content"), agent == Agent::Responses);
     // DeepSeek refuses a conversation without its reasoning.
     assert_eq!(shortened.contains(r#""reasoning_content":"Well.""#), agent == Agent::OpenAi);
 }

@@ -185,3 +185,36 @@ fn a_patch_does_not_instruct_its_own_reviewer(reviewer: Agent, _: &Path) {
         assert_eq!(reviews.received("skill-marker"), is_instructed, "{changed}");
     }
 }
+
+/// The real Cursor and Gemini CLI are not among the pinned agents, so a stand-in says what it would find.
+#[test]
+fn cursor_and_gemini_find_the_projects_instructions_and_none_of_its_settings() {
+    let settings = [
+        ".cursor/hooks.json",
+        ".cursor/mcp.json",
+        ".claude/settings.json",
+        ".gemini/settings.json",
+        ".gemini/.env",
+    ];
+    for (kind, program, own, expected) in [
+        ("cursor", "cursor-agent", ".cursor .claude", ".cursor/rules/a.mdc\n\n"),
+        ("acp", "gemini", ".gemini", ".gemini/skills/a/SKILL.md\ntrue\n"),
+    ] {
+        let project = Project::new("1");
+        project.commit(&settings.map(|path| (path, "{}\n")));
+        project.commit(&[(".cursor/rules/a.mdc", "Tabs.\n"), (".gemini/skills/a/SKILL.md", "Tabs.\n")]);
+        let found = project.signals.join("found");
+        let look = format!(
+            "{{ find {own} -type f -size +0; echo \"$GEMINI_CLI_TRUST_WORKSPACE\"; }} 2>/dev/null > '{}'; exit 1",
+            found.display()
+        );
+        let program = script(project.signals.join(program), &look);
+        project.user_config(&format!(
+            "[[workers]]\nid = 'mine'\nkind = '{kind}'\nroles = ['builder']\ncommand = [{program:?}]\nallow_paths = [{:?}]\n{}",
+            project.signals,
+            project.worker("reviewer", "reviewer")
+        ));
+        project.work();
+        assert_eq!(std::fs::read_to_string(found).unwrap(), expected);
+    }
+}

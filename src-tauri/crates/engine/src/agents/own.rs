@@ -70,6 +70,10 @@ pub(super) fn acp(turn: &Turn, setting: &Setting, command: &[String]) -> Invocat
             env.insert(format!("OPENCODE_DISABLE_{feature}"), "1".into());
         }
     }
+    // It loads a folder's instructions only if it trusts the folder, whose settings are out of its reach by now.
+    if setting.instructed && products::of(turn.worker) == Some(&products::GEMINI) {
+        env = variables([("GEMINI_CLI_TRUST_WORKSPACE", "true")]);
+    }
     let settings = acp::Settings {
         program: command[0].clone().into(),
         args,
