@@ -33,7 +33,7 @@ fn a_change_is_agreed_to_built_checked_reviewed_landed_and_undone_with_git() {
     let workers = worker("builder", &builds) + &worker("reviewer", &reviews);
     fs::write(daemon.0.path().join("config.toml"), workers).unwrap();
     fs::create_dir(repo.path().join(".agents")).unwrap();
-    let check = "[ci]\ncommand = 'grep -q world */*.txt'\n";
+    let check = "[ci]\ncommand = 'grep -q Greet Plans.md'\n";
     for (path, text) in [("Plans.md", PLAN), (".env", "COLOUR=mauve\n"), (".agents/config.toml", check)] {
         fs::write(repo.path().join(path), text).unwrap();
     }
