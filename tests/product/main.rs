@@ -41,6 +41,7 @@ mod real_agents;
 mod repositories;
 mod rerun;
 mod sandbox;
+mod secrets;
 mod shipping;
 mod small_disks;
 mod steering;

@@ -234,7 +234,7 @@ fn a_secret_that_no_reviewer_saw_and_a_commit_added_after_the_checks_each_stop_t
 
     project.git("switch --quiet agent/menu");
     commit(&project, "Later", "later.txt", "unchecked\n");
-    let push = ShipPush { run: "r1".into(), tip: project.git("rev-parse HEAD").into() };
+    let push = ShipPush { run: "r1".into(), tip: project.git("rev-parse HEAD").into(), released: Vec::new() };
     assert_eq!(project.call(push).unwrap_err().code, ErrorCode::Stale);
     assert_eq!(state(&project.nodgate("ship --resume --push --despite-warnings").exits(1).json), "not_ready");
     assert_eq!(branches(&project), "main");

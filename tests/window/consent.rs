@@ -8,7 +8,7 @@ use crate::desktop::Desktop;
 use crate::driver::eventually;
 use crate::{access, project};
 
-const LIST_FILES: &str =
+pub const LIST_FILES: &str =
     r#"find . -type f -not -path './.git/*' | sort > "$SIGNALS/seen"; echo hello > greeting.txt"#;
 
 #[test]

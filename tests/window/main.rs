@@ -32,6 +32,7 @@ mod project;
 mod proposals;
 mod review;
 mod runs;
+mod secrets;
 mod settings;
 mod shipping;
 mod team;

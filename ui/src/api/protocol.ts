@@ -693,7 +693,7 @@ export type EntryKind = "message" | "tool" | "output" | "answer" | "error" | "no
  */
 export type Environment = { variables: { [key in string]: string }, services: Array<Service>, };
 
-export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_commits" | "no_identity" | "local_edits" | "behind" | "clash" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "policy_refused" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
+export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_commits" | "no_identity" | "local_edits" | "behind" | "clash" | "holds_secret" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "policy_refused" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
 
 export type Estimate = { sequential_minutes: number, parallel_minutes: number, };
 
@@ -833,14 +833,22 @@ export type GitIdentify = { identity: Identity, };
  */
 export type GitPull = { project: ProjectId, };
 
-export type GitPush = { project: ProjectId, };
+/**
+ * Sends nothing unless every file that `git/secrets` names is `released`.
+ */
+export type GitPush = { project: ProjectId, released: Array<string>, };
 
 export type GitRead = { project: ProjectId, };
 
 /**
- * Commits the person's edits.
+ * Commits the person's edits: those to `paths`, or without any, all that are not doubtful.
  */
-export type GitSave = { project: ProjectId, message: string | null, };
+export type GitSave = { project: ProjectId, message: string | null, paths: Array<string> | null, };
+
+/**
+ * The files in which the commits that `git/push` would send seem to hold a secret.
+ */
+export type GitSecrets = { project: ProjectId, };
 
 /**
  * Starts a run in which an agent merges commits that clash. It lands as a merge once the person approves.
@@ -853,9 +861,13 @@ export type GitState = {
  */
 branch: string | null, branches: Array<string>,
 /**
- * The files that `git/save` would commit. Secret files are never among them.
+ * The files that `git/save` can commit. Secret files are never among them.
  */
-edits: Array<string>, identity: Identity | null,
+edits: Array<string>,
+/**
+ * Those of them that it commits only if they are named, and why.
+ */
+doubtful: Array<Withheld>, identity: Identity | null,
 /**
  * Where `git/pull` and `git/push` go.
  */
@@ -1121,7 +1133,7 @@ export type ItemApprove = { item: ItemId,
  */
 with_parents: boolean, consent: ConsentChoices | null, commit: CommitChoices | null, };
 
-export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: BackgroundJobSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: Text, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "trial", trial: Trial, } | { "type": "commands", commands: SuggestedCommands, } | { "type": "notice", text: Text, };
+export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: BackgroundJobSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: Text, } | { "type": "files", files: Array<Withheld>, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "trial", trial: Trial, } | { "type": "commands", commands: SuggestedCommands, } | { "type": "notice", text: Text, };
 
 /**
  * Picks findings to fix or drafted tasks to keep, by their places from 0. Tasks go into `plan`, else into the
@@ -1147,7 +1159,7 @@ export type ItemRevise = { item: ItemId, note: string, comments: Array<Comment>,
 /**
  * What an item, or an event of a background job, is about.
  */
-export type ItemType = "budget.reached" | "build.completed" | "commands.not_found" | "commands.proposed" | "consent.ended" | "consent.granted" | "consent.refused" | "consent.requested" | "contract.proposed" | "data.damaged" | "disk.full" | "fix.proposed" | "job.requested" | "log.unreadable" | "plan.drafted" | "plan.not_updated" | "plan.reworded" | "review.completed" | "review.failed" | "review.findings" | "run.ended" | "run.refused" | "task.answered" | "task.blocked" | "task.cancelled" | "task.completed" | "task.decision" | "task.failed" | "task.inconclusive" | "task.interrupted" | "task.proposed" | "task.question" | "task.resumed" | "task.started" | "task.timed_out" | "trial.failed" | "turn.stuck" | "worker.diagnosis" | "worker.needs_input" | "worker.observation" | "worker.reported_failure" | "worker.stalled" | "worker.summary" | "worker.unavailable";
+export type ItemType = "budget.reached" | "build.completed" | "commands.not_found" | "commands.proposed" | "consent.ended" | "consent.granted" | "consent.refused" | "consent.requested" | "contract.proposed" | "data.damaged" | "disk.full" | "files.added" | "files.needed" | "fix.proposed" | "job.requested" | "log.unreadable" | "plan.drafted" | "plan.not_updated" | "plan.reworded" | "review.completed" | "review.failed" | "review.findings" | "run.ended" | "run.refused" | "task.answered" | "task.blocked" | "task.cancelled" | "task.completed" | "task.decision" | "task.failed" | "task.inconclusive" | "task.interrupted" | "task.proposed" | "task.question" | "task.resumed" | "task.started" | "task.timed_out" | "trial.failed" | "turn.stuck" | "worker.diagnosis" | "worker.needs_input" | "worker.observation" | "worker.reported_failure" | "worker.stalled" | "worker.summary" | "worker.unavailable";
 
 /**
  * Takes a decision back: reverts a landed proposal, returning once that is over, or brings back a
@@ -2354,6 +2366,10 @@ new: Array<Text>,
  */
 excluded: Array<string>,
 /**
+ * Those among them that the person has not seen before, and why they start unticked.
+ */
+private: Array<Withheld>,
+/**
  * Paths that are released as false alarms.
  */
 released: Array<string>,
@@ -2410,7 +2426,7 @@ optional: boolean, };
 /**
  * Pushes the branch if it is ready and still at `tip`, and opens its pull request.
  */
-export type ShipPush = { run: RunId, tip: CommitId, };
+export type ShipPush = { run: RunId, tip: CommitId, released: Array<string>, };
 
 /**
  * The shipment that `ship/start` began this run for, or else the project's latest.
@@ -2451,6 +2467,10 @@ commits: Array<string>, state: ShipState,
  * What the person should know before pushing, in words.
  */
 warnings: Array<string>,
+/**
+ * The files in which its commits seem to hold a secret. `ship/push` must be given these too.
+ */
+secrets: Array<string>,
 /**
  * The body of the pull request, in Markdown.
  */
@@ -2949,6 +2969,7 @@ export interface Methods {
   "git/switch": { params: GitSwitch; reply: GitState };
   "git/pull": { params: GitPull; reply: GitState };
   "git/sort_out": { params: GitSortOut; reply: RunView };
+  "git/secrets": { params: GitSecrets; reply: Array<string> };
   "git/push": { params: GitPush; reply: GitState };
   "ship/start": { params: ShipStart; reply: RunView };
   "ship/read": { params: ShipRead; reply: Shipment | null };
@@ -3093,6 +3114,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "project/update": ["settings"],
   "vision/read": ["settings"],
   "git/read": ["git"],
+  "git/secrets": ["git"],
   "ship/read": ["runs","git"],
   "worker/list": ["workers"],
   "worker/templates": ["workers"],

@@ -103,6 +103,7 @@ const ASKS = worded(
     "review.findings": { icon: MessageCircleQuestion, tone: "warn", label: t("Findings") },
     "plan.drafted": { icon: ListPlus, tone: "warn", label: t("Drafted tasks") },
     "commands.proposed": { icon: SquareTerminal, tone: "warn", label: t("Proposed commands") },
+    "files.needed": { icon: ShieldQuestion, tone: "warn", label: t("Question") },
     "fix.proposed": { icon: Wrench, tone: "warn", label: t("Proposed fix") },
   }),
 );

@@ -456,6 +456,9 @@ pub struct Approve {
     /// For consent: keep this file, folder or log from the agents
     #[arg(long, value_name = "PATH")]
     pub exclude: Vec<String>,
+    /// For consent: share this file or folder, which the sheet has unticked
+    #[arg(long, value_name = "PATH")]
+    pub include: Vec<String>,
     /// For consent: give the checks this uncommitted set-up file, such as .env
     #[arg(long, value_name = "PATH")]
     pub setup_file: Vec<String>,

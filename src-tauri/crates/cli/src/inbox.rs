@@ -1,6 +1,7 @@
 //! Listing, sorting out and deciding Inbox items.
 
 use clap::{Args, ValueEnum};
+use nodgate_core::paths::within;
 use nodgate_core::words::count;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
@@ -148,6 +149,7 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         anyway,
         remember,
         exclude,
+        include,
         setup_file,
         registry_token,
         personal,
@@ -174,7 +176,7 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
     }
     let consent = match &detail.body {
         ItemBody::Consent { sheet } => Some(ConsentChoices {
-            excluded: [&sheet.excluded[..], &exclude].concat(),
+            excluded: [still_unticked(sheet, &include)?, exclude].concat(),
             setup_files: setup_file,
             registry_tokens: offered_tokens(sheet, registry_token)?,
             personal: offered_extras(sheet, personal, no_personal)?,
@@ -224,6 +226,14 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         None => t!("The run goes on. Follow it with `nodgate wait {origin}`."),
     };
     Ok(Reply::new(json!({"item": item, "run": run, "commit": commit}), text))
+}
+
+fn still_unticked(sheet: &Sheet, ticked: &[String]) -> Result<Vec<String>> {
+    if let Some(path) = ticked.iter().find(|path| !sheet.excluded.iter().any(|out| within(out, path))) {
+        return Err(Error::new(ErrorCode::BadUsage, t!("The sheet does not list {path} as unticked."))
+            .hint(t!("`nodgate show` lists what is left out.")));
+    }
+    Ok(sheet.excluded.iter().filter(|out| !ticked.iter().any(|path| within(out, path))).cloned().collect())
 }
 
 fn offered_tokens(sheet: &Sheet, named: Vec<String>) -> Result<Vec<String>> {

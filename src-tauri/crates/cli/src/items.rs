@@ -27,6 +27,16 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
         }
         ItemBody::Trial { trial } => text += &trial::describe_failed(&detail.item, trial),
         ItemBody::Commands { commands } => text += &trial::describe_suggestion(&detail.item, commands),
+        ItemBody::Files { files } => {
+            text += &section(
+                t!("What is left out"),
+                files.iter().map(|file| format!("{}: {}", file.path, file.reason)),
+            );
+            text += &t!(
+                "\nShare it with `nodgate approve {id}`, or keep it back with `nodgate reject {id}`.",
+                id = detail.item.id
+            );
+        }
         ItemBody::Fix { fix } => text += &section(&fix.title.to_string(), [fix.output.clone()]),
         ItemBody::Observer { sheet } => text += &crate::background::describe_sheet(sheet),
         ItemBody::JobRequest { spec } => {
@@ -170,6 +180,11 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
             t!("{command} ({purpose}; no network)")
         }
     });
+    let unticked =
+        sheet.excluded.iter().map(|path| match sheet.private.iter().find(|file| file.path == *path) {
+            Some(file) => format!("{path}: {}", file.reason),
+            None => t!("{path}: You unticked it"),
+        });
     let Environment { variables, services } = &sheet.environment;
     let services = services.iter().map(|service| match service {
         Service::Postgres => "PostgreSQL".to_owned(),
@@ -180,10 +195,8 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
         section(t!("Who receives it"), recipients),
         section(t!("What they may receive"), shared),
         section(t!("Attached to tasks"), attached),
-        section(
-            t!("What is left out"),
-            withheld.chain(sheet.excluded.iter().map(|path| t!("{path}: You unticked it"))),
-        ),
+        section(t!("What is left out"), withheld),
+        section(t!("Unticked, and shared only with --include"), unticked),
         section(t!("What they may change"), worded(&sheet.writes)),
         section(t!("What will run"), commands),
         section(t!("Servers of which each job gets an empty one"), services),

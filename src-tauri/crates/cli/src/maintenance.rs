@@ -2,22 +2,30 @@
 
 use clap::Subcommand;
 use indicatif::HumanBytes;
+use nodgate_core::paths::within;
 use nodgate_core::words::{count, list};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
 use crate::Session;
+use crate::items::section;
 use crate::reply::Reply;
 
 #[derive(Subcommand)]
 pub enum Git {
     /// Show the branch, the unsaved edits and what is unpublished
     Status,
-    /// Commit your edits, leaving out secret files and installed dependencies
+    /// Commit your edits, leaving out secrets, records of people and installed dependencies
     Save {
         /// The commit's message
         #[arg(long, short)]
         message: Option<String>,
+        /// Do not save this file or folder
+        #[arg(long, value_name = "PATH")]
+        exclude: Vec<String>,
+        /// Save this file, although it looks private
+        #[arg(long, value_name = "PATH")]
+        include: Vec<String>,
     },
     /// Give the name and address for commits, where git has none
     Identity {
@@ -35,8 +43,12 @@ pub enum Git {
     Pull,
     /// Have an agent merge the latest commits where they clash with yours
     SortOut(crate::args::Start),
-    /// Publish the branch
-    Push,
+    /// Publish the branch, unless its new commits seem to hold a secret
+    Push {
+        /// Send this file all the same, since what looks like a secret in it is none
+        #[arg(long, value_name = "PATH")]
+        release: Vec<String>,
+    },
     /// Start tracking a folder that is no repository
     Track {
         /// Only list what would be tracked and what would be ignored
@@ -49,7 +61,7 @@ pub fn git(session: &Session, chore: Git) -> Result<Reply> {
     let client = &session.client;
     let state = match chore {
         Git::Status => client.call(GitRead { project: session.project()? }),
-        Git::Save { message } => client.call(GitSave { project: session.project()?, message }),
+        Git::Save { message, exclude, include } => save(session, message, &exclude, &include),
         Git::Switch { branch } => client.call(GitSwitch { project: session.project()?, branch }),
         Git::Pull => client.call(GitPull { project: session.project()? }),
         Git::SortOut(flags) => {
@@ -57,7 +69,15 @@ pub fn git(session: &Session, chore: Git) -> Result<Reply> {
             let begin = |options| client.call(GitSortOut { project, options });
             return crate::runs::start_with(session, RunOptions::default(), &flags, begin);
         }
-        Git::Push => client.call(GitPush { project: session.project()? }),
+        Git::Push { release } => client
+            .call(GitPush { project: session.project()?, released: release })
+            .map_err(|error| match &error.hint {
+                Some(hint) if error.code == ErrorCode::HoldsSecret => {
+                    let hint = hint.clone().then(t!("To do that, add --release PATH for each file."));
+                    error.hint(hint)
+                }
+                _ => error,
+            }),
         Git::Track { dry_run } => return track(session, dry_run),
         Git::Identity { name, email } => {
             let identity = Identity { name, email };
@@ -70,6 +90,7 @@ pub fn git(session: &Session, chore: Git) -> Result<Reply> {
     if !state.edits.is_empty() {
         text += &t!("\nUnsaved edits: {edits}", edits = list(&state.edits));
     }
+    text += section(t!("Saved only with --include"), state.doubtful.iter().map(reason)).trim_end();
     if let Some(remote) = &state.remote {
         text += &t!(
             "\n{commits} to publish to {remote}, {behind} to get.",
@@ -78,6 +99,37 @@ pub fn git(session: &Session, chore: Git) -> Result<Reply> {
         );
     }
     Ok(Reply::new(state, text))
+}
+
+fn reason(file: &Withheld) -> String {
+    format!("{}: {}", file.path, file.reason)
+}
+
+fn save(
+    session: &Session,
+    message: Option<String>,
+    exclude: &[String],
+    include: &[String],
+) -> Result<GitState> {
+    let project = session.project()?;
+    let GitState { mut edits, mut doubtful, .. } =
+        session.client.call(GitRead { project: project.clone() })?;
+    if let Some(path) =
+        exclude.iter().chain(include).find(|path| !edits.iter().any(|edit| within(edit, path)))
+    {
+        let error = Error::new(ErrorCode::BadUsage, t!("{path} is not among the edits that can be saved."));
+        return Err(error.hint(t!("`nodgate git status` lists those.")));
+    }
+    doubtful.retain(|file| !include.contains(&file.path));
+    edits.retain(|edit| {
+        !exclude.iter().chain(doubtful.iter().map(|file| &file.path)).any(|out| within(edit, out))
+    });
+    if edits.is_empty() && !doubtful.is_empty() {
+        let files = doubtful.iter().map(reason).collect::<Vec<_>>().join("\n");
+        let error = Error::new(ErrorCode::NothingToDo, t!("Every edit was left out.\n{files}"));
+        return Err(error.hint(t!("Take out what is private, or save a file as it is with --include PATH.")));
+    }
+    session.client.call(GitSave { project, message, paths: Some(edits) })
 }
 
 fn track(session: &Session, dry_run: bool) -> Result<Reply> {

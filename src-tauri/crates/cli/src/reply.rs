@@ -57,6 +57,7 @@ pub fn print(json: bool, result: Result<Reply>) -> ExitCode {
             | ErrorCode::HasDependants
             | ErrorCode::LocalEdits
             | ErrorCode::Behind
+            | ErrorCode::HoldsSecret
             | ErrorCode::PreviewFailed
             | ErrorCode::NotLanded
             | ErrorCode::KeyringUnavailable

@@ -67,7 +67,8 @@ pub fn execute(session: &Session, flags: Ship) -> Result<Reply> {
     if shipment.state == ShipState::Ready
         && (told || (attended && shipment.remote.is_some() && agrees(&shipment)?))
     {
-        shipment = client.call(ShipPush { run: shipment.run, tip: shipment.tip })?;
+        shipment =
+            client.call(ShipPush { run: shipment.run, tip: shipment.tip, released: shipment.secrets })?;
         if let ShipState::Pushed { request: PullRequest::ToOpen { address, .. } } = &shipment.state
             && attended
         {

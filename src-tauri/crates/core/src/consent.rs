@@ -22,6 +22,8 @@ pub struct Scope {
     pub reads: Vec<String>,
     /// The lines of `.cursorignore`.
     pub ignored: Vec<String>,
+    /// What the person has added since the run began. The run holds these back itself, so no grant covers them.
+    pub added: Vec<String>,
     /// No sandbox can start here, so commands run with the person's own rights.
     pub unconfined: bool,
     pub monitoring: Option<Monitoring>,
@@ -102,6 +104,9 @@ pub struct Grant {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Filter {
     pub excluded: Vec<String>,
+    /// What the person has added since the run began, and not shared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub added: Vec<String>,
     /// Patterns, as in `.gitignore`.
     pub ignored: Vec<String>,
     /// A release covers the values that the person saw. A new secret in the same file is masked again.
@@ -113,8 +118,26 @@ impl Filter {
     pub fn below(&self, folder: &str) -> Self {
         let mut part = self.clone();
         part.excluded.retain(|path| folder.is_empty() || crate::names::may_be_within(path, folder));
+        part.added.retain(|path| folder.is_empty() || within(path, folder));
         part.false_alarms.retain(|path, _| folder.is_empty() || within(path, folder));
         part
+    }
+
+    /// Whether it keeps a path back that a tick would share.
+    pub fn is_unticked(&self, path: &str) -> bool {
+        crate::ticks::is_unticked(path, self.excluded.iter().chain(&self.added))
+    }
+
+    /// Also keeps back what the patterns of `now` do. An exception counts only if both have it.
+    pub fn ignore_also(&mut self, now: Vec<String>) {
+        if now != self.ignored {
+            let is_exception = |line: &String| line.starts_with('!');
+            let granted = std::mem::take(&mut self.ignored);
+            self.ignored
+                .extend(granted.iter().filter(|line| !is_exception(line) || now.contains(line)).cloned());
+            self.ignored
+                .extend(now.into_iter().filter(|line| !is_exception(line) && !granted.contains(line)));
+        }
     }
 }
 
@@ -124,6 +147,7 @@ impl Scope {
         let bare = |scope: &Self| {
             let mut scope = scope.clone();
             scope.commands.iter_mut().for_each(|command| command.purpose = Text::default());
+            scope.added.clear();
             scope
         };
         bare(self) == bare(other)
@@ -131,7 +155,7 @@ impl Scope {
 
     /// What agents see before the person has chosen anything.
     pub fn filter(&self) -> Filter {
-        Filter { ignored: self.ignored.clone(), ..Filter::default() }
+        Filter { ignored: self.ignored.clone(), added: self.added.clone(), ..Filter::default() }
     }
 
     /// Whether a run starts with no sheet. Commands outside a sandbox need a yes of their own, whatever the `policy`.
@@ -205,6 +229,7 @@ impl Grant {
     pub fn filter(&self) -> Filter {
         Filter {
             excluded: self.choices.excluded.clone(),
+            added: Vec::new(),
             ignored: self.scope.ignored.clone(),
             false_alarms: self.false_alarms.clone(),
         }
@@ -233,7 +258,9 @@ impl Grant {
             new.push(text!("The project now counts as private"));
         }
         new.extend(self.lacks_reads(&wanted.reads));
-        if wanted.ignored != granted.ignored {
+        // Further lines at its end can only leave more out, unless they are exceptions.
+        let further = wanted.ignored.strip_prefix(&granted.ignored[..]);
+        if further.is_none_or(|lines| lines.iter().any(|line| line.starts_with('!'))) {
             new.push(text!("What .cursorignore leaves out has changed"));
         }
         let submodules = wanted.submodules.difference(&granted.submodules);
@@ -336,6 +363,8 @@ pub struct ConsentRequest {
     pub scope: Scope,
     /// The git tree whose files the sheet lists.
     pub tree: String,
+    /// The project's whole tree at the time.
+    pub committed: Option<String>,
     /// The remembered grant that covers it, when only the opening questions are asked.
     pub covered_by: Option<GrantId>,
 }
@@ -370,6 +399,7 @@ mod tests {
             attachments: BTreeSet::new(),
             reads: Vec::new(),
             ignored: Vec::new(),
+            added: Vec::new(),
             unconfined: false,
             monitoring: None,
             environment: Environment::default(),

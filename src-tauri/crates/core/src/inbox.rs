@@ -41,6 +41,11 @@ pub enum Body {
     Question(Text),
     Referral(Box<Referral>),
     Fix(Fix),
+    /// Unless a task has `needed` them, nothing waits for the answer.
+    Files {
+        files: Vec<Withheld>,
+        needed: bool,
+    },
     Trial(Box<Trial>),
     Commands(Box<SuggestedCommands>),
     Notice(Text),
@@ -56,7 +61,9 @@ impl Body {
                 ItemKind::Notice
             }
             Self::Proposal(_) => ItemKind::Proposal,
+            Self::Files { needed: false, .. } => ItemKind::Notice,
             Self::Problem(_)
+            | Self::Files { .. }
             | Self::Question(_)
             | Self::Fix(_)
             | Self::Referral(_)

@@ -30,6 +30,7 @@ pub mod secrets;
 pub mod series;
 pub mod team;
 pub mod terminal;
+pub mod ticks;
 pub mod tools;
 pub mod triage;
 pub mod verification;

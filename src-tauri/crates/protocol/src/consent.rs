@@ -34,6 +34,9 @@ nouns! {
         pub new: Vec<Text>,
         /// Paths that are unticked.
         pub excluded: Vec<String>,
+        /// Those among them that the person has not seen before, and why they start unticked.
+        #[serde(default)]
+        pub private: Vec<Withheld>,
         /// Paths that are released as false alarms.
         pub released: Vec<String>,
         /// Ignored set-up files, such as `.env`, that checks get only if they are ticked.

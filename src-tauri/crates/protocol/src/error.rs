@@ -19,6 +19,8 @@ nouns! {
         Behind,
         /// The remote's commits clash with those here. `git/sort_out` mends it.
         Clash,
+        /// A push would send what looks like a secret.
+        HoldsSecret,
         /// Anything else that git stands in the way of, such as a rebase.
         RepositoryNotReady,
         PlanMissing,

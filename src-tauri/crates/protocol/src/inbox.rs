@@ -60,6 +60,10 @@ nouns! {
         DataDamaged,
         #[serde(rename = "disk.full")]
         DiskFull,
+        #[serde(rename = "files.added")]
+        FilesAdded,
+        #[serde(rename = "files.needed")]
+        FilesNeeded,
         #[serde(rename = "fix.proposed")]
         FixProposed,
 
@@ -151,6 +155,9 @@ nouns! {
         Problem { failure: Failure },
         /// A builder asks. `item/answer` answers; `item/approve` leaves it to the builder; `item/reject` blocks the task.
         Question { text: Text },
+        /// Withheld files that a task needs, or that the person added. `item/approve` shares them, and `item/reject`
+        /// keeps them back. The run goes on either way.
+        Files { files: Vec<Withheld> },
         /// `item/approve` adds the task to the plan and starts a run for it.
         Fix { fix: Fix },
         Referral { referral: Box<Referral> },

@@ -126,8 +126,8 @@ methods! {
     "folder/track" FolderTrack { pub path: String } -> Project => changes [Projects];
 
     "git/read" GitRead { pub project: ProjectId } -> GitState => reads [Git];
-    /// Commits the person's edits.
-    "git/save" GitSave { pub project: ProjectId, pub message: Option<String> } -> GitState => changes [Git, Plans];
+    /// Commits the person's edits: those to `paths`, or without any, all that are not doubtful.
+    "git/save" GitSave { pub project: ProjectId, pub message: Option<String>, pub paths: Option<Vec<String>> } -> GitState => changes [Git, Plans];
     /// Keeps a name and address for commits where git has none. Git's own settings stay as they are.
     "git/identify" GitIdentify { pub identity: Identity } -> () => changes [Git];
     /// Makes the branch if there is none of that name.
@@ -136,7 +136,10 @@ methods! {
     "git/pull" GitPull { pub project: ProjectId } -> GitState => changes [Git, Plans];
     /// Starts a run in which an agent merges commits that clash. It lands as a merge once the person approves.
     "git/sort_out" GitSortOut { pub project: ProjectId, pub options: RunOptions } -> RunView;
-    "git/push" GitPush { pub project: ProjectId } -> GitState => changes [Git];
+    /// The files in which the commits that `git/push` would send seem to hold a secret.
+    "git/secrets" GitSecrets { pub project: ProjectId } -> Vec<String> => reads [Git];
+    /// Sends nothing unless every file that `git/secrets` names is `released`.
+    "git/push" GitPush { pub project: ProjectId, #[serde(default)] pub released: Vec<String> } -> GitState => changes [Git];
 
     /// Puts work on a branch of its own on the latest trunk, and starts a run that checks, reviews and fixes it
     /// there. The work is the current branch's commits, unless one of the fields names other work. It pushes
@@ -157,7 +160,7 @@ methods! {
     /// The shipment that `ship/start` began this run for, or else the project's latest.
     "ship/read" ShipRead { pub project: ProjectId, pub run: Option<RunId> } -> Option<Shipment> => reads [Runs, Git];
     /// Pushes the branch if it is ready and still at `tip`, and opens its pull request.
-    "ship/push" ShipPush { pub run: RunId, pub tip: CommitId } -> Shipment => changes [Git];
+    "ship/push" ShipPush { pub run: RunId, pub tip: CommitId, #[serde(default)] pub released: Vec<String> } -> Shipment => changes [Git];
 
     "disk/read" DiskRead {} -> DiskUse;
     /// Removes idle workspaces and the logs of runs that are over. Unlanded work stays.

@@ -17,6 +17,8 @@ nouns! {
         pub state: ShipState,
         /// What the person should know before pushing, in words.
         pub warnings: Vec<String>,
+        /// The files in which its commits seem to hold a secret. `ship/push` must be given these too.
+        pub secrets: Vec<String>,
         /// The body of the pull request, in Markdown.
         pub description: String,
     }

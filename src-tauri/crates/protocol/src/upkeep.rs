@@ -7,8 +7,10 @@ nouns! {
         /// Null when no branch is checked out.
         pub branch: Option<String>,
         pub branches: Vec<String>,
-        /// The files that `git/save` would commit. Secret files are never among them.
+        /// The files that `git/save` can commit. Secret files are never among them.
         pub edits: Vec<String>,
+        /// Those of them that it commits only if they are named, and why.
+        pub doubtful: Vec<Withheld>,
         pub identity: Option<Identity>,
         /// Where `git/pull` and `git/push` go.
         pub remote: Option<String>,

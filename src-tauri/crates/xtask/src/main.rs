@@ -80,6 +80,8 @@ enum Task {
     ReplayWorker { spool: std::path::PathBuf },
     /// Compare how a folder of plans is read with the readings in its expected.json
     Score { folder: std::path::PathBuf },
+    /// Count the made-up secrets that are hidden, and the false alarms in a folder of repositories
+    Secrets { folder: Option<std::path::PathBuf> },
     /// Compare how a folder of task graphs is assigned with c4harness's results in its expected.json
     Graphs { folder: std::path::PathBuf },
 }
@@ -97,6 +99,7 @@ fn main() -> Result<()> {
         Task::Replay(options) => replay::run(&options),
         Task::ReplayWorker { spool } => replay::worker::act(&spool),
         Task::Score { folder } => score::run(&folder),
+        Task::Secrets { folder } => measure_secrets(folder),
         Task::Graphs { folder } => graphs::compare(&folder),
     }
 }
@@ -126,6 +129,26 @@ fn test() -> Result<()> {
     // In one go, so that what the window and `nodgate` share is built once.
     let mut command = cargo(&["test", "--workspace", "--no-fail-fast", "--"]);
     run(command.args(skipped.iter().flat_map(|name| ["--skip", name])))
+}
+
+fn measure_secrets(repositories: Option<std::path::PathBuf>) -> Result<()> {
+    let test = |package, name| {
+        cargo(&[
+            "test",
+            "--quiet",
+            "--lib",
+            "--package",
+            package,
+            name,
+            "--",
+            "--nocapture",
+            "--include-ignored",
+        ])
+    };
+    run(&mut test("nodgate-core", "made_up_secrets"))?;
+    let Some(folder) = repositories else { return Ok(()) };
+    run(test("nodgate-engine", "no_real_commit_is_blocked")
+        .env("NODGATE_REPOSITORIES", std::path::absolute(folder)?))
 }
 
 fn lint() -> Result<()> {

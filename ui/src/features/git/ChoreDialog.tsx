@@ -8,11 +8,13 @@ import type { GitState, ProjectId } from "../../api/protocol";
 import { TextField } from "../../components/Fields";
 import { Dialog, FormDialog } from "../../components/Overlay";
 import { Refused, RefusedInline } from "../../components/Refused";
+import { isHeldBack, SecretsRelease } from "../../components/SecretsRelease";
 import { VirtualList } from "../../components/VirtualList";
-import { PathWell, Well } from "../../components/Well";
+import { Well } from "../../components/Well";
 import { type Asked, askChore, CHORES, type Chore, Repository, useChore } from "../../state/chores";
 import { type Draft, useDraft } from "../../state/drafts";
 import { plural, t } from "../../text/language";
+import { type Choices, EditTicks, tickedOf } from "./EditTicks";
 import { IdentityFields, isFilledIn, NOBODY } from "./IdentityFields";
 import { SortOut } from "./SortOut";
 
@@ -92,16 +94,19 @@ function ChoreForm({ asked, perform, children, ...form }: FormProps) {
   );
 }
 
-function Save({ asked, project, git: { edits, branch } }: Props) {
+function Save({ asked, project, git }: Props) {
+  const { edits, branch } = git;
   const draft = useDraft(`commit ${project}`, { message: "" });
+  const [choices, setChoices] = useState<Choices>({});
+  const paths = tickedOf(git, choices);
   const perform = () =>
-    call("git/save", { project, message: draft.value.message.trim() || null }).then(draft.clear);
+    call("git/save", { project, message: draft.value.message.trim() || null, paths }).then(draft.clear);
   return (
     <ChoreForm
       asked={asked}
       draft={draft}
       submit={t("Save")}
-      isDisabled={edits.length === 0}
+      isDisabled={paths.length === 0}
       perform={perform}
     >
       {edits.length === 0 ? (
@@ -111,17 +116,17 @@ function Save({ asked, project, git: { edits, branch } }: Props) {
           <p className="muted">
             {branch
               ? plural(
-                  edits.length,
+                  paths.length,
                   "Keeps your edits to {count} file as one commit on {branch}.",
                   "Keeps your edits to {count} files as one commit on {branch}.",
                   { branch },
                 )
               : plural(
-                  edits.length,
+                  paths.length,
                   "Keeps your edits to {count} file as one commit.",
                   "Keeps your edits to {count} files as one commit.",
                 )}{" "}
-            {t("Nothing is published, and files that hold secrets are left out.")}
+            {t("Nothing is published. Files that look private start unticked.")}
           </p>
           <TextField
             autoFocus
@@ -129,7 +134,7 @@ function Save({ asked, project, git: { edits, branch } }: Props) {
             placeholder={t("Optional")}
             {...draft.field("message")}
           />
-          <PathWell label={t("Edited files")} paths={edits} />
+          <EditTicks git={git} ticked={paths} onTick={(path, on) => setChoices({ ...choices, [path]: on })} />
         </>
       )}
     </ChoreForm>
@@ -156,6 +161,8 @@ function Pull({ asked, project, git: { remote } }: Props) {
 }
 
 function Push({ asked, project, git: { remote, branch, ahead } }: Props) {
+  const { data: secrets = [] } = useQuery({ ...read("git/secrets", { project }), staleTime: 0 });
+  const [released, setReleased] = useState<string[]>([]);
   const sends = (remote: string) => {
     if (!branch)
       return t("Sends your work to {remote}, where others can see it. This cannot be taken back.", {
@@ -177,10 +184,11 @@ function Push({ asked, project, git: { remote, branch, ahead } }: Props) {
     <ChoreForm
       asked={asked}
       submit={t("Send")}
-      isDisabled={!remote}
-      perform={() => call("git/push", { project })}
+      isDisabled={!remote || isHeldBack(secrets, released)}
+      perform={() => call("git/push", { project, released })}
     >
       <p className="muted">{remote ? sends(remote) : noRemote()}</p>
+      <SecretsRelease secrets={secrets} released={released} onChange={setReleased} />
     </ChoreForm>
   );
 }

@@ -11,6 +11,7 @@ import { Details } from "../../components/Details";
 import { FormDialog } from "../../components/Overlay";
 import { RefusedInline } from "../../components/Refused";
 import { Section } from "../../components/Screen";
+import { isHeldBack, SecretsRelease } from "../../components/SecretsRelease";
 import { Excerpt, ListWell } from "../../components/Well";
 import { plural, t } from "../../text/language";
 
@@ -102,7 +103,8 @@ interface PushProps {
 }
 
 function Push({ shipment, onOpen, onClose }: PushProps) {
-  const { run, tip, branch, trunk, remote, commits, warnings } = shipment;
+  const { run, tip, branch, trunk, remote, commits, warnings, secrets } = shipment;
+  const [released, setReleased] = useState<string[]>([]);
   const push = useCall("ship/push", ({ state }) => {
     if (state.type === "pushed" && state.request.type === "to_open") onOpen(state.request.address);
     onClose();
@@ -112,7 +114,8 @@ function Push({ shipment, onOpen, onClose }: PushProps) {
       label={t("Push it and open a pull request?")}
       submit={warnings.length > 0 ? t("Push anyway") : t("Push")}
       isPending={push.isPending}
-      onSubmit={() => push.mutate({ run, tip })}
+      isDisabled={isHeldBack(secrets, released)}
+      onSubmit={() => push.mutate({ run, tip, released })}
       onClose={onClose}
     >
       {push.error && <RefusedInline error={push.error} />}
@@ -125,6 +128,7 @@ function Push({ shipment, onOpen, onClose }: PushProps) {
       {warnings.map((warning) => (
         <Callout key={warning} tone="warn" title={warning} />
       ))}
+      <SecretsRelease secrets={secrets} released={released} onChange={setReleased} />
       <Section title={plural(commits.length, "{count} commit", "{count} commits")}>
         <ListWell label={t("Commits")} rows={[...commits.entries()]} rowKey={([at]) => String(at)}>
           {([, subject]) => <span className="truncate">{subject}</span>}

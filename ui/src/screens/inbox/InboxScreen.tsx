@@ -31,6 +31,7 @@ import { ProposalView } from "./proposal/ProposalView";
 import { ReferralItem } from "./Referrals";
 import { FailedTrial, ProposedCommands } from "./TrialItems";
 import { filterOf, isNarrowed, SHOWN, type View, WHOLE } from "./view";
+import { WithheldFiles } from "./WithheldFiles";
 
 const show = (item?: Item) => go({ screen: "inbox", item: item?.id });
 
@@ -207,6 +208,8 @@ function Detail({ id, onDecided }: { id: ItemId; onDecided: (items: ItemId[]) =>
         return <Question item={item} text={body.text} onDecided={onDecided} />;
       case "fix":
         return <ProposedFix item={item} fix={body.fix} onDecided={onDecided} />;
+      case "files":
+        return <WithheldFiles item={item} files={body.files} onDecided={onDecided} />;
       case "referral":
         return <ReferralItem item={item} referral={body.referral} onDecided={onDecided} />;
       case "trial":

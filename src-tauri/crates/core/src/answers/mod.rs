@@ -168,6 +168,15 @@ pub fn builder(answer: &Value) -> Result<BuilderAnswer, Failure> {
     }
 }
 
+/// What a builder said in place of finishing: its question, or why it gave up. Empty if it finished.
+pub fn complaint(answer: &Value) -> String {
+    match builder(answer) {
+        Ok(BuilderAnswer::Asks(asked)) => asked.question,
+        Ok(BuilderAnswer::GaveUp(reason)) => reason.english(),
+        _ => String::new(),
+    }
+}
+
 /// The answer of a builder that was only to read and tell.
 pub fn findings(answer: &Value) -> Result<String, Failure> {
     match builder(answer)? {

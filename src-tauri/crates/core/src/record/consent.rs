@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::consent::{ConsentRequest, Grant, Monitoring, ObserverRequest, ParentTask, Scope, WorkerScope};
 use crate::inbox::Body;
+use crate::ticks::Ticks;
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Scope")]
@@ -20,6 +21,8 @@ struct ScopeRecord {
     #[serde(default)]
     reads: Vec<String>,
     ignored: Vec<String>,
+    #[serde(default)]
+    added: Vec<String>,
     unconfined: bool,
     monitoring: Option<Monitoring>,
     #[serde(default)]
@@ -67,6 +70,8 @@ struct ConsentRequestRecord {
     sheet: Sheet,
     scope: Scope,
     tree: String,
+    #[serde(default)]
+    committed: Option<String>,
     covered_by: Option<GrantId>,
 }
 
@@ -88,12 +93,21 @@ enum BodyRecord {
     Question(Text),
     Referral(Box<Referral>),
     Fix(Fix),
+    Files { files: Vec<Withheld>, needed: bool },
     Trial(Box<Trial>),
     Commands(Box<SuggestedCommands>),
     Notice(Text),
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Ticks")]
+struct TicksRecord {
+    unticked: BTreeSet<String>,
+    seen: Option<String>,
+}
+
 stored_as! {
+    Ticks: TicksRecord,
     Scope: ScopeRecord,
     ParentTask: ParentTaskRecord,
     Monitoring: MonitoringRecord,

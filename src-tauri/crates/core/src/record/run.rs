@@ -24,6 +24,7 @@ use crate::run::pipeline::{
 use crate::run::setup::Setup;
 use crate::run::suggestion::Suggestion;
 use crate::run::trial::TrialState;
+use crate::run::withheld::{Need, WithheldState};
 use crate::run::{RunHeader, TaskIndex};
 use crate::team::{Pass, Team};
 
@@ -59,6 +60,8 @@ struct RunHeaderRecord {
     queue: Vec<TaskIndex>,
     outages: BTreeMap<WorkerId, Outage>,
     budget: BudgetState,
+    #[serde(default)]
+    withheld: WithheldState,
     timer: Option<(JobId, Timestamp)>,
     marking: Marking,
     serial: u32,
@@ -344,7 +347,25 @@ struct VariantRecord {
     provider: Option<ResponsesProvider>,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "WithheldState")]
+struct WithheldStateRecord {
+    added: BTreeSet<String>,
+    answers: BTreeMap<String, bool>,
+    questions: BTreeMap<String, ItemId>,
+    needs: BTreeMap<TaskId, Need>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Need")]
+struct NeedRecord {
+    lacked: Option<(JobId, Vec<Withheld>)>,
+    paths: BTreeSet<String>,
+}
+
 stored_as! {
+    WithheldState: WithheldStateRecord,
+    Need: NeedRecord,
     RunHeader: RunHeaderRecord,
     Origin: OriginRecord,
     StartPoint: StartPointRecord,

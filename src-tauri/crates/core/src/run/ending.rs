@@ -5,7 +5,7 @@ use nodgate_protocol::*;
 use super::outages::Outage;
 use super::phase::Hold;
 use super::step::Step;
-use super::{Run, budget, final_check, items, kinds, markers, proposals, trial};
+use super::{Run, budget, final_check, items, kinds, markers, proposals, trial, withheld};
 use crate::inbox::{Body, ItemChange};
 use crate::words;
 
@@ -26,6 +26,7 @@ pub fn conclude(step: &mut Step) {
     if over {
         budget::close(step, text!("The run is over"));
         trial::close(step, text!("The run is over"));
+        withheld::close(step, text!("The run is over"));
     }
     let closing = over && final_check::start(step);
     let marking = markers::write(step, over && !closing);

@@ -2,7 +2,7 @@
 
 use nodgate_protocol::*;
 
-use super::{BudgetEvent, Outcome, ReferralAnswer, Setup, Snapshot, Steer, TaskSpec};
+use super::{BudgetEvent, Outcome, ReferralAnswer, Setup, Snapshot, Steer, TaskSpec, WithheldEvent};
 use crate::consent::ConsentRequest;
 
 #[derive(Debug, Clone)]
@@ -117,6 +117,7 @@ pub enum Input {
         full: bool,
     },
     Budget(BudgetEvent),
+    Withheld(WithheldEvent),
     Finished {
         job: JobId,
         outcome: Outcome,

@@ -51,6 +51,7 @@ mod tests;
 mod track_record;
 pub(crate) mod trial;
 pub(crate) mod turn;
+pub(crate) mod withheld;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
@@ -68,6 +69,7 @@ pub use self::effect::*;
 use self::final_check::FinalCheck;
 use self::hooks::StartHook;
 pub use self::input::{Consent, Input};
+pub use self::items::stale;
 pub use self::kinds::referrals::ReferralAnswer;
 pub use self::landing::undo::dependants_error;
 use self::markers::Marking;
@@ -84,6 +86,8 @@ pub use self::task::Task;
 pub use self::track_record::TurnResult;
 use self::trial::TrialState;
 pub use self::turn::*;
+pub use self::withheld::WithheldEvent;
+use self::withheld::WithheldState;
 
 #[derive(Debug, Clone)]
 pub struct Run {
@@ -132,6 +136,7 @@ pub struct RunHeader {
     pub(crate) queue: Vec<TaskIndex>,
     pub(crate) outages: BTreeMap<WorkerId, Outage>,
     pub(crate) budget: BudgetState,
+    pub(crate) withheld: WithheldState,
     pub(crate) timer: Option<(JobId, Timestamp)>,
     pub(crate) marking: Marking,
     /// Counts the jobs and items made so far, to name the next.
@@ -168,6 +173,7 @@ impl Run {
             queue: Vec::new(),
             outages: BTreeMap::new(),
             budget: BudgetState::default(),
+            withheld: WithheldState::default(),
             timer: None,
             marking: Marking::default(),
             serial: 0,

@@ -8,7 +8,7 @@ use super::kinds::{ask, referrals};
 use super::phase::Phase;
 use super::step::Step;
 use super::substeps::SubStep;
-use super::{Run, TaskIndex, TaskKind, advice, items, retry, substeps};
+use super::{Run, TaskIndex, TaskKind, advice, items, retry, substeps, withheld};
 use crate::answers::Asked;
 use crate::inbox::Body;
 use crate::plateau;
@@ -49,6 +49,10 @@ pub fn route(step: &mut Step, at: TaskIndex, job: &JobId, Asked { whom, question
         );
     }
     step.end_job(at, job, true, text!("Asked a question"));
+    let feedback = step.run.tasks[at].feedback.clone();
+    if withheld::excuses(step, at, &feedback) {
+        return;
+    }
     step.edit(at).unread = true;
     let asker = task_name(step.run, at);
     let id = whom.trim_start_matches("Task ").trim_start_matches("task ");

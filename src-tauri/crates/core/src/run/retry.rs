@@ -7,7 +7,9 @@ use super::kinds::planning;
 use super::landing::clashes;
 use super::phase::Phase;
 use super::step::Step;
-use super::{Delivery, Feedback, RetryRule, Task, TaskIndex, advice, items, outages, staffing, track_record};
+use super::{
+    Delivery, Feedback, RetryRule, Task, TaskIndex, advice, items, outages, staffing, track_record, withheld,
+};
 use crate::words;
 
 const INTERRUPTIONS: u32 = 10;
@@ -53,6 +55,9 @@ impl Setback {
 
 /// Sends the task back while its rule allows, and otherwise blocks it.
 pub fn fail(step: &mut Step, at: TaskIndex, setback: Setback) {
+    if withheld::excuses(step, at, &setback.feedback) {
+        return;
+    }
     let rule = step.run.pipeline(at).retry;
     record_failure(step, at, &setback);
     let Setback { mut failure, cost, feedback, .. } = setback;

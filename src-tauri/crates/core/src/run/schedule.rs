@@ -8,7 +8,7 @@ use super::phase::{Hold, Phase, QueueState};
 use super::step::Step;
 use super::{
     Run, Task, TaskIndex, alternatives, ending, gates, hooks, kinds, outages, proposals, substeps,
-    suggestion, trial,
+    suggestion, trial, withheld,
 };
 
 const TOLD_WHY: u32 = 8;
@@ -70,6 +70,7 @@ fn advance(step: &mut Step, at: TaskIndex, load: &mut Load) -> Result<(), Hold> 
             step.move_to(at, Phase::Planning(Some(job)));
         }
         Phase::Working(None) => {
+            withheld::ensure_answered(step.run, at)?;
             let job = match step.run.tasks[at].substeps.front().cloned() {
                 Some(substep) => substeps::start(step, at, substep)?,
                 None => kinds::start_work(step, at)?,

@@ -11,7 +11,7 @@ use super::phase::Phase;
 use super::substeps::SubStep;
 use super::{
     Effect, Input, Job, Run, Task, TaskIndex, TaskSpec, TurnResult, budget, context, conversation,
-    final_check, history, items, proposals, results, schedule, suggestion, trial,
+    final_check, history, items, proposals, results, schedule, suggestion, trial, withheld,
 };
 use crate::inbox::ItemChange;
 
@@ -83,6 +83,7 @@ fn apply(step: &mut Step, input: Input) -> Result<()> {
         Input::Resume => steering::stop(step, false)?,
         Input::Disk { full } => items::disk(step, full),
         Input::Budget(event) => budget::apply(step, event),
+        Input::Withheld(event) => withheld::apply(step, event),
         Input::Cancel => steering::cancel(step)?,
         Input::Finished { job, outcome } => results::finish(step, &job, outcome),
     }

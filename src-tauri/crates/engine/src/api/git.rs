@@ -1,12 +1,13 @@
 //! `git/*` and `folder/*`.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
 use crate::error::EngineResult;
-use crate::git::{Checkout, tracking};
+use crate::git::{Checkout, outgoing, tracking};
 use crate::projects::{identity, identity_file};
 use crate::records;
 use crate::runtime::Engine;
@@ -36,8 +37,17 @@ impl Handle<GitRead> for Engine {
 impl Handle<GitSave> for Engine {
     fn handle(&self, request: GitSave) -> Result<GitState> {
         let message = request.message.filter(|message| !message.trim().is_empty());
+        let project = self.project(&request.project)?;
         self.git_command(&request.project, |checkout| {
-            checkout.save(message.as_deref().unwrap_or(t!("Save my edits")))
+            let mut edits = checkout.edits()?;
+            if let Some(ticked) = &request.paths {
+                let ticked: HashSet<_> = ticked.iter().collect();
+                edits.retain(|path| ticked.contains(path));
+            } else {
+                let doubtful = project.doubtful_edits(checkout, &edits)?;
+                edits.retain(|path| doubtful.iter().all(|file| file.path != *path));
+            }
+            checkout.save(message.as_deref().unwrap_or(t!("Save my edits")), &edits)
         })
     }
 }
@@ -54,9 +64,17 @@ impl Handle<GitPull> for Engine {
     }
 }
 
+impl Handle<GitSecrets> for Engine {
+    fn handle(&self, request: GitSecrets) -> Result<Vec<String>> {
+        Ok(self.project(&request.project)?.checkout()?.unpublished_secrets()?)
+    }
+}
+
 impl Handle<GitPush> for Engine {
     fn handle(&self, request: GitPush) -> Result<GitState> {
-        self.project(&request.project)?.checkout()?.push()?;
+        let checkout = self.project(&request.project)?.checkout()?;
+        outgoing::ensure_released(checkout.unpublished_secrets()?, &request.released)?;
+        checkout.push()?;
         self.handle(GitRead { project: request.project })
     }
 }

@@ -77,6 +77,7 @@ impl Handle<ItemRead> for Engine {
             }
             Body::Question(text) => ItemBody::Question { text },
             Body::Referral(referral) => ItemBody::Referral { referral },
+            Body::Files { files, .. } => ItemBody::Files { files },
             Body::Fix(fix) => ItemBody::Fix { fix },
             Body::Trial(trial) => ItemBody::Trial { trial },
             Body::Commands(commands) => ItemBody::Commands { commands },
@@ -114,7 +115,7 @@ impl Handle<ItemApprove> for Engine {
                 let _revising = project.locks.revising.lock();
                 let remembered = asked.covered_by.clone();
                 let terms =
-                    consent::accept(&project, *asked, request.consent.filter(|_| remembered.is_none()))?;
+                    consent::grant(&project, *asked, request.consent.filter(|_| remembered.is_none()))?;
                 let input = |db: &rusqlite::Connection| {
                     let grant =
                         remembered.map_or_else(|| grants::insert(db, &item.project, run, &terms), Ok)?;
@@ -122,6 +123,7 @@ impl Handle<ItemApprove> for Engine {
                 };
                 self.commit(run, |store| store.step(run, input))?;
             }
+            Body::Files { files, .. } => self.decide_files(&item, &files, true)?,
             _ if only_needs_reading(&item) => self.handle(ItemAck { item: item.id })?,
             Body::Proposal(_) => {
                 self.ensure_no_edits_wait(&item)?;
@@ -146,8 +148,10 @@ impl Handle<ItemApprove> for Engine {
 
 impl Handle<ItemReject> for Engine {
     fn handle(&self, request: ItemReject) -> Result<()> {
-        let item = self.db(|db| items::get(db, &request.item))?;
-        if only_needs_reading(&item) {
+        let (item, body) = self.item(&request.item)?;
+        if let Body::Files { files, .. } = &body {
+            return Ok(self.decide_files(&item, files, false)?);
+        } else if only_needs_reading(&item) {
             return self.handle(ItemAck { item: item.id });
         } else if item.r#type == ItemType::JobRequested {
             return Ok(self.decide_job_request(&item, None)?);
@@ -155,7 +159,7 @@ impl Handle<ItemReject> for Engine {
             return Ok(self.decide_observer(&item, None, Vec::new())?);
         }
         self.apply(item.of_run()?, Input::Reject { item: request.item })?;
-        if matches!(self.item(&item.id)?.1, Body::Commands(_)) {
+        if matches!(body, Body::Commands(_)) {
             self.project(&item.project)?.refuse_suggestions()?;
         }
         Ok(self.wait(|store| Ok(store.run(item.of_run()?)?.markers_written().then_some(())))?)

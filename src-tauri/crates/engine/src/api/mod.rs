@@ -40,5 +40,6 @@ mod transcripts;
 mod trials;
 mod undo;
 pub(crate) mod usage;
+mod withheld;
 mod worker_test;
 mod workers;

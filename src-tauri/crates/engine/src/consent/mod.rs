@@ -26,7 +26,25 @@ pub fn accept(
     let mut grant = Grant::new(request, choices)?;
     for path in &grant.choices.released {
         let content = tree::read(&objects, shown, path)?.unwrap_or_default();
-        grant.false_alarms.insert(path.clone(), sharing::alarms(&content)?);
+        grant.false_alarms.insert(path.clone(), sharing::alarms(path, &content)?);
     }
+    Ok(grant)
+}
+
+/// The same for a sheet that the person has really accepted, whose ticks the project then keeps.
+pub fn grant(
+    project: &ProjectContext,
+    request: ConsentRequest,
+    choices: Option<ConsentChoices>,
+) -> EngineResult<Grant> {
+    let shown = request.sheet.excluded.clone();
+    let committed = request.committed.clone();
+    let mut grant = accept(project, request, choices)?;
+    let ticks = project.change_ticks(|ticks| {
+        ticks.take_choice(&shown, &grant.choices.excluded);
+        ticks.seen = committed;
+        Ok(())
+    })?;
+    grant.choices.excluded = ticks.unticked.into_iter().collect();
     Ok(grant)
 }

@@ -91,6 +91,7 @@ impl Permit {
         let mut grant = remembered.unwrap_or_default();
         grant.scope = Scope { ignored: project.ignored()?, environment, ..Scope::default() };
         grant.choices.unconfined = true;
+        grant.choices.excluded.extend(project.ticks()?.unticked);
         let hooks = hooks.map(Hooks::listed);
         let commands = suite.install.iter().chain(&suite.commands).chain(&hooks);
         Ok(commands.fold(Self(grant), |permit, command| permit.with_command(command)))
@@ -110,9 +111,11 @@ impl Permit {
     }
 
     /// Tells apart the grants whose workspaces must not be shared.
-    pub fn reach(&self) -> EngineResult<String> {
+    pub fn reach(&self, filter: &Filter) -> EngineResult<String> {
         let folders: Vec<_> = self.0.scope.workers.iter().flat_map(|worker| &worker.folders).collect();
-        let files = records::digest(&(self.filter(), folders, &self.0.scope.attachments, self.reads()))?;
+        // What the person adds was never in a workspace, so holding it back calls for no new one.
+        let filter = Filter { added: Vec::new(), ..filter.clone() };
+        let files = records::digest(&(filter, folders, &self.0.scope.attachments, self.reads()))?;
         if self.choices().history { records::digest(&(files, "history")) } else { Ok(files) }
     }
 

@@ -9,6 +9,7 @@ use nodgate_core::consent::{Grant, ParentTask, Scope, WorkerScope};
 use nodgate_core::run::Policy;
 use nodgate_core::run::{Origin, Setup, TaskSpec};
 use nodgate_core::secrets;
+use nodgate_core::ticks::is_unticked;
 use nodgate_protocol::*;
 
 use super::permit::scope_of;
@@ -103,6 +104,7 @@ impl<'a> Needs<'a> {
             environment: setup.environment.clone(),
             submodules: objects.fetched_submodules(objects.tree_of(tip)?)?,
             ignored: project.ignored()?,
+            added: Vec::new(),
             unconfined: !commands.is_empty() && !sandbox::enforcement().confined,
             commands,
             attachments: tasks.iter().flat_map(|task| task.plan.attachments.clone()).collect(),
@@ -119,6 +121,27 @@ impl<'a> Needs<'a> {
         })
     }
 
+    /// The tree that the run works on.
+    fn committed(&self, checkout: &Checkout, objects: &ObjectStore) -> EngineResult<Oid> {
+        match self
+            .tasks
+            .iter()
+            .find_map(|task| task.given.as_ref().or(task.merge.as_ref().map(|merge| &merge.patch)))
+        {
+            Some(work) => Ok(objects.patch(&work.commit)?.1),
+            None => self.project.base_tree(checkout, objects, self.origin),
+        }
+    }
+
+    /// Whether a grant leaves out all that a new sheet would start with unticked.
+    pub fn is_left_out_by(&self, grant: &Grant) -> EngineResult<bool> {
+        let checkout = self.project.checkout()?;
+        let objects = self.project.objects(&checkout)?;
+        let (unticked, private) = self.project.unticked(&objects, self.committed(&checkout, &objects)?)?;
+        let mut paths = unticked.iter().chain(private.iter().map(|file| &file.path));
+        Ok(paths.all(|path| is_unticked(path, &grant.choices.excluded)))
+    }
+
     /// The sheet starts from the choices of the `earlier` grant, and says what goes beyond it.
     pub fn request(
         &self,
@@ -127,14 +150,7 @@ impl<'a> Needs<'a> {
     ) -> EngineResult<ConsentRequest> {
         let checkout = self.project.checkout()?;
         let objects = self.project.objects(&checkout)?;
-        let given = self
-            .tasks
-            .iter()
-            .find_map(|task| task.given.as_ref().or(task.merge.as_ref().map(|merge| &merge.patch)));
-        let committed = match given {
-            Some(work) => objects.patch(&work.commit)?.1,
-            None => self.project.base_tree(&checkout, &objects, self.origin)?,
-        };
+        let committed = self.committed(&checkout, &objects)?;
         let (tree, _) = attach(&checkout, &objects, committed, &self.scope.attachments)?;
         let tree = tree::only(&objects, objects.readable(tree)?, &self.scope.reads)?;
         let view = self.project.sharing().view(&objects, tree, &self.scope.filter())?;
@@ -145,6 +161,11 @@ impl<'a> Needs<'a> {
         enforcement
             .not_enforced
             .extend(sandbox::self_test::at_first_use().iter().map(|found| found.sentence()));
+        let (mut excluded, mut private) = self.project.unticked(&objects, committed)?;
+        excluded.extend(before.excluded.iter().cloned());
+        // A file that a task attaches is there to be sent.
+        private.retain(|file| !excluded.contains(&file.path) && !self.scope.attachments.contains(&file.path));
+        excluded.extend(private.iter().map(|file| file.path.clone()));
 
         let recipient = |scope: &WorkerScope| {
             let config = self.workers.iter().find(|config| config.id == scope.worker.id.as_str())?;
@@ -184,7 +205,8 @@ impl<'a> Needs<'a> {
             unconfined: self.scope.unconfined,
             released: before.false_alarms.into_keys().filter(still_harmless).collect(),
             new: earlier.map(|grant| grant.lacks(&self.scope)).unwrap_or_default(),
-            excluded: before.excluded,
+            excluded: excluded.into_iter().collect(),
+            private,
             setup_files: setup_files(&checkout, &objects, committed, "")?,
             history: earlier.is_some_and(|grant| grant.choices.history),
             environment: self.scope.environment.clone(),
@@ -194,7 +216,13 @@ impl<'a> Needs<'a> {
             ),
             registry_tokens: sandbox::registries::with_tokens(),
         };
-        Ok(ConsentRequest { sheet, scope: self.scope.clone(), tree: tree.to_string(), covered_by })
+        Ok(ConsentRequest {
+            sheet,
+            scope: self.scope.clone(),
+            tree: tree.to_string(),
+            committed: Some(committed.to_string()),
+            covered_by,
+        })
     }
 
     fn team(&self) -> impl Iterator<Item = (&WorkerConfig, &[Role])> {

@@ -159,6 +159,8 @@ impl JobContext<'_> {
         let before = before.find(|ran| ran.result.failed() && ran.result.command == failed.result.command);
         if subject.is_private {
             let output = self.shared_output(&permit, suite, tree, &failed.result.command, name)?;
+            let said = if output == OUTPUT_WITHHELD { &failed.output } else { &output };
+            self.report_lacked(self.objects.readable(tree)?, &copies.filter, said, &[])?;
             return Ok(Checked {
                 results,
                 output,

@@ -25,7 +25,7 @@ pub(super) struct Form {
 pub(super) struct Copies<'a> {
     pub context: &'a JobContext<'a>,
     pub permit: &'a Permit,
-    filter: Filter,
+    pub filter: Filter,
     /// The only files and folders that agents get. Empty means all.
     reads: &'a [String],
     /// Stands for all that these copies may show.
@@ -63,9 +63,9 @@ impl JobContext<'_> {
         reads: &'a [String],
         start: Option<Oid>,
     ) -> EngineResult<Copies<'a>> {
-        let filter = permit.filter();
-        let reach = records::digest(&(permit.reach()?, reads))?;
         let start = start.map_or_else(|| self.base_tree(), Ok)?;
+        let filter = self.filter(permit)?;
+        let reach = records::digest(&(permit.reach(&filter)?, reads))?;
         let branch = self.form(start, self.view(start, &filter, reads)?)?;
         let ancestry = self.project.ancestry(self.run, &reach, || {
             let mut copied = Default::default();

@@ -13,13 +13,13 @@ const OUTPUT_BYTES: usize = 4000;
 impl JobContext<'_> {
     pub(super) fn hook(&self, hook: &Hook) -> Result<Outcome, Failure> {
         let permit = self.permit(&hook.grant)?;
+        let tree = hook
+            .revision
+            .as_ref()
+            .map_or_else(|| self.base_tree(), |revision| Ok(self.objects.patch(revision)?.1))?;
         let copies = self.copies(&permit, permit.reads(), None)?;
         let mut folder = copies.lease("check")?;
         let exit = self.process(MAIN, || {
-            let tree = hook
-                .revision
-                .as_ref()
-                .map_or_else(|| self.base_tree(), |revision| Ok(self.objects.patch(revision)?.1))?;
             // A patch that breaks the set-up is for the checks to turn down.
             copies.provide(hook.install.as_deref(), copies.shared(tree)?, &mut folder)?;
             let confinement = self.confinement(&folder, NetworkPolicy::from_flag(hook.network));

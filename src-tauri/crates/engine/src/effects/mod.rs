@@ -23,6 +23,7 @@ pub(crate) mod transcript;
 pub(crate) mod trial;
 pub(crate) mod turn;
 mod verify;
+mod withheld;
 
 use std::cell::RefCell;
 use std::path::PathBuf;

@@ -9,6 +9,7 @@ use rusqlite::Connection;
 use super::CancelToken;
 use super::check::CheckCache;
 use crate::error::EngineResult;
+use crate::git::Checkout;
 use crate::process::{Executor, Warning};
 use crate::projects::ProjectContext;
 use crate::workspace::Pools;
@@ -47,6 +48,9 @@ pub trait Runtime: Sync {
 
     /// Brings the run up to date if the project's settings have changed.
     fn follow_settings(&self, run: &RunId) -> EngineResult<()>;
+
+    /// The files that the person has added since the run began, and not shared.
+    fn hold_back_added(&self, run: &RunId, checkout: &Checkout) -> EngineResult<Vec<String>>;
 
     /// The job changed the plan file from `old` to `new`, which is no reason to read it again.
     fn wrote_plan(&self, run: &RunId, old: String, new: String);

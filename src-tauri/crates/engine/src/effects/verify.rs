@@ -62,10 +62,11 @@ impl JobContext<'_> {
     pub(super) fn verify(&self, check: &Check, verification: &Verification) -> Result<Outcome, Failure> {
         let permit = self.permit(&check.grant)?;
         let (before, after) = self.objects.patch(&check.revision)?;
+        let filter = self.filter(&permit)?;
         let open = |id| -> EngineResult<VerifiedTree> {
             let granted = verification.attachments.iter().filter(|path| permit.covers_attachment(path));
             let attached = attach(&self.checkout, &self.objects, id, granted)?.0;
-            let id = self.project.view(&self.objects, attached, &permit.filter(), &[])?.tree;
+            let id = self.project.view(&self.objects, attached, &filter, &[])?.tree;
             Ok(VerifiedTree { repo: &self.objects, id, paths: OnceCell::new(), error: RefCell::default() })
         };
         let old = open(before)?;

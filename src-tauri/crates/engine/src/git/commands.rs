@@ -33,6 +33,7 @@ impl Checkout {
             branch,
             branches,
             edits: self.edits()?,
+            doubtful: Vec::new(),
             identity: configured().or_else(|| self.identity.clone()),
             ahead: ahead as u32,
             behind: behind as u32,
@@ -59,8 +60,8 @@ impl Checkout {
         self.git(&["ls-files", "--others", "--exclude-standard", "-z", "--", folder]).records()
     }
 
-    /// Every edit but to secrets, and every new file that would be tracked.
-    pub(super) fn edits(&self) -> EngineResult<Vec<String>> {
+    /// Every edit but to secret files, and every new file that would be tracked.
+    pub fn edits(&self) -> EngineResult<Vec<String>> {
         let status = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall"];
         let saved = |record: &String| {
             let (state, path) = record.split_at_checked(3)?;
@@ -73,10 +74,11 @@ impl Checkout {
         Ok(self.git(&status).records()?.iter().filter_map(saved).collect())
     }
 
-    pub fn save(&self, message: &str) -> EngineResult<()> {
+    /// `paths` are among the [edits](Self::edits).
+    pub fn save(&self, message: &str, paths: &[String]) -> EngineResult<()> {
         self.ensure_at_rest()?;
         self.branch()?.ok_or_else(no_branch)?;
-        let paths = self.edits()?.join("\0");
+        let paths = paths.join("\0");
         if paths.is_empty() {
             return Err(Error::new(ErrorCode::NothingToDo, text!("There are no edits to save."))
                 .hint(text!("Secret files, such as .env, are never saved with the project."))

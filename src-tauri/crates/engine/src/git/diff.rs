@@ -110,12 +110,7 @@ pub fn files(repo: &Repository, old: Oid, new: Oid) -> EngineResult<Vec<FileChan
 
 /// `old` is the file's earlier blob, or zero for a new file.
 fn adds_key(repo: &Repository, path: &str, old: Oid, content: &[u8]) -> bool {
-    let found = secrets::find(content);
-    let old = repo.find_blob(old).ok();
-    let is_new =
-        |key: &[u8]| old.as_ref().is_none_or(|old| memchr::memmem::find(old.content(), key).is_none());
-    (old.is_none() && secrets::secret_file(path).is_some())
-        || found.into_iter().any(|range| is_new(&content[range]))
+    secrets::are_added(path, repo.find_blob(old).ok().as_ref().map(git2::Blob::content), content)
 }
 
 /// The lines that a patch adds to some files and removes from them, without their indentation.

@@ -16,6 +16,7 @@ mod ignore;
 mod keeping;
 mod marks;
 mod object_store;
+pub mod outgoing;
 mod partial;
 mod program;
 mod scratch;

@@ -50,7 +50,7 @@ pub fn of(
 }
 
 /// The trees before and after each commit that Nodgate did not make.
-fn commits_by_hand(repo: &Repository, (first, last): (Oid, Oid)) -> EngineResult<Vec<(Oid, Oid)>> {
+pub fn commits_by_hand(repo: &Repository, (first, last): (Oid, Oid)) -> EngineResult<Vec<(Oid, Oid)>> {
     let mut walk = repo.revwalk()?;
     walk.push(last)?;
     walk.hide(first)?;

@@ -120,5 +120,6 @@ pub fn track(folder: &Path, identity: Option<Identity>) -> EngineResult<()> {
     let mut ignore = File::options().create(true).append(true).open(folder.join(".gitignore"))?;
     ignore.write_all(if ignore.metadata()?.len() == 0 { rules.trim_start() } else { &rules }.as_bytes())?;
     Git::new(folder, &["init", "--quiet", "--initial-branch=main"]).run()?;
-    Checkout::discover(folder)?.signed_by(identity).save("Start tracking this folder")
+    let checkout = Checkout::discover(folder)?.signed_by(identity);
+    checkout.save("Start tracking this folder", &checkout.edits()?)
 }

@@ -10,7 +10,6 @@ mod markers;
 mod redaction;
 pub(crate) mod report;
 pub mod sandbox;
-mod secret_screen;
 mod warning;
 
 use std::collections::BTreeMap;

@@ -10,8 +10,6 @@ use nodgate_core::background::Traces;
 use nodgate_core::{secrets, terminal};
 use serde_json::Value;
 
-use super::secret_screen;
-
 const BLANK: &str = "[redacted]";
 
 /// Shorter values under a key-like name are switches and counts, and blanking them would garble the output.
@@ -73,7 +71,7 @@ impl Redactor {
                 text = text.replace(value, BLANK);
             }
         }
-        if secret_screen::may_match(&text) { secrets::redact(&text).into_owned() } else { text }
+        secrets::redact(&text).into_owned()
     }
 
     /// Like `text`, and also follows a private key that is printed over several calls.

@@ -6,6 +6,7 @@ mod ignore_file;
 pub(crate) mod locks;
 mod marks;
 pub(crate) mod moves;
+mod ticks;
 pub(crate) mod variants;
 
 use std::collections::{BTreeMap, HashMap};
@@ -18,7 +19,7 @@ use nodgate_core::config::{PROJECT_CONFIG, ProjectConfig, UserConfig, WorkerConf
 use nodgate_core::consent::Filter;
 use nodgate_core::run::Origin;
 use nodgate_core::secrets;
-use nodgate_protocol::{Error, ErrorCode, GitState, Home, Identity, Lang, Project, RunId, t, text};
+use nodgate_protocol::{Error, ErrorCode, Home, Identity, Lang, Project, RunId, t, text};
 use parking_lot::Mutex;
 
 pub use self::commands::checks;
@@ -43,6 +44,8 @@ pub struct ProjectContext {
     source: Mutex<Option<Arc<Source>>>,
     /// By run, and by what its jobs may see.
     ancestries: Mutex<HashMap<(RunId, String), Arc<Ancestry>>>,
+    /// For each run, the commit up to which its branch has been searched for files that the person added.
+    pub examined: Mutex<HashMap<RunId, Oid>>,
 }
 
 impl ProjectContext {
@@ -57,6 +60,7 @@ impl ProjectContext {
             sharing: OnceLock::new(),
             source: Mutex::default(),
             ancestries: Mutex::default(),
+            examined: Mutex::default(),
         }
     }
 
@@ -322,14 +326,5 @@ pub fn read_settings(file: &Path) -> EngineResult<String> {
             )
             .hint(text!("Save it as UTF-8 text that you may read, and try again."))
         })?),
-    }
-}
-
-impl ProjectContext {
-    pub fn git_state(&self, checkout: &Checkout) -> EngineResult<GitState> {
-        let mut state = checkout.describe()?;
-        let only_marked = self.only_marked(checkout)?;
-        state.edits.retain(|path| !only_marked.contains(path));
-        Ok(state)
     }
 }

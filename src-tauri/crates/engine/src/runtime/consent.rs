@@ -36,6 +36,11 @@ impl Engine {
             .into_iter()
             .chain(older)
             .find(|(_, grant)| !revoked && grant.lacks(&needs.scope).is_empty());
+        // A grant that was remembered knows nothing of what has been unticked since, or would start unticked now.
+        let covering = match covering {
+            Some((_, grant)) if held.is_none() && !needs.is_left_out_by(grant)? => None,
+            covering => covering,
+        };
         let covered_by = covering.map(|(id, _)| id.clone());
         if let Some(id) = covered_by.clone().filter(|_| !discuss) {
             return Ok(Consent::Granted(id));

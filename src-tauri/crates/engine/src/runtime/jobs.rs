@@ -14,6 +14,7 @@ use super::run_store::RunStore;
 use crate::crash;
 use crate::effects::{self, CancelToken, Resources, Runtime, disk_space, interrupted};
 use crate::error::EngineResult;
+use crate::git::Checkout;
 use crate::process::{Owner, Warning};
 use crate::projects::ProjectContext;
 
@@ -202,6 +203,10 @@ impl Runtime for Engine {
 
     fn follow_settings(&self, run: &RunId) -> EngineResult<()> {
         self.refresh_if_settings_changed(run)
+    }
+
+    fn hold_back_added(&self, run: &RunId, checkout: &Checkout) -> EngineResult<Vec<String>> {
+        self.hold_back_added(run, checkout)
     }
 
     fn wrote_plan(&self, run: &RunId, old: String, new: String) {

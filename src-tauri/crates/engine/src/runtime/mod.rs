@@ -6,7 +6,8 @@
 //! Locks are taken in this order: a project's (see `ProjectLocks`), `starting`, the run `store`, `admitted`, and then
 //! any one of the other maps here. These are shared between projects, so nothing slow is done under them.
 
-pub(crate) mod admission;
+pub(crate) mod added;
+mod admission;
 pub(crate) mod audit_log;
 pub(crate) mod background;
 mod consent;

@@ -232,6 +232,7 @@ impl Engine {
         let covered =
             under_way.iter().copied().chain(tasks.iter().filter(|task| !started.contains(&task.plan.id)));
         let mut needs = Needs::of(&project, origin, policy, &setup, &workers, covered.collect())?;
+        needs.scope.added = self.hold_back_added(run, &project.checkout()?)?;
         needs.started = known.iter().filter(|task| task.started).map(|task| &task.spec.plan.id).collect();
         let discuss = header.answers.is_none() && policy.must_discuss(origin, &tasks);
         let consent = self.consent_for(run, &needs, header.grant.as_ref(), asked.as_ref(), discuss)?;

@@ -153,7 +153,7 @@ impl Engine {
             Consent::Ask(request)
                 if request.scope.is_granted_unasked(origin.options.external_policy, discuss) =>
             {
-                Some(consent::accept(&project_context, (**request).clone(), None)?)
+                Some(consent::grant(&project_context, (**request).clone(), None)?)
             }
             _ => None,
         };

@@ -1,7 +1,7 @@
 //! Carries an agent's edits from its view back to the full tree. Secrets return in place of their
 //! placeholders, and an edit that is not allowed is left out and named.
 
-use std::collections::HashMap;
+use std::cell::LazyCell;
 use std::path::Path;
 
 use git2::{Oid, Repository};
@@ -9,10 +9,10 @@ use nodgate_core::consent::Filter;
 use nodgate_core::names::may_be_within;
 use nodgate_core::paths::within;
 use nodgate_core::secrets;
-use nodgate_protocol::{Text, text};
+use nodgate_protocol::{Text, Withheld, text};
 
 use super::scans::LARGEST_FILE;
-use super::{View, leads_outside};
+use super::{Secret, View, leads_outside};
 use crate::error::EngineResult;
 use crate::git::tree::{self, Entry, LINK};
 use crate::git::{ATTRIBUTES, Edits, ObjectStore};
@@ -28,13 +28,22 @@ pub struct EditLimits<'a> {
     pub filter: &'a Filter,
     /// The agent's own keys, which look like nothing in particular.
     pub credentials: &'a [String],
-    /// It could read what is withheld, so whatever looks like a key may be a copy. Otherwise that is only flagged.
-    pub saw_withheld: bool,
+}
+
+/// The edits that were left out.
+#[derive(Default)]
+pub struct Refusals {
+    pub sentences: Vec<Text>,
+    /// The withheld paths that they would have needed.
+    pub lacked: Vec<String>,
+}
+
+fn holds(content: &[u8], part: &[u8]) -> bool {
+    memchr::memmem::find(content, part).is_some()
 }
 
 impl View {
-    /// The `stored` tree with `edits` from the workspace at `root`, as git would store them, and a sentence for
-    /// each that was refused.
+    /// The `stored` tree with `edits` from the workspace at `root`, as git would store them.
     pub fn admit(
         &self,
         objects: &ObjectStore,
@@ -42,21 +51,23 @@ impl View {
         root: &Path,
         edits: &[Edit],
         limits: &EditLimits,
-    ) -> EngineResult<(Oid, Vec<Text>)> {
+    ) -> EngineResult<(Oid, Refusals)> {
         let before = objects.attributes(stored)?;
         let rules = super::rules(limits.filter);
-        let mut refused = Vec::new();
+        let mut refused = Refusals::default();
         let mut allowed = Vec::new();
         let mut new_attributes = Edits::new();
         for edit in edits {
             let path = &edit.path;
             if let Some(reason) = self.forbids(edit, limits) {
-                refused.push(reason);
+                refused.sentences.push(reason);
+                let is_absent = |file: &Withheld| !file.masked && within(path, &file.path);
+                refused.lacked.extend(self.withheld.iter().any(is_absent).then(|| path.clone()));
             } else if rules.matched_path_or_any_parents(path, false).is_ignore() {
                 // No reviewer would see such a file.
-                refused.push(text!("{path} is listed in .cursorignore."));
+                refused.sentences.push(text!("{path} is listed in .cursorignore."));
             } else if before.is_in_submodule(path) {
-                refused.push(text!("{path} belongs to another repository, a submodule."));
+                refused.sentences.push(text!("{path} belongs to another repository, a submodule."));
             } else {
                 let written =
                     edit.file.map_or(Ok(Vec::new()), |file| content(&root.join(path), file.mode))?;
@@ -76,79 +87,83 @@ impl View {
             stored,
             &mut files.map(|(edit, written)| (edit.path.as_str(), written)).collect::<Vec<_>>(),
         )?;
-        let mut accepted =
-            self.restore_secrets(objects, objects.readable(stored)?, &allowed, limits, &mut refused)?;
-        refused.extend(attributes.apply_filters(stored, &mut accepted)?.into_iter().map(Text::from));
-        refused.truncate(MOST_REFUSALS);
+        let mut accepted = self.restore_secrets(objects, &allowed, limits, &mut refused)?;
+        refused
+            .sentences
+            .extend(attributes.apply_filters(stored, &mut accepted)?.into_iter().map(Text::from));
+        refused.sentences.truncate(MOST_REFUSALS);
         Ok((objects.edit(stored, &accepted)?, refused))
     }
 
-    /// The files with their secrets from the tree `full`. Those that add or spread a secret are `refused`.
-    fn restore_secrets(
+    /// The files with their secrets back in place. Those that copy or spread a secret are refused.
+    pub(super) fn restore_secrets(
         &self,
         repo: &Repository,
-        full: Oid,
         files: &[(&Edit, Vec<u8>)],
         limits: &EditLimits,
-        refused: &mut Vec<Text>,
+        refusals: &mut Refusals,
     ) -> EngineResult<Edits> {
-        let mut hidden = HashMap::new();
-        // How many more times each secret may appear. One may move between files, but not spread.
-        let mut spare = HashMap::<Vec<u8>, usize>::new();
-        for (edit, _) in files {
-            let masked = self.withheld.iter().any(|file| file.masked && file.path == edit.path);
-            if masked || limits.filter.false_alarms.contains_key(&edit.path) {
-                let original = tree::read(repo, full, &edit.path)?.unwrap_or_default();
-                for (place, range) in secrets::find(&original).into_iter().enumerate() {
-                    let secret = original[range].to_vec();
-                    *spare.entry(secret.clone()).or_default() += 1;
-                    hidden.insert(secrets::placeholder(edit.path.as_bytes(), place).into_bytes(), secret);
-                }
-            }
-        }
-
+        // A placeholder may repeat in its own file. It may move to one other, if its own has lost it.
+        let home = |secret: &Secret| {
+            let mut holders =
+                files.iter().filter(|(_, written)| holds(written, secret.placeholder.as_bytes()));
+            let is_edited = files.iter().any(|(edit, _)| edit.path == secret.path);
+            let own = holders.clone().find(|(edit, _)| edit.path == secret.path);
+            own.or(holders.next().filter(|_| is_edited)).map(|(edit, _)| edit.path.as_str())
+        };
         let mut accepted = Vec::new();
         for (edit, written) in files {
+            let path = &edit.path;
             let Some(file) = edit.file else {
-                accepted.push((edit.path.clone(), None));
+                accepted.push((path.clone(), None));
                 continue;
             };
-            let mut strays = false;
+            let mut used = Vec::new();
             let restored = secrets::restore(written, |placeholder| {
-                let secret = hidden.get(placeholder).map(Vec::as_slice);
-                strays |= secret.is_none();
-                secret
+                let secret =
+                    self.secrets.iter().find(|secret| secret.placeholder.as_bytes() == placeholder)?;
+                used.push(secret);
+                Some(&secret.value)
             });
-            let found = secrets::find(&restored);
-            let mut may_stay = |secret: &[u8]| {
-                let Some(left) = spare.get_mut(secret) else { return !limits.saw_withheld };
-                left.checked_sub(1).map(|fewer| *left = fewer).is_some()
-            };
-            let holds = |key: &String| memchr::memmem::find(&restored, key.as_bytes()).is_some();
-            // A secret that was put back where it no longer looks like one would be shown to the next agent.
-            let exposed = hidden.iter().any(|(placeholder, secret)| {
-                memchr::memmem::find(written, placeholder).is_some()
-                    && !found.iter().any(|range| restored[range.clone()] == *secret)
+            // A secret that is put back where it no longer looks like one would be shown to the next agent.
+            let masked = LazyCell::new(|| secrets::mask(b"", &restored, &secrets::find_in(path, &restored)));
+            let count = |content: &[u8], part| memchr::memmem::find_iter(content, part).count();
+            used.retain(|secret| {
+                let is_exposed = || count(&masked, &secret.value) > count(written, &secret.value);
+                home(secret) != Some(path) || secrets::secret_file(path).is_none() && is_exposed()
             });
-            let path = &edit.path;
-            let reason = if file.mode == LINK && leads_outside(&edit.path, &restored) {
+            let reason = if file.mode == LINK && leads_outside(path, &restored) {
                 text!("{path} is a link that leads out of the project.")
-            } else if strays || exposed {
+            } else if !used.is_empty() || secrets::has_placeholder(&restored) {
+                // The person can say that an example is no secret.
+                let sources = used.iter().map(|secret| secret.path.clone());
+                refusals.lacked.extend(sources.filter(|source| secrets::may_hold_examples(source)));
                 text!("{path} moves or copies the placeholder of a secret; leave such a line as it is.")
-            } else if !found.iter().all(|range| may_stay(&restored[range.clone()]))
-                || limits.credentials.iter().any(holds)
+            } else if limits.credentials.iter().any(|key| holds(written, key.as_bytes()))
+                || !self.copied_secrets(repo, written)?.is_empty()
             {
                 text!(
                     "{path} adds what looks like a key or password; read it from the environment, or use an obvious dummy."
                 )
             } else {
-                accepted
-                    .push((edit.path.clone(), Some(Entry { id: repo.blob(&restored)?, mode: file.mode })));
+                accepted.push((path.clone(), Some(Entry { id: repo.blob(&restored)?, mode: file.mode })));
                 continue;
             };
-            refused.push(reason);
+            refusals.sentences.push(reason);
         }
         Ok(accepted)
+    }
+
+    /// The withheld secrets that `written` holds. One that the view shows in another place is none.
+    pub(super) fn copied_secrets(&self, repo: &Repository, written: &[u8]) -> EngineResult<Vec<&Secret>> {
+        let mut copied: Vec<_> = self.secrets.iter().filter(|secret| holds(written, &secret.value)).collect();
+        if !copied.is_empty() {
+            for file in tree::changes(repo, None, Some(self.tree))? {
+                let shown = super::arrivals::content(repo, file.new);
+                copied.retain(|secret| !holds(&shown, &secret.value));
+            }
+        }
+        Ok(copied)
     }
 
     /// What rules an edit out by its path and size alone.
@@ -162,12 +177,6 @@ impl View {
             Some(text!("{path} was not shared, so it cannot be changed."))
         } else if !limits.writes.is_empty() && !limits.writes.iter().any(|scope| within(&edit.path, scope)) {
             Some(text!("{path} is outside what this task may change."))
-        } else if edit.file.is_some()
-            && limits.saw_withheld
-            && secrets::secret_file(&edit.path).is_some()
-            && !limits.filter.false_alarms.contains_key(&edit.path)
-        {
-            Some(text!("{path} is the kind of file that holds secrets."))
         } else if edit.file.is_some_and(|file| file.size > LARGEST_FILE) {
             Some(text!("{path} is larger than 100 MB."))
         } else {

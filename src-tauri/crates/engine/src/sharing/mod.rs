@@ -4,11 +4,16 @@
 //! outside, and with placeholders for the secrets in ordinary files. Agents only ever get a view.
 
 mod admit;
+pub mod arrivals;
+#[cfg(test)]
+mod replay;
+pub mod saving;
 mod scans;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
@@ -28,12 +33,37 @@ use crate::platform::IGNORES_CASE;
 /// Folder views that are remembered before the memory is cleared.
 const MEMORY: usize = 200_000;
 
-#[derive(Debug, Clone)]
 pub struct View {
     pub tree: Oid,
     pub files: u32,
     pub bytes: u64,
     pub withheld: Vec<Withheld>,
+    /// The secrets that were found in what is withheld.
+    secrets: Vec<Secret>,
+}
+
+#[derive(Clone)]
+struct Secret {
+    path: String,
+    placeholder: String,
+    value: Vec<u8>,
+}
+
+impl Secret {
+    fn all(path: &str, content: &[u8], found: &[Range<usize>]) -> Vec<Self> {
+        let secret = |(place, range): (usize, &Range<usize>)| Self {
+            path: path.to_owned(),
+            placeholder: secrets::placeholder(path.as_bytes(), place),
+            value: content[range.clone()].to_vec(),
+        };
+        found.iter().enumerate().map(secret).collect()
+    }
+}
+
+impl View {
+    fn empty(tree: Oid) -> Self {
+        Self { tree, files: 0, bytes: 0, withheld: Vec::new(), secrets: Vec::new() }
+    }
 }
 
 /// One project's views. Each folder's is remembered, so a new tree costs what its changes cost.
@@ -80,7 +110,7 @@ impl Sharing {
         let mut listed = Vec::new();
         let exclusions = Exclusions { filter, ignored: &rules(filter) };
         for (name, entry) in without_twins(tree::entries(repo, tree)?).0 {
-            let mut part = View { tree: entry.id, files: 0, bytes: 0, withheld: Vec::new() };
+            let mut part = View::empty(entry.id);
             if self.share(repo, folder, &name, entry, exclusions, &mut part)?.is_some() {
                 let path = tree::join(folder, &String::from_utf8_lossy(&name));
                 listed.push(SharedEntry {
@@ -106,7 +136,7 @@ impl Sharing {
         if let Some(view) = self.views.lock().get(&key) {
             return Ok(view.clone());
         }
-        let mut view = View { tree, files: 0, bytes: 0, withheld: Vec::new() };
+        let mut view = View::empty(tree);
         let mut shared = tree::Entries::new();
         let (entries, twins) = without_twins(tree::entries(repo, Some(tree))?);
         view.withheld.extend(twins.iter().map(|name| Withheld {
@@ -162,6 +192,9 @@ impl Sharing {
         if filter.excluded.iter().any(|excluded| names::may_be_within(&path, excluded)) {
             return withhold(t!("You unticked it"), Why::Rule);
         }
+        if filter.added.contains(&path) {
+            return withhold(t!("It was added after the run began"), Why::Rule);
+        }
         if ignored.matched(&path, entry.mode == FOLDER).is_ignore() {
             return withhold(t!("It is listed in .cursorignore"), Why::Rule);
         }
@@ -175,16 +208,19 @@ impl Sharing {
                 view.files += inner.files;
                 view.bytes += inner.bytes;
                 view.withheld.extend_from_slice(&inner.withheld);
+                view.secrets.extend_from_slice(&inner.secrets);
                 let is_empty = inner.files == 0 && repo.find_tree(inner.tree)?.is_empty();
                 return Ok((!is_empty).then_some(Entry::folder(inner.tree)));
             }
             _ => {}
         }
         let released = match filter.false_alarms.get(&path) {
-            Some(harmless) => alarms(repo.find_blob(entry.id)?.content())?.is_subset(harmless),
+            Some(harmless) => alarms(&path, repo.find_blob(entry.id)?.content())?.is_subset(harmless),
             None => false,
         };
         if let Some(reason) = secrets::secret_file(&path).filter(|_| !released) {
+            let content = arrivals::content(repo, Some(entry));
+            view.secrets.extend(Secret::all(&path, &content, &secrets::find_in(&path, &content)));
             return withhold(reason, Why::Suspected);
         }
         let (scan, size) = self.scans.of(repo, entry.id)?;
@@ -192,18 +228,19 @@ impl Sharing {
             Scan::TooLarge => return withhold(t!("It is too large to search for secrets"), Why::Rule),
             Scan::Clean => {}
             _ if released => {}
-            Scan::BinarySecret => return withhold(t!("It holds what looks like a key"), Why::Suspected),
-            Scan::Secret => {
-                withhold(
-                    t!("It holds what looks like a key; agents get a placeholder instead"),
-                    Why::Masked,
-                )?;
+            Scan::BinarySecret | Scan::Secret => {
                 let blob = repo.find_blob(entry.id)?;
-                entry.id = repo.blob(&secrets::mask(
-                    path.as_bytes(),
-                    blob.content(),
-                    &secrets::find(blob.content()),
-                ))?;
+                let found = secrets::find_in(&path, blob.content());
+                view.secrets.extend(Secret::all(&path, blob.content(), &found));
+                if !found.is_empty() && scan == Scan::BinarySecret {
+                    return withhold(t!("It holds what looks like a key"), Why::Suspected);
+                } else if !found.is_empty() {
+                    withhold(
+                        t!("It holds what looks like a key; agents get a placeholder instead"),
+                        Why::Masked,
+                    )?;
+                    entry.id = repo.blob(&secrets::mask(path.as_bytes(), blob.content(), &found))?;
+                }
             }
         }
         view.files += 1;
@@ -240,8 +277,11 @@ enum Why {
 }
 
 /// Digests of what looks like secrets in a file.
-pub fn alarms(content: &[u8]) -> EngineResult<BTreeSet<String>> {
-    secrets::find(content).into_iter().map(|range| crate::records::digest(&&content[range])).collect()
+pub fn alarms(path: &str, content: &[u8]) -> EngineResult<BTreeSet<String>> {
+    secrets::find_in(path, content)
+        .into_iter()
+        .map(|range| crate::records::digest(&&content[range]))
+        .collect()
 }
 
 /// Whether a link at `path` can point above the repository. A `..` after a name counts, since that name

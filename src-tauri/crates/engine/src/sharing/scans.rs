@@ -1,4 +1,4 @@
-//! Whether each blob holds a secret. A blob never changes, so it is searched once and the result is kept
+//! Whether each blob may hold a secret, under any name. A blob never changes, so it is searched once and the result is kept
 //! in a file of fixed-size records. That file is only a cache: a damaged record matches no blob.
 
 use std::collections::HashMap;

@@ -20,12 +20,7 @@ fn what_is_withheld_or_protected_is_so_in_any_case() {
     let written = Some(Written { mode: tree::FILE, size: 4 });
     let edits =
         [".Env", "DOCS/PRIVATE/new", "PLANS.MD"].map(|path| Edit { path: path.into(), file: written });
-    let limits = EditLimits {
-        writes: &[],
-        protected: &["Plans.md".into()],
-        filter: &filter,
-        credentials: &[],
-        saw_withheld: false,
-    };
+    let limits =
+        EditLimits { writes: &[], protected: &["Plans.md".into()], filter: &filter, credentials: &[] };
     assert!(edits.iter().all(|edit| view.forbids(edit, &limits).is_some()));
 }

@@ -6,6 +6,7 @@ import type { Classification, Sheet } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
 import { Callout } from "../../../components/Callout";
 import { Checkbox } from "../../../components/Fields";
+import { ReasonWell } from "../../../components/FileReason";
 import { FileTree } from "../../../components/FileTree";
 import { Lines } from "../../../components/Lines";
 import { Page, Section } from "../../../components/Screen";
@@ -151,6 +152,12 @@ function OpenSheet({ item, sheet, onDecided }: Props) {
         <Recipients recipients={sheet.recipients} cost={sheet.cost} />
         <Section title={t("What they may read")} aside={<output className="muted">{total}</output>}>
           <FileTree label={t("Files to share")} listings={listings} ticks={ticks} />
+          {sheet.private.length > 0 && (
+            <>
+              <p className="muted">{t("These start unticked. Tick them above if agents may read them.")}</p>
+              <ReasonWell label={t("Files that start unticked")} files={sheet.private} />
+            </>
+          )}
           <Checkbox isSelected={choices.history} onChange={(history) => choose({ history })}>
             {t("Share this branch's earlier commits, searched for secrets")}
           </Checkbox>

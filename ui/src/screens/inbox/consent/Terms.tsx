@@ -15,6 +15,7 @@ import { useState } from "react";
 import type { Recipient, Sheet, Withheld } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
 import { EnvironmentRows } from "../../../components/EnvironmentRows";
+import { FileReason, REASON_HEIGHT } from "../../../components/FileReason";
 import { Lines } from "../../../components/Lines";
 import { Confirm } from "../../../components/Overlay";
 import { Row, Rows } from "../../../components/Rows";
@@ -24,7 +25,6 @@ import { ListWell } from "../../../components/Well";
 import { list } from "../../../text/format";
 import { t } from "../../../text/language";
 import { DUTIES, destinationOf } from "../../../text/workers";
-import styles from "./Terms.module.css";
 
 export function Recipients({ recipients, cost = [] }: { recipients: Recipient[]; cost?: string[] }) {
   return (
@@ -76,10 +76,10 @@ export function LeftOut({ withheld, released, onRelease }: LeftOutProps) {
           label={t("Left out")}
           rows={withheld}
           rowKey={({ path }) => path}
-          rowHeight={48}
+          rowHeight={REASON_HEIGHT}
         >
           {(file) => {
-            const { path, reason, masked, releasable } = file;
+            const { path, masked, releasable } = file;
             const shared = released.includes(path);
             const fate = shared
               ? t("Shared as it is")
@@ -89,10 +89,7 @@ export function LeftOut({ withheld, released, onRelease }: LeftOutProps) {
             return (
               <>
                 {shared ? <Eye data-tone="bad" /> : <EyeOff className="muted" />}
-                <span className={styles.file} title={`${path}: ${reason}`}>
-                  <span className="truncate">{path}</span>
-                  <span className="truncate muted small">{reason}</span>
-                </span>
+                <FileReason file={file} />
                 {releasable && onRelease && (
                   <Button
                     variant="quiet"

@@ -35,8 +35,11 @@ export function useChoices(item: Item, shown: Partial<ConsentChoices> = {}) {
 }
 
 export function useSelection(item: Item, sheet: Sheet) {
+  // Unticks belong to the project until a sheet is accepted, so they outlast one that is refused or replaced.
+  const unsent = useDraft(`unticked ${item.project}`, { paths: NOTHING_CHOSEN.excluded });
+  const { paths } = unsent.value;
   const { choices, choose, include, settle } = useChoices(item, {
-    excluded: sheet.excluded,
+    excluded: useMemo(() => [...new Set([...sheet.excluded, ...paths])], [sheet, paths]),
     released: sheet.released,
     history: sheet.history,
     personal: sheet.personal.filter(({ ticked }) => ticked).map(({ id }) => id),
@@ -57,10 +60,17 @@ export function useSelection(item: Item, sheet: Sheet) {
 
   const ticks = {
     of: useMemo(() => ticksOf(excluded), [excluded]),
-    toggle: (path: string) =>
-      choose({ excluded: toggle(excluded, path, (folder) => entries.get(folder) ?? []) }),
+    toggle: (path: string) => {
+      const next = toggle(excluded, path, (folder) => entries.get(folder) ?? []);
+      choose({ excluded: next });
+      unsent.change({ paths: next.filter((out) => !sheet.excluded.includes(out)) });
+    },
   };
-  return { choices, choose, include, settle, files, bytes, listings, ticks };
+  const yes = () => {
+    settle.yes();
+    if (!sheet.granted) unsent.clear();
+  };
+  return { choices, choose, include, settle: { ...settle, yes }, files, bytes, listings, ticks };
 }
 
 function sum(entries: SharedEntry[], key: "files" | "bytes"): number {

@@ -117,6 +117,7 @@ fn request() -> Consent {
         sheet: serde_json::from_value(sheet).unwrap(),
         scope,
         tree: String::new(),
+        committed: None,
         covered_by: None,
     }))
 }

@@ -11,7 +11,7 @@ use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
 use crate::error::{EngineError, EngineResult};
-use crate::git::{Checkout, Git, tree};
+use crate::git::{Checkout, Git, outgoing};
 use crate::runtime::Engine;
 use crate::runtime::report::inert;
 use crate::store::shipments::{self, Record};
@@ -49,32 +49,6 @@ fn state(record: &Record, report: &Report, checkout: &Checkout, tip: Oid) -> Eng
         _ if name(tip) == record.base => not_ready(t!("Nothing has landed on the branch.")),
         _ => ShipState::Ready,
     })
-}
-
-/// Reviewers are never shown a secret, so only this stands between one and the remote. Every commit counts,
-/// since one that is taken out again is still pushed.
-fn secrets_in(checkout: &Checkout, commits: &[Oid]) -> EngineResult<Vec<String>> {
-    let mut paths = Vec::new();
-    for &commit in commits {
-        let commit = checkout.find_commit(commit)?;
-        let before = commit.parent(0).ok().map(|parent| parent.tree_id());
-        for change in tree::changes(checkout, before, Some(commit.tree_id()))? {
-            let found = |entry: Option<tree::Entry>| {
-                let blob = entry.and_then(|entry| checkout.find_blob(entry.id).ok());
-                let content =
-                    blob.as_ref().filter(|blob| !blob.is_binary()).map_or(&[][..], |blob| blob.content());
-                secrets::find(content).into_iter().map(|at| content[at].to_vec()).collect::<HashSet<_>>()
-            };
-            let new = found(change.new);
-            let adds = !new.is_empty() && !new.is_subset(&found(change.old));
-            if adds || (change.new.is_some() && secrets::secret_file(&change.path).is_some()) {
-                paths.push(change.path);
-            }
-        }
-    }
-    paths.sort();
-    paths.dedup();
-    Ok(paths)
 }
 
 /// With `gh`, where that is signed in to the forge. A pull request that is open already is left as it is.
@@ -129,10 +103,12 @@ impl Engine {
 
         let mut warnings = record.warnings.clone();
         let mut description = String::new();
+        let mut secret = Vec::new();
         if matches!(state, ShipState::Ready | ShipState::Pushed { .. }) {
             let unverified = report.landed.iter().filter_map(|task| task.unverified.as_ref());
             warnings.extend(unverified.map(|why| t!("It is not verified. {why}")));
-            let secret = secrets_in(&checkout, &ids)?;
+            // Reviewers are never shown a secret, so only this stands between one and the remote.
+            secret = checkout.secrets_in(ids)?;
             if !secret.is_empty() {
                 warnings.push(t!(
                     "Its commits seem to hold a secret, in {secret}.",
@@ -153,6 +129,7 @@ impl Engine {
             commits,
             state,
             warnings,
+            secrets: secret,
             description,
         };
         Ok(Some((record, shipment)))
@@ -204,7 +181,7 @@ impl Handle<ShipRead> for Engine {
 }
 
 impl Handle<ShipPush> for Engine {
-    fn handle(&self, ShipPush { run, tip }: ShipPush) -> Result<Shipment> {
+    fn handle(&self, ShipPush { run, tip, released }: ShipPush) -> Result<Shipment> {
         let project = self.run(&run, |run| run.header.origin.project.clone())?;
         let (mut record, shipment) = self
             .shipment(&project, Some(&run))?
@@ -220,6 +197,7 @@ impl Handle<ShipPush> for Engine {
             }
             ShipState::Ready | ShipState::Pushed { .. } => {}
         }
+        outgoing::ensure_released(shipment.secrets.clone(), &released)?;
         let checkout = self.project(&project)?.checkout()?;
         checkout.push_commit(oid(&tip)?, &record.branch, &record.trunk)?;
         let forge = checkout.push_address(&record.trunk).and_then(|address| Forge::of(&address));

@@ -51,7 +51,7 @@ impl<'a> ActiveTurn<'a> {
         let base = id(&start.base)?;
         let stored = id(&start.tree)?;
         let attached = id(&start.attached)?;
-        let filter = copies.permit.filter();
+        let filter = copies.filter.clone();
         let view = context.project.sharing().view(&context.objects, attached, &filter)?;
         context.require_inputs(&turn.task, view.tree)?;
         let files = context.form(stored, view.tree)?.files;
@@ -143,9 +143,10 @@ impl<'a> ActiveTurn<'a> {
             return Err(answered.err().unwrap_or_else(interrupted));
         }
         match (answered, self.snapshot(folder, survey)) {
-            (_, Ok((snapshot, changed))) if is_redirected => {
-                Ok(Outcome::Redirected { session: report.session, snapshot: changed.then_some(snapshot) })
-            }
+            (_, Ok(work)) if is_redirected => Ok(Outcome::Redirected {
+                session: report.session,
+                snapshot: work.has_changed.then_some(work.snapshot),
+            }),
             (Ok((answer, session)), work) => {
                 if !report.notes_heard.is_empty() {
                     let (task, job) = (turn.task.plan.id.clone(), context.job.clone());
@@ -153,9 +154,16 @@ impl<'a> ActiveTurn<'a> {
                         .runtime
                         .report(context.run, Input::Heard { task, job, notes: report.notes_heard })?;
                 }
-                Ok(Outcome::Answered { answer, session, snapshot: Some(work?.0) })
+                let work = work?;
+                let complaint = nodgate_core::answers::complaint(&answer);
+                if !self.view.withheld.is_empty() && !(complaint.is_empty() && work.lacked.is_empty()) {
+                    context.report_lacked(self.attached, &self.filter, &complaint, &work.lacked)?;
+                }
+                Ok(Outcome::Answered { answer, session, snapshot: Some(work.snapshot) })
             }
-            (Err(failure), Ok((snapshot, true))) => Ok(Outcome::Unfinished { failure, snapshot }),
+            (Err(failure), Ok(work)) if work.has_changed => {
+                Ok(Outcome::Unfinished { failure, snapshot: work.snapshot })
+            }
             (Err(failure), _) => Err(failure),
         }
     }

@@ -10,13 +10,21 @@ use crate::git::clashes;
 use crate::sharing::EditLimits;
 use crate::workspace::{Lease, Survey};
 
+/// What a builder left in its workspace.
+pub(super) struct Work {
+    pub snapshot: Snapshot,
+    /// Whether any of its edits was taken in.
+    pub has_changed: bool,
+    /// The paths that its refused edits would have needed.
+    pub lacked: Vec<String>,
+}
+
 impl ActiveTurn<'_> {
-    /// Also says whether the builder changed anything.
     pub(super) fn snapshot(
         &self,
         folder: &mut Lease,
         survey: Option<EngineResult<Survey>>,
-    ) -> EngineResult<(Snapshot, bool)> {
+    ) -> EngineResult<Work> {
         let Self { context, turn, start, agent, stored, .. } = *self;
         let patch = survey.map(|survey| folder.patch(&context.objects, survey?, stored)).transpose()?;
         let patch = patch.unwrap_or_default();
@@ -27,16 +35,19 @@ impl ActiveTurn<'_> {
             protected: &protected,
             filter: &self.filter,
             credentials: &credentials,
-            saw_withheld: false,
         };
         let (tree, mut refused) =
             self.view.admit(&context.objects, stored, &folder.root(), &patch.edits, &limits)?;
         for path in turn.task.merge.iter().flat_map(|merge| &merge.clashing) {
             if clashes::has_markers(&context.objects, tree, path)? {
-                refused.push(text!("{path} still has conflict markers."));
+                refused.sentences.push(text!("{path} still has conflict markers."));
             }
         }
         let snapshot = context.freeze(self.base, clashes::settle(&context.objects, tree, &start.clashed)?)?;
-        Ok((Snapshot { refused, ignored: patch.ignored, ..snapshot }, tree != stored))
+        Ok(Work {
+            snapshot: Snapshot { refused: refused.sentences, ignored: patch.ignored, ..snapshot },
+            has_changed: tree != stored,
+            lacked: refused.lacked,
+        })
     }
 }
