@@ -133,6 +133,7 @@ impl Bench {
             checks: &[],
             home: None,
             read: Vec::new(),
+            hosts: Vec::new(),
             environment: Default::default(),
             hide: vec![self.path("data")],
             limits: Limits { agent_seconds: 240, ..Limits::default() },

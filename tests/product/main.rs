@@ -31,6 +31,7 @@ mod losses;
 mod main_job;
 mod mcp;
 mod merging;
+mod network;
 mod observer;
 mod onboarding;
 mod pipeline;

@@ -98,7 +98,7 @@ mod confinement {
     }
 
     #[test]
-    fn without_network_a_job_has_a_loopback_of_its_own() {
+    fn with_or_without_a_door_a_job_has_a_loopback_of_its_own() {
         let bench = Bench::new();
         let server = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = server.local_addr().unwrap().port();
@@ -115,22 +115,18 @@ mod confinement {
             job.exit();
             job.output()
         };
-        assert_eq!([attempt(false), attempt(true)], ["refused", "reached"]);
+        assert_eq!([attempt(false), attempt(true)], ["refused", "refused"]);
     }
 
     #[test]
-    fn a_socket_without_a_file_is_out_of_reach_unless_the_sheet_says_otherwise() {
+    fn a_socket_without_a_file_is_out_of_reach() {
         let bench = Bench::new();
         let name = format!("nodgate-test-{}", std::process::id());
         let _server = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
         let connect =
             format!("import socket; print(socket.socket(socket.AF_UNIX).connect_ex('\\0{name}') == 0)");
-        let confinement = Confinement { network: NetworkPolicy::Open, ..bench.confinement() };
-        let reached = bench.output(&format!("/usr/bin/python3 -c \"{connect}\""), confinement) == "True";
-        assert_eq!(
-            reached,
-            sandbox::enforcement().not_enforced.iter().any(|sentence| sentence.to_string().contains("X11"))
-        );
+        let confinement = Confinement { network: NetworkPolicy::Door, ..bench.confinement() };
+        assert_eq!(bench.output(&format!("/usr/bin/python3 -c \"{connect}\""), confinement), "False");
     }
 
     #[test]

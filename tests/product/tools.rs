@@ -209,19 +209,19 @@ fn a_ticked_token_reaches_its_job_alone_and_is_left_nowhere() {
 
         let home = bench.path("data/home");
         let plain = Confinement { cache: Some(home.clone()), ..bench.confinement() };
-        let setup =
-            Confinement { registry_tokens: vec!["a.test".into(), "wheels.test".into()], ..plain.clone() };
+        let registry_tokens = vec!["a.test".into(), "wheels.test".into()];
+        let setup = Confinement { registry_tokens, ..plain.clone() };
         let count = "{ cat ~/.npmrc; env; } | grep -c -e plum-and -e fig-and -e not-ticked || true";
-        assert_eq!(bench.output(count, setup.clone()), "2");
-        let printed = bench.output("sed -n 's/.*_authToken=//p' ~/.npmrc", setup.clone());
-        assert_eq!(printed, "[redacted]");
+        assert_eq!(bench.output(count, setup.clone()), "0");
+        let stand_ins = "{ cat ~/.npmrc; env; } | grep -c standin || true";
+        assert_eq!(bench.output(stand_ins, setup.clone()), "2");
         assert_eq!(files_holding(&bench.path("data"), TOKEN), NO_FILES);
-        assert_eq!(bench.output(count, plain), "0");
+        assert_eq!(bench.output(stand_ins, plain), "0");
 
         bench.output("perl -pi -e s/registry/registry/ ~/.npmrc", setup);
-        assert_eq!(files_holding(&home, TOKEN), [home.join(".npmrc")]);
+        assert_eq!(files_holding(&home, "standin"), [home.join(".npmrc")]);
         registries::remove_tokens(&home).unwrap();
-        assert_eq!(files_holding(&home, TOKEN), NO_FILES);
+        assert_eq!(files_holding(&home, "standin"), NO_FILES);
     });
 }
 

@@ -37,7 +37,8 @@ fn a_run_and_a_long_job_go_on_through_an_upgrade_that_nobody_attends() {
     let keyed = "kind = 'command'\nkey_env = 'THE_KEY'\nkey_as = 'GIVEN'";
     project.user_config(&project.workers().replace("kind = 'command'", keyed));
     project.builder(r#"wait_for go; echo "${#GIVEN}" > "note-$NODGATE_TASK.txt""#);
-    let old = start(&project, "plum-and-pear");
+    // Its stand-in is as long.
+    let old = start(&project, "plum-and-pear-and-quince-too");
     project.start_job("echo before; wait_for end; echo after", "--backend none").exits(0);
     project.nodgate("work --external-policy allow --approve auto --detach").exits(0);
     project.await_call("builder 1 1");
@@ -47,7 +48,7 @@ fn a_run_and_a_long_job_go_on_through_an_upgrade_that_nobody_attends() {
     // No client calls meanwhile, so the old daemon had to start the new one, with the key that only it had.
     eventually("both tasks land", || project.repo.join("note-2.txt").exists());
     assert_eq!(project.nodgate("wait r1").exits(0).states(), "succeeded 1:done 2:done");
-    assert_eq!((project.read("note-2.txt").as_str(), project.calls().len()), ("13\n", 4));
+    assert_eq!((project.read("note-2.txt").as_str(), project.calls().len()), ("28\n", 4));
     assert_ne!(pid(&project), old);
 
     project.signal("end");

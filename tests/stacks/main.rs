@@ -13,5 +13,10 @@ mod packages;
 #[allow(dead_code)]
 #[path = "../product/project.rs"]
 mod project;
+mod registries;
 mod servers;
+#[allow(dead_code)]
+#[path = "../product/network/servers.rs"]
+mod sites;
+
 mod stack;

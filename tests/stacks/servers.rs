@@ -61,15 +61,10 @@ fn a_project_whose_workflow_has_postgres_and_redis() {
     });
 }
 
-fn with_servers(bench: &Bench, variables: &[(&str, &str)], network: bool) -> Confinement {
+fn with_servers(bench: &Bench, variables: &[(&str, &str)], network: NetworkPolicy) -> Confinement {
     let variables = variables.iter().map(|&(name, value)| (name.into(), value.into())).collect();
     let environment = Environment { variables, services: vec![Service::Postgres, Service::Redis] };
-    Confinement {
-        environment,
-        network: NetworkPolicy::from_flag(network),
-        cache: Some(bench.path("data/home")),
-        ..bench.confinement()
-    }
+    Confinement { environment, network, cache: Some(bench.path("data/home")), ..bench.confinement() }
 }
 
 const REDIS: &str = "redis-cli --no-auth-warning -u \"$REDIS_URL\"";
@@ -87,11 +82,12 @@ fn what_setup_stored_is_there_for_a_check_at_the_address_that_the_project_names(
         "psql \"$SHOP_DATABASE\" -qc 'CREATE TABLE made AS SELECT 7' && {REDIS} set made 8 && \
          PGPASSWORD=$DB_PASSWORD psql -h $DB_HOST -p $DB_PORT -U $DB_USER -At shop_test -c 'TABLE made'"
     );
-    assert_eq!(bench.output(&setup, with_servers(&bench, &variables, true)), "OK\n7");
+    assert_eq!(bench.output(&setup, with_servers(&bench, &variables, NetworkPolicy::Door)), "OK\n7");
     let check = "psql postgres://shop@localhost:5432/shop_test -Atc 'TABLE made' && redis-cli get made";
-    assert_eq!(bench.output(check, with_servers(&bench, &variables, false)), "7\n8");
+    assert_eq!(bench.output(check, with_servers(&bench, &variables, NetworkPolicy::Loopback)), "7\n8");
 }
 
+/// As every job is on macOS.
 #[test]
 fn jobs_on_the_hosts_network_have_servers_of_their_own_that_end_with_them() {
     let benches = [Bench::new(), Bench::new()];
@@ -100,9 +96,9 @@ fn jobs_on_the_hosts_network_have_servers_of_their_own_that_end_with_them() {
          ! PGPASSWORD=guess psql -c '' 2>/dev/null && redis-cli -p ${{REDIS_URL##*:}} ping | grep -q NOAUTH && \
          echo $PGPORT ${{REDIS_URL##*:}} > ports && echo ready && until [ -e done ]; do sleep 0.02; done; exit 3"
     );
-    let jobs = benches
-        .each_ref()
-        .map(|bench| bench.start(&ProcessSpec::shell(&command, with_servers(bench, &[], true), AMPLE)));
+    let jobs = benches.each_ref().map(|bench| {
+        bench.start(&ProcessSpec::shell(&command, with_servers(bench, &[], NetworkPolicy::Open), AMPLE))
+    });
     jobs.iter().for_each(|job| job.await_line("ready"));
     for (bench, job) in benches.iter().zip(&jobs) {
         let ports = std::fs::read_to_string(bench.workspace.join("ports")).unwrap();

@@ -17,6 +17,7 @@ mod first_run;
 mod git;
 mod graph;
 mod hooks;
+mod hosts;
 mod installed;
 mod instructions;
 mod jobs;

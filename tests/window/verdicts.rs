@@ -8,8 +8,12 @@ use crate::desktop::Desktop;
 use crate::{access, project};
 
 fn checked_by(desktop: &Desktop, script: &str) -> PathBuf {
-    let files =
-        [(".agents/config.toml", "[ci]\ncommand = 'bash check.sh'\nnetwork = true\n"), ("check.sh", script)];
+    // The server that the script asks, if it has one.
+    let port = script.split("/dev/tcp/127.0.0.1/").nth(1).and_then(|rest| rest.split(')').next());
+    let hosts = port.map(|port| format!("'localhost:{port}'")).unwrap_or_default();
+    let settings =
+        format!("[ci]\ncommand = 'bash check.sh'\nnetwork = true\n[workspace]\nhosts = [{hosts}]\n");
+    let files = [(".agents/config.toml", &*settings), ("check.sh", script)];
     project::with_builder(desktop, "echo hello > greeting.txt", &files)
 }
 

@@ -15,7 +15,12 @@ fn unsteady(project: &Project, outcomes: &'static str) {
         }
     });
     let check = format!(r#"test ! -e note-1.txt || bash -c 'test "$(cat < /dev/tcp/127.0.0.1/{port})" = .'"#);
-    project.commit(&[(".agents/config.toml", &format!("[ci]\nnetwork = true\ncommand = '''{check} '''\n"))]);
+    project.commit(&[(
+        ".agents/config.toml",
+        &format!(
+            "[workspace]\nhosts = ['localhost:{port}']\n[ci]\nnetwork = true\ncommand = '''{check} '''\n"
+        ),
+    )]);
 }
 
 #[test]

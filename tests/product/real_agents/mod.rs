@@ -7,6 +7,7 @@
 mod acp;
 mod built_in;
 mod cursor;
+mod door;
 mod endpoints;
 mod graphs;
 mod instructions;

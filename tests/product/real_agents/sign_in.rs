@@ -19,6 +19,7 @@ use crate::rerun::isolated;
 for_both_agents! {
     &[("ANTHROPIC_API_KEY", "exported-key"), ("CODEX_API_KEY", "exported-key"), ("OPENAI_API_KEY", "exported-key")];
     a_subscription_is_used_in_place_and_an_exported_key_is_not,
+    its_commands_and_tools_cannot_read_the_subscriptions_token,
     an_installed_agent_is_found_with_its_version_and_sign_in,
 }
 
@@ -60,8 +61,7 @@ fn a_subscription_is_used_in_place_and_an_exported_key_is_not(agent: Agent, scra
     let bench = Bench::new();
     let home = scratch.join("home");
     let other_project = write(home.join(format!(".{}/projects/other.jsonl", agent.id())), "other-marker");
-    let file = sign_in(agent, &home, "");
-    let look = format!("env; cat ~/.{}/projects/* '{}'; cat ~/{file}", agent.id(), other_project.display());
+    let look = format!("env; cat ~/.{}/projects/* '{}'", agent.id(), other_project.display());
     let model = Model::following([agent.run(&look), agent.done()]);
     sign_in(agent, &home, &model.url);
 
@@ -75,12 +75,26 @@ fn a_subscription_is_used_in_place_and_an_exported_key_is_not(agent: Agent, scra
     assert_eq!(files_holding(&job.dir, TOKEN), NO_FILES);
 }
 
+fn its_commands_and_tools_cannot_read_the_subscriptions_token(agent: Agent, scratch: &Path) {
+    let (bench, home) = (Bench::new(), scratch.join("home"));
+    let file = sign_in(agent, &home, "");
+    let look = format!(
+        "cat ~/{file} /proc/*/root/$HOME/{file} 2>/dev/null; ln -s ~/{file} link; echo looked > made"
+    );
+    write(bench.workspace.join("look.sh"), &look);
+    let model = Model::following([agent.run("sh look.sh"), agent.read("link"), agent.done()]);
+    sign_in(agent, &home, &model.url);
+    let (outcome, job) = bench.turn(&agent.installed(), |_| ());
+    assert!(outcome.answer.is_ok() && bench.workspace.join("made").exists(), "{}", job.output());
+    assert!(model.received(&format!("Bearer {TOKEN}")) && !model.received("made-up-refresh-token"));
+}
+
 #[test]
 fn parallel_turns_of_codex_renew_its_token_once_and_into_the_real_file() {
     isolated(&[], |scratch| {
         let (agent, home) = (Agent::Codex, scratch.join("home"));
         let issuer = Model::following([Step::Refuse(404)]);
-        let model = Model::following([agent.run("cat ~/.codex/auth.json"), agent.done()]);
+        let model = Model::following([agent.run("true"), agent.done()]);
         let file = home.join(sign_in(agent, &home, &model.url));
         write(&file, &fs::read_to_string(&file).unwrap().replace("2999-", "2020-"));
         let mut worker = agent.installed();
@@ -91,11 +105,9 @@ fn parallel_turns_of_codex_renew_its_token_once_and_into_the_real_file() {
             let (outcome, job) = bench.turn(&worker, |_| ());
             assert!(outcome.answer.is_ok(), "{}", job.output());
             assert_eq!(files_holding(&bench.path("data/jobs"), RENEWED), NO_FILES);
-            job.output()
         };
-        let outputs =
-            thread::scope(|scope| [(); 3].map(|()| scope.spawn(turn)).map(|turn| turn.join().unwrap()));
-        assert!(outputs.concat().contains("access_token"));
+        thread::scope(|scope| [(); 3].map(|()| scope.spawn(turn)).map(|turn| turn.join().unwrap()));
+        assert!(model.received(&format!("Bearer {RENEWED}")));
         assert_eq!(issuer.requests().len(), 1);
         assert_eq!(files_holding(&home, RENEWED), [file]);
     });
@@ -161,10 +173,17 @@ fn parallel_turns_of_claude_renew_its_token_once_and_into_the_real_file() {
 fn claude_does_not_spend_its_refresh_token_in_a_turn_and_is_not_taken_for_signed_out() {
     isolated(THROUGH_ISSUER, |scratch| {
         let agent = Agent::Claude;
-        let expire = "said=$(sed s/32000000000000/1000/ ~/.claude/.cred*); echo \"$said\" > ~/.claude/.credentials.json";
-        let model = Model::following([agent.run(expire), Step::Refuse(401)]);
+        let wait = "touch begun; until [ -e expired ]; do sleep 0.05; done";
+        let model = Model::following([agent.run(wait), Step::Refuse(401)]);
         let issued = renewals(scratch, &model, "32000000000000", |worker| {
             let bench = Bench::new();
+            let (workspace, file) = (bench.workspace.clone(), scratch.join("home/.claude/.credentials.json"));
+            thread::spawn(move || {
+                crate::project::eventually("the turn begins", || workspace.join("begun").exists());
+                fs::write(&file, fs::read_to_string(&file).unwrap().replace("32000000000000", "1000"))
+                    .unwrap();
+                write(workspace.join("expired"), "");
+            });
             let (outcome, job) = bench.turn(worker, |_| ());
             assert_eq!(
                 outcome.answer.unwrap_err().category,

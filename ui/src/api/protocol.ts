@@ -31,6 +31,23 @@ failure: string | null, };
 
 export type Alignment = "aligned" | "misaligned" | "contract_issue";
 
+/**
+ * A host that a job may reach.
+ */
+export type AllowedHost = {
+/**
+ * `name`, `name:port` or `*.name`. Without a port, it means 80 and 443.
+ */
+host: string, source: HostSource,
+/**
+ * Whose packages come from it.
+ */
+ecosystem: Ecosystem | null,
+/**
+ * The address of a package index on it. The hosts that this names for downloads are allowed with it.
+ */
+index: string | null, };
+
 export type Alternative = { task: TaskId, builder: string, state: TaskState,
 /**
  * Its proposal, while that is on offer.
@@ -395,6 +412,15 @@ export type Classification = "private" | "public" | "synthetic";
 
 export type Colour = "grey" | "red" | "green" | "yellow" | "blue" | "magenta" | "cyan";
 
+/**
+ * Where a set-up command, a check or a hook connected.
+ */
+export type CommandReceipt = {
+/**
+ * Whose transcript is the output.
+ */
+job: JobId, at: number, command: string, hosts: Array<HostVisit>, };
+
 export type Commands = { check: string | null,
 /**
  * These two run before the check, and block like it.
@@ -673,6 +699,8 @@ export type DraftTask = { title: string, done_when: string,
  */
 depends: Array<number>, };
 
+export type Ecosystem = "node" | "python" | "conda" | "rust" | "go" | "java" | "ruby" | "php" | "dotnet";
+
 /**
  * Where the person edits a proposal by hand.
  */
@@ -745,7 +773,7 @@ export type FailureCategory = "worker" | "rejection" | "account" | "provider" | 
 /**
  * A stable name for programs.
  */
-export type FailureCode = "advised_to_stop" | "already_failing" | "asked_again" | "branch_busy" | "cancelled" | "cannot_start" | "changes_requested" | "check_failed" | "command_missing" | "conflict" | "contract_refused" | "crashed" | "exit_code" | "filter_failed" | "flaky" | "gave_up" | "given_up" | "hook_failed" | "hook_objects" | "hook_unstable" | "inconclusive" | "interrupted" | "malformed_answer" | "missing_context" | "missing_key" | "no_answer" | "no_change" | "no_credit" | "no_sandbox" | "no_tests" | "not_granted" | "not_started" | "out_of_scope" | "outage" | "over_budget" | "plateau" | "program_missing" | "refused" | "self_review" | "session_lost" | "setup_failed" | "signed_out" | "still_going" | "silent" | "timed_out" | "usage_limit" | "worker_gone" | StopKind | ErrorCode;
+export type FailureCode = "advised_to_stop" | "already_failing" | "asked_again" | "branch_busy" | "cancelled" | "cannot_start" | "changes_requested" | "check_failed" | "command_missing" | "conflict" | "contract_refused" | "crashed" | "exit_code" | "filter_failed" | "flaky" | "gave_up" | "given_up" | "hook_failed" | "hook_objects" | "hook_unstable" | "inconclusive" | "interrupted" | "malformed_answer" | "missing_context" | "missing_key" | "no_answer" | "no_change" | "no_credit" | "no_sandbox" | "no_tests" | "not_granted" | "not_started" | "out_of_scope" | "outage" | "over_budget" | "over_limit" | "plateau" | "program_missing" | "refused" | "self_review" | "session_lost" | "setup_failed" | "signed_out" | "still_going" | "silent" | "timed_out" | "usage_limit" | "worker_gone" | StopKind | ErrorCode;
 
 export type FileChange = { path: string,
 /**
@@ -1014,6 +1042,57 @@ what: string,
  */
 about: string, };
 
+export type HostAnswer = "once" | "project" | "no";
+
+/**
+ * A job was refused a host, and the person is asked about it.
+ */
+export type HostRequest = { host: string,
+/**
+ * For a private address, the allowed name that led to it.
+ */
+via: string | null,
+/**
+ * It is this computer, or an address on its own network.
+ */
+private: boolean, };
+
+/**
+ * Who named a host.
+ */
+export type HostSource = "person" | "tool" | "project" | "lock_file";
+
+/**
+ * What one job did with one host.
+ */
+export type HostVisit = { host: string,
+/**
+ * It was not let through.
+ */
+refused: boolean,
+/**
+ * For a private address, the allowed name that led to it.
+ */
+via: string | null,
+/**
+ * In bytes, as they crossed the wire.
+ */
+sent: number, received: number, };
+
+export type HostsAllow = { project: ProjectId, host: string, };
+
+/**
+ * Answers a job's request for hosts. Running jobs get a yes at once.
+ */
+export type HostsAnswer = { item: ItemId, answer: HostAnswer, };
+
+export type HostsForget = { project: ProjectId, host: string, };
+
+/**
+ * The hosts that are allowed for the whole project.
+ */
+export type HostsList = { project: ProjectId, };
+
 export type Identity = { name: string, email: string, };
 
 /**
@@ -1133,7 +1212,7 @@ export type ItemApprove = { item: ItemId,
  */
 with_parents: boolean, consent: ConsentChoices | null, commit: CommitChoices | null, };
 
-export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: BackgroundJobSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: Text, } | { "type": "files", files: Array<Withheld>, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "trial", trial: Trial, } | { "type": "commands", commands: SuggestedCommands, } | { "type": "notice", text: Text, };
+export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: BackgroundJobSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: Text, } | { "type": "files", files: Array<Withheld>, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "hosts", hosts: Array<HostRequest>, } | { "type": "trial", trial: Trial, } | { "type": "commands", commands: SuggestedCommands, } | { "type": "notice", text: Text, };
 
 /**
  * Picks findings to fix or drafted tasks to keep, by their places from 0. Tasks go into `plan`, else into the
@@ -1159,7 +1238,7 @@ export type ItemRevise = { item: ItemId, note: string, comments: Array<Comment>,
 /**
  * What an item, or an event of a background job, is about.
  */
-export type ItemType = "budget.reached" | "build.completed" | "commands.not_found" | "commands.proposed" | "consent.ended" | "consent.granted" | "consent.refused" | "consent.requested" | "contract.proposed" | "data.damaged" | "disk.full" | "files.added" | "files.needed" | "fix.proposed" | "job.requested" | "log.unreadable" | "plan.drafted" | "plan.not_updated" | "plan.reworded" | "review.completed" | "review.failed" | "review.findings" | "run.ended" | "run.refused" | "task.answered" | "task.blocked" | "task.cancelled" | "task.completed" | "task.decision" | "task.failed" | "task.inconclusive" | "task.interrupted" | "task.proposed" | "task.question" | "task.resumed" | "task.started" | "task.timed_out" | "trial.failed" | "turn.stuck" | "worker.diagnosis" | "worker.needs_input" | "worker.observation" | "worker.reported_failure" | "worker.stalled" | "worker.summary" | "worker.unavailable";
+export type ItemType = "budget.reached" | "build.completed" | "commands.not_found" | "commands.proposed" | "consent.ended" | "consent.granted" | "consent.refused" | "consent.requested" | "contract.proposed" | "data.damaged" | "disk.full" | "files.added" | "files.needed" | "fix.proposed" | "host.requested" | "job.requested" | "log.unreadable" | "plan.drafted" | "plan.not_updated" | "plan.reworded" | "review.completed" | "review.failed" | "review.findings" | "run.ended" | "run.refused" | "task.answered" | "task.blocked" | "task.cancelled" | "task.completed" | "task.decision" | "task.failed" | "task.inconclusive" | "task.interrupted" | "task.proposed" | "task.question" | "task.resumed" | "task.started" | "task.timed_out" | "trial.failed" | "turn.stuck" | "worker.diagnosis" | "worker.needs_input" | "worker.observation" | "worker.reported_failure" | "worker.stalled" | "worker.summary" | "worker.unavailable";
 
 /**
  * Takes a decision back: reverts a landed proposal, returning once that is over, or brings back a
@@ -1968,7 +2047,11 @@ read: Array<string>,
 /**
  * The running total of its conversation, where the agent reports one.
  */
-usage: Usage | null, conversation: string | null, };
+usage: Usage | null, conversation: string | null,
+/**
+ * Where it connected, and where it was not let through.
+ */
+hosts: Array<HostVisit>, };
 
 /**
  * What one folder ("" for the top) of a turn's workspace held, folders first.
@@ -1987,7 +2070,11 @@ billing: string,
 /**
  * Extra folders that it may read and write.
  */
-folders: Array<string>, };
+folders: Array<string>,
+/**
+ * The hosts that it may reach in every role.
+ */
+hosts: Array<string>, };
 
 /**
  * What a contract run cannot decide by itself.
@@ -2144,6 +2231,11 @@ fixes: Array<Finding>, build: JobId | null, checks: Array<CheckResult>, triage: 
  * Ends the run's processes now. Finished proposals stay in the Inbox.
  */
 export type RunCancel = { run: RunId, };
+
+/**
+ * Where the run's set-up commands, checks and hooks connected, oldest first.
+ */
+export type RunConnections = { run: RunId, };
 
 export type RunId = string;
 
@@ -2381,6 +2473,14 @@ setup_files: Array<string>, environment: Environment,
  * The package registries for which the person has a token. Set-up gets one only if it is ticked.
  */
 registry_tokens: Array<string>,
+/**
+ * What set-up, builders and commands that use the network may reach.
+ */
+hosts: Array<AllowedHost>,
+/**
+ * The hosts that the person has allowed for the whole project.
+ */
+project_hosts: Array<string>,
 /**
  * Whether the branch's history is ticked.
  */
@@ -2730,7 +2830,11 @@ export type Trial = { running: boolean, setup: CheckResult | null, hooks: CheckR
 /**
  * What could not even start.
  */
-obstacle: Failure | null, };
+obstacle: Failure | null,
+/**
+ * The hosts that a failed set-up was refused, and that the person has not said no to.
+ */
+wanted_hosts: Array<HostRequest>, };
 
 /**
  * Lets a run go on, although its trial found a command that cannot start.
@@ -2895,7 +2999,15 @@ export type WorkerSettings = { id: WorkerId, kind: WorkerKind,
 /**
  * The program and its first arguments, quoted as for a shell.
  */
-command: string, provider: string, roles: Array<Role>, model: string, url: string, protocol: ApiProtocol,
+command: string, provider: string, roles: Array<Role>, model: string,
+/**
+ * Without one, that of the protocol's own vendor.
+ */
+url: string | null,
+/**
+ * Further hosts that it may reach.
+ */
+allow_hosts: Array<string>, protocol: ApiProtocol,
 /**
  * It uses a key from the system's keyring.
  */
@@ -3030,6 +3142,7 @@ export interface Methods {
   "report/export": { params: ReportExport; reply: string };
   "report/file": { params: ReportFile; reply: string | null };
   "run/receipts": { params: RunReceipts; reply: Array<Receipt> };
+  "run/connections": { params: RunConnections; reply: Array<CommandReceipt> };
   "receipt/files": { params: ReceiptFiles; reply: Array<SharedEntry> };
   "ask/start": { params: AskStart; reply: RunView };
   "ask/reply": { params: AskReply; reply: RunView };
@@ -3106,6 +3219,10 @@ export interface Methods {
   "consent/left_out": { params: ConsentLeftOut; reply: Array<[TaskId, Array<TaskId>]> };
   "grant/list": { params: GrantList; reply: Array<GrantView> };
   "grant/revoke": { params: GrantRevoke; reply: null };
+  "hosts/answer": { params: HostsAnswer; reply: null };
+  "hosts/list": { params: HostsList; reply: Array<string> };
+  "hosts/allow": { params: HostsAllow; reply: null };
+  "hosts/forget": { params: HostsForget; reply: null };
 }
 
 export const READS: Partial<Record<keyof Methods, Topic[]>> = {
@@ -3132,6 +3249,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "run/list": ["runs"],
   "run/report": ["runs","plans"],
   "run/receipts": ["tasks"],
+  "run/connections": ["tasks","runs"],
   "receipt/files": [],
   "ask/read": ["runs","tasks"],
   "ask/list": ["runs"],
@@ -3149,6 +3267,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "preview/read": ["previews"],
   "consent/files": [],
   "grant/list": ["runs","background_jobs","grants"],
+  "hosts/list": ["grants","inbox"],
 };
 
 export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
@@ -3191,6 +3310,9 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "preview/start": ["previews","settings"],
   "preview/stop": ["previews"],
   "grant/revoke": ["grants"],
+  "hosts/answer": ["grants"],
+  "hosts/allow": ["grants"],
+  "hosts/forget": ["grants"],
 };
 
 export const REPORTS: Record<EventBody["type"], Topic[]> = {

@@ -1,7 +1,7 @@
 //! What `nodgate worker` runs inside a job's sandbox: the built-in agent, or the client of an Agent Client
 //! Protocol agent.
 //!
-//! It takes one [`Brief`] on standard input, the only place where its key travels, and prints one [`Line`]
+//! It takes one [`Brief`] on standard input, with the stand-in for its key, and prints one [`Line`]
 //! of JSON for each thing that happens. It reports facts; the engine decides what they mean.
 
 pub mod acp;
@@ -14,6 +14,9 @@ use serde_json::Value;
 
 /// Holds shell code that sets the project's variables for the checks that the built-in agent runs.
 pub const CHECK_EXPORTS: &str = "NODGATE_CHECK_EXPORTS";
+
+/// Names a file of certificates that the built-in agent trusts besides the system's.
+pub const CERTIFICATES: &str = "NODGATE_CERTIFICATES";
 
 /// Not `Debug`, since it can hold a key.
 #[derive(Serialize, Deserialize)]

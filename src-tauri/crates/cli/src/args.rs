@@ -267,9 +267,11 @@ pub enum Command {
     Language(crate::language::Flags),
     /// List the consent that is in force for this repository
     Grants,
+    /// List, allow or forget the hosts that this repository's jobs may reach beyond the sheet
+    Hosts(crate::hosts::Hosts),
     /// Withdraw consent, and stop the jobs that rest on it
     Revoke { grant: GrantId },
-    /// Show what each agent turn of a run was given, and was seen to read
+    /// Show what each agent turn of a run was given and was seen to read, and where each job connected
     Receipts { run: RunId },
     /// Say what kind of data this project is
     Classify {
@@ -447,7 +449,7 @@ pub struct Approve {
     /// For a failed trial: go on, although a command cannot start
     #[arg(long)]
     pub anyway: bool,
-    /// For consent: do not ask again in this project for the same or less
+    /// For consent or a host: do not ask again in this project for the same or less
     #[arg(long)]
     pub remember: bool,
     /// For consent: send no prompt for this task, and run without it and what builds on it

@@ -2,11 +2,12 @@
 
 use indicatif::HumanBytes;
 use nodgate_core::words::count;
-use nodgate_protocol::methods::{GrantList, GrantRevoke, RunReceipts};
+use nodgate_protocol::methods::{GrantList, GrantRevoke, RunConnections, RunReceipts};
 use nodgate_protocol::{GrantId, GrantView, Receipt, Result, RunId, Text, Word, t};
 use serde_json::json;
 
 use crate::Session;
+use crate::hosts::describe_visits;
 use crate::reply::Reply;
 
 pub fn list(session: &Session) -> Result<Reply> {
@@ -34,7 +35,8 @@ pub fn revoke(session: &Session, grant: GrantId) -> Result<Reply> {
 }
 
 pub fn receipts(session: &Session, run: RunId) -> Result<Reply> {
-    let receipts = session.client.call(RunReceipts { run })?;
+    let receipts = session.client.call(RunReceipts { run: run.clone() })?;
+    let commands = session.client.call(RunConnections { run })?;
     let describe = |receipt: &Receipt| {
         let Receipt { task, role, worker, grant, files, bytes, read, .. } = receipt;
         let read = if read.is_empty() { t!("nothing").to_owned() } else { read.join(", ") };
@@ -45,12 +47,15 @@ pub fn receipts(session: &Session, run: RunId) -> Result<Reply> {
             provider = worker.provider,
             files = count(*files as usize, "file"),
             bytes = HumanBytes(*bytes)
-        )
+        ) + &describe_visits(&receipt.hosts)
     };
-    let text = if receipts.is_empty() {
-        t!("No agent has started.").to_owned()
+    let mut text = if receipts.is_empty() {
+        t!("No agent has started.").to_owned() + "\n"
     } else {
         receipts.iter().map(describe).collect()
     };
-    Ok(Reply::new(json!({"receipts": receipts}), text))
+    text.extend(
+        commands.iter().map(|ran| format!("{} ({})\n{}", ran.command, ran.job, describe_visits(&ran.hosts))),
+    );
+    Ok(Reply::new(json!({"receipts": receipts, "commands": commands}), text))
 }

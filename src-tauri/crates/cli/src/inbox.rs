@@ -192,6 +192,7 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
                 left_out: leave_out,
             },
         }),
+        ItemBody::Hosts { .. } => Some(ConsentChoices { remember, ..ConsentChoices::default() }),
         ItemBody::Observer { .. } => Some(ConsentChoices { excluded: exclude, ..ConsentChoices::default() }),
         _ => None,
     };
@@ -216,7 +217,7 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         None if matches!(detail.body, ItemBody::Fix { .. }) => {
             t!("Added, in a run of its own. See `nodgate status`.").to_owned()
         }
-        None if matches!(detail.body, ItemBody::JobRequest { .. }) => {
+        None if matches!(detail.body, ItemBody::JobRequest { .. } | ItemBody::Hosts { .. }) => {
             session.client.call(ItemRead { item: item.clone() })?.item.line.to_string()
         }
         None if matches!(detail.body, ItemBody::Commands { .. }) => {

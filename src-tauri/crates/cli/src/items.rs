@@ -37,6 +37,7 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
                 id = detail.item.id
             );
         }
+        ItemBody::Hosts { hosts } => text += &crate::hosts::describe_question(&detail.item, hosts),
         ItemBody::Fix { fix } => text += &section(&fix.title.to_string(), [fix.output.clone()]),
         ItemBody::Observer { sheet } => text += &crate::background::describe_sheet(sheet),
         ItemBody::JobRequest { spec } => {
@@ -135,10 +136,11 @@ fn describe_questions(questions: &Questions) -> String {
 
 fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
     let recipients = sheet.recipients.iter().map(|recipient| {
-        let Recipient { worker, roles, billing, folders } = recipient;
+        let Recipient { worker, roles, billing, folders, hosts } = recipient;
         let roles: Vec<_> = roles.iter().map(Role::word).collect();
-        let folders: String =
+        let mut folders: String =
             folders.iter().map(|folder| t!("\nIt may also read and write {folder}")).collect();
+        folders.extend((!hosts.is_empty()).then(|| t!("\nIt may reach {hosts}", hosts = list(hosts))));
         t!(
             "{name} ({provider}), as {roles}. {billing}{folders}",
             name = worker.name,
@@ -199,6 +201,7 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
         section(t!("Unticked, and shared only with --include"), unticked),
         section(t!("What they may change"), worded(&sheet.writes)),
         section(t!("What will run"), commands),
+        section(t!("Hosts that set-up and builders may reach"), crate::hosts::describe_allowed(sheet)),
         section(t!("Servers of which each job gets an empty one"), services),
         section(
             t!("Variables for set-up, builders, checks and hooks"),

@@ -14,6 +14,7 @@ mod diagnostics;
 mod grants;
 mod graphs;
 mod help;
+mod hosts;
 mod inbox;
 mod items;
 mod language;
@@ -70,10 +71,14 @@ impl Session {
 
 fn main() -> ExitCode {
     // Every job waits for this, so it neither builds the whole command line nor reads the settings.
-    if let [_, word, job] = &std::env::args_os().collect::<Vec<_>>()[..]
-        && word == "supervise"
-    {
-        return reply::print(false, nodgate_engine::supervise(job.as_ref()).map(|()| Reply::none()));
+    match &std::env::args_os().collect::<Vec<_>>()[..] {
+        [_, word, job] if word == "supervise" => {
+            return reply::print(false, nodgate_engine::supervise(job.as_ref()).map(|()| Reply::none()));
+        }
+        [_, word, arguments @ ..] if word == "enter-sandbox" => {
+            return nodgate_engine::enter_sandbox(arguments);
+        }
+        _ => {}
     }
     if let Ok(home) = Home::from_env() {
         nodgate_protocol::language::follow(&home);
@@ -158,6 +163,7 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Wake(chosen) => inbox::mark(&session()?, chosen, Mark::Wake),
         Command::Notifications(changes) => notifications::execute(&session()?, changes),
         Command::Language(flags) => language::execute(&session()?, flags),
+        Command::Hosts(flags) => hosts::execute(&session()?, flags),
         Command::Grants => grants::list(&session()?),
         Command::Revoke { grant } => grants::revoke(&session()?, grant),
         Command::Receipts { run } => grants::receipts(&session()?, run),

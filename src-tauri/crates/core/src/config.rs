@@ -54,7 +54,7 @@ pub struct Ci {
     pub architecture_check: Option<String>,
     /// Has no effect: the check command says where it runs.
     pub frontend_dir: String,
-    /// Lets the check reach the network instead of loopback only.
+    /// Lets the check reach the hosts that set-up may, instead of its own loopback only.
     pub network: bool,
 }
 
@@ -71,6 +71,8 @@ pub struct Workspace {
     pub services: Option<Vec<Service>>,
     /// Ignored files and folders that may survive from one job to the next, such as a build cache.
     pub keep: Vec<String>,
+    /// Further hosts that set-up and builders may reach, as `name`, `name:port` or `*.name`.
+    pub hosts: Vec<String>,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -84,7 +86,7 @@ pub struct Hooks {
     pub teammate_idle: Option<String>,
     /// Runs after the review, before the proposal.
     pub task_complete: Option<String>,
-    /// Lets the hooks reach the network.
+    /// Lets the hooks reach the hosts that set-up may.
     pub network: bool,
 }
 
@@ -115,6 +117,12 @@ pub struct Limits {
     pub check_seconds: u64,
     /// Work pauses while the disk has less room than this.
     pub free_megabytes: u64,
+    /// The most memory that one job may use, on Linux. Without it, half of this computer's.
+    pub memory_megabytes: Option<u64>,
+    /// The most processes that one job may run at once, on Linux.
+    pub processes: u64,
+    /// The most that one job may write to disk.
+    pub disk_megabytes: u64,
 }
 
 impl Default for Limits {
@@ -125,6 +133,9 @@ impl Default for Limits {
             review_seconds: 300,
             check_seconds: 1800,
             free_megabytes: 100,
+            memory_megabytes: None,
+            processes: 2048,
+            disk_megabytes: 50_000,
         }
     }
 }
@@ -148,6 +159,10 @@ impl UserConfig {
             .any(|limit| !(1..=YEAR).contains(limit))
         {
             return Err(invalid(t!("{file}: a time under [limits] must be from 1 second to a year.")));
+        }
+        let Limits { memory_megabytes, processes, disk_megabytes, .. } = config.limits;
+        if memory_megabytes == Some(0) || processes == 0 || disk_megabytes == 0 {
+            return Err(invalid(t!("{file}: a cap on memory, processes or disk must be more than zero.")));
         }
         let mut ids = BTreeSet::new();
         for worker in &config.workers {

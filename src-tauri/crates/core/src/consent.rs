@@ -8,6 +8,7 @@ use nodgate_protocol::*;
 use serde::{Deserialize, Serialize};
 
 use crate::config::WorkerConfig;
+use crate::hosts;
 use crate::paths::within;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -31,6 +32,8 @@ pub struct Scope {
     /// The other repositories whose files lie among the project's.
     pub submodules: BTreeSet<String>,
     pub parent_task: Option<ParentTask>,
+    /// What set-up, builders and commands that use the network may reach.
+    pub hosts: Vec<AllowedHost>,
 }
 
 /// The larger task that a delegated one serves. For a while, its grant covers the next with the same label.
@@ -90,6 +93,8 @@ pub struct WorkerScope {
     /// Stands for its program and environment, which can hold a key and so are not stored.
     pub fingerprint: String,
     pub folders: BTreeSet<PathBuf>,
+    /// Those that it may reach besides its provider.
+    pub hosts: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -170,6 +175,7 @@ impl Scope {
             && self.commands.is_empty()
             && self.environment == Environment::default()
             && self.workers.iter().all(|worker| worker.folders.is_empty())
+            && !self.hosts.iter().any(hosts::needs_a_yes)
     }
 }
 
@@ -179,6 +185,7 @@ impl WorkerScope {
             worker: Worker { roles: roles.into(), ..config.describe() },
             fingerprint,
             folders: config.allow_paths.iter().cloned().collect(),
+            hosts: config.allow_hosts.iter().filter_map(|typed| hosts::pattern(typed)).collect(),
         }
     }
 
@@ -268,6 +275,10 @@ impl Grant {
         if wanted.environment != granted.environment {
             new.push(text!("The project's variables or services have changed"));
         }
+        // A registry that is new to the project is asked about when a job wants it, which holds up no other work.
+        let listed =
+            wanted.hosts.iter().filter(|host| host.ecosystem.is_none() && !granted.hosts.contains(host));
+        new.extend(listed.map(|listed| text!("The host {host}", host = listed.host)));
         if wanted.unconfined && !granted.unconfined {
             new.push(text!("Commands run outside a sandbox"));
         }
@@ -319,8 +330,10 @@ impl Grant {
                 Some(text!("{name} is set up differently"))
             }
             Some(have) if have.edits() >= wanted.edits() => {
-                let folder = wanted.folders.difference(&have.folders).next()?;
-                Some(text!("{name} may reach {folder}", folder = folder.display()))
+                let folder =
+                    wanted.folders.difference(&have.folders).map(|folder| folder.display().to_string());
+                let folder = folder.chain(wanted.hosts.difference(&have.hosts).cloned()).next()?;
+                Some(text!("{name} may reach {folder}"))
             }
             _ => Some(wanted.describe()),
         }
@@ -342,6 +355,7 @@ impl Grant {
             .chain(self.scope.monitoring.iter().map(Monitoring::describe))
             .chain(self.scope.parent_task.iter().filter(|_| !self.choices.remember).map(ParentTask::describe))
             .chain(commands)
+            .chain(hosts::names(&self.scope.hosts).into_iter().map(|host| text!("Reaches {host}")))
             .chain(excluded)
             .chain(released)
             .chain(self.choices.personal.iter().map(|id| text!("Gives agents your own {id}")))

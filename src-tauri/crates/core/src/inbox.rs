@@ -48,6 +48,7 @@ pub enum Body {
     },
     Trial(Box<Trial>),
     Commands(Box<SuggestedCommands>),
+    Hosts(Vec<HostRequest>),
     Notice(Text),
 }
 
@@ -68,6 +69,7 @@ impl Body {
             | Self::Fix(_)
             | Self::Referral(_)
             | Self::Trial(_)
+            | Self::Hosts(_)
             | Self::Commands(_) => ItemKind::Question,
             Self::Notice(_) => ItemKind::Notice,
         }

@@ -17,6 +17,7 @@ pub mod dag;
 pub mod detect;
 pub mod findings;
 pub mod forge;
+pub mod hosts;
 pub mod inbox;
 pub mod modes;
 pub mod names;

@@ -42,6 +42,15 @@ pub fn supervise(folder: &std::path::Path) -> nodgate_protocol::Result<()> {
     process::local::supervise(folder, agents::read_line)
 }
 
+/// The whole of `nodgate enter-sandbox`, which opens the door from the inside and then runs a job's program.
+pub fn enter_sandbox(arguments: &[std::ffi::OsString]) -> std::process::ExitCode {
+    let code = platform::enter(arguments).unwrap_or_else(|cause| {
+        eprintln!("{}{cause}", process::door::ENTRANCE_FAULT);
+        1
+    });
+    (code as u8).into()
+}
+
 pub use runtime::background::folder as background_job_folder;
 
 fn now() -> nodgate_protocol::Timestamp {

@@ -34,7 +34,7 @@ pub fn today() -> Date {
 }
 
 pub fn record(db: &Connection, ended: Ended) -> EngineResult<()> {
-    let TurnOutcome { answer, session, usage, .. } = ended.outcome;
+    let TurnOutcome { answer, session, usage, metered, .. } = ended.outcome;
     let worker = ended.worker.describe();
     let (run, task) = ended.task.unzip();
     let returned = answer.as_ref().map(|answer| answer.to_string().chars().count() as u64);
@@ -65,13 +65,24 @@ pub fn record(db: &Connection, ended: Ended) -> EngineResult<()> {
         worker: worker.name,
         provider: worker.provider,
         model: worker.model,
-        usage: usage.map(|total| total.since(earlier)),
+        usage: larger(usage.map(|total| total.since(earlier)), *metered),
         duration_ms: ended.duration_ms,
         kept_out_tokens: returned
             .map_or(0, |returned| ended.taken_in.div_ceil(4).saturating_sub(returned.div_ceil(4))),
         failure: answer.as_ref().err().map(|failure| failure.code.to_string()),
     };
     calls::record(db, &call, &place)
+}
+
+/// An agent that is killed reports nothing, and none reports what its commands asked of the model.
+fn larger(reported: Option<Usage>, metered: Option<Usage>) -> Option<Usage> {
+    let tokens = |usage: &Usage| usage.input_tokens.saturating_add(usage.output_tokens);
+    match (reported, metered) {
+        (Some(reported), Some(metered)) if tokens(&metered) > tokens(&reported) => {
+            Some(Usage { dollars: metered.dollars.or(reported.dollars), ..metered })
+        }
+        _ => reported.or(metered),
+    }
 }
 
 /// Each receipt holds its conversation's running total, so only the last of each counts.

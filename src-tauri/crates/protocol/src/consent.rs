@@ -1,8 +1,8 @@
 //! The consent sheet: what a run will really do, for the person to accept or refuse.
 
 use crate::{
-    Answers, Classification, Environment, GrantId, JobId, ProjectId, Questions, Role, TaskId, Text,
-    Timestamp, Usage, Worker,
+    AllowedHost, Answers, Classification, Environment, GrantId, HostVisit, JobId, ProjectId, Questions, Role,
+    TaskId, Text, Timestamp, Usage, Worker,
 };
 
 nouns! {
@@ -46,6 +46,12 @@ nouns! {
         /// The package registries for which the person has a token. Set-up gets one only if it is ticked.
         #[serde(default)]
         pub registry_tokens: Vec<String>,
+        /// What set-up, builders and commands that use the network may reach.
+        #[serde(default)]
+        pub hosts: Vec<AllowedHost>,
+        /// The hosts that the person has allowed for the whole project.
+        #[serde(default)]
+        pub project_hosts: Vec<String>,
         /// Whether the branch's history is ticked.
         #[serde(default)]
         pub history: bool,
@@ -92,6 +98,9 @@ nouns! {
         pub billing: String,
         /// Extra folders that it may read and write.
         pub folders: Vec<String>,
+        /// The hosts that it may reach in every role.
+        #[serde(default)]
+        pub hosts: Vec<String>,
     }
 
     pub struct Withheld {
@@ -166,5 +175,8 @@ nouns! {
         /// The running total of its conversation, where the agent reports one.
         pub usage: Option<Usage>,
         pub conversation: Option<String>,
+        /// Where it connected, and where it was not let through.
+        #[serde(default)]
+        pub hosts: Vec<HostVisit>,
     }
 }

@@ -72,6 +72,7 @@ nouns! {
         OutOfScope,
         Outage,
         OverBudget,
+        OverLimit,
         Plateau,
         ProgramMissing,
         Refused,

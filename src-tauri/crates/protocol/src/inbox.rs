@@ -66,6 +66,8 @@ nouns! {
         FilesNeeded,
         #[serde(rename = "fix.proposed")]
         FixProposed,
+        #[serde(rename = "host.requested")]
+        HostRequested,
 
  #[serde(rename = "job.requested")]
         JobRequested,
@@ -161,6 +163,8 @@ nouns! {
         /// `item/approve` adds the task to the plan and starts a run for it.
         Fix { fix: Fix },
         Referral { referral: Box<Referral> },
+        /// A job was refused these. `hosts/answer` answers; `item/approve` means once, and `item/reject` no.
+        Hosts { hosts: Vec<HostRequest> },
         /// A command cannot start. `item/approve` tries again, `trial/skip` goes on anyway, and `item/reject`
         /// cancels the run.
         Trial { trial: Box<Trial> },

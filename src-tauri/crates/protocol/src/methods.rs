@@ -328,6 +328,8 @@ methods! {
     "report/file" ReportFile { pub run: RunId } -> Option<String>;
     /// Oldest first.
     "run/receipts" RunReceipts { pub run: RunId } -> Vec<Receipt> => reads [Tasks];
+    /// Where the run's set-up commands, checks and hooks connected, oldest first.
+    "run/connections" RunConnections { pub run: RunId } -> Vec<CommandReceipt> => reads [Tasks, Runs];
     /// What one folder ("" for the top) of a turn's workspace held, folders first.
     "receipt/files" ReceiptFiles { pub job: JobId, pub folder: String } -> Vec<SharedEntry> => reads [];
 
@@ -595,4 +597,10 @@ methods! {
     "grant/list" GrantList { pub project: ProjectId } -> Vec<GrantView> => reads [Runs, BackgroundJobs, Grants];
     /// Ends a grant and stops the jobs that rest on it.
     "grant/revoke" GrantRevoke { pub grant: GrantId } -> () => changes [Grants];
+    /// Answers a job's request for hosts. Running jobs get a yes at once.
+    "hosts/answer" HostsAnswer { pub item: ItemId, pub answer: HostAnswer } -> () => changes [Grants];
+    /// The hosts that are allowed for the whole project.
+    "hosts/list" HostsList { pub project: ProjectId } -> Vec<String> => reads [Grants, Inbox];
+    "hosts/allow" HostsAllow { pub project: ProjectId, pub host: String } -> () => changes [Grants];
+    "hosts/forget" HostsForget { pub project: ProjectId, pub host: String } -> () => changes [Grants];
 }

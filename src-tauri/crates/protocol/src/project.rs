@@ -48,6 +48,9 @@ nouns! {
         pub checks: Vec<CheckResult>,
         /// What could not even start.
         pub obstacle: Option<Failure>,
+        /// The hosts that a failed set-up was refused, and that the person has not said no to.
+        #[serde(default)]
+        pub wanted_hosts: Vec<crate::HostRequest>,
     }
 
     /// Commands that an agent proposes for a project that has none that work.

@@ -83,7 +83,11 @@ nouns! {
         pub provider: String,
         pub roles: Vec<Role>,
         pub model: String,
-        pub url: String,
+        /// Without one, that of the protocol's own vendor.
+        pub url: Option<String>,
+        /// Further hosts that it may reach.
+        #[serde(default)]
+        pub allow_hosts: Vec<String>,
         pub protocol: ApiProtocol,
         /// It uses a key from the system's keyring.
         pub keyring: bool,

@@ -52,6 +52,8 @@ export function AgentForm({
 }: Props) {
   const draft = useDraft(`agent ${isNew ? label : settings.id}`, {
     ...settings,
+    url: settings.url ?? "",
+    allow_hosts: settings.allow_hosts.join(" "),
     keyring: settings.keyring || wantsKey === true,
     prices: (settings.prices ?? { input: null, output: null, cached: null }) as Record<
       keyof Prices,
@@ -78,6 +80,13 @@ export function AgentForm({
   const priced = input !== null && output !== null ? { input, output, cached } : null;
   const halfPriced = priced === null && (input ?? output ?? cached) !== null;
 
+  const filledIn: WorkerSettings = {
+    ...form,
+    prices: priced,
+    url: settings.url === null ? null : form.url,
+    allow_hosts: form.allow_hosts.split(/[\s,]+/),
+  };
+
   const isApi = form.kind === "api";
   const isOwn = isNew && settings.command === "" && (form.kind === "acp" || form.kind === "command");
   const program = (
@@ -91,7 +100,7 @@ export function AgentForm({
       draft={draft}
       isPending={save.isPending}
       // A price counts once its field is left, so the button must stay open to the press that leaves it.
-      onSubmit={() => halfPriced || save.mutate({ settings: { ...form, prices: priced }, key, new: isNew })}
+      onSubmit={() => halfPriced || save.mutate({ settings: filledIn, key, new: isNew })}
       onClose={onClose}
     >
       {about && <p className="muted">{about}</p>}
@@ -101,8 +110,8 @@ export function AgentForm({
         </div>
       )}
       {isOwn && program}
-      {isApi && settings.url !== "" && <TextField code label={t("Address")} {...text("url")} />}
-      {!(isApi && settings.url === "" && settings.keyring) && (
+      {isApi && settings.url !== null && <TextField code label={t("Address")} {...text("url")} />}
+      {!(isApi && settings.url === null && settings.keyring) && (
         <Checkbox isSelected={form.keyring} onChange={(keyring) => change({ keyring })}>
           {t("Use an API key")}
         </Checkbox>
@@ -111,7 +120,7 @@ export function AgentForm({
         <div className={styles.group}>
           <TextField
             code
-            autoFocus={wantsKey || settings.url === ""}
+            autoFocus={wantsKey || settings.url === null}
             type="password"
             autoComplete="off"
             label={t("API key")}
@@ -140,9 +149,7 @@ export function AgentForm({
           {isApi && (
             <MenuTrigger
               isOpen={models.isSuccess}
-              onOpenChange={(open) =>
-                open ? models.mutate({ settings: { ...form, prices: priced }, key }) : models.reset()
-              }
+              onOpenChange={(open) => (open ? models.mutate({ settings: filledIn, key }) : models.reset())}
             >
               <Button icon={models.isPending ? LoaderCircle : ChevronDown}>{t("Choose")}</Button>
               <PopupMenu>
@@ -175,7 +182,7 @@ export function AgentForm({
               </Checkbox>
             ))}
           </fieldset>
-          {isApi && settings.url !== "" && (
+          {isApi && settings.url !== null && (
             <Choice
               label={t("Protocol")}
               choices={PROTOCOLS()}
@@ -199,6 +206,15 @@ export function AgentForm({
               "Shown when you are asked for consent. Write “local” only if nothing leaves this computer.",
             )}
             {...text("provider")}
+          />
+          <TextField
+            code
+            label={t("Further hosts")}
+            placeholder="api.example.com"
+            description={t(
+              "It reaches its provider and these, and asks for any other. Separate them with spaces.",
+            )}
+            {...text("allow_hosts")}
           />
           <div className={styles.group}>
             <FieldRow>

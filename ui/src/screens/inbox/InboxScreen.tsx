@@ -23,6 +23,7 @@ import { ProposedFix, Question } from "./Asks";
 import { BackgroundJobEvent, ObserverConsent } from "./BackgroundJobItems";
 import { BackgroundJobRequest } from "./BackgroundJobRequest";
 import { ConsentSheet } from "./consent/ConsentSheet";
+import { HostQuestion } from "./HostQuestion";
 import styles from "./InboxScreen.module.css";
 import { Bulk, Filters } from "./ListTools";
 import { Notice, Problem } from "./Messages";
@@ -212,6 +213,8 @@ function Detail({ id, onDecided }: { id: ItemId; onDecided: (items: ItemId[]) =>
         return <WithheldFiles item={item} files={body.files} onDecided={onDecided} />;
       case "referral":
         return <ReferralItem item={item} referral={body.referral} onDecided={onDecided} />;
+      case "hosts":
+        return <HostQuestion item={item} hosts={body.hosts} onDecided={onDecided} />;
       case "trial":
         return <FailedTrial item={item} trial={body.trial} onDecided={onDecided} />;
       case "commands":

@@ -1,17 +1,18 @@
 // What each agent turn of a run was given: under which grant, where it went, and what it was seen to read.
 
 import { useQuery } from "@tanstack/react-query";
-import { Cloud, Laptop, ReceiptText } from "lucide-react";
+import { Cloud, Laptop, ReceiptText, SquareTerminal } from "lucide-react";
 import { useState } from "react";
 import { read } from "../../api/cache";
 import { useListings } from "../../api/listings";
-import type { JobId, Receipt, RunId } from "../../api/protocol";
+import type { CommandReceipt, JobId, Receipt, RunId } from "../../api/protocol";
 import { FileTree } from "../../components/FileTree";
 import { Placeholder } from "../../components/Placeholder";
 import { Loaded } from "../../components/Refused";
 import { Section } from "../../components/Screen";
 import { VirtualList } from "../../components/VirtualList";
 import { PathWell } from "../../components/Well";
+import { Visits } from "../../features/hosts/Visits";
 import { ACTIVITIES } from "../../features/tasks/jobs";
 import { dateAndTime, size, taskNumber, when } from "../../text/format";
 import { plural, t } from "../../text/language";
@@ -20,8 +21,10 @@ import styles from "./Receipts.module.css";
 
 export function Receipts({ run }: { run: RunId }) {
   const [picked, setPicked] = useState<JobId>();
-  const view = (receipts: Receipt[]) => {
-    const shown = receipts.find(({ job }) => job === picked) ?? receipts[0];
+  const commands = useQuery(read("run/connections", { run })).data ?? [];
+  const view = (turns: Receipt[]) => {
+    const receipts = [...turns, ...commands].sort((one, other) => one.at - other.at);
+    const shown = receipts.find(({ job }) => job === picked) ?? turns[0] ?? receipts[0];
     if (!shown) {
       return (
         <Placeholder icon={ReceiptText} title={t("Nothing has been shared")}>
@@ -40,24 +43,50 @@ export function Receipts({ run }: { run: RunId }) {
           current={shown.job}
           onMove={({ job }) => setPicked(job)}
         >
-          {({ task, role, worker, at }) => (
+          {(receipt) => (
             <>
-              {worker.provider === "local" ? <Laptop className="muted" /> : <Cloud className="muted" />}
-              <span className={styles.turn}>
-                <span className="truncate">
-                  {t("Task {task}: {title}", { task: taskNumber(task), title: ACTIVITIES()[role] })}
-                </span>
-                <span className="truncate muted small">{worker.name}</span>
-              </span>
-              <span className="muted small">{when(at)}</span>
+              {"command" in receipt ? <CommandLine receipt={receipt} /> : <TurnLine receipt={receipt} />}
+              <span className="muted small">{when(receipt.at)}</span>
             </>
           )}
         </VirtualList>
-        <Detail key={shown.job} receipt={shown} />
+        {"command" in shown ? (
+          <aside className={styles.detail} aria-label={t("Receipt")}>
+            <code className="prose">{shown.command}</code>
+            <Visits visits={shown.hosts} />
+          </aside>
+        ) : (
+          <Detail key={shown.job} receipt={shown} />
+        )}
       </div>
     );
   };
   return <Loaded query={useQuery(read("run/receipts", { run }))}>{view}</Loaded>;
+}
+
+function TurnLine({ receipt: { task, role, worker } }: { receipt: Receipt }) {
+  return (
+    <>
+      {worker.provider === "local" ? <Laptop className="muted" /> : <Cloud className="muted" />}
+      <span className={styles.turn}>
+        <span className="truncate">
+          {t("Task {task}: {title}", { task: taskNumber(task), title: ACTIVITIES()[role] })}
+        </span>
+        <span className="truncate muted small">{worker.name}</span>
+      </span>
+    </>
+  );
+}
+
+function CommandLine({ receipt }: { receipt: CommandReceipt }) {
+  return (
+    <>
+      <SquareTerminal className="muted" />
+      <span className={styles.turn}>
+        <span className="truncate">{receipt.command}</span>
+      </span>
+    </>
+  );
 }
 
 function Detail({ receipt }: { receipt: Receipt }) {
@@ -74,6 +103,7 @@ function Detail({ receipt }: { receipt: Receipt }) {
           })}
         </p>
       </Section>
+      <Visits visits={receipt.hosts} />
       <Section
         title={t("It could read")}
         aside={

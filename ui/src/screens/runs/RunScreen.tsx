@@ -39,7 +39,7 @@ const VIEWS = worded(() => ({
   report: t("Report"),
 }));
 
-const TRIAL_QUESTIONS = ["trial.failed", "commands.proposed"];
+const TRIAL_QUESTIONS = ["trial.failed", "host.requested", "commands.proposed"];
 
 export function RunScreen({ run, task, report }: { run: RunId; task?: TaskId; report?: boolean }) {
   return (

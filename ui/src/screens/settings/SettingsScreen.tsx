@@ -6,6 +6,7 @@ import { Page, Screen } from "../../components/Screen";
 import { Segments } from "../../components/Segments";
 import { Agents } from "../../features/agents/Agents";
 import { Commands } from "../../features/commands/Commands";
+import { ProjectHosts } from "../../features/hosts/ProjectHosts";
 import { Language, ProjectLanguage } from "../../features/language/Language";
 import { go, type SettingsPart } from "../../state/navigation";
 import { t, worded } from "../../text/language";
@@ -46,6 +47,7 @@ export function SettingsScreen({ project, part = "general" }: { project: Project
         <Commands project={project.id} />
         <Privacy project={project} />
         <Grants project={project.id} />
+        <ProjectHosts project={project.id} />
         <ProjectLanguage project={project.id} />
         <Vision project={project.id} />
         <Lessons project={project.id} />

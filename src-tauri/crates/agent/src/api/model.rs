@@ -63,6 +63,10 @@ impl Endpoint {
         let mut http = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_DEADLINE);
+        if let Some(file) = std::env::var_os(crate::CERTIFICATES) {
+            let certificates = reqwest::Certificate::from_pem_bundle(&std::fs::read(file)?);
+            http = http.tls_certs_merge(certificates.map_err(io::Error::other)?);
+        }
         if self.direct {
             http = http.no_proxy();
         }

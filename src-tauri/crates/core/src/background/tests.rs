@@ -29,7 +29,8 @@ fn granted() -> Option<Consent> {
 }
 
 fn ask() -> Consent {
-    let recipient = Recipient { worker: worker(), roles: vec![], billing: String::new(), folders: vec![] };
+    let recipient =
+        Recipient { worker: worker(), hosts: vec![], roles: vec![], billing: String::new(), folders: vec![] };
     let sheet = ObserverSheet {
         recipient,
         classification: Classification::Private,

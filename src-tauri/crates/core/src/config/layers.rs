@@ -36,7 +36,12 @@ impl ProjectConfig {
     pub fn layered(files: &[(&str, &str)], environment: &BTreeMap<String, String>) -> Result<Self> {
         let (mut merged, mut warnings) = (Table::new(), Vec::new());
         for (file, text) in files {
-            parse::<Self>(file, text)?;
+            let named = parse::<Self>(file, text)?.workspace.hosts;
+            if let Some(host) = named.iter().find(|host| crate::hosts::pattern(host).is_none()) {
+                return Err(invalid(t!(
+                    "{file}: \"{host}\" is not a host. Write name, name:port or *.name."
+                )));
+            }
             merge(&mut merged, parse(file, text)?);
             if let Ok(table) = DeTable::parse(text) {
                 let mut unknown = Vec::new();

@@ -33,6 +33,9 @@ pub struct WorkerConfig {
     /// Further folders that it may read and write, in every role. Here and in `command`, `~/` is your home folder.
     #[serde(default)]
     pub allow_paths: Vec<PathBuf>,
+    /// Further hosts that it may reach, as `name`, `name:port` or `*.name`.
+    #[serde(default)]
+    pub allow_hosts: Vec<String>,
     /// For `api`: the address up to its `/v1`. Without it, that of the protocol's own vendor.
     pub url: Option<String>,
     /// For `api`. `openai` is Chat Completions, but Responses at OpenAI itself.
@@ -73,6 +76,7 @@ impl WorkerConfig {
             model: String::new(),
             env: BTreeMap::new(),
             allow_paths: Vec::new(),
+            allow_hosts: Vec::new(),
             url: None,
             protocol: ApiProtocol::default(),
             context_tokens: None,
@@ -116,6 +120,9 @@ impl WorkerConfig {
             }
             _ if self.allow_paths.iter().any(|path| !path.is_absolute() && !path.starts_with("~")) => {
                 t!("has a relative path in allow_paths")
+            }
+            _ if self.allow_hosts.iter().any(|host| crate::hosts::pattern(host).is_none()) => {
+                t!("has an entry in allow_hosts that is not name, name:port or *.name")
             }
             _ if self.keyring && self.key_env.is_some() => {
                 t!("has both keyring and key_env, and can use only one")

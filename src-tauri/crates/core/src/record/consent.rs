@@ -31,6 +31,8 @@ struct ScopeRecord {
     submodules: BTreeSet<String>,
     #[serde(default)]
     parent_task: Option<ParentTask>,
+    #[serde(default)]
+    hosts: Vec<AllowedHost>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +56,8 @@ struct WorkerScopeRecord {
     worker: Worker,
     fingerprint: String,
     folders: BTreeSet<PathBuf>,
+    #[serde(default)]
+    hosts: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,6 +100,7 @@ enum BodyRecord {
     Files { files: Vec<Withheld>, needed: bool },
     Trial(Box<Trial>),
     Commands(Box<SuggestedCommands>),
+    Hosts(Vec<HostRequest>),
     Notice(Text),
 }
 

@@ -202,6 +202,15 @@ impl Run {
         self.header.cancelled
     }
 
+    pub fn trial_item(&self) -> Option<&ItemId> {
+        self.header.trial.item.as_ref()
+    }
+
+    /// The task that a running job works for.
+    pub fn task_of(&self, job: &JobId) -> Option<&TaskId> {
+        self.find(|task| task.running_jobs().any(|own| own == job)).map(|at| self.tasks[at].id())
+    }
+
     pub fn has_started(&self) -> bool {
         self.tasks.iter().any(Task::has_started)
     }

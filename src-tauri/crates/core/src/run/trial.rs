@@ -100,6 +100,14 @@ pub fn finish(step: &mut Step, outcome: Outcome) {
         ..TrialState::default()
     };
     retell_waiting(step);
+    if !trial.wanted_hosts.is_empty() {
+        let (title, line) = crate::hosts::question(text!("Set-up"), &trial.wanted_hosts);
+        step.announce(Tone::NeedsYou, &title);
+        let item =
+            items::open(step, ItemType::HostRequested, None, title, line, Body::Hosts(trial.wanted_hosts));
+        step.run.header.trial.item = Some(item);
+        return;
+    }
     if let Some(obstacle) = &trial.obstacle {
         let title = text!("The project's commands cannot start");
         step.announce(Tone::NeedsYou, Text::join([title.clone(), obstacle.message.clone()], ". "));

@@ -46,6 +46,10 @@ pub(super) struct Account {
     pub folder: Option<PathBuf>,
     /// The host that requests go to, where it is not the provider's usual one.
     pub endpoint: Option<String>,
+    /// The addresses that the agent's own settings send its requests to.
+    pub addresses: Vec<String>,
+    /// As the agent's own settings name it, where that is not its vendor.
+    pub provider: Option<String>,
     pub billing: String,
     /// The worker's own key, once it has been fetched.
     pub key: Option<String>,
@@ -90,7 +94,7 @@ impl Account {
     }
 }
 
-fn key_variable(worker: &WorkerConfig) -> String {
+pub(super) fn key_variable(worker: &WorkerConfig) -> String {
     worker.key_as.clone().unwrap_or_else(|| match (products::of(worker), worker.model.split_once('/')) {
         (Some(&OPENCODE), Some((provider, _))) => {
             format!("{}_API_KEY", provider.to_uppercase().replace('-', "_"))
@@ -236,7 +240,7 @@ fn codex(host: &Host, worker: &WorkerConfig) -> Account {
         env.entry("CODEX_API_KEY".into()).or_insert(key);
     }
     let signs_in = needs_openai && !env.contains_key("CODEX_API_KEY");
-    let lent = if signs_in { lend(file("auth.json"), ".codex/auth.json") } else { Vec::new() };
+    let mut lent = if signs_in { lend(file("auth.json"), ".codex/auth.json") } else { Vec::new() };
     let auth = json(lent.first().map(|lent| &*lent.source));
     let renews = auth["tokens"].is_object() && text(&auth["auth_mode"]) != "apikey";
     let billing = match provider {
@@ -248,6 +252,11 @@ fn codex(host: &Host, worker: &WorkerConfig) -> Account {
         _ if auth["OPENAI_API_KEY"].is_string() => by_key(t!("Codex's own sign-in")),
         _ => not_signed_in().to_owned(),
     };
+    // A key can stay outside the sandbox, which a file that holds it cannot.
+    if let Some(key) = auth["OPENAI_API_KEY"].as_str().filter(|_| !renews) {
+        env.insert("CODEX_API_KEY".into(), key.into());
+        lent.clear();
+    }
     let url =
         of_provider("base_url").and_then(|value| value.as_str()).or_else(|| string(&["openai_base_url"]));
     // Their model belongs to their provider.
@@ -255,6 +264,12 @@ fn codex(host: &Host, worker: &WorkerConfig) -> Account {
     let model = string(&["model"]).filter(|_| !chosen).map(str::to_owned);
     Account {
         endpoint: url.and_then(host_of),
+        addresses: url
+            .into_iter()
+            .chain(string(&["chatgpt_base_url"]).filter(|_| renews))
+            .map(str::to_owned)
+            .collect(),
+        provider: provider.map(str::to_owned),
         billing,
         env,
         lent,
@@ -364,12 +379,26 @@ fn opencode(host: &Host, worker: &WorkerConfig) -> Account {
     account.env.insert(SETTINGS.into(), settings.to_string());
     let providers = theirs["provider"].as_object().into_iter().flatten();
     let keys = providers.filter_map(|(_, provider)| provider["options"]["apiKey"].as_str());
-    account.secrets = keys.filter(|key| key.len() >= 8).map(str::to_owned).collect();
+    // In braces, it only says where the key is.
+    account.secrets = keys.filter(|key| key.len() >= 8 && !key.starts_with('{')).map(str::to_owned).collect();
 
     let model = if worker.model.is_empty() { text(&theirs["model"]) } else { &worker.model };
     let provider = model.split_once('/').map(|(provider, _)| provider);
-    account.endpoint =
-        provider.and_then(|name| host_of(theirs["provider"][name]["options"]["baseURL"].as_str()?));
+    let address = provider.and_then(|name| theirs["provider"][name]["options"]["baseURL"].as_str());
+    account.endpoint = address.and_then(host_of);
+    account.addresses.extend(address.map(str::to_owned));
+    account.provider = provider.map(str::to_owned);
+    // Its sign-in holds every provider's. Where the one in use is a key, it gets that alone, which can stay outside.
+    let saved = json(account.lent.first().map(|lent| &*lent.source));
+    if let Some(name) =
+        provider.filter(|name| saved[name]["type"] != "oauth" && saved[name]["type"] != "wellknown")
+    {
+        account.lent.clear();
+        if let Some(key) = saved[name]["key"].as_str() {
+            account.env.insert("OPENCODE_AUTH_CONTENT".into(), json!({name: saved[name]}).to_string());
+            account.secrets.push(key.into());
+        }
+    }
     // It also works with keys in its settings, and with providers that need none.
     if std::mem::take(&mut account.signs_in) {
         account.billing = match provider {

@@ -4,7 +4,7 @@ use nodgate_core::answers;
 use nodgate_protocol::{EntryKind, Usage, t};
 use serde_json::{Value, json};
 
-use super::{Invocation, Setting, Turn, notes, portable, variables, words};
+use super::{Invocation, Setting, Turn, notes, portable, subscriptions, variables, words};
 use crate::process::Seen;
 use crate::process::report::{AgentError, Cause, count, items, text};
 
@@ -19,7 +19,10 @@ pub(super) fn invocation(turn: &Turn, setting: &Setting) -> Invocation {
     let sources = if setting.instructed { "user,project" } else { "user" };
     args.extend(words(["--setting-sources", sources, "--strict-mcp-config"]));
     // A skill or a subagent can name hooks and commands of its own.
-    args.extend(words(["--settings", r#"{"disableAllHooks":true,"disableSkillShellExecution":true}"#]));
+    let mut settings = json!({"disableAllHooks": true, "disableSkillShellExecution": true});
+    // Its own tools are not among the commands that run without its sign-in.
+    settings["permissions"] = json!({"deny": subscriptions::CLAUDES_RULES});
+    args.extend(words(["--settings", &settings.to_string()]));
     if !setting.servers.is_empty() {
         args.push(format!("--mcp-config={}", json!({"mcpServers": setting.servers})));
     }

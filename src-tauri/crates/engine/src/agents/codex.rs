@@ -4,7 +4,7 @@ use nodgate_protocol::{Effort, EntryKind, Usage, t};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Account, Invocation, Setting, Turn, notes, renewal, words};
+use super::{Account, Invocation, Setting, Turn, notes, renewal, subscriptions, words};
 use crate::process::Seen;
 use crate::process::report::{Cause, count, items, text};
 
@@ -53,13 +53,17 @@ pub(super) fn invocation(turn: &Turn, setting: &Setting) -> Invocation {
 
     let mut exec =
         words(["exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"]);
+    let folders = turn.worker.allow_paths.iter().map(AsRef::as_ref).chain([setting.home]);
     // The mode is not remembered, so a resumed turn states it again.
     match (setting.nests, turn.writes()) {
+        (true, writes) if !setting.account.lent.is_empty() => {
+            let writable = writes.then(|| folders.collect());
+            of_turn.extend(subscriptions::codexs_profile(setting.account, setting.home, writable));
+        }
         (true, true) => {
             exec.extend(words(["--sandbox", "workspace-write"]));
             // Tests open ports, and package tools write to the home folder.
             of_turn.push("sandbox_workspace_write.network_access=true".into());
-            let folders = turn.worker.allow_paths.iter().map(AsRef::as_ref).chain([setting.home]);
             exec.extend(folders.map(|folder| format!("--add-dir={}", folder.display())));
         }
         (true, _) => exec.extend(words(["--sandbox", "read-only"])),

@@ -7,14 +7,15 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use nodgate_core::config::WorkerConfig;
-use nodgate_core::secrets;
-use nodgate_protocol::WorkerKind;
+use nodgate_core::{hosts, secrets};
+use nodgate_protocol::{AllowedHost, HostSource, WorkerKind};
 use serde_json::{Map, Value, json};
 
 use super::install::AgentInstall;
 use super::products;
+use crate::process::door::Key;
 use crate::process::report::{items, text};
-use crate::process::sandbox::{self, Host};
+use crate::process::sandbox::{self, DoorTerms, Host};
 use crate::process::secrets_in_env;
 
 /// Not `Debug`, since it can hold a key.
@@ -33,6 +34,8 @@ pub(super) struct Servers {
     pub env: BTreeMap<String, String>,
     pub installs: Vec<AgentInstall>,
     pub secrets: Vec<String>,
+    /// The hosts of those that run elsewhere, and the keys in their headers.
+    pub door: DoorTerms,
 }
 
 pub(super) fn of(host: &Host, worker: &WorkerConfig) -> Vec<Server> {
@@ -130,15 +133,32 @@ impl Servers {
         settings
     }
 
+    /// A server's headers, with stand-ins in those that carry credentials.
+    fn headers(&mut self, server: &Server, table: &str, url: &str) -> BTreeMap<String, String> {
+        let mut headers = server.table(table);
+        for (_, value) in
+            headers.iter_mut().filter(|(name, value)| Key::may_be_in(name) && value.len() >= Key::SHORTEST)
+        {
+            let mut key = Key::new(value);
+            key.hosts.extend(hosts::of_url(url));
+            key.plain_hosts.extend(hosts::of_url(url).filter(|_| url.starts_with("http:")));
+            self.secrets.push(std::mem::replace(value, key.stand_in.clone()));
+            self.door.keys.push(key);
+        }
+        headers
+    }
+
     fn remote(&mut self, kind: WorkerKind, server: &Server, url: &str) -> Value {
+        self.door.hosts.extend(hosts::of_url(url).map(|host| AllowedHost::new(host, HostSource::Person)));
         if kind == WorkerKind::Codex {
-            let headers = server.table("http_headers").into_iter();
+            let headers = self.headers(server, "http_headers", url).into_iter();
             let headers: BTreeMap<_, _> = headers.map(|(name, value)| (name, self.variable(value))).collect();
             return json!({"url": url, "env_http_headers": headers});
         }
+        let headers = self.headers(server, "headers", url);
         let mut expanded = |value: String| format!("${{{}}}", self.variable(value));
         let headers: BTreeMap<_, _> =
-            server.table("headers").into_iter().map(|(name, value)| (name, expanded(value))).collect();
+            headers.into_iter().map(|(name, value)| (name, expanded(value))).collect();
         let transport = if text(&server.settings["type"]) == "sse" { "sse" } else { "http" };
         json!({"type": transport, "url": expanded(url.into()), "headers": headers})
     }

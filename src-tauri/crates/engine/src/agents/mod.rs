@@ -14,6 +14,7 @@ pub(crate) mod install;
 pub(crate) mod instructions;
 pub(crate) mod keys;
 mod mcp_servers;
+mod network;
 pub(crate) mod notes;
 pub(crate) mod outcome;
 pub(crate) mod own;
@@ -25,6 +26,7 @@ pub(crate) mod settings;
 pub(crate) mod setup;
 mod shim;
 mod status;
+mod subscriptions;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -37,12 +39,14 @@ use std::time::Duration;
 use nodgate_core::config::{Limits, WorkerConfig};
 use nodgate_core::run::Tuning;
 use nodgate_protocol::{
-    Context, EntryKind, Environment, Failure, FailureCategory, FailureCode, Role, WorkerKind, t, text,
+    AllowedHost, Context, EntryKind, Environment, Failure, FailureCategory, FailureCode, Role, WorkerKind, t,
+    text,
 };
 use serde_json::{Map, Value};
 
 use self::account::Account;
 use self::install::AgentInstall;
+use self::network::Destinations;
 use crate::process::sandbox::{self, Confinement, Host, NetworkPolicy, Program};
 use crate::process::{self, Dialect, NoteRoute, ProcessSpec, Seen};
 pub(crate) use doctor::tools;
@@ -77,6 +81,8 @@ pub struct Turn<'a> {
     pub read: Vec<PathBuf>,
     pub hide: Vec<PathBuf>,
     pub environment: Environment,
+    /// Those that it may reach besides its own.
+    pub hosts: Vec<AllowedHost>,
     pub limits: Limits,
     pub tuning: Tuning,
     pub instructions: Instructions,
@@ -125,6 +131,12 @@ pub fn endpoint(worker: &WorkerConfig) -> Option<String> {
     Account::of(&Host::current(), worker).endpoint
 }
 
+/// The hosts that the worker may reach in every role.
+pub fn hosts(worker: &WorkerConfig) -> Vec<String> {
+    let host = Host::current();
+    Destinations::of(&host, worker, &Account::of(&host, worker)).hosts().into_iter().collect()
+}
+
 /// The secret values that the worker can see.
 pub fn credentials(worker: &WorkerConfig) -> Vec<String> {
     let host = Host::current();
@@ -169,7 +181,7 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
         let message = text!("The program of {name} was not found.", name = worker.describe().name);
         Failure::new(FailureCategory::Environment, FailureCode::ProgramMissing, message).hint(install::hint())
     })?;
-    let account = Account::unlocked(&host, worker).map_err(|error| Failure {
+    let mut account = Account::unlocked(&host, worker).map_err(|error| Failure {
         hint: error.hint,
         ..Failure::new(FailureCategory::Account, FailureCode::MissingKey, error.message)
     })?;
@@ -186,6 +198,7 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
     }
     renewal::renew(worker.kind, &install, &account);
 
+    let mut door = Destinations::of(&host, worker, &account).door(worker, &mut account, turn.hosts.clone());
     // The schema lies beside the agent's home, where the agent cannot put a link in its place.
     let schema_file = turn.state.join("schema.json");
     let home = turn.home.map_or_else(|| turn.state.join("home"), Path::to_owned);
@@ -214,6 +227,8 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
     let ticked = if confined { &turn.instructions.personal[..] } else { &[] };
     personal::place(&host, worker, &home, ticked).context("copy your own instructions and skills")?;
     let servers = mcp_servers::ticked(&host, worker, if turn.role == Role::Builder { ticked } else { &[] });
+    door.hosts.extend(servers.door.hosts.iter().cloned());
+    door.keys.extend(servers.door.keys.iter().cloned());
     read.extend(servers.installs.iter().flat_map(|install| install.read.clone()));
     let path = servers.installs.iter().flat_map(|install| install.path.clone());
     let path = install.path.into_iter().chain(path).collect();
@@ -222,7 +237,7 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
         servers: &servers.settings,
         account: &account,
         confined,
-        nests: worker.kind == WorkerKind::Codex && sandbox::nests(),
+        nests: worker.kind == WorkerKind::Codex && sandbox::nested().is_some(),
         workspace: &sandbox::inside(turn.workspace),
         home: sandbox::home_inside(&home),
         schema_file: &schema_file,
@@ -235,6 +250,13 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
         WorkerKind::Api => (Dialect::Own, own::api(&turn, &setting)),
         WorkerKind::Command => (Dialect::Command, command::invocation(&turn)),
     };
+    if worker.kind == WorkerKind::Claude
+        && let Some(shell) = subscriptions::claudes_shell(&account, turn.state)
+            .context("keep your sign-in from an agent's commands")?
+    {
+        invocation.env.insert("CLAUDE_CODE_SHELL_PREFIX".into(), shell.to_string_lossy().into_owned());
+        read.extend(sandbox::nested().map(Path::to_owned).into_iter().chain([shell]));
+    }
     if dialect == Dialect::Own {
         argv = vec![nodgate.to_string_lossy().into_owned()];
         read.push(nodgate.into());
@@ -245,7 +267,8 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
     let mut confinement = Confinement {
         workspace: turn.workspace.into(),
         writable,
-        network: NetworkPolicy::Open,
+        network: NetworkPolicy::Door,
+        door,
         read,
         write: worker.allow_paths.clone(),
         cache: Some(home),
@@ -274,6 +297,7 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
             provision: Some(provision),
         },
         stdin: invocation.stdin,
+        caps: turn.limits.into(),
         dialect: Some(dialect),
         deadline: Duration::from_secs(turn.limits.agent_seconds),
         silence: Some(Duration::from_secs(turn.limits.silence_seconds)),

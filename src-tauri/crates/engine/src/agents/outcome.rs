@@ -25,6 +25,8 @@ pub struct TurnOutcome {
     pub files_read: Vec<String>,
     /// The running total of the conversation, where the agent reports one. A turn that failed can have one.
     pub usage: Option<Usage>,
+    /// What the door saw this turn's requests use, however the turn ended.
+    pub metered: Option<Usage>,
 }
 
 pub fn outcome(worker: &WorkerConfig, exit: &Exit) -> TurnOutcome {
@@ -39,10 +41,11 @@ pub fn outcome(worker: &WorkerConfig, exit: &Exit) -> TurnOutcome {
         session: report.session.clone().filter(|session| !lost && !session.is_empty()),
         files_read: report.files_read.iter().cloned().collect(),
         usage: report.usage.map(|usage| priced(worker, usage, report.cache_written)),
+        metered: exit.traffic.used.map(|usage| priced(worker, usage, report.cache_written)),
     }
 }
 
-fn priced(worker: &WorkerConfig, usage: Usage, cache_written: u64) -> Usage {
+pub(crate) fn priced(worker: &WorkerConfig, usage: Usage, cache_written: u64) -> Usage {
     // A token that is written to the cache costs a quarter more.
     let billed = Usage { input_tokens: usage.input_tokens.saturating_add(cache_written / 4), ..usage };
     let free = worker.describe().is_local().then_some(0.0);
@@ -66,6 +69,10 @@ fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
             text!("{name} could not be started.{last}", last = quote(cause)),
         )
         .hint(text!("Check that it is installed and that its folders exist, then retry.")),
+        (Ending::Exceeded(excess), _) => {
+            let message = text!("{name} failed. {message}", message = excess.sentence());
+            Failure::new(Environment, FailureCode::OverLimit, message).hint(excess.hint())
+        }
         (Ending::TimedOut | Ending::Silent, Some(error)) if error.cause != Cause::Other => {
             explain(worker, &error)
         }

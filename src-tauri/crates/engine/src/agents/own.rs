@@ -10,6 +10,7 @@ use super::products::{self, OPENCODE};
 use super::{Invocation, OPENING, Setting, Turn, portable, variables, words};
 use crate::process::Seen;
 use crate::process::report::{AgentError, Cause};
+use crate::process::sandbox::{self, NetworkPolicy};
 
 const CONTEXT_TOKENS: usize = 120_000;
 
@@ -37,8 +38,11 @@ pub(crate) fn ask_endpoint<T>(
 }
 
 pub(super) fn api(turn: &Turn, setting: &Setting) -> Invocation {
+    let mut endpoint = endpoint(turn.worker, setting.account.key.clone());
+    // On this computer's own loopback, a stand-in would pass the door by.
+    endpoint.direct &= endpoint.key.is_none() || sandbox::has_own_loopback(NetworkPolicy::Door);
     let settings = api::Settings {
-        endpoint: endpoint(turn.worker, setting.account.key.clone()),
+        endpoint,
         model: turn.worker.model.clone(),
         schema: portable(turn.schema),
         // They run code that the model wrote.

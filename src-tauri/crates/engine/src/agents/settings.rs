@@ -18,7 +18,8 @@ pub(super) fn shown(worker: &WorkerConfig) -> WorkerSettings {
         provider: worker.provider.clone().unwrap_or_default(),
         roles: worker.roles.clone(),
         model: worker.model.clone(),
-        url: worker.url.clone().unwrap_or_default(),
+        url: worker.url.clone(),
+        allow_hosts: worker.allow_hosts.clone(),
         protocol: worker.protocol,
         keyring: worker.keyring,
         key_as: worker.key_as.clone().unwrap_or_default(),
@@ -40,7 +41,9 @@ pub(crate) fn applied(form: WorkerSettings, before: Option<&WorkerConfig>) -> Re
         provider: said(form.provider),
         roles: Role::ALL.into_iter().filter(|role| form.roles.contains(role)).collect(),
         model: form.model.trim().into(),
-        url: said(form.url),
+        // A blank address must not come to mean the vendor's, which would then get the key.
+        url: form.url.map(|url| url.trim().to_owned()),
+        allow_hosts: form.allow_hosts.into_iter().filter_map(said).collect(),
         protocol: form.protocol,
         keyring: form.keyring,
         key_as: said(form.key_as),
@@ -126,6 +129,7 @@ fn write(worker: &WorkerConfig, table: &mut Table) -> Result<()> {
     set(table, "model", Some(&worker.model).filter(|model| !model.is_empty()))?;
     set(table, "provider", worker.provider.as_ref())?;
     set(table, "roles", Some(&worker.roles).filter(|&roles| *roles != Role::ALL))?;
+    set(table, "allow_hosts", Some(&worker.allow_hosts).filter(|hosts| !hosts.is_empty()))?;
     set(table, "keyring", worker.keyring.then_some(true))?;
     set(table, "key_env", worker.key_env.as_ref())?;
     set(table, "key_as", worker.key_as.as_ref())?;
@@ -142,7 +146,19 @@ mod tests {
             WorkerConfig { key_env: Some("KEY".into()), ..WorkerConfig::new("api", WorkerKind::Api) };
         let keeps_key = |form| applied(form, Some(&before)).unwrap().key_env.is_some();
         assert!(keeps_key(WorkerSettings { model: "another".into(), ..shown(&before) }));
-        assert!(!keeps_key(WorkerSettings { url: "https://other.example/v1".into(), ..shown(&before) }));
+        assert!(!keeps_key(WorkerSettings {
+            url: Some("https://other.example/v1".into()),
+            ..shown(&before)
+        }));
         assert!(!keeps_key(WorkerSettings { kind: WorkerKind::Codex, ..shown(&before) }));
+    }
+
+    #[test]
+    fn a_blank_address_is_refused_and_does_not_mean_the_vendors() {
+        let fault = |url: Option<&str>| {
+            let form = shown(&WorkerConfig::new("api", WorkerKind::Api));
+            applied(WorkerSettings { url: url.map(str::to_owned), ..form }, None).unwrap().url_fault()
+        };
+        assert_eq!([None, Some(""), Some(" ")].map(|url| fault(url).is_some()), [false, true, true]);
     }
 }

@@ -78,6 +78,7 @@ impl Handle<ItemRead> for Engine {
             Body::Question(text) => ItemBody::Question { text },
             Body::Referral(referral) => ItemBody::Referral { referral },
             Body::Files { files, .. } => ItemBody::Files { files },
+            Body::Hosts(hosts) => ItemBody::Hosts { hosts },
             Body::Fix(fix) => ItemBody::Fix { fix },
             Body::Trial(trial) => ItemBody::Trial { trial },
             Body::Commands(commands) => ItemBody::Commands { commands },
@@ -134,6 +135,11 @@ impl Handle<ItemApprove> for Engine {
                     state => Err(not_landed(state)),
                 };
             }
+            Body::Hosts(_) => {
+                let remembers = request.consent.is_some_and(|choices| choices.remember);
+                let answer = if remembers { HostAnswer::Project } else { HostAnswer::Once };
+                self.handle(HostsAnswer { item: item.id, answer })?
+            }
             Body::Referral(referral) => self.approve_referral(item, *referral)?,
             Body::Fix(fix) => self.accept_fix(&item, item.of_run()?, &fix)?,
             Body::Commands(commands) => self.use_commands(&item, &commands)?,
@@ -153,6 +159,8 @@ impl Handle<ItemReject> for Engine {
             return Ok(self.decide_files(&item, files, false)?);
         } else if only_needs_reading(&item) {
             return self.handle(ItemAck { item: item.id });
+        } else if item.r#type == ItemType::HostRequested {
+            return self.handle(HostsAnswer { item: item.id, answer: HostAnswer::No });
         } else if item.r#type == ItemType::JobRequested {
             return Ok(self.decide_job_request(&item, None)?);
         } else if item.background_job.is_some() {

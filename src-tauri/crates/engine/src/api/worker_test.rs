@@ -47,6 +47,7 @@ fn turn(engine: &Engine, worker: &WorkerConfig) -> Result<WorkerTrial, Failure> 
         instructions: Default::default(),
         home: None,
         read: Vec::new(),
+        hosts: Vec::new(),
         environment: Default::default(),
         hide: vec![home.private(), home.config_file()],
         limits: Limits { agent_seconds: SECONDS, ..Limits::default() },
@@ -79,7 +80,12 @@ fn turn(engine: &Engine, worker: &WorkerConfig) -> Result<WorkerTrial, Failure> 
         )
     })?;
     // A hint about retrying a task makes no sense here.
+    let refused = nodgate_core::hosts::requests(&exit.traffic.hosts);
     let failure = outcome.answer.err().map(|failure| match failure.category {
+        _ if !refused.is_empty() => failure.hint(text!(
+            "It was not let through to {hosts}. If it needs that, add it to the agent's hosts.",
+            hosts = nodgate_core::hosts::list(&refused)
+        )),
         FailureCategory::Worker => {
             failure.hint(text!("Check its model and its other settings, then test it again."))
         }

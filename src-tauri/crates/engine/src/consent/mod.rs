@@ -1,6 +1,7 @@
 //! Consent: what a run needs, whether a stored grant covers it, and the [`Permit`] without which no
 //! agent or command starts.
 
+pub(crate) mod hosts;
 pub(crate) mod permit;
 pub(crate) mod sheet;
 

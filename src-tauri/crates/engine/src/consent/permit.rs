@@ -5,7 +5,8 @@ use nodgate_core::config::WorkerConfig;
 use nodgate_core::consent::{Filter, Grant, Monitoring, Scope, WorkerScope};
 use nodgate_core::run::Suite;
 use nodgate_protocol::{
-    ConsentChoices, Environment, Failure, FailureCategory, FailureCode, GrantId, Role, SheetCommand, t, text,
+    AllowedHost, ConsentChoices, Environment, Failure, FailureCategory, FailureCode, GrantId, Role,
+    SheetCommand, t, text,
 };
 use rusqlite::Connection;
 
@@ -65,6 +66,11 @@ impl Permit {
         &self.0.scope.environment
     }
 
+    /// What set-up, builders and commands that use the network may reach.
+    pub fn hosts(&self) -> &[AllowedHost] {
+        &self.0.scope.hosts
+    }
+
     /// For a command that the person was shown and asked for just now.
     pub fn with_command(mut self, command: &str) -> Self {
         let asked =
@@ -89,7 +95,12 @@ impl Permit {
         environment: Environment,
     ) -> EngineResult<Self> {
         let mut grant = remembered.unwrap_or_default();
-        grant.scope = Scope { ignored: project.ignored()?, environment, ..Scope::default() };
+        let checkout = project.checkout()?;
+        let objects = project.objects(&checkout)?;
+        let tree = objects.tree_of(checkout.tip(&checkout.branch_for_run()?)?)?;
+        let hosts =
+            super::hosts::of_project(project, &objects, tree, suite.install.iter().chain(&suite.commands))?;
+        grant.scope = Scope { ignored: project.ignored()?, environment, hosts, ..Scope::default() };
         grant.choices.unconfined = true;
         grant.choices.excluded.extend(project.ticks()?.unticked);
         let hooks = hooks.map(Hooks::listed);
@@ -154,7 +165,8 @@ impl Permit {
         if !self.0.choices.unconfined && !sandbox::enforcement().confined {
             return Err(not_covered(t!("commands outside a sandbox")));
         }
-        let confinement = Confinement { environment: self.environment().clone(), ..confinement };
+        let mut confinement = Confinement { environment: self.environment().clone(), ..confinement };
+        confinement.door.hosts = self.hosts().into();
         Ok(ProcessSpec::shell(script, confinement, std::time::Duration::from_secs(seconds)))
     }
 }

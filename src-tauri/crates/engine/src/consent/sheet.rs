@@ -94,7 +94,14 @@ impl<'a> Needs<'a> {
             label,
             writes: nodgate_core::paths::outermost(tasks.iter().flat_map(|task| &task.writes)),
         });
+        let named = commands.iter().map(|command| &command.command);
+        let is_online = policy.pipeline.builds() || commands.iter().any(|command| command.network);
+        let hosts = match is_online {
+            true => super::hosts::of_project(project, &objects, objects.tree_of(tip)?, named)?,
+            false => Vec::new(),
+        };
         let scope = Scope {
+            hosts,
             parent_task,
             tasks: tasks.iter().filter(|task| !task.picked).map(|task| task.plan.id.clone()).collect(),
             workers: workers.iter().filter_map(in_team).collect::<EngineResult<_>>()?,
@@ -173,6 +180,7 @@ impl<'a> Needs<'a> {
                 worker: scope.worker.clone(),
                 roles: scope.worker.roles.clone(),
                 billing: agents::billing(config),
+                hosts: agents::hosts(config),
                 folders: scope.folders.iter().map(|folder| folder.display().to_string()).collect(),
             })
         };
@@ -215,6 +223,8 @@ impl<'a> Needs<'a> {
                 earlier.map_or(&[], |grant| &grant.choices.personal),
             ),
             registry_tokens: sandbox::registries::with_tokens(),
+            hosts: self.scope.hosts.clone(),
+            project_hosts: Vec::new(),
         };
         Ok(ConsentRequest {
             sheet,

@@ -132,7 +132,7 @@ impl JobContext<'_> {
             let is_settled = if against.goes_past(last) {
                 suite.commands.last() == Some(&command) || !suite.commands.contains(&command)
             } else {
-                matches!(last.ending, Ending::TimedOut)
+                matches!(last.ending, Ending::TimedOut | Ending::Exceeded(_))
             };
             if is_settled || failed_once.insert(command, last.result.clone()).is_some() {
                 break;

@@ -6,11 +6,11 @@
 use git2::Oid;
 use nodgate_core::check_output;
 use nodgate_core::run::Suite;
-use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, FailureCode, text};
+use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, FailureCode, HostRequest, text};
 
 use super::copies::{Copies, Form};
 use super::cores::Core;
-use super::{JobContext, interrupted, start, transcript};
+use super::{JobContext, interrupted, transcript};
 use crate::error::EngineResult;
 use crate::git::tree;
 use crate::process::sandbox::NetworkPolicy;
@@ -29,6 +29,8 @@ pub(crate) struct Ran {
     pub ending: Ending,
     /// The end of what it printed.
     pub output: String,
+    /// The hosts that it was refused, if it failed.
+    pub wanted_hosts: Vec<HostRequest>,
 }
 
 impl Ran {
@@ -119,7 +121,7 @@ impl Copies<'_> {
                 );
                 let spec =
                     self.permit.command(command, command, confinement, context.limits()?.check_seconds)?;
-                start(reservation, &process, &spec)?;
+                context.start_process(reservation, &process, spec)?;
             }
             progress.launched();
             let mut ran = context.ran(process.clone(), command, &context.exit(&process)?)?;
@@ -187,6 +189,11 @@ impl JobContext<'_> {
             remark: None,
         };
         let output = self.output(&process, OUTPUT_BYTES)?;
-        Ok(Ran { process, result, ending: exit.ending.clone(), output })
+        let wanted_hosts = self.note_connections(&process, command, exit)?;
+        // A trial asks about its set-up itself, and holds the run until it has its answer.
+        if !(self.is_trial && process.ends_with("setup")) {
+            self.ask_about(&wanted_hosts);
+        }
+        Ok(Ran { process, result, ending: exit.ending.clone(), output, wanted_hosts })
     }
 }

@@ -40,6 +40,7 @@ impl JobContext<'_> {
             }
             Ok(spec)
         })?;
+        self.ask_about(&self.note_connections(MAIN, &hook.command, &exit)?);
         let code = if let Ending::Code(code) = exit.ending { Some(code) } else { None };
         Ok(Outcome::Hooked { code, output: self.output(MAIN, OUTPUT_BYTES)? })
     }

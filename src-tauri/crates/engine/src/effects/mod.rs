@@ -12,6 +12,7 @@ mod copies;
 mod cores;
 pub(crate) mod disk_space;
 mod hook;
+mod hosts;
 mod land;
 mod mark;
 mod pre_commit;
@@ -115,6 +116,7 @@ pub struct JobContext<'a> {
     project: Arc<ProjectContext>,
     checkout: Checkout,
     objects: ObjectStore,
+    is_trial: bool,
 }
 
 pub fn interrupted() -> Failure {
@@ -169,6 +171,7 @@ impl<'a> JobContext<'a> {
             project,
             checkout,
             objects,
+            is_trial: false,
         })
     }
 
@@ -259,7 +262,7 @@ impl<'a> JobContext<'a> {
         name: &str,
         prepare: impl FnOnce() -> Result<ProcessSpec, Failure>,
     ) -> Result<(), Failure> {
-        self.reserve(name)?.map_or(Ok(()), |reservation| start(reservation, name, &prepare()?))
+        self.reserve(name)?.map_or(Ok(()), |reservation| self.start_process(reservation, name, prepare()?))
     }
 
     /// `None` if the process `name` has been started before. Once it is reserved, a cancel stops it even before it
@@ -271,10 +274,18 @@ impl<'a> JobContext<'a> {
         let reservation = self.executor().reserve(&self.owner().process(name))?;
         if self.cancel_token.is_cancelled() { Err(interrupted()) } else { Ok(Some(reservation)) }
     }
-}
 
-fn start(reservation: Box<dyn Reservation>, name: &str, spec: &ProcessSpec) -> Result<(), Failure> {
-    reservation.start(spec)?;
-    crash::point(format_args!("started-{}", name.split('-').next().unwrap_or(name)));
-    Ok(())
+    fn start_process(
+        &self,
+        reservation: Box<dyn Reservation>,
+        name: &str,
+        spec: ProcessSpec,
+    ) -> Result<(), Failure> {
+        if spec.program.confinement.network == NetworkPolicy::Door {
+            self.pass_on_answers(name)?;
+        }
+        reservation.start(&ProcessSpec { caps: self.limits()?.into(), ..spec })?;
+        crash::point(format_args!("started-{}", name.split('-').next().unwrap_or(name)));
+        Ok(())
+    }
 }

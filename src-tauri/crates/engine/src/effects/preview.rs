@@ -1,7 +1,8 @@
 //! Serving a proposal so that the person can try it.
 //!
-//! It runs an agent's code with the network, so it gets only what agents may see.
+//! It runs an agent's code that can reach the project's hosts, so it gets only what agents may see.
 
+use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -9,22 +10,24 @@ use std::time::{Duration, Instant};
 use nodgate_protocol::*;
 use regex::Regex;
 
-use super::JobContext;
-use crate::process::sandbox::NetworkPolicy;
+use super::{JobContext, hosts};
+use crate::process::sandbox::{self, NetworkPolicy};
 use crate::process::{MAIN, ProcessState};
 
 /// Of the ids of previews' jobs.
 pub const PREFIX: &str = "preview-";
 const LONGEST_SECONDS: u64 = 4 * 60 * 60;
 const START_UP: Duration = Duration::from_secs(120);
+const LOOK_AGAIN_MS: i64 = 500;
 const OUTPUT_BYTES: usize = 4000;
 
 pub fn failed(message: impl Into<Text>) -> Error {
     Error::new(ErrorCode::PreviewFailed, message).hint(text!("Check the preview command, then try again."))
 }
 
-/// The port that it was given, or else one that it says that it serves on.
-fn address(port: u16, output: &str) -> Option<String> {
+/// The port that it was given, or else one that it says that it serves on. `published` leads to those from this
+/// computer, if the preview has a loopback of its own.
+fn address(port: u16, output: &str, published: Option<&BTreeMap<u16, u16>>) -> Option<String> {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d+)").expect("a valid pattern")
     });
@@ -34,7 +37,12 @@ fn address(port: u16, output: &str) -> Option<String> {
             .or_else(|_| TcpStream::connect((Ipv6Addr::LOCALHOST, *port)))
             .is_ok()
     };
-    [port].into_iter().chain(named).find(serves).map(|port| format!("http://localhost:{port}/"))
+    let mut ports = [port].into_iter().chain(named);
+    let outside = match published {
+        Some(published) => ports.find_map(|port| published.get(&port).copied()),
+        None => ports.find(serves),
+    };
+    outside.map(|port| format!("http://localhost:{port}/"))
 }
 
 impl JobContext<'_> {
@@ -61,11 +69,12 @@ impl JobContext<'_> {
             let mut spec = permit.command(
                 command,
                 command,
-                self.confinement(&folder, NetworkPolicy::Open),
+                self.confinement(&folder, NetworkPolicy::Door),
                 LONGEST_SECONDS,
             )?;
             spec.env
                 .extend([("PORT".to_owned(), port.to_string()), ("BROWSER".to_owned(), "none".to_owned())]);
+            spec.program.confinement.door.publishes = true;
             Ok(spec)
         })?;
 
@@ -74,6 +83,9 @@ impl JobContext<'_> {
         loop {
             let running = self.executor().state(&process) == ProcessState::Running;
             let output = self.executor().tail(&process, OUTPUT_BYTES)?;
+            let traffic = self.executor().traffic(&process);
+            hosts::ask_about_each(self.runtime, self.run, self.job, &traffic.hosts);
+            let published = sandbox::has_own_loopback(NetworkPolicy::Door).then_some(&traffic.published);
             if !running || began.elapsed() > START_UP {
                 self.executor().end_all(&process.owner);
                 let what = if running {
@@ -83,11 +95,24 @@ impl JobContext<'_> {
                 };
                 return Err(failed(format!("{what}\n{}", output.trim())).into());
             }
-            if let Some(address) = address(port, &output) {
+            if let Some(address) = address(port, &output, published) {
                 serving(address);
-                return Ok(self.executor().wait(&process).map(drop)?);
+                return self.follow_preview(command);
             }
             std::thread::sleep(Duration::from_millis(100));
         }
+    }
+
+    /// Asks about the hosts that a preview is refused, until it ends.
+    fn follow_preview(&self, command: &str) -> Result<(), Failure> {
+        let process = self.owner().process(MAIN);
+        while self.state(MAIN) == ProcessState::Running && !self.cancel_token.is_cancelled() {
+            hosts::ask_about_each(self.runtime, self.run, self.job, &self.executor().traffic(&process).hosts);
+            self.cancel_token.sleep(crate::now() + LOOK_AGAIN_MS);
+        }
+        if let Some(exit) = self.executor().wait(&process)? {
+            self.note_connections(MAIN, command, &exit)?;
+        }
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nodgate_core::run::{Input, Run, Turn};
-use nodgate_protocol::{Failure, Home, JobId, ProjectId, RunId, TaskId, Worker};
+use nodgate_protocol::{Failure, Home, HostRequest, JobId, ProjectId, RunId, TaskId, Worker};
 use rusqlite::Connection;
 
 use super::CancelToken;
@@ -54,6 +54,9 @@ pub trait Runtime: Sync {
 
     /// The job changed the plan file from `old` to `new`, which is no reason to read it again.
     fn wrote_plan(&self, run: &RunId, old: String, new: String);
+
+    /// Asks the person about hosts that the job was refused, unless its run has asked about them before.
+    fn ask_about_hosts(&self, run: &RunId, job: &JobId, requests: Vec<HostRequest>);
 
     /// Tells the person that the turn of the agent named `worker` will soon be ended, or takes that back.
     fn warn_of_turn(&self, run: &RunId, job: &JobId, task: &TaskId, worker: &str, warning: Option<Warning>);

@@ -56,7 +56,7 @@ impl Copies<'_> {
             pre_commit::register(&borrowed, &folder.home())?;
             let registry_tokens = self.permit.choices().registry_tokens.clone();
             let mut confinement =
-                Confinement { registry_tokens, ..context.confinement(folder, NetworkPolicy::Open) };
+                Confinement { registry_tokens, ..context.confinement(folder, NetworkPolicy::Door) };
             confinement.read.extend(borrowed.iter().map(|repository| repository.path.clone()));
             self.permit.command(command, command, confinement, context.limits()?.check_seconds)
         });
@@ -122,7 +122,13 @@ impl JobContext<'_> {
         let message = t!("The set-up command failed: {command}", command = failed.result.command)
             + "\n"
             + output.trim();
-        Ok(Failure::new(FailureCategory::Environment, FailureCode::SetupFailed, message)
-            .hint(text!("Correct the set-up command in Settings, then try again.")))
+        let hint = match &failed.wanted_hosts[..] {
+            [] => text!("Correct the set-up command in Settings, then try again."),
+            wanted => text!(
+                "Allow {hosts} if set-up needs that, then try again.",
+                hosts = nodgate_core::hosts::list(wanted)
+            ),
+        };
+        Ok(Failure::new(FailureCategory::Environment, FailureCode::SetupFailed, message).hint(hint))
     }
 }

@@ -73,9 +73,9 @@ impl JobContext<'_> {
                         keep.clone(),
                     );
                     let launched = || _ = launch.set(Instant::now());
-                    let found = context
-                        .map_err(Failure::from)
-                        .and_then(|context| part(&context, permit, job, &launched));
+                    let found = context.map_err(Failure::from).and_then(|context| {
+                        part(&JobContext { is_trial: true, ..context }, permit, job, &launched)
+                    });
                     sender.send((number, found)).ok();
                 });
             }
@@ -109,6 +109,7 @@ impl JobContext<'_> {
         let obstacle = match found {
             Found::SetupFailed(ran) => {
                 trial.setup = Some(ran.result.clone());
+                trial.wanted_hosts.clone_from(&ran.wanted_hosts);
                 trial.obstacle = Some(cannot_start(&ran).map_or_else(|| self.setup_failure(&ran), Ok)?);
                 None
             }

@@ -9,6 +9,12 @@ mod tests;
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;
 
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "other.rs")]
+mod kernel;
+
+pub use kernel::enter;
+pub(crate) use kernel::{Inside, load, physical_memory};
 pub(crate) use system::files::{
     anonymous_file, copy_link, create_entry, create_private, creation_mode, entry_mode, identity,
     is_reusable, link_file, link_target, make_removable, remove_link, replace,
@@ -38,4 +44,12 @@ pub(crate) struct Identity {
     pub number: u64,
     /// Comparable only with another of its kind.
     pub changed: (i64, i64),
+}
+
+/// What a job's processes use together.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Load {
+    /// In bytes.
+    pub memory: u64,
+    pub processes: u64,
 }

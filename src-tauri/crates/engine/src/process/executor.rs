@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use nodgate_protocol::{BackgroundJobId, JobId, Result, TranscriptPage};
 
+use super::door::Traffic;
 use super::{Exit, ProcessSpec, ProcessState, UnconfinedCommand, Warning};
 
 /// The name of the process whose output stands for its owner's.
@@ -66,6 +67,12 @@ pub trait Executor: Send + Sync {
 
     /// Set while a process with a limit on silence is near one of its limits.
     fn warning(&self, id: &ProcessId) -> Option<Warning>;
+
+    /// Where a process has connected so far. Its exit has the whole of that.
+    fn traffic(&self, id: &ProcessId) -> Traffic;
+
+    /// Replaces the hosts that the person has allowed a process by answering questions. It may be running.
+    fn allow_hosts(&self, id: &ProcessId, hosts: &[String]) -> io::Result<()>;
 
     /// Whether a background job that has finished by its success file still has children. `kill` ends them.
     fn has_leftovers(&self, id: &ProcessId) -> bool;

@@ -4,6 +4,8 @@
 //! unless it is a background job that has written its success file.
 //! Nothing that it prints is stored unredacted.
 
+mod caps;
+pub mod door;
 mod executor;
 pub mod local;
 mod markers;
@@ -21,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 use self::sandbox::{Confinement, Host, Program};
 use crate::platform;
+pub use caps::{Caps, Excess};
 pub(crate) use executor::{Executor, MAIN, Owner, ProcessId, Reservation, Segment};
 pub(crate) use markers::{Markers, stamp};
 pub(crate) use redaction::{Redactor, secrets_in_env, secrets_in_file, without_cut_word};
@@ -34,6 +37,7 @@ pub struct ProcessSpec {
     pub env: BTreeMap<String, String>,
     /// Values that must never be written to the process's files.
     pub redact: Vec<String>,
+    pub caps: Caps,
     pub(crate) program: Program,
     pub(crate) stdin: String,
     /// How to read an agent's standard output. Without one it is plain text.
@@ -64,6 +68,7 @@ impl ProcessSpec {
         Self {
             env: BTreeMap::new(),
             redact: Vec::new(),
+            caps: nodgate_core::config::Limits::default().into(),
             program: Program { argv, confinement, ..Program::default() },
             stdin: String::new(),
             dialect: None,
@@ -104,6 +109,8 @@ pub struct Exit {
     pub duration_ms: u64,
     /// What an agent's output said.
     pub(crate) report: Box<Report>,
+    #[serde(default)]
+    pub traffic: door::Traffic,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,6 +129,8 @@ pub enum Ending {
         success: bool,
         code: Option<i32>,
     },
+    /// It passed one of its caps.
+    Exceeded(Excess),
     /// The program or its sandbox would not start. Holds the cause.
     NotStarted(String),
 }

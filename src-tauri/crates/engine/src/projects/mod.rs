@@ -231,6 +231,11 @@ impl ProjectContext {
         records::save(&self.refusal_of_suggestions(), &true)
     }
 
+    /// What its package managers last said of where they download from.
+    pub fn registries_record(&self) -> PathBuf {
+        self.folder.join("registries.json")
+    }
+
     pub fn sharing(&self) -> &Sharing {
         self.sharing.get_or_init(|| Sharing::new(&self.folder))
     }

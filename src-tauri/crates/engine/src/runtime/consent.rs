@@ -10,7 +10,7 @@ use super::Engine;
 use crate::consent::Needs;
 use crate::error::EngineResult;
 use crate::projects::user_config;
-use crate::store::{calls, grants};
+use crate::store::{calls, grants, hosts};
 
 impl Engine {
     /// `held` is the grant that the run has now, and `asked` its open request. With `discuss`, the opening
@@ -52,6 +52,7 @@ impl Engine {
         }
         let mut request = needs.request(latest.map(|(_, grant)| grant), covered_by)?;
         request.sheet.cost = self.forecast(&request.sheet)?;
+        request.sheet.project_hosts = self.db(|db| hosts::allowed(db, &needs.project.record.id, None))?;
         Ok(Consent::Ask(Box::new(request)))
     }
 }

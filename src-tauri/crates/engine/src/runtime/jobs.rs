@@ -215,6 +215,12 @@ impl Runtime for Engine {
         }
     }
 
+    fn ask_about_hosts(&self, run: &RunId, job: &JobId, requests: Vec<HostRequest>) {
+        if let Err(error) = self.open_host_question(run, job, requests) {
+            tracing::warn!(%job, error = %error.0, "could not ask about a host");
+        }
+    }
+
     fn warn_of_turn(&self, run: &RunId, job: &JobId, task: &TaskId, worker: &str, warning: Option<Warning>) {
         let passed_on = match warning {
             Some(warning) => self.show_stuck_notice(run, job, task, worker, warning),

@@ -11,6 +11,7 @@ mod admission;
 pub(crate) mod audit_log;
 pub(crate) mod background;
 mod consent;
+mod hosts;
 mod jobs;
 pub(crate) mod moves;
 mod overlapping_runs;
@@ -193,6 +194,9 @@ impl Engine {
         self.announce();
         if ended {
             self.plan_watches.lock().remove(run);
+            if self.run(run, Run::is_cancelled)? {
+                self.withdraw_host_questions(run)?;
+            }
             self.apply_retention();
             if let Err(error) = self.write_summary(run) {
                 tracing::warn!(%run, %error, "could not write a run's summary");

@@ -8,6 +8,7 @@ pub mod damage;
 pub mod events;
 pub mod grants;
 pub mod graphs;
+pub mod hosts;
 pub mod inbox;
 pub mod items;
 mod migrations;

@@ -3,6 +3,7 @@
 
 mod arena;
 mod daemon;
+mod door;
 mod features;
 mod makespan;
 mod overhead;
@@ -23,6 +24,7 @@ enum Part {
     Install,
     Makespan,
     Daemon,
+    Door,
     Scale,
     Features,
     Window,
@@ -60,6 +62,7 @@ pub fn run(options: &Options) -> Result<()> {
             Part::Install => overhead::with_install(),
             Part::Makespan => makespan::run(options.rounds),
             Part::Daemon => daemon::run(),
+            Part::Door => door::run(options.rounds),
             Part::Scale => scale::run(options.rounds),
             Part::Features => features::run(options.rounds),
             Part::Window => window(options.rounds),

@@ -22,6 +22,7 @@ import { Row, Rows } from "../../../components/Rows";
 import { Section } from "../../../components/Screen";
 import { Tag } from "../../../components/Status";
 import { ListWell } from "../../../components/Well";
+import { AllowedHosts } from "../../../features/hosts/AllowedHosts";
 import { list } from "../../../text/format";
 import { t } from "../../../text/language";
 import { DUTIES, destinationOf } from "../../../text/workers";
@@ -30,7 +31,7 @@ export function Recipients({ recipients, cost = [] }: { recipients: Recipient[];
   return (
     <Section title={t("Who receives it, and who pays")}>
       <Rows>
-        {recipients.map(({ worker, roles, billing, folders }) => {
+        {recipients.map(({ worker, roles, billing, folders, hosts }) => {
           const local = worker.provider === "local";
           return (
             <Row
@@ -41,6 +42,9 @@ export function Recipients({ recipients, cost = [] }: { recipients: Recipient[];
               aside={<Tag tone={local ? "plain" : "warn"}>{destinationOf(worker)}</Tag>}
             >
               <p className="muted">{billing}</p>
+              {hosts.length > 0 && (
+                <p className="muted">{t("It may reach {hosts}.", { hosts: list(hosts) })}</p>
+              )}
               {folders.length > 0 && (
                 <p>{t("It may also read and change {folders}.", { folders: list(folders) })}</p>
               )}
@@ -132,7 +136,8 @@ export function Risks({ risks }: { risks: string[] }) {
   );
 }
 
-export function Powers({ sheet: { writes, commands, environment } }: { sheet: Sheet }) {
+export function Powers({ sheet }: { sheet: Sheet }) {
+  const { writes, commands, environment } = sheet;
   return (
     <Section title={t("What may be changed and run")}>
       <Rows>
@@ -153,6 +158,7 @@ export function Powers({ sheet: { writes, commands, environment } }: { sheet: Sh
             <code className="prose">{command}</code>
           </Row>
         ))}
+        <AllowedHosts sheet={sheet} />
         <EnvironmentRows environment={environment} />
       </Rows>
     </Section>

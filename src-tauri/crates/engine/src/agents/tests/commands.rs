@@ -22,6 +22,7 @@ fn command_line(build: fn(&Turn, &Setting) -> Invocation, role: Role, confined: 
         state: Path::new("/state"),
         checks: &[],
         home: None,
+        hosts: Vec::new(),
         read: Vec::new(),
         environment: Default::default(),
         hide: Vec::new(),

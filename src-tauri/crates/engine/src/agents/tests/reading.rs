@@ -30,7 +30,10 @@ fn ended((dialect, stream): (Dialect, String), ending: Ending) -> TurnOutcome {
         Dialect::Own => WorkerKind::Api,
         Dialect::Command => WorkerKind::Command,
     };
-    outcome(&WorkerConfig::new("agent", kind), &Exit { ending, duration_ms: 0, report: Box::new(report) })
+    outcome(
+        &WorkerConfig::new("agent", kind),
+        &Exit { ending, duration_ms: 0, traffic: Default::default(), report: Box::new(report) },
+    )
 }
 
 #[track_caller]
@@ -65,6 +68,7 @@ fn a_finished_turn_gives_its_answer_its_conversation_and_the_files_that_it_read(
             session: Some(session.into()),
             files_read: vec![read.into()],
             usage: Some(Usage { input_tokens: 3000, output_tokens: 150, cached_tokens: 0, dollars }),
+            metered: None,
         };
         assert_eq!(ended(recorded(name), Ending::Code(0)), expected);
     }

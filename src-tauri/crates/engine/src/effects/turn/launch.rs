@@ -72,6 +72,7 @@ impl ActiveTurn<'_> {
             } else {
                 Default::default()
             },
+            hosts: if self.builds() { copies.permit.hosts().into() } else { Vec::new() },
             limits,
             tuning: turn.tuning,
             instructions: Instructions {

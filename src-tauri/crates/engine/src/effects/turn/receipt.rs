@@ -24,6 +24,7 @@ impl ActiveTurn<'_> {
             read: Vec::new(),
             usage: None,
             conversation: None,
+            hosts: Vec::new(),
         };
         let given = GivenFiles { tree: start.attached.clone(), filter: self.filter.clone() };
         context.runtime.db(|db| receipts::insert(db, context.run, &receipt, &given))
@@ -33,15 +34,21 @@ impl ActiveTurn<'_> {
     pub(super) fn complete_receipt(&self) -> EngineResult<()> {
         let Self { context, agent, .. } = *self;
         if let ProcessState::Finished(exit) = context.state(MAIN) {
-            let agents::TurnOutcome { session, files_read, usage, .. } = agents::outcome(agent.worker, &exit);
-            if !files_read.is_empty() || usage.is_some() {
+            let agents::TurnOutcome { session, files_read, usage, metered, .. } =
+                agents::outcome(agent.worker, &exit);
+            if !files_read.is_empty() || usage.is_some() || !exit.traffic.hosts.is_empty() {
                 let note = |receipt: &mut Receipt| {
                     receipt.read = files_read;
-                    receipt.usage = usage;
-                    receipt.conversation = session;
+                    receipt.usage = usage.or(metered);
+                    // What the door counted is this turn's alone, and no running total.
+                    receipt.conversation = session.filter(|_| usage.is_some() || metered.is_none());
+                    receipt.hosts = exit.traffic.hosts;
                 };
                 context.runtime.db(|db| receipts::update(db, context.job, note))?;
             }
+        } else if context.has_started(MAIN) {
+            let hosts = context.executor().traffic(&context.owner().process(MAIN)).hosts;
+            context.runtime.db(|db| receipts::update(db, context.job, |receipt| receipt.hosts = hosts))?;
         }
         Ok(())
     }

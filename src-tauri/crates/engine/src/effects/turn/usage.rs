@@ -27,6 +27,8 @@ impl JobContext<'_> {
                     session: None,
                     files_read: Vec::new(),
                     usage: None,
+                    metered: (self.executor().traffic(&self.owner().process(MAIN)).used)
+                        .map(|usage| agents::outcome::priced(worker, usage, 0)),
                 },
                 0,
             ),

@@ -3,11 +3,11 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use nodgate_protocol::{Failure, Lang};
+use nodgate_protocol::{Failure, HostVisit, Lang};
 
 use super::active::ActiveTurn;
 use crate::agents;
-use crate::effects::{JobContext, interrupted};
+use crate::effects::{JobContext, hosts, interrupted};
 use crate::process::{Ending, Exit, MAIN};
 
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
@@ -22,10 +22,12 @@ impl ActiveTurn<'_> {
         let config = self.agent.worker;
         let lang = Lang::current();
         let (running, over) = mpsc::channel::<()>();
+        let ask = move |visits: &[HostVisit]| hosts::ask_about_each(runtime, run, job, visits);
         let watch = move || {
             let mut shown = None;
             let mut signed_in = Instant::now();
             while over.recv_timeout(LOOK_AGAIN) == Err(RecvTimeoutError::Timeout) {
+                ask(&resources.executor.traffic(&process).hosts);
                 if signed_in.elapsed() > SIGN_IN_INTERVAL {
                     agents::keep_signed_in(config);
                     signed_in = Instant::now();
@@ -41,6 +43,7 @@ impl ActiveTurn<'_> {
             scope.spawn(move || lang.scope(watch));
             let exit = resources.executor.wait(&self.context.owner().process(MAIN));
             drop(running);
+            exit.iter().flatten().for_each(|exit| ask(&exit.traffic.hosts));
             exit
         })?;
         exit.filter(|exit| exit.ending != Ending::Killed || self.has_notes()).ok_or_else(interrupted)

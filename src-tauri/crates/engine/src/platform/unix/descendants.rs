@@ -64,8 +64,8 @@ impl Tree {
 }
 
 #[derive(Clone, Copy)]
-struct Process {
-    pid: Pid,
+pub struct Process {
+    pub pid: Pid,
     parent: i32,
     started: u64,
 }
@@ -91,7 +91,7 @@ impl Process {
     }
 }
 
-fn descendants() -> Vec<Process> {
+pub fn descendants() -> Vec<Process> {
     let folders = fs::read_dir("/proc").into_iter().flatten().flatten();
     let mut others: Vec<Process> = folders
         .filter_map(|folder| Process::read(Pid::from_raw(folder.file_name().to_str()?.parse().ok()?)?))

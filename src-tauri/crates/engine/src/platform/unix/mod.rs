@@ -4,7 +4,7 @@ pub mod files;
 pub mod processes;
 #[cfg_attr(target_os = "linux", path = "descendants.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "group.rs")]
-mod tree;
+pub(super) mod tree;
 
 use std::ffi::OsString;
 use std::io;

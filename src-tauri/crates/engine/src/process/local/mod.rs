@@ -24,6 +24,9 @@ pub use self::folder::{kill, state, wait};
 use self::supervisor::SupervisorSpec;
 pub(crate) use self::supervisor::supervise;
 pub use self::transcript::{tail, transcript};
+use super::caps::Watched;
+use super::door::{self, Traffic};
+use super::sandbox::Confinement;
 use super::{
     Executor, Exit, NoteRoute, Owner, ProcessId, ProcessSpec, ProcessState, Reservation, Segment,
     UnconfinedCommand, Warning, sandbox, secrets_in_env,
@@ -93,6 +96,14 @@ impl Executor for LocalExecutor {
         folder::warning(&self.folder(id))
     }
 
+    fn traffic(&self, id: &ProcessId) -> Traffic {
+        door::traffic(&self.folder(id))
+    }
+
+    fn allow_hosts(&self, id: &ProcessId, hosts: &[String]) -> io::Result<()> {
+        door::save_answers(&self.folder(id), hosts)
+    }
+
     fn has_leftovers(&self, id: &ProcessId) -> bool {
         folder::has_leftovers(&self.folder(id))
     }
@@ -143,6 +154,7 @@ const STARTING: &str = "start a job's supervisor";
 
 /// A supervisor that loads while its process is prepared. If it is dropped, it ends and the process has not started.
 struct PendingSupervisor {
+    nodgate: PathBuf,
     dir: PathBuf,
     spawned: mpsc::Receiver<io::Result<()>>,
     input: PipeWriter,
@@ -176,7 +188,7 @@ impl PendingSupervisor {
                 Err(cause) => drop(tell.send(Err(cause))),
             }
         });
-        Ok(Self { dir, spawned, input, answer })
+        Ok(Self { nodgate: nodgate.into(), dir, spawned, input, answer })
     }
 
     fn hand_over(mut self, spec: &SupervisorSpec) -> Result<()> {
@@ -201,15 +213,19 @@ impl PendingSupervisor {
     }
 }
 
-fn supervisor_spec(dir: &Path, spec: &ProcessSpec) -> Result<SupervisorSpec> {
+fn supervisor_spec(nodgate: &Path, dir: &Path, spec: &ProcessSpec) -> Result<SupervisorSpec> {
     let (mut program, mut env) = (spec.program.clone(), spec.env.clone());
     if spec.notes == Some(NoteRoute::Folder) {
         notes::show_folder(dir, &mut program).context("create a folder for notes")?;
         env.insert("NODGATE_NOTES".into(), notes::folder(dir).to_string_lossy().into_owned());
     }
-    let launch = sandbox::launch(&program, &env, &dir.join(folder::SCRATCH))?;
+    let entrance = sandbox::Entrance { nodgate, answers: &door::answers(dir) };
+    let launch = sandbox::launch_through(Some(entrance), &program, &env, &dir.join(folder::SCRATCH))?;
     let workspace = &spec.program.confinement.workspace;
     let tokens = sandbox::registries::values_of(&spec.program.confinement.registry_tokens);
+    let Confinement { cache, write, .. } = &spec.program.confinement;
+    let folders =
+        [workspace].into_iter().chain(cache).chain(write).cloned().chain([dir.join(folder::SCRATCH)]);
     let sign_ins: Vec<PathBuf> = spec.program.lent.iter().map(|lent| lent.source.clone()).collect();
     Ok(SupervisorSpec {
         stdin: spec.stdin.clone(),
@@ -223,6 +239,7 @@ fn supervisor_spec(dir: &Path, spec: &ProcessSpec) -> Result<SupervisorSpec> {
             workspace: workspace.clone(),
             inside: sandbox::inside(workspace),
         },
+        watched: Some(Watched { caps: spec.caps, folders: folders.collect(), is_sandboxed: launch.wraps }),
         launch,
         markers: None,
         lang: Lang::current(),
@@ -231,7 +248,7 @@ fn supervisor_spec(dir: &Path, spec: &ProcessSpec) -> Result<SupervisorSpec> {
 
 impl Reservation for PendingSupervisor {
     fn start(self: Box<Self>, spec: &ProcessSpec) -> Result<()> {
-        let spec = supervisor_spec(&self.dir, spec)?;
+        let spec = supervisor_spec(&self.nodgate, &self.dir, spec)?;
         self.hand_over(&spec)
     }
 
@@ -246,8 +263,14 @@ impl Reservation for PendingSupervisor {
             inside: folder.clone(),
         };
         let program = argv.next().unwrap_or_default().into();
-        let launch =
-            sandbox::Launch { program, args: argv.map(Into::into).collect(), env, folder, wraps: false };
+        let launch = sandbox::Launch {
+            program,
+            args: argv.map(Into::into).collect(),
+            env,
+            folder,
+            wraps: false,
+            door: None,
+        };
         let markers = Some(markers);
         let lang = Lang::current();
         let spec = SupervisorSpec {
@@ -256,6 +279,7 @@ impl Reservation for PendingSupervisor {
             deadline,
             silence: None,
             notes: None,
+            watched: None,
             recording,
             markers,
             lang,

@@ -12,15 +12,18 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use nodgate_protocol::{Context, EntryKind, Lang, Result, t};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::lines::Lines;
 use super::recorder::{self, Recorder, Stream};
 use super::{folder, notes};
 use crate::platform::{self, Tree};
-use crate::process::sandbox::{Launch, abstract_sockets};
+use crate::process::caps::Watched;
+use crate::process::door::{Door, ENTRANCE_FAULT};
+use crate::process::sandbox::Launch;
 use crate::process::warning::Clock;
-use crate::process::{Ending, Exit, LineReader, Markers, NoteRoute, Seen, Warning};
+use crate::process::{Ending, Excess, Exit, LineReader, Markers, NoteRoute, Seen, Warning};
 
 /// What the supervisor prints once it holds the lock. No message begins with it.
 pub(super) const READY: u8 = 0x06;
@@ -43,6 +46,8 @@ pub(super) struct SupervisorSpec {
     pub silence: Option<Duration>,
     pub notes: Option<NoteRoute>,
     pub recording: recorder::Settings,
+    /// The person's own command has no caps.
+    pub watched: Option<Watched>,
     /// Set for a background job, whose output is also shown as it comes and kept at greater length.
     pub markers: Option<Markers>,
     /// Of the notes that it adds to the output.
@@ -55,6 +60,7 @@ enum Event {
     Exited(Ending),
     Requested,
     NoteFetched(usize),
+    Exceeded(Excess),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +79,8 @@ pub(crate) fn supervise(dir: &Path, read_line: LineReader) -> Result<()> {
 }
 
 fn run_to_end(dir: &Path, spec: SupervisorSpec, read_line: LineReader) -> Result<()> {
-    let SupervisorSpec { launch, stdin, deadline, silence, notes, recording, markers, .. } = spec;
+    let SupervisorSpec { mut launch, watched, stdin, deadline, silence, notes, recording, markers, .. } =
+        spec;
     let lock = folder::claim(dir).context("lock the job")?;
     // The daemon may be gone already, and the process does not need it.
     let _ = io::stdout().write_all(&[READY]).and_then(|()| io::stdout().flush());
@@ -90,12 +97,14 @@ fn run_to_end(dir: &Path, spec: SupervisorSpec, read_line: LineReader) -> Result
         open_streams: 2,
         notes,
         turn: None,
+        door: launch.door.take().map(|spec| Door::new(dir, spec)),
         deadline,
         silence,
         markers,
     };
-    let ending =
-        supervision.run(dir, &launch, stdin).unwrap_or_else(|cause| Ending::NotStarted(cause.to_string()));
+    let ending = supervision
+        .run(dir, &launch, stdin, watched)
+        .unwrap_or_else(|cause| Ending::NotStarted(cause.to_string()));
     let _ = fs::remove_dir_all(dir.join(folder::SCRATCH));
     platform::remove_stop_channel(dir);
     if supervision.has_succeeded || supervision.request.get() == Some(&StopRequest::Interrupt) {
@@ -103,12 +112,18 @@ fn run_to_end(dir: &Path, spec: SupervisorSpec, read_line: LineReader) -> Result
     }
 
     let mut recorder = supervision.recorder;
+    let traffic = supervision.door.map(|door| door.traffic()).unwrap_or_default();
+    let refused = nodgate_core::hosts::requests(&traffic.hosts);
+    if !refused.is_empty() {
+        let hosts = nodgate_core::hosts::list(&refused);
+        recorder.entry(EntryKind::Note, &t!("Nodgate did not let it reach {hosts}."));
+    }
     if let Some(note) = note(&ending) {
         recorder.entry(EntryKind::Note, &note);
     }
     recorder.flush();
     let duration_ms = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
-    let exit = Exit { ending, duration_ms, report: Box::new(recorder.report) };
+    let exit = Exit { ending, duration_ms, report: Box::new(recorder.report), traffic };
     folder::record(dir, &exit).context("record how the job ended")
 }
 
@@ -120,6 +135,7 @@ fn note(ending: &Ending) -> Option<String> {
         Ending::Silent => t!("Stopped, because it printed nothing for too long.").into(),
         Ending::Killed => t!("Cancelled.").into(),
         Ending::Hopeless => t!("Stopped, because trying again would not help.").into(),
+        Ending::Exceeded(excess) => format!("{} {}", excess.sentence(), excess.hint()),
         Ending::NotStarted(cause) => t!("Could not start: {cause}"),
     })
 }
@@ -137,6 +153,7 @@ struct Supervision {
     notes: Option<NoteRoute>,
     /// Notes are passed on for as long as this is held.
     turn: Option<mpsc::Sender<()>>,
+    door: Option<Arc<Door>>,
     deadline: Duration,
     silence: Option<Duration>,
     markers: Option<Markers>,
@@ -144,7 +161,13 @@ struct Supervision {
 
 impl Supervision {
     /// An error means that the program did not start.
-    fn run(&mut self, dir: &Path, launch: &Launch, stdin: String) -> io::Result<Ending> {
+    fn run(
+        &mut self,
+        dir: &Path,
+        launch: &Launch,
+        stdin: String,
+        watched: Option<Watched>,
+    ) -> io::Result<Ending> {
         let (sender, events) = mpsc::sync_channel(8);
         let requester = |request| {
             let slot = self.request.clone();
@@ -161,9 +184,6 @@ impl Supervision {
             return Ok(Ending::Killed);
         }
 
-        if launch.wraps {
-            abstract_sockets::close_off()?;
-        }
         let mut command = launch.command();
         let (input, out, err) = {
             let input = io::pipe()?;
@@ -172,6 +192,8 @@ impl Supervision {
             command.stdin(input.0).stdout(out.1).stderr(err.1);
             (input.1, out.0, err.0)
         };
+        let entrance = self.door.as_ref().map(|door| door.prepare(&mut command)).transpose()?.flatten();
+        let disk = watched.as_ref().map(|watched| Arc::new(Mutex::new(watched.disk())));
         let exited = sender.clone();
         let tree = Tree::spawn(command, launch.wraps, move |code| {
             let _ = exited.send(Event::Exited(code.map_or(Ending::Signal, Ending::Code)));
@@ -182,7 +204,17 @@ impl Supervision {
         self.turn = Some(turn);
         let (route, own_dir, fetches) = (self.notes, dir.to_owned(), sender.clone());
         let on_fetched = move |number| drop(fetches.send(Event::NoteFetched(number)));
-        thread::spawn(move || notes::deliver(&own_dir, route, (input, stdin), &until_idle, on_fetched));
+        let feed = move |input| {
+            thread::spawn(move || notes::deliver(&own_dir, route, (input, stdin), &until_idle, on_fetched));
+        };
+        match self.door.as_ref().zip(entrance) {
+            Some((door, inside)) => door.open_inside(inside, feed),
+            None => feed(input),
+        }
+        if let Some((watched, disk)) = watched.zip(disk.clone()) {
+            let sender = sender.clone();
+            thread::spawn(move || sender.send(Event::Exceeded(watched.until_excess(&disk))));
+        }
         forward(out, Stream::Out, sender.clone());
         forward(err, Stream::Err, sender);
 
@@ -192,6 +224,9 @@ impl Supervision {
         if self.notes == Some(NoteRoute::Folder) {
             notes::fetched(dir).into_iter().for_each(|number| self.record(Event::NoteFetched(number)));
         }
+        // A process can pass this cap between two looks and end.
+        let excess = disk.filter(|_| matches!(ending, Ending::Code(_))).and_then(|disk| disk.lock().excess());
+        let ending = excess.map_or(ending, Ending::Exceeded);
         Ok(match &self.recorder.report.complaint {
             Some(cause)
                 if self.markers.is_none()
@@ -244,6 +279,8 @@ impl Supervision {
             let other_left = time_left.min(tick_left).min(warning_left);
             match events.recv_timeout(other_left.min(quiet_left).min(look_left)) {
                 Ok(Event::Exited(ending)) => exit = Some(ending),
+                // Time to tidy up would be time to take more.
+                Ok(Event::Exceeded(excess)) => return Ending::Exceeded(excess),
                 Ok(event) => {
                     self.record(event);
                     last_output = Instant::now();
@@ -263,7 +300,10 @@ impl Supervision {
     fn succeed(&mut self, dir: &Path, ending: Ending, duration: Duration) -> io::Result<()> {
         let leftovers = folder::claim_leftovers(dir)?;
         let duration_ms = duration.as_millis().try_into().unwrap_or(u64::MAX);
-        folder::record(dir, &Exit { ending, duration_ms, report: Box::default() })?;
+        folder::record(
+            dir,
+            &Exit { ending, duration_ms, report: Box::default(), traffic: Default::default() },
+        )?;
         self.lock = leftovers;
         Ok(())
     }
@@ -344,7 +384,7 @@ impl Supervision {
                 self.recorder.flush();
             }
             Event::Closed => self.open_streams -= 1,
-            Event::Exited(_) | Event::Requested => {}
+            Event::Exited(_) | Event::Requested | Event::Exceeded(_) => {}
         }
     }
 }
@@ -352,7 +392,7 @@ impl Supervision {
 /// A sandbox that cannot be set up says so under its own name, and exits as any failed command would.
 fn sandbox_failed(ending: &Ending, complaint: &str) -> bool {
     matches!(ending, Ending::Code(1..))
-        && ["bwrap: ", "sandbox-exec: "].iter().any(|name| complaint.starts_with(name))
+        && ["bwrap: ", "sandbox-exec: ", ENTRANCE_FAULT].iter().any(|name| complaint.starts_with(name))
 }
 
 fn forward(mut pipe: impl Read + Send + 'static, stream: Stream, sender: SyncSender<Event>) {

@@ -64,6 +64,7 @@ pub(super) fn launch(bwrap: &Path, program: &Program, view: &Mounts) -> Launch {
         env: [("HOME".into(), HOME.into()), ("TMPDIR".into(), "/tmp".into())].into(),
         folder: "/".into(),
         wraps: true,
+        door: None,
     }
 }
 

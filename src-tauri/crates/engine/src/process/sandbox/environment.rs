@@ -23,7 +23,7 @@ const PROXIES: &[&str] = &[
 ];
 
 /// Each names certificates to trust, which the process must also be able to read.
-const CERTIFICATES: &[&str] = &[
+pub(super) const CERTIFICATES: &[&str] = &[
     "CURL_CA_BUNDLE",
     "GIT_SSL_CAINFO",
     "NODE_EXTRA_CA_CERTS",

@@ -30,7 +30,8 @@ pub(super) fn prepare(
     survey.files.place(home).context(PLACING)?;
 
     if has_tokens {
-        let signed_in = RegistrySettings::read(host, &confinement.registry_tokens);
+        let mut signed_in = RegistrySettings::read(host, &confinement.registry_tokens);
+        signed_in.leave_tokens_at_the_door(&confinement.registry_tokens, &mut confinement.door);
         let differs =
             |(place, content): &(&PathBuf, &String)| survey.registries.files.get(*place) != Some(*content);
         let files: Vec<_> = signed_in.files.iter().filter(differs).collect();

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::Program;
 use super::environment::text;
 use crate::platform;
+use crate::process::door::DoorSpec;
 
 /// Not `Debug`, since the environment can hold a key.
 #[derive(Serialize, Deserialize)]
@@ -25,6 +26,7 @@ pub(crate) struct Launch {
     pub folder: PathBuf,
     /// The process only waits for the process's own, and takes them all with it when it dies.
     pub wraps: bool,
+    pub door: Option<DoorSpec>,
 }
 
 pub(crate) struct Captured {
@@ -50,6 +52,7 @@ impl Launch {
             env: folders.iter().map(|(name, folder)| ((*name).to_owned(), text(folder))).collect(),
             folder: program.confinement.workspace.clone(),
             wraps: false,
+            door: None,
         })
     }
 

@@ -4,7 +4,6 @@
 //! paths that its [`Confinement`] names. Its environment is built from nothing, and never appears on a
 //! command line. Whether a sandbox works here is found by starting one, not by looking for its program.
 
-pub(crate) mod abstract_sockets;
 mod bubblewrap;
 pub(crate) mod catalogue;
 mod environment;
@@ -40,8 +39,9 @@ pub(crate) use helper_process::HelperProcess;
 pub(crate) use home_files::{create_mount_point, remove_from_home, write_in_home};
 pub(crate) use launch::{Captured, Launch};
 pub(crate) use lending::Lent;
-pub use network::NetworkPolicy;
-pub(crate) use provision::{Provision, exports};
+pub(crate) use network::Entrance;
+pub use network::{DoorTerms, NetworkPolicy};
+pub(crate) use provision::{Provision, exports, quoted};
 
 /// Where these paths nest, the deepest decides, and `hide` wins a tie.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -49,6 +49,8 @@ pub struct Confinement {
     pub workspace: PathBuf,
     pub writable: bool,
     pub network: NetworkPolicy,
+    /// Counts only under [`NetworkPolicy::Door`].
+    pub door: DoorTerms,
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
     /// A lasting folder that is the process's home, so that package caches stay warm. `None` is a throwaway.
@@ -56,7 +58,7 @@ pub struct Confinement {
     /// Not visible even under a system or toolchain folder: the real repository, our data folder.
     pub hide: Vec<PathBuf>,
     pub environment: Environment,
-    /// The registries whose tokens it gets. Only set-up has any.
+    /// The registries whose tokens its door adds. Only set-up has any.
     pub registry_tokens: Vec<String>,
 }
 
@@ -148,11 +150,13 @@ pub(crate) fn unavailable() -> Option<String> {
     }
 }
 
-/// Whether a process can start a sandbox of its own inside ours.
-pub(crate) fn nests() -> bool {
-    static NESTS: LazyLock<bool> =
-        LazyLock::new(|| matches!(&*BACKEND, Backend::Bubblewrap(program) if bubblewrap::nests(program)));
-    *NESTS
+/// Bubblewrap, if a process can start a sandbox of its own inside ours.
+pub(crate) fn nested() -> Option<&'static Path> {
+    static NESTED: LazyLock<Option<&Path>> = LazyLock::new(|| match &*BACKEND {
+        Backend::Bubblewrap(program) if bubblewrap::nests(program) => Some(program),
+        _ => None,
+    });
+    *NESTED
 }
 
 pub fn enforcement() -> Enforcement {
@@ -165,33 +169,35 @@ pub fn enforcement() -> Enforcement {
                           Reviewers cannot change the copy."
     );
     let environment = text!("Keys and tokens in your environment variables are not passed on.");
-    let offline = text!("Checks cannot reach the internet unless the project asks for it.");
+    let offline = text!("Checks have no network unless the project asks for it.");
+    let door = text!(
+        "A job reaches only the hosts that are listed here or that you allow. Any other becomes a question for you."
+    );
+    let keys =
+        text!("API keys and registry tokens are added outside the sandbox. A job holds only a stand-in.");
     let processes = text!("When a job ends or is cancelled, every process that it started ends too.");
     let network = text!(
-        "Agents need the network to reach their provider, and are not limited to it: they \
-                           can also reach other sites, and services that run on this computer."
+        "A job can send what it may read to any host that it may reach, and some registries take uploads."
     );
     let sign_in = text!(
         "An agent can read and change its own sign-in. Nodgate blanks it out of \
                            transcripts and stops a patch that contains it."
     );
-    let desktop = text!("On Linux before 6.12, those services include an X11 desktop's screen and keyboard.");
+    let caps = text!("A job that passes its cap on memory, processes or disk is stopped.");
 
     let reason = unavailable();
     let (enforced, not_enforced) = match &*BACKEND {
-        Backend::Bubblewrap(_) => (
-            vec![files, writes, environment, offline, processes],
-            [network]
-                .into_iter()
-                .chain(abstract_sockets::stay_open().then_some(desktop))
-                .chain([sign_in])
-                .collect(),
-        ),
+        Backend::Bubblewrap(_) => {
+            (vec![files, writes, environment, keys, door, offline, processes, caps], vec![network, sign_in])
+        }
         Backend::Seatbelt => (
-            vec![files, writes, environment, offline],
+            vec![files, writes, environment, keys, door, offline],
             vec![
                 text!("The macOS sandbox follows its documentation and has not been verified on a Mac."),
                 network,
+                text!(
+                    "Jobs can reach services that run on this computer, and their memory and processes have no cap."
+                ),
                 sign_in,
                 text!(
                     "Claude Code keeps its sign-in in your keychain, so it can ask the keychain for other items too."
@@ -242,20 +248,35 @@ pub fn fingerprint() -> String {
 
 /// The variables and servers of a process that is about to start.
 pub(crate) fn provision(host: &Host, confinement: &Confinement) -> Provision {
-    let has_own_loopback =
-        confinement.network == NetworkPolicy::Loopback && matches!(*BACKEND, Backend::Bubblewrap(_));
-    Provision::new(host, &confinement.environment, !has_own_loopback)
+    Provision::new(host, &confinement.environment, !has_own_loopback(confinement.network))
+}
+
+pub(crate) fn has_own_loopback(network: NetworkPolicy) -> bool {
+    network != NetworkPolicy::Open && matches!(*BACKEND, Backend::Bubblewrap(_))
 }
 
 /// The process that runs `program` confined, or plainly where no sandbox can start. `env` is added to the
 /// scrubbed environment. `scratch` is made if it is needed, and is the caller's to delete.
 pub(crate) fn launch(program: &Program, env: &BTreeMap<String, String>, scratch: &Path) -> Result<Launch> {
+    launch_through(None, program, env, scratch)
+}
+
+/// [`launch`], with a door if the program's confinement has one.
+pub(crate) fn launch_through(
+    entrance: Option<Entrance>,
+    program: &Program,
+    env: &BTreeMap<String, String>,
+    scratch: &Path,
+) -> Result<Launch> {
     let host = Host::current();
     let survey = HostSurvey::current(&host);
     let mut program = program.clone();
     let settings = home_setup::prepare(&host, &survey, &mut program, scratch)?;
     let provision = program.provision.get_or_insert_with(|| provision(&host, &program.confinement));
     let script = provision.wrap(&mut program.argv);
+    let entrance = entrance.filter(|_| program.confinement.network == NetworkPolicy::Door);
+    let door =
+        entrance.map(|entrance| entrance.open((&host, &survey), &mut program, env, scratch)).transpose()?;
 
     let confinement = &program.confinement;
     if let Some(cache) = &confinement.cache {
@@ -275,5 +296,6 @@ pub(crate) fn launch(program: &Program, env: &BTreeMap<String, String>, scratch:
     launch.env.extend(settings);
     launch.env.extend(env.clone());
     launch.env.extend(script);
-    Ok(launch)
+    door.iter().for_each(|door| network::lead_through(door, &mut launch.env, scratch));
+    Ok(Launch { door, ..launch })
 }

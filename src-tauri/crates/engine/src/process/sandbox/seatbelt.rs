@@ -116,9 +116,13 @@ fn arguments(
     has_servers: bool,
 ) -> Vec<OsString> {
     let online = network == NetworkPolicy::Open;
-    let mut profile =
-        [BASE, TOOLS, if online { NETWORK } else { "" }, if online || signs_in { KEYCHAIN } else { "" }]
-            .concat();
+    let mut profile = [
+        BASE,
+        TOOLS,
+        if online { NETWORK } else { "" },
+        if network != NetworkPolicy::Loopback || signs_in { KEYCHAIN } else { "" },
+    ]
+    .concat();
     if has_servers {
         profile += SERVERS;
     }
@@ -199,6 +203,9 @@ mod tests {
         let leaves = |network| {
             arguments(&[], network, true, false)[1].to_str().unwrap().contains("(remote ip \"*:*\")")
         };
-        assert_eq!((leaves(NetworkPolicy::Loopback), leaves(NetworkPolicy::Open)), (false, true));
+        assert_eq!(
+            [NetworkPolicy::Loopback, NetworkPolicy::Door, NetworkPolicy::Open].map(leaves),
+            [false, false, true]
+        );
     }
 }

@@ -13,7 +13,7 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 
 use super::home_files::HomeFiles;
-use super::registries::{self, RegistrySettings};
+use super::registries::{self, PackageSources, RegistrySettings};
 use super::view::{Access, Resolved};
 use super::{Host, catalogue, installs, toolchains, versions};
 
@@ -33,6 +33,7 @@ pub(super) struct HostSurvey {
     pub files: HomeFiles,
     /// Without any token.
     pub registries: RegistrySettings,
+    pub sources_of_packages: PackageSources,
     home: Option<PathBuf>,
     search_path: Vec<PathBuf>,
     sources: Vec<(PathBuf, FileStamp)>,
@@ -77,6 +78,7 @@ impl HostSurvey {
             readable: readable.simplified(host.home.as_ref()),
             variables: versions.variables.into_iter().chain(registries.variables.clone()).collect(),
             files: versions.files.into_iter().chain(registries.files.clone()).collect(),
+            sources_of_packages: PackageSources::of(host, &registries),
             registries,
             home: host.home.clone(),
             search_path: host.search_path(),

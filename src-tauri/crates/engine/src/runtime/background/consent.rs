@@ -76,6 +76,7 @@ pub(crate) fn request(
     let confined = text!("The agent is given an empty folder. It cannot see your project or touch the job.");
     let sheet = ObserverSheet {
         recipient: Recipient {
+            hosts: agents::hosts(worker),
             worker: observer.worker.clone(),
             roles: vec![Role::Observer],
             billing: agents::billing(worker),

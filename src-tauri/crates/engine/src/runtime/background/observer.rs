@@ -98,6 +98,7 @@ impl Engine {
                 checks: &[],
                 home: None,
                 read: Vec::new(),
+                hosts: Vec::new(),
                 environment: Default::default(),
                 hide: vec![
                     project_context.root().into(),

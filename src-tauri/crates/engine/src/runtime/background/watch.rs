@@ -32,7 +32,7 @@ fn end(ending: Ending) -> End {
         Ending::Signal => End::Signal,
         Ending::Marked { success, code } => End::Marker { success, code },
         Ending::TimedOut => End::TimedOut,
-        Ending::Killed | Ending::Silent | Ending::Hopeless => End::Stopped,
+        Ending::Killed | Ending::Silent | Ending::Hopeless | Ending::Exceeded(_) => End::Stopped,
         Ending::NotStarted(cause) => End::NotStarted(cause),
     }
 }

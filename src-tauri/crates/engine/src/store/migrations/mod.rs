@@ -10,5 +10,6 @@ pub fn all() -> Vec<M<'static>> {
         M::up(include_str!("0001.sql")),
         M::up(include_str!("0002.sql")),
         M::up_with_hook("", |transaction: &rusqlite::Transaction| Ok(pipelines::migrate(transaction)?)),
+        M::up(include_str!("hosts.sql")),
     ]
 }

@@ -32,6 +32,7 @@ pub(super) struct Gate<'a> {
     /// The hosts that the settings so far have named.
     pub hosts: BTreeSet<String>,
     pub local_paths: BTreeSet<PathBuf>,
+    pub maven_proxy: Option<String>,
 }
 
 impl<'a> Gate<'a> {
@@ -43,6 +44,7 @@ impl<'a> Gate<'a> {
             tokens: BTreeMap::new(),
             hosts: BTreeSet::new(),
             local_paths: BTreeSet::new(),
+            maven_proxy: None,
         }
     }
 
@@ -118,7 +120,7 @@ impl<'a> Gate<'a> {
     }
 
     /// The process will not have the variables that a setting refers to.
-    fn expand(&self, written: &str) -> String {
+    pub fn expand(&self, written: &str) -> String {
         let value = |found: &Captures| {
             let fallback = found.name("fallback").map(|fallback| fallback.as_str().to_owned());
             self.host.vars.get(&found["name"]).cloned().or(fallback).unwrap_or_default()

@@ -4,7 +4,9 @@
 //! here stays behind. Every credential passes through a [`Gate`], which lets it by only if its registry is ticked.
 
 mod gate;
+mod hosts;
 mod lines;
+mod stand_ins;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -20,6 +22,8 @@ use gate::Gate;
 
 use super::Host;
 use super::survey::HostSurvey;
+pub(super) use hosts::PackageSources;
+pub use hosts::hosts_of;
 pub(super) use tables::without_comments;
 pub(super) use variables::is_wanted as reads_variable;
 
@@ -157,6 +161,8 @@ pub(super) struct RegistrySettings {
     pub local_paths: BTreeSet<PathBuf>,
     /// Every registry's secret values, whether or not the files and variables hold them.
     tokens: BTreeMap<String, BTreeSet<String>>,
+    /// Maven's own proxy, which its copy leaves out.
+    maven_proxy: Option<String>,
 }
 
 impl RegistrySettings {
@@ -171,7 +177,13 @@ impl RegistrySettings {
                 theirs.and_then(|text| (source.filter)(text.trim_start_matches('\u{feff}'), &mut gate));
             files.extend(copy.filter(|copy| !copy.trim().is_empty()).map(|copy| (source.place.into(), copy)));
         }
-        Self { variables, files, local_paths: gate.local_paths, tokens: gate.tokens }
+        Self {
+            variables,
+            files,
+            local_paths: gate.local_paths,
+            tokens: gate.tokens,
+            maven_proxy: gate.maven_proxy,
+        }
     }
 }
 

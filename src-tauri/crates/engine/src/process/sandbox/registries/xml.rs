@@ -9,8 +9,11 @@ pub(super) fn maven(text: &str, gate: &mut Gate) -> Option<String> {
     let mut copy = String::new();
     for section in elements(document.root_element()) {
         let entries: String = match name(section) {
-            "servers" | "proxies" => {
-                elements(section).filter_map(|entry| maven_sign_in(entry, gate)).collect()
+            "servers" => elements(section).filter_map(|entry| maven_sign_in(entry, gate)).collect(),
+            // No option of Maven's wins over these, and a job's only proxy is its door.
+            "proxies" => {
+                gate.maven_proxy = elements(section).find_map(|entry| maven_proxy(entry, gate));
+                continue;
             }
             "activeProfiles" | "mirrors" | "pluginGroups" | "profiles" => {
                 elements(section).filter_map(|entry| setting(entry, gate)).collect()
@@ -22,7 +25,18 @@ pub(super) fn maven(text: &str, gate: &mut Gate) -> Option<String> {
     Some(format!("<settings>{copy}</settings>\n"))
 }
 
-/// A server or a proxy. One that has a secret passes whole or not at all.
+fn maven_proxy(entry: Node, gate: &Gate) -> Option<String> {
+    let field =
+        |wanted| Some(gate.expand(elements(entry).find(|field| name(*field) == wanted)?.text()?.trim()));
+    let host = field("host").filter(|_| field("active").is_none_or(|active| active != "false"))?;
+    let mut address =
+        url::Url::parse(&format!("http://{host}:{}", field("port").unwrap_or("8080".into()))).ok()?;
+    address.set_username(&field("username").unwrap_or_default()).ok()?;
+    address.set_password(field("password").as_deref()).ok()?;
+    Some(address.into())
+}
+
+/// A server that has a secret passes whole or not at all.
 fn maven_sign_in(entry: Node, gate: &mut Gate) -> Option<String> {
     let id = elements(entry).find(|field| name(*field) == "id").and_then(|id| id.text());
     let registry = format!("{} (Maven)", id.unwrap_or("default").trim());
@@ -109,6 +123,6 @@ fn name<'a>(element: Node<'a, '_>) -> &'a str {
     element.tag_name().name()
 }
 
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
 }
