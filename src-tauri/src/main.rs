@@ -91,6 +91,7 @@ fn run(arguments: Arguments) -> Result<()> {
             folder::pick_program,
             login::start_at_login,
             outside::open_address,
+            outside::open_sample_site,
             outside::pick_save_path,
             window::await_summons,
             window::showing,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use nodgate_protocol::{Context, Error, ErrorCode, Result, t};
+use nodgate_protocol::{Context, Error, ErrorCode, Home, Result, t};
 use tauri::{Url, Window};
 use tauri_plugin_dialog::DialogExt;
 
@@ -25,4 +25,21 @@ pub async fn open_address(address: Url) -> Result<()> {
         return Err(Error::new(ErrorCode::BadUsage, t!("{address} is not a web address.")));
     }
     blocking(move || open::that_detached(address.as_str()).context("open a browser")).await
+}
+
+/// Opens the home page of a sample project. The pages of any other project can be an agent's code, which is
+/// only ever served from the sandbox.
+#[tauri::command]
+pub async fn open_sample_site(folder: PathBuf) -> Result<()> {
+    blocking(move || {
+        let real = |path: PathBuf| path.canonicalize().context("open a browser");
+        if !real(folder.join("index.html"))?.starts_with(real(Home::from_env()?.samples())?) {
+            return Err(Error::new(
+                ErrorCode::BadUsage,
+                t!("Only the sample's site can be opened this way."),
+            ));
+        }
+        open::that_detached(folder.join("index.html")).context("open a browser")
+    })
+    .await
 }

@@ -71,7 +71,10 @@ fn a_job_runs_as_the_caller_would_run_it_and_its_end_is_one_item() {
     assert_eq!(project.listed("", "type"), ["task.failed"]);
     assert_eq!(crate::job::files_holding(&project.nodgate_home(), "plum-and-pear"), crate::job::NO_FILES);
     let timeline = String::from_utf8(project.plain("async-task events j1").stdout).unwrap();
-    assert!(timeline.contains("task.started") && timeline.contains("Failed with exit code 7."), "{timeline}");
+    assert!(
+        timeline.contains("task.started") && timeline.contains("It stopped with an error (number 7)."),
+        "{timeline}"
+    );
 }
 
 #[test]

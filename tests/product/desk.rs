@@ -190,7 +190,13 @@ fn after_rework_only_the_file_that_changed_reopens_and_shows_what_is_new() {
         [("3.txt", Viewed::Changed)]
     );
     let since = project
-        .call(ProposalDiff { item: item.into(), path: "3.txt".into(), since_viewed: true, page: None })
+        .call(ProposalDiff {
+            item: item.into(),
+            path: "3.txt".into(),
+            since_viewed: true,
+            page: None,
+            context: None,
+        })
         .unwrap();
     let added = since.lines.iter().filter(|line| line.kind == DiffLineKind::Added);
     assert_eq!(added.map(|line| &*line.text).collect::<Vec<_>>(), ["two"]);
@@ -222,7 +228,9 @@ fn a_huge_change_is_listed_whole_and_says_what_is_cut_or_generated() {
 
     let item = || project.item("1").into();
     let diff = |path: &str, page| {
-        project.call(ProposalDiff { item: item(), path: path.into(), since_viewed: false, page }).unwrap()
+        project
+            .call(ProposalDiff { item: item(), path: path.into(), since_viewed: false, page, context: None })
+            .unwrap()
     };
     let (whole, page) = (diff("yarn.lock", None), diff("yarn.lock", Some(3)));
     assert_eq!((whole.lines.len(), page.pages.len(), page.pages[3].last_new), (100_001, 201, 1999));
@@ -251,4 +259,70 @@ fn undo_names_what_a_later_run_built_on_it_and_can_take_that_back_too() {
     project.nodgate(&format!("undo {} --with-dependants", items[0])).exits(0);
     assert_eq!(project.git("ls-files note-*"), "note-3.txt");
     assert_eq!(project.read("Plans.md").matches("cc:TODO").count(), 2);
+}
+
+#[test]
+fn a_new_version_says_what_was_asked_and_dropped_and_opens_on_what_is_new_with_no_file_ticked() {
+    let project = Project::new("1");
+    project.builder("if [ $NODGATE_ROUND = 1 ]; then for n in a b c; do seq 60 > $n.txt; done; else rm c.txt; sed -i 's/^30$/30\\r/' b.txt; fi");
+    project.work().exits(3);
+    project.nodgate(&format!("revise {} Shorter", project.item("1"))).exits(0);
+    project.nodgate("wait r1").exits(3);
+
+    let versions =
+        project.call(TaskConversationRead { run: "r1".into(), task: "1".into() }).unwrap().versions;
+    let [first, second] = &versions[..] else { panic!("{versions:?}") };
+    assert!(first.asked.is_empty() && first.dropped.is_empty());
+    assert_eq!((second.number, &second.dropped[..]), (2, &["c.txt".to_owned()][..]));
+    assert_eq!(second.asked, ["Shorter"]);
+    let ItemBody::Proposal { proposal } = project.call(ItemRead { item: second.item.clone() }).unwrap().body
+    else {
+        panic!()
+    };
+    assert_eq!(
+        Vec::from_iter(proposal.files.iter().map(|file| file.viewed)),
+        [Viewed::AsBefore, Viewed::Changed]
+    );
+
+    let since = |context| {
+        let item = second.item.clone();
+        project
+            .call(ProposalDiff { item, path: "b.txt".into(), since_viewed: true, page: None, context })
+            .unwrap()
+    };
+    let shown = [None, Some(10), Some(100)].map(since).map(|diff| (diff.lines.len(), diff.has_more));
+    assert_eq!(shown, [(9, true), (23, true), (62, false)]);
+    assert!(since(None).notes[0].contains("ends of its lines"));
+}
+
+#[test]
+fn a_note_to_a_blocked_task_reaches_its_next_try() {
+    let project = Project::new("1");
+    project.builder("exit 7");
+    project.work().exits(1);
+    project.nodgate("note r1 1 Gently");
+    assert_eq!(project.call(RunRead { run: "r1".into() }).unwrap().tasks[0].messages[0].text, "Gently");
+    project.builder("echo made > note.txt");
+    project.nodgate("retry r1 1");
+    project.nodgate("wait r1").exits(3);
+    let last = project.calls().into_iter().rfind(|call| call.starts_with("builder")).unwrap();
+    assert!(project.prompt(&last.replace(' ', "-")).contains("Gently"));
+}
+
+#[test]
+fn an_ignored_file_in_the_way_is_moved_aside_and_stays_ignored() {
+    let project = Project::new("1");
+    project.builder("echo theirs > note.txt");
+    project.work().exits(3);
+    fs::write(project.repo.join(".git/info/exclude"), "/note.txt\n").unwrap();
+    fs::write(project.repo.join("note.txt"), "mine\n").unwrap();
+    project.approve("1").exits(1);
+
+    let item = || project.item("1").into();
+    assert_eq!(project.call(ProposalInTheWay { item: item() }).unwrap(), ["note.txt"]);
+    assert_eq!(project.call(ProposalClearWay { item: item() }).unwrap(), "moved-aside-1");
+    project.approve("1").exits(0);
+    let read = |path| fs::read_to_string(project.repo.join(path)).unwrap();
+    assert_eq!([read("note.txt"), read("moved-aside-1/files/note.txt")], ["theirs\n", "mine\n"]);
+    assert!(!project.git("status --porcelain").contains("moved-aside"));
 }

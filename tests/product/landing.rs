@@ -54,7 +54,7 @@ fn an_overlap_changes_nothing_names_the_file_and_can_be_approved_once_dealt_with
         let refusal = project.approve("1").exits(1);
         assert_eq!(
             refusal.error(),
-            ("not_landed", format!("It would overwrite your own uncommitted work in {named}.").as_str())
+            ("not_landed", format!("It would overwrite your own unsaved work in {named}.").as_str())
         );
         assert_eq!((project.git("rev-parse HEAD"), project.read(mine)), (head, "mine\n".to_owned()));
 

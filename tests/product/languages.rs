@@ -66,7 +66,7 @@ fn the_sample_runs_in_chinese_and_in_japanese() {
 fn help_and_refusals_are_translated_and_codes_are_not() {
     let project = in_system_language("ja");
     let help = said(&project, "--help");
-    assert_holds(&help, &["使い方: nodgate", "コマンド:", "オプション:", "  inbox "]);
+    assert_holds(&help, &["使い方: nodgate", "よく使うコマンド:", "オプション:", "  inbox "]);
     assert_no_english(&help);
     assert_holds(&said(&project, "help retry"), &["引数:", "--worker"]);
     assert_holds(&said(&project, "inbx"), &["inbx というコマンドはありません。", "inbox"]);

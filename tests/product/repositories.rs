@@ -18,7 +18,7 @@ fn without_commits_dependants_build_on_each_other_and_undo_takes_the_bytes_back(
     project.write("README.md", "Mine.\n");
     assert_eq!(
         project.approve("3").exits(1).error().1,
-        "It would overwrite your own uncommitted work in README.md."
+        "It would overwrite your own unsaved work in README.md."
     );
     assert!(!project.repo.join("notes/3").exists());
     project.write("README.md", "A project.\n1\n2\n");

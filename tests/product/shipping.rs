@@ -270,3 +270,15 @@ fn a_change_to_data_source_and_tests_is_shipped_as_commits_that_each_pass_and_is
     project.nodgate(&format!("undo {}", shipped["tasks"][0]["item"].as_str().unwrap())).exits(0);
     assert_eq!(project.git("diff --name-only main agent/menu"), "");
 }
+
+#[test]
+fn shipping_the_same_work_twice_makes_one_branch_and_one_run() {
+    let project = published("1", "main");
+    commit(&project, "Menu", "menu.txt", "green tea\n");
+    let first = project.nodgate(SHIP).exits(3).json;
+    assert_eq!(project.nodgate(SHIP).exits(3).json["run"], first["run"]);
+    assert_eq!(project.git("branch --list agent/*").lines().count(), 1);
+
+    commit(&project, "More", "menu.txt", "black tea\n");
+    assert_ne!(project.nodgate(SHIP).exits(3).json["run"], first["run"]);
+}

@@ -16,11 +16,12 @@ const VIOLATIONS: &str = "return axe.run().then(({ violations }) => violations.f
     nodes.map((node) => `${id}: ${node.html.slice(0, 160)} ${node.failureSummary}`)))";
 
 /// Controls that stick out of the side of the window, with no scroller to bring them in, and titles of rows that
-/// are squeezed to nothing.
+/// are squeezed to nothing, or a pane that is a sliver.
 const CUT_OFF: &str = "const scrolls = (box) => box && (/auto/.test(getComputedStyle(box).overflowX) || scrolls(box.parentElement));
     return [...document.querySelectorAll('button, input, textarea')]
         .filter((control) => control.getBoundingClientRect().right > innerWidth + 1 && !scrolls(control))
         .concat([...document.querySelectorAll('[role=treeitem] .truncate')].filter((title) => title.clientWidth < 40 && title.scrollWidth > 80))
+        .concat([...document.querySelectorAll('article, main aside')].filter((pane) => pane.clientWidth > 0 && pane.clientWidth < 320))
         .map((control) => control.outerHTML.slice(-160))";
 
 /// Goes through every screen and the whole life of a change with no pointer, and runs `check` at each stop. It
@@ -43,16 +44,18 @@ fn tour(desktop: &Desktop, window: &Window, check: &str) {
     stop("Add phase");
     window.type_keys("jj");
     stop("What to do");
+    window.press_by_keys("Close the details");
     window.press_by_keys("Diagram");
-    stop("Wave 1");
+    stop("Stage 1");
     window.press_by_keys("Source");
     stop("cc:TODO");
     window.press_by_keys("Run");
     stop("Who receives it");
     window.press_by_keys("Share and start");
     stop("Review 4 changes");
-    window.type_keys("j");
+    window.type_keys("jj");
     stop("Builder");
+    window.press_by_keys("Close the details");
     for (view, words) in
         [("Timeline", "Timeline"), ("What was shared", "What was shared"), ("Report", "Report")]
     {
@@ -61,11 +64,11 @@ fn tour(desktop: &Desktop, window: &Window, check: &str) {
     }
 
     window.press_by_keys("Review 4 changes");
-    window.see("@@");
+    window.see("From line");
     stop("Checks passed");
     assert_eq!(window.count("main:focus"), 1, "Tab would start again from the sidebar");
     window.press_by_keys("Side by side");
-    stop("@@");
+    stop("From line");
     window.press_by_keys("Files");
     window.type_keys("c");
     window.see_in("footer:has(textarea:focus)", "Send");
@@ -74,17 +77,24 @@ fn tour(desktop: &Desktop, window: &Window, check: &str) {
     window.press_by_keys("Approve");
     stop("Approved “");
 
-    go('4');
+    go('3');
     window.press_by_keys("New job");
     stop("Start the job");
     escape();
     let sample = fs::read_dir(desktop.path("nodgate/samples")).unwrap().next().unwrap().unwrap().path();
     jobs::start(desktop, &sample, "Bake", "echo warm oven", &["--foreground"]);
     stop("warm oven");
-    go('5');
+    go('4');
     stop("Tokens");
-    go('6');
-    stop("Open or drop a task graph");
+    go('2');
+    window.press_by_keys("History");
+    stop("Plans.md on main");
+    go('k');
+    window.see_focus("[role=dialog] input");
+    window.type_keys("from an agent");
+    window.see_in("[role=menuitem][data-focused]", "from an agent");
+    window.type_keys(&Key::Enter);
+    stop("Open or drop a plan from an agent");
     go(',');
     stop("Private copies");
     window.press_by_keys("Agents");
@@ -143,20 +153,22 @@ fn see_width(window: &Window, width: u64) {
 }
 
 #[test]
-fn at_twice_the_size_no_control_is_cut_off_and_the_size_is_remembered() {
+fn at_twice_the_size_in_the_smallest_window_no_control_is_cut_off_and_the_size_is_remembered() {
     let desktop = Desktop::start();
     let window = desktop.open();
     window.see("Welcome to Nodgate");
+    window.resize(900, 600);
+    see_width(&window, 900);
     (0..6).for_each(|_| window.chord(&[Key::Control.into(), '=']));
-    see_width(&window, 640);
+    see_width(&window, 450);
     tour(&desktop, &window, CUT_OFF);
 
     // Emptied first, or the page that is leaving would be taken for the new one and be sent the key.
     window.script("document.body.replaceChildren(); location.reload()");
     window.see("Inbox");
-    see_width(&window, 640);
+    see_width(&window, 450);
     window.chord(&[Key::Control.into(), '0']);
-    see_width(&window, 1280);
+    see_width(&window, 900);
 }
 
 #[test]
@@ -165,7 +177,7 @@ fn keys_that_an_input_method_takes_do_nothing_else() {
     let project = project::with_builder(&desktop, "echo hello > greeting.txt", &[]);
     let window = project::run(&desktop, &project);
     window.press("Review 1 change");
-    window.see("@@");
+    window.see("From line");
     // WebDriver has no input method, so these are the events as WebKit sends them. It tells whether one was acted on.
     let acts = |event: Value| {
         window.script(&format!(
@@ -178,6 +190,7 @@ fn keys_that_an_input_method_takes_do_nothing_else() {
 
     window.press("Plan");
     window.choose("Write the greeting");
+    window.press("Edit");
     window.click("//label[.='What to do']/..//textarea");
     assert!(
         !acts(json!({"key": "Enter", "keyCode": 229}))

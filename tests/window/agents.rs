@@ -97,7 +97,7 @@ fn a_key_typed_in_the_window_rests_in_the_keyring_and_pays_for_a_run_within_a_bu
     crate::driver::eventually("it lands", || std::fs::read(desktop.path("work/shop/hello.txt")));
 
     window.press("Usage");
-    window.see_in("dl", "Tokens 4,200 4,000 in 800 cached 200 out Estimated cost $0.40");
+    window.see_in("dl", "Tokens 4,200 4,000 in 800 of those reused 200 out Estimated cost $0.40");
     window.fill("Find", "reviewer");
     window.see_count("[aria-label=Calls] [role=option]", 1);
     assert!(model.requests().iter().all(|request| request.contains(KEY)));

@@ -97,7 +97,7 @@ fn revoking_a_remembered_grant_makes_the_run_ask_again() {
     window.see("Remembered for this project");
     window.press("Revoke");
     window.see("The next run will ask before any agent starts");
-    window.press("Runs");
+    window.press("Plan");
     window.see("This run waits for your consent");
 }
 

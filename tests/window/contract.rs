@@ -52,14 +52,14 @@ fn a_typed_sentence_becomes_an_edited_contract_and_an_approved_commit() {
     window.fill("It is done when", "It rhymes");
     window.press("Accept");
 
-    window.see_in("article", "High confidence");
+    window.see_in("article", "Found twice");
     window.press("Fix 1 finding");
     window.see_in("article", "Further review passed");
-    window.see_in("article", "Same provider");
+    window.see_in("article", "Same AI company as the builder");
     let prompt = fs::read_to_string(desktop.path("signals/prompt-builder-task-001-3")).unwrap();
     assert!(prompt.contains("It rhymes") && prompt.contains("Anyone can read the note."), "{prompt}");
 
-    window.press("Show in run");
+    window.press("Open the task");
     window.press("Rounds");
     window.see("4.14");
     window.click("//button[contains(., '3.00')]");
@@ -103,7 +103,7 @@ fn edits_to_a_contract_outlast_a_reload_and_go_to_the_planner_and_ending_the_run
     });
 
     window.press("End the run…");
-    window.see_in("[role=dialog]", "Nothing is built from this contract");
+    window.see_in("[role=dialog]", "Nothing is built from this agreement");
     window.press("End the run");
     window.see("Nothing is running");
 }
@@ -161,7 +161,7 @@ fn a_session_says_why_it_ended_and_its_lessons_can_be_edited() {
         r#"[ -e note.txt ] || say '{"requirement": "Write the note"}'; say '{"vision_complete": true}'"#;
     let reflector = r#"say '{"lessons": ["Keep notes short."], "vision": "on_course"}'"#;
     let (window, project) = describe(&desktop, &[("strategist", strategist), ("reflector", reflector)]);
-    window.tick("Work towards the vision");
+    window.tick("Work towards the long-term goals");
     start(&window);
     window.see("The vision is complete.");
 
@@ -181,13 +181,13 @@ fn a_contract_that_was_only_built_is_evaluated_from_the_inbox_and_then_lands() {
     let desktop = Desktop::start();
     let (window, project) = describe(&desktop, &[]);
     desktop.nodgate(&project, &["run", "Leave a note", "--only", "plan", "--external-policy", "allow"]);
-    window.tick("Build the latest contract");
+    window.tick("Build what was last agreed");
     window.press("Start");
     window.press("Share and start");
     window.see("Built, and not yet evaluated");
     window.press("Inbox");
     window.choose_item("Built, and not yet evaluated");
-    window.press("Evaluate it");
+    window.press("Have it reviewed");
     window.press("Share and start");
     window.press("Review 1 change");
     window.press("Approve");

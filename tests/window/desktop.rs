@@ -86,19 +86,31 @@ impl Desktop {
 
     /// Waits for the system's picker, and has it save to this path.
     pub fn save_as(&self, path: &Path) {
+        self.pick("^Save", ["ctrl+a", "Return"], path);
+        eventually("the file is written", || fs::metadata(path));
+    }
+
+    /// Waits for the system's picker, and chooses this folder in it.
+    pub fn pick_folder(&self, path: &Path) {
+        self.pick("^Open a project", ["ctrl+l", "alt+o"], path);
+    }
+
+    /// One key leads to the picker's field for a path, and the other confirms it.
+    fn pick(&self, title: &str, [to_field, confirm]: [&str; 2], path: &Path) {
         let xdotool = |args: &[&str]| self.command("xdotool").args(args).output().unwrap();
-        let picker = ["search", "--onlyvisible", "--name", "^Save"];
+        let picker = ["search", "--onlyvisible", "--name", title];
         eventually("the picker is open", || {
             let shown = xdotool(&[&picker[..], &["windowactivate", "--sync"]].concat());
             shown.status.success().then_some(()).ok_or(shown)
         });
-        xdotool(&["key", "ctrl+a"]);
+        xdotool(&["key", to_field]);
         xdotool(&["type", path.to_str().unwrap()]);
-        eventually("the file is written", || {
-            if xdotool(&picker).status.success() {
-                xdotool(&["key", "Return"]);
+        eventually("the picker has closed", || {
+            if !xdotool(&picker).status.success() {
+                return Ok(());
             }
-            fs::metadata(path)
+            xdotool(&["key", confirm]);
+            Err("it is open")
         });
     }
 

@@ -25,7 +25,7 @@ fn a_huge_patch_is_listed_and_collapsed_and_only_what_is_on_screen_is_drawn() {
     window.see_in(CHANGES, "Lines are cut after");
     window.press("Files");
     window.press("Cargo.lock");
-    window.see_in(CHANGES, "@@ -0,0 +1,100000 @@");
+    window.see_in(CHANGES, "+100,000 −0 Viewed From line 1");
     few_rows();
     window.script("document.querySelector('article > div').scrollTop += 70_000 * 20");
     window.see_in(CHANGES, "70000 + 70000 70001 + 70001");

@@ -6,7 +6,9 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use fantoccini::actions::{InputSource, KeyAction, KeyActions};
+use fantoccini::actions::{
+    InputSource, KeyAction, KeyActions, MOUSE_BUTTON_LEFT, MouseActions, PointerAction,
+};
 use fantoccini::key::Key;
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
@@ -225,6 +227,27 @@ impl Window {
         });
     }
 
+    /// Drags with the mouse from one element to this many pixels below the middle of another, and holds it there.
+    pub fn drag(&self, from: &str, to: &str, below: f64) {
+        let over = |xpath: &str, y: f64| {
+            let element = eventually(xpath, || {
+                self.runtime.block_on(self.client.find(Locator::XPath(xpath))).map_err(Box::new)
+            });
+            PointerAction::MoveToElement { element, duration: None, x: 0.0, y }
+        };
+        self.point([over(from, 0.0), PointerAction::Down { button: MOUSE_BUTTON_LEFT }]);
+        self.point([over(to, below)]);
+    }
+
+    pub fn let_go(&self) {
+        self.point([PointerAction::Up { button: MOUSE_BUTTON_LEFT }]);
+    }
+
+    /// Gives the window's content this size, in the screen's pixels.
+    pub fn resize(&self, width: u32, height: u32) {
+        self.runtime.block_on(self.client.set_window_size(width, height)).unwrap();
+    }
+
     /// Types wherever focus is. `fantoccini::key::Key` spells the keys that have no character.
     pub fn type_keys(&self, keys: &str) {
         let strokes = keys.chars().flat_map(|value| [KeyAction::Down { value }, KeyAction::Up { value }]);
@@ -271,6 +294,11 @@ impl Window {
         eventually("the page answers", || {
             self.runtime.block_on(self.client.execute(body, Vec::new())).map_err(Box::new)
         })
+    }
+
+    fn point(&self, moves: impl IntoIterator<Item = PointerAction>) {
+        let mouse = moves.into_iter().fold(MouseActions::new("mouse".to_owned()), MouseActions::then);
+        self.runtime.block_on(self.client.perform_actions(mouse)).unwrap();
     }
 
     fn perform(&self, strokes: impl Iterator<Item = KeyAction>) {

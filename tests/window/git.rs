@@ -115,7 +115,7 @@ fn a_run_can_leave_its_changes_uncommitted() {
     let window = desktop.open_folder(&project);
     window.press("Plan");
     window.press("Run options");
-    window.tick("Is left uncommitted");
+    window.tick("Is only put in your files");
     window.press("Use these");
     window.press("Run");
     project::agree(&window);
@@ -123,7 +123,7 @@ fn a_run_can_leave_its_changes_uncommitted() {
     window.press("Approve");
     window.see("Approved “Write the greeting”");
     window.choose_item("Approved");
-    window.see("It is in your files, uncommitted");
+    window.see("It is in your files, and not yet saved");
     assert_eq!(fs::read_to_string(project.join("greeting.txt")).unwrap(), "hello\n");
     assert_eq!(desktop.git(&project, &["log", "--format=%s"]), "Start");
 }
@@ -146,7 +146,7 @@ fn a_run_can_land_on_a_branch_of_its_own() {
     window.press("Approve");
     window.see("Approved “Write the greeting”. It is on trial");
     window.choose_item("Approved");
-    window.see_in("article", "It landed on trial as commit");
+    window.see_in("article", "It is saved in the history of trial");
     assert_eq!(desktop.git(&project, &["show", "trial:greeting.txt"]), "hello");
     assert_eq!(desktop.git(&project, &["log", "--format=%s", "main"]), "Start");
 }

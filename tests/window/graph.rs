@@ -41,8 +41,10 @@ fn task_graph() -> Value {
 }
 
 fn drop_file(window: &Window, document: &Value) {
-    window.press("Task graph");
-    window.see_in("h1", "Task graph");
+    window.press("Plan");
+    window.press("Plan: Plans.md");
+    window.choose("Open a plan from an agent");
+    window.see_count("[data-drop=task-graph]", 1);
     window.script(&format!(
         "const dataTransfer = new DataTransfer();
         dataTransfer.items.add(new File([{}], 'greeting.json'));
@@ -71,14 +73,15 @@ fn a_dropped_task_graph_is_explained_pinned_run_and_approved() {
 
     drop_file(&window, &task_graph());
     select(&window, "Write the greeting");
-    window.see_in("aside", "tester Chosen Pin Score 0.70");
+    window.see_in("aside", "tester Chosen");
     window.see_in("aside", "Sees README.md and greeting.txt May change greeting.txt");
-    window.press("What it is made of");
+    window.press("Details");
+    window.see_in("aside", "Score 0.70");
     window.see_in("aside", "Skill at this work 0.70");
     access::passes_axe(&window);
-    window.press("Pin understudy");
+    window.press("Use understudy");
     window.see_in("aside", "You chose it.");
-    window.press("Coverage");
+    window.press("Requirements");
     window.see("Served by write and verified by A1");
     window.see("No step serves it.");
 
@@ -92,7 +95,8 @@ fn a_dropped_task_graph_is_explained_pinned_run_and_approved() {
         inbox.contains("task.proposed").then_some(()).ok_or(inbox)
     });
     window.see_in(project::FOOT, "Waiting for you");
-    window.press("Runs");
+    window.press("Plan");
+    window.press("Show the run");
     select(&window, "Write the greeting");
     window.see_in("aside", "understudy You chose it.");
     window.press("Verified: 3 of 3");
@@ -124,7 +128,7 @@ fn capabilities_from_settings_decide_who_may_take_a_step() {
 
     drop_file(&window, &task_graph());
     select(&window, "Write the greeting");
-    window.see_in("aside", "understudy Chosen Pin Score 1.00");
+    window.see_in("aside", "understudy Chosen");
     window.see_in("aside", "tester: it only reads, and this task makes a change.");
 }
 
@@ -134,7 +138,7 @@ fn a_workers_file_gives_its_capabilities_to_the_agents_that_it_names() {
     let window = desktop.open_folder(&greeter(&desktop));
     window.press("Settings");
     window.press("Agents");
-    window.see("Import a workers.json…");
+    window.see("Import from a file…");
     let import = |text: String| {
         window.script(&format!(
             "const [chosen, input] = [new DataTransfer(), document.querySelector('input[type=file]')];

@@ -42,7 +42,7 @@ fn an_edited_message_outlasts_a_new_version_and_is_the_one_committed() {
     window.press("Send");
     window.see("Withdrawn. You asked for changes.");
     window.click("//*[@role='option'][contains(., 'Review this change')]");
-    window.see_count("article ins", 2);
+    window.see_in("article", "Version 2");
     window.see_in("article", "Commit message Greet each reader Edited by you");
     window.press("Approve");
     window.see("Run finished");

@@ -27,8 +27,8 @@ fn a_refused_host_is_asked_about_shown_in_the_receipt_and_can_be_taken_back() {
     access::passes_axe(&window);
     window.press("For this project");
     window.choose_item("Review this change");
-    window.press("Show in run");
-    window.press("Receipts");
+    window.press("Open the task");
+    window.press("What was shared");
     window.see_in("aside[aria-label=Receipt]", &host);
     access::passes_axe(&window);
 

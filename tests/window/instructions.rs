@@ -41,7 +41,6 @@ fn a_builder_gets_what_is_ticked_and_keeps_its_edits_when_it_is_interrupted() {
     assert!(!turn_with("Be brief.").contains("Rhyme."));
 
     window.choose("Write the greeting");
-    window.press("Send a note");
     window.see("reads the note as soon as its present step ends");
     window.fill("Your note", "Say it in French");
     window.tick("Interrupt it now");

@@ -51,7 +51,7 @@ fn a_job_is_started_watched_diagnosed_and_run_again_without_a_terminal() {
     desktop.write("shop/on", "");
     window.see_in(LOG, "<b>hot</b> 90%");
     desktop.write("shop/go", "");
-    window.see("Failed with exit code 3.");
+    window.see("It stopped with an error (number 3).");
 
     window.press("Diagnose");
     window.see("Snapshots repeat");
@@ -81,7 +81,7 @@ fn a_long_log_is_searched_read_from_its_start_and_followed_across_a_rotation() {
     window.choose("train.log");
     window.see_in(LOG, "step 300000 done");
     assert!(window.count("[aria-label=Log] code") < 100);
-    window.press("Start");
+    window.press("Go to the top");
     window.see_in(LOG, "step 1 done step 2 done");
     window.script("document.querySelector('[aria-label=Log]').scrollTop = 1e9");
     window.see_in(LOG, "step 500 done step 501 done");
@@ -91,7 +91,7 @@ fn a_long_log_is_searched_read_from_its_start_and_followed_across_a_rotation() {
     window.see_in("[data-found=true]", "step 123456 done");
     window.see_in(LOG, "step 123455 done step 123456 done step 123457 done");
 
-    window.press("End");
+    window.press("Go to the end");
     window.see_in(LOG, "step 300000 done");
     std::fs::rename(desktop.path("shop/train.log"), desktop.path("shop/train.log.1")).unwrap();
     desktop.write("shop/train.log", "a fresh start\n");

@@ -34,7 +34,8 @@ fn a_chosen_language_takes_over_at_once_loses_no_typing_and_is_kept() {
     drop(window);
 
     let window = desktop.open_folder(&project);
-    window.press("运行");
+    window.press("计划");
+    window.press("历史");
     window.see("还没有运行");
     window.press("计划");
     window.click("//main//button[.='运行']");
@@ -56,7 +57,7 @@ fn a_run_that_was_seen_before_a_change_of_language_is_read_again() {
     window.press("Language: The system's language");
     window.choose("日本語");
     window.see("翻訳は言語モデルによるもの");
-    window.press("実行");
+    window.press("プラン");
     window.see("あなたの判断待ち");
 }
 

@@ -10,6 +10,7 @@ mod agents;
 mod ask;
 mod consent;
 mod contract;
+mod conversation;
 mod desktop;
 mod diffs;
 mod driver;

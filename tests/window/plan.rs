@@ -288,7 +288,8 @@ fn the_plan_shows_a_task_as_its_run_has_it() {
     see_row("Lay the floor", "Proposed");
     see_row("Plant the tree", "Blocked");
     window.choose("Plant the tree");
-    window.see_in("aside", "In its run: Blocked");
+    window.see_in("aside", "Blocked");
+    see_row("Lay the floor", "Waits for your decision · tester");
     access::passes_axe(&window);
 }
 
@@ -368,5 +369,44 @@ fn the_diagram_of_a_long_plan_folds_what_is_finished_and_finds_any_task() {
     window.click(r#"//input[@type="search"]"#);
     window.type_keys(&format!("10x30y{}", Key::Enter));
     window.see_in("[role=option][aria-selected=true]", "Plant 10x30y");
-    window.see_in("[role=listbox]", "Wave 15");
+    window.see_in("[role=listbox]", "Stage 15");
+}
+
+#[test]
+fn a_task_is_renamed_in_its_row_and_dragged_to_another_place_and_onto_what_it_waits_for() {
+    let garden = Garden::with("Plans.md", PLAN);
+    let window = &garden.window;
+    let row = |title: &str| format!("//*[@role='treeitem'][contains(., '{title}')]");
+    window.choose("Sow beans");
+    window.type_keys(&Key::Enter);
+    window.see_focus("[role=treeitem] input");
+    window.type_keys(&format!("Sow peas{}", Key::Enter));
+    let renamed = PLAN.replace("Sow beans", "Sow peas");
+    garden.holds("Plans.md", &renamed);
+    window.see_focus(TABLE);
+    window.press("Close the details");
+
+    window.drag(&format!("{}/*[starts-with(@title, 'Drag')]", row("Sow peas")), &row("Lay the paths"), 0.0);
+    window.see("Wait for “Lay the paths”");
+    window.let_go();
+    window.see_in(TABLE, "Two rows 1.2");
+    window.drag(&row("Sow peas"), &row("Dig the beds"), -8.0);
+    window.see("Move above “Dig the beds”");
+    window.let_go();
+    window.see_in(TABLE, "To do 1.1 Dig the beds");
+    let lines: Vec<_> = renamed.split("\r\n").collect();
+    let linked = lines[8].replace("| -  ", "| 1.2  ");
+    garden.holds("Plans.md", &[&lines[..6], &[linked.as_str()], &lines[6..8]].concat().join("\r\n"));
+}
+
+#[test]
+fn deleting_a_task_that_has_parts_asks_first() {
+    let plan = "- [ ] 1. Dig\n  - [ ] 1.1 Turn\n  - [ ] 1.2 Rake\n- [ ] 2. Sow\n";
+    let garden = Garden::with("Plans.md", plan);
+    garden.window.choose("Dig");
+    garden.window.press("Delete task");
+    garden.window.see_in("[role=dialog]", "The 2 tasks under it go too");
+    garden.holds("Plans.md", plan);
+    garden.window.press("Delete them all");
+    garden.holds("Plans.md", "- [ ] 2. Sow\n");
 }

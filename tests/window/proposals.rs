@@ -26,7 +26,7 @@ fn the_sample_goes_from_run_to_an_approved_commit_and_a_marked_plan() {
     window.click("//button[starts-with(., 'Review ')]");
     window.see_in("article", "Checks passed");
     window.see_in("article", "Review passed");
-    window.see_in("article", "@@");
+    window.see_in("article", "From line");
     let (title, added) = (window.text("article h2"), window.text("article ins"));
     window.press("Approve");
     window.see_in(project::FOOT, "1 of");
@@ -49,7 +49,7 @@ fn a_rejected_change_lands_nothing_and_its_task_can_be_retried() {
 
     window.press("Review 1 change");
     window.see_in("article", "Unchecked");
-    window.see_in("article", "Same provider");
+    window.see_in("article", "Same AI company as the builder");
     window.see_in("article ins", "<b>hello</b>");
     assert!(!window.text("article").contains("Checks passed"));
     window.press("Reject");
@@ -59,7 +59,7 @@ fn a_rejected_change_lands_nothing_and_its_task_can_be_retried() {
     assert_eq!(desktop.git(&project, &["log", "--format=%s"]), "Start");
     assert!(!project.join("greeting.txt").exists());
 
-    window.press("Show in run");
+    window.press("Open the task");
     window.press("Try again");
     window.see("Review 1 change");
 }
@@ -97,6 +97,8 @@ fn the_practice_builder_says_that_it_cannot_act_on_comments_and_does_not_repeat_
     window.see_count("[role=option] [aria-label='No longer on offer']", 1);
     window.click("//*[@role='option'][contains(., 'Link the pages')][contains(., 'Review this change')]");
     window.see_in("article", "a script cannot act on comments");
+    window.see_in("article", "Same as in the last version");
+    window.press("index.html");
     window.see_in("article ins", "See the menu");
     window.see_count("article ins", 2);
 }

@@ -142,8 +142,8 @@ fn approving_all_that_is_unflagged_leaves_other_projects_and_the_change_that_del
     window.see_in("nav", "Inbox 4");
     window.see_in("[role=listbox]", "other · Review this change");
 
-    window.press("Approve unflagged…");
-    window.see_in("[role=dialog]", "Approve the unflagged changes in greeter?");
+    window.press("Approve several…");
+    window.see_in("[role=dialog]", "Approve the changes in greeter that have no warnings?");
     window.see_in("[role=dialog]", "Lay the floor Raise the wall");
     access::passes_axe(&window);
     window.press("Approve 2 changes");
@@ -201,7 +201,7 @@ fn a_clash_among_changes_that_are_approved_together_says_which_landed() {
 
     window.click("//*[@role='option'][contains(., 'Raise the wall')][contains(., 'Review this change')]");
     window.see_in("article", "Look closely");
-    window.press("Approve unflagged…");
+    window.press("Approve several…");
     window.see_in("[role=dialog]", "1 needs a closer look.");
     window.press("Approve 1 change");
     window.see("Approved 1 change.");
@@ -308,7 +308,7 @@ fn a_saved_patch_applies_to_the_project() {
     let project = project::with_builder(&desktop, "echo hello > greeting.txt", &[]);
     let window = project::run(&desktop, &project);
     window.press("Review 1 change");
-    window.press("Save patch");
+    window.press("Save as a file");
     desktop.save_as(&desktop.path("kept.patch"));
     window.see("kept.patch");
     desktop.git(&project, &["apply", "../kept.patch"]);

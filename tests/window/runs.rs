@@ -122,7 +122,7 @@ fn a_stopped_run_goes_no_further_until_it_is_resumed() {
     window.see("You stopped this run");
     desktop.write("signals/go", "");
     window.see("it goes on when you resume it");
-    window.see_in("main [role=option]", "Stopped");
+    window.see_in("main [role=treeitem]", "Stopped");
     window.press("Resume");
     window.see("Review 1 change");
 

@@ -9,8 +9,7 @@ const BUILD_OR_SCORE: &str = r#"[ $NODGATE_ROLE != evaluator ] || {
     echo '{"scores": {"completeness": 5, "quality": 5, "regression": 5, "design": 5}, "feedback": []}'; exit; }
     echo hello > greeting.txt"#;
 
-const TO_THE_VISION: &str =
-    "[...document.querySelectorAll('h2')].find(heading => heading.innerText === 'Vision').scrollIntoView()";
+const TO_THE_VISION: &str = "[...document.querySelectorAll('h2')].find(heading => heading.innerText === 'Long-term goals').scrollIntoView()";
 
 #[test]
 fn a_finished_run_is_shipped_and_pushed_only_after_a_yes() {
@@ -32,18 +31,18 @@ fn a_finished_run_is_shipped_and_pushed_only_after_a_yes() {
     window.press("Approve");
     window.choose_item("Run finished");
     window.press("Show the report");
-    window.press("Ship…");
+    window.press("Send to your team…");
     window.press("Get it ready");
     project::agree(&window);
     window.see("agent/write-the-greeting is ready");
     window.press("Inbox");
     window.choose_item("passed its reviews, and needed no fix");
-    window.press("Push…");
+    window.press("Send it…");
     window.see_in("[aria-label=Commits]", "Write the greeting");
     window.press("The pull request's description");
     assert_eq!(git("--git-dir=../remote.git branch --list agent/*").trim(), "");
 
-    window.press("Push");
+    window.press("Send");
     window.see("https://forge.example/acme/greeter/pull/7");
     assert_eq!(git("--git-dir=../remote.git show agent/write-the-greeting:greeting.txt").trim(), "hello");
     assert!(fs::read_to_string(desktop.path("body")).unwrap().contains("Run r1: 1 of 1 done"));
@@ -57,12 +56,12 @@ fn settings_write_the_vision_and_the_skills_and_keep_an_edit() {
     let window = desktop.open_folder(&project);
     window.press("Settings");
     window.press("This project");
-    window.see("Write the vision");
+    window.see("Write the goals");
     window.script(TO_THE_VISION);
-    window.press("Write the vision");
+    window.press("Write the goals");
     window.fill("What is the project for, and for whom?", "Greets visitors");
-    window.press("Save the vision");
-    window.see("Edit the vision");
+    window.press("Save the goals");
+    window.see("Edit the goals");
     let read = |path| fs::read_to_string(project.join(path)).unwrap();
     assert!(read(".agents/vision.md").contains("## Project Goals\n\nGreets visitors\n"));
 

@@ -26,7 +26,7 @@ fn the_opening_questions_narrow_a_run_and_its_report_says_what_remains() {
     window.press("Use these");
     window.press("Run");
 
-    window.see_in("[aria-label=Order]", "Wave 2 2 Raise the wall");
+    window.see_in("[aria-label=Order]", "Stage 2 2 Raise the wall");
     window.see_in("[aria-label=Order]", "Plant the tree");
     window.tick("Only what is required");
     window.click("//label[starts-with(., 'Task 2: Raise the wall')]");
@@ -51,7 +51,7 @@ fn the_opening_questions_narrow_a_run_and_its_report_says_what_remains() {
     window.choose_item("Add task 2.fix?");
     window.see_in("article", "No such file");
     window.press("Add the task and run it");
-    window.see_in("h1", "Runs");
+    window.see_in("main header", "History");
     assert!(fs::read_to_string(project.join("Plans.md")).unwrap().contains("| 2.fix |"));
 }
 
@@ -63,11 +63,9 @@ fn a_note_and_the_answer_to_its_question_reach_the_builder() {
         *) echo '{"status": "question", "question": "Which language?"}'; exit ;; esac"#;
     let window = project::run(&desktop, &project::with_builder(&desktop, build, &[]));
     window.choose("Write the greeting");
-    window.press("Send a note");
     window.fill("Your note", "Keep it short");
     window.press("Send");
-    window.press("1 message");
-    window.press("Sprint contract");
+    window.press("How it is worked on");
     window.see_in("aside", "You to Task 1: Keep it short");
     window.see_in("aside", "It may be sent back 3 times.");
 

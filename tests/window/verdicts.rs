@@ -75,9 +75,9 @@ fn a_failure_that_the_branch_had_already_is_the_branchs_and_leads_to_the_waiver(
     let desktop = Desktop::start();
     let project = checked_by(&desktop, "echo 'FAILED test_old.py::test_total'; exit 1");
     let window = project::run(&desktop, &project);
-    window.see_in("main", "Red already on the branch");
+    window.see_in("main", "A check failed before any change");
     window.press("Trial");
-    window.see_in("main", "Check: Red already on the branch");
+    window.see_in("main", "Check: Failed before any change");
     access::passes_axe(&window);
 
     window.press("Inbox");
@@ -100,7 +100,7 @@ fn a_review_by_a_stand_in_from_the_builders_provider_reads_degraded() {
     desktop.write("nodgate/config.toml", &(config + failing));
     let window = project::run(&desktop, &project);
     window.press("Review 1 change");
-    window.see_in("article", "Degraded");
+    window.see_in("article", "Stand-in reviewer");
     assert!(!window.text("article").contains("Cross-model"));
     access::passes_axe(&window);
 }

@@ -66,7 +66,7 @@ pub const CASES: [Case; 8] = [
         sizes: [40, 1000],
         prepare: stalled_run,
         before: "await see('h2', 'Nothing needs you'); await see('footer', 'tasks done')",
-        open: "await press('nav button', 'Runs'); await see('[role=option]')",
+        open: "await press('nav button', 'Plan'); await see('main button', 'Timeline'); await press('main button', 'Diagram'); await see('[role=option]')",
         scroller: "[role=listbox]",
         edit: false,
     },

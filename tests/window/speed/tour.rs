@@ -10,9 +10,9 @@ use crate::project;
 pub const STOPS: [(&str, &str, &str); 14] = [
     ("Consent sheet", "await see('[role=treeitem]')", "await press('nav button', 'Inbox'); await see('article [role=treeitem]')"),
     ("A prompt on it", "await press('article button', ' prompts, ')", "await press('article button', 'Building it'); await see('code', 'The task')"),
-    ("List of runs", "await press('nav button', 'Runs')", "await press('[aria-label=\"All runs\"]'); await see('[aria-label=Runs] [role=option]')"),
+    ("List of runs", "await press('nav button', 'Plan')", "await press('[aria-label=History]'); await see('[aria-label=Runs] [role=option]')"),
     ("A finished run", "", "await press('[aria-label=Runs] [aria-posinset=\"2\"]'); await press('main button', 'Diagram'); await see('[role=option]', 'part 1 of')"),
-    ("A transcript", "", "await press('[role=option]', 'part 1 of'); await press('[aria-label=Rounds] [role=option]', 'Building');
+    ("A transcript", "", "await press('[role=option]', 'part 1 of'); await press('[aria-label=Conversation] button', 'Building');
          await see('[aria-label=Transcript] [data-index]')"),
     ("Timeline", "", "await press('main button', 'Timeline'); await see('[aria-label=Timeline] [role=option]')"),
     ("Receipts", "", "await press('main button', 'What was shared'); await see('main [role=option]', 'tester')"),
@@ -21,7 +21,7 @@ pub const STOPS: [(&str, &str, &str); 14] = [
     ("Usage", "", "await press('nav button', 'Usage'); await see('[aria-label=Calls] [role=option]')"),
     (
         "Task graph",
-        "await press('nav button', 'Task graph'); await see('h1', 'Task graph')",
+        "await press('nav button', 'Go to'); await press('[role=menuitem]', 'from an agent'); await see('[data-drop=task-graph]')",
         "const node = (_, at) => ({ node_id: `n${at}`, objective: `Study ${at}`, dependencies: at < 8 ? [] : [`n${at - 8}`],
            requirement_refs: ['R1'], verifier_plan: { template_checks: ['output_matches:seen'] } });
          const graph = { version: 1, root_goal: 'Study', nodes: Array.from({ length: 100 * size }, node), requirements: [{ id: 'R1', text: 'A study' }],

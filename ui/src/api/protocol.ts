@@ -801,7 +801,11 @@ lines: Array<DiffLine>, pages: Array<DiffPage>,
 /**
  * What is not shown as lines: "Binary file", "Made executable", "Long lines are cut".
  */
-notes: Array<string>, };
+notes: Array<string>,
+/**
+ * The file has unchanged lines that more context would show.
+ */
+has_more: boolean, };
 
 export type Finding = { severity: Severity,
 /**
@@ -1536,7 +1540,7 @@ export type PlanCreate = { project: ProjectId, name: string | null, };
  * One change to a plan. `line` is that of the task or phase in the text being changed; a `phase` is
  * a heading's line, and null stands for the end of the plan.
  */
-export type PlanEdit = { "type": "add_task", phase: number | null, title: string, } | { "type": "set_title", line: number, title: string, } | { "type": "set_done_when", line: number, done_when: string, } | { "type": "set_depends", line: number, on: Array<string>, } | { "type": "set_status", line: number, status: PlanStatus, } | { "type": "move_task", line: number, up: boolean, } | { "type": "move_to_phase", line: number, phase: number, } | { "type": "delete_task", line: number, } | { "type": "attach", line: number, path: string, } | { "type": "detach", line: number, path: string, } | { "type": "add_phase", title: string, } | { "type": "rename_phase", line: number, title: string, } | { "type": "move_phase", line: number, up: boolean, } | { "type": "delete_phase", line: number, };
+export type PlanEdit = { "type": "add_task", phase: number | null, title: string, } | { "type": "set_title", line: number, title: string, } | { "type": "set_done_when", line: number, done_when: string, } | { "type": "set_depends", line: number, on: Array<string>, } | { "type": "set_status", line: number, status: PlanStatus, } | { "type": "move_task", line: number, up: boolean, } | { "type": "move_to_phase", line: number, phase: number, } | { "type": "place_task", line: number, beside: number, above: boolean, } | { "type": "delete_task", line: number, } | { "type": "attach", line: number, path: string, } | { "type": "detach", line: number, path: string, } | { "type": "add_phase", title: string, } | { "type": "rename_phase", line: number, title: string, } | { "type": "move_phase", line: number, up: boolean, } | { "type": "delete_phase", line: number, };
 
 /**
  * A project's plan file as it is saved now.
@@ -1958,13 +1962,22 @@ usage: Usage | null, state: ProposalState, };
 export type ProposalCheckOut = { item: ItemId, };
 
 /**
+ * Moves those files to a folder in the project that git ignores, and names it.
+ */
+export type ProposalClearWay = { item: ItemId, };
+
+/**
  * One file of a proposal's patch, or with `since_viewed`, what changed in it since it was viewed.
  */
 export type ProposalDiff = { item: ItemId, path: string, since_viewed: boolean,
 /**
  * From 0. Null for every line.
  */
-page: number | null, };
+page: number | null,
+/**
+ * How many unchanged lines stand around each change. Default: 3.
+ */
+context: number | null, };
 
 export type ProposalDiscardEdits = { item: ItemId, };
 
@@ -1979,6 +1992,11 @@ export type ProposalEditLine = { item: ItemId, path: string, line: number, was: 
 export type ProposalEdits = { item: ItemId, };
 
 export type ProposalImage = { item: ItemId, path: string, };
+
+/**
+ * The person's files that git ignores, and that the proposal would overwrite.
+ */
+export type ProposalInTheWay = { item: ItemId, };
 
 /**
  * A proposal's patch as agents may see it, with placeholders for secrets.
@@ -2678,6 +2696,22 @@ export type TaskCancel = { run: RunId, task: TaskId, };
  */
 export type TaskContext = { run: RunId, task: TaskId, context_packs: Array<string>, };
 
+export type TaskConversation = {
+/**
+ * What the builder said of its latest work, whether or not that was offered. It is a claim.
+ */
+account: string | null,
+/**
+ * Oldest first.
+ */
+versions: Array<TaskVersion>,
+/**
+ * The Inbox item in which the task waits for the person, other than a proposal.
+ */
+question: ItemId | null, };
+
+export type TaskConversationRead = { run: RunId, task: TaskId, };
+
 /**
  * Counts a blocked or held task as done by the person, unverified.
  */
@@ -2715,6 +2749,27 @@ export type TaskState = "pending" | "planning" | "working" | "checking" | "revie
 export type TaskStop = { run: RunId, task: TaskId, };
 
 export type TaskTrail = { task: TaskId, requirement: string, state: TaskState, rounds: Array<Round>, };
+
+/**
+ * One time that a task's work was offered.
+ */
+export type TaskVersion = { item: ItemId,
+/**
+ * From 1.
+ */
+number: number, at: number, summary: string,
+/**
+ * What became of it.
+ */
+standing: Text,
+/**
+ * What the person said since the version before.
+ */
+asked: Array<Text>,
+/**
+ * The files that the version before changed, and this one does not.
+ */
+dropped: Array<string>, };
 
 export type TaskView = { id: TaskId, title: string, state: TaskState, pause: Pause | null,
 /**
@@ -2893,7 +2948,7 @@ by_worker: Array<UsageGroup>, by_project: Array<UsageGroup>, by_task: Array<Usag
 
 export type Verdict = "pass" | "fail" | "inconclusive";
 
-export type Viewed = "no" | "yes" | "changed";
+export type Viewed = "no" | "yes" | "changed" | "as_before";
 
 /**
  * The four parts of the project's vision, in Markdown.
@@ -2948,7 +3003,7 @@ provider: string, roles: Array<Role>, model: string | null,
 scripted: boolean, };
 
 /**
- * Stops a worker's installer or sign-in.
+ * Stops a worker's installer, sign-in or test.
  */
 export type WorkerAbandon = { worker: WorkerId, };
 
@@ -3166,6 +3221,7 @@ export interface Methods {
   "task/also": { params: TaskAlso; reply: RunView };
   "task/waive": { params: TaskWaive; reply: RunView };
   "task/note": { params: TaskNote; reply: RunView };
+  "task/conversation": { params: TaskConversationRead; reply: TaskConversation };
   "task/finish": { params: TaskFinish; reply: RunView };
   "job/transcript": { params: JobTranscript; reply: TranscriptPage };
   "workload/start": { params: BackgroundJobStart; reply: BackgroundJobView };
@@ -3202,6 +3258,8 @@ export interface Methods {
   "trial/suggest": { params: TrialSuggest; reply: null };
   "proposal/recheck": { params: ProposalRecheck; reply: null };
   "proposal/diff": { params: ProposalDiff; reply: FileDiff };
+  "proposal/in_the_way": { params: ProposalInTheWay; reply: Array<string> };
+  "proposal/clear_way": { params: ProposalClearWay; reply: string };
   "proposal/patch": { params: ProposalPatch; reply: string };
   "proposal/image": { params: ProposalImage; reply: ImagePair };
   "proposal/view": { params: ProposalView; reply: null };
@@ -3255,6 +3313,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "ask/list": ["runs"],
   "trail/read": ["runs","tasks"],
   "lessons/read": ["settings"],
+  "task/conversation": ["tasks","inbox"],
   "workload/read": ["background_jobs"],
   "workload/list": ["background_jobs"],
   "workload/events": ["background_jobs"],
@@ -3262,6 +3321,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "inbox/list": ["inbox"],
   "item/read": ["inbox"],
   "proposal/diff": [],
+  "proposal/in_the_way": ["git"],
   "proposal/image": [],
   "proposal/edits": ["edits"],
   "preview/read": ["previews"],
@@ -3302,6 +3362,7 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "lessons/save": ["settings"],
   "workload/stop": ["background_jobs"],
   "language/assign": ["settings"],
+  "proposal/clear_way": ["git"],
   "proposal/view": ["inbox"],
   "proposal/check_out": ["edits"],
   "proposal/take_edits": ["edits"],

@@ -72,6 +72,11 @@ export function openChange(item: ItemId, program: Program): Promise<void> {
   return ask("open_change", { item, program });
 }
 
+/** Opens the home page of the sample in this folder. */
+export function openSampleSite(folder: string): Promise<void> {
+  return ask("open_sample_site", { folder });
+}
+
 /** Where the person asked to be taken, from the tray, a notification or a second launch. */
 export type Summons =
   | { type: "inbox"; item: ItemId | null }

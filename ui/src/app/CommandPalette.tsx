@@ -9,6 +9,7 @@ import {
   FolderPlus,
   History,
   Languages,
+  Network,
   Search,
   Settings,
   ZoomIn,
@@ -28,7 +29,7 @@ import { go, type SettingsPart } from "../state/navigation";
 import { chooseFolder, switchTo, trySample } from "../state/opening";
 import { t, worded } from "../text/language";
 import styles from "./CommandPalette.module.css";
-import { useDestinations } from "./destinations";
+import { destinations } from "./destinations";
 import { zoomBack, zoomIn, zoomOut } from "./zoom";
 
 /** The Inbox itself is the place for more. */
@@ -41,7 +42,7 @@ const SETTINGS = worded(
     project: [
       t("Project commands"),
       t("What you have agreed to share"),
-      t("Vision"),
+      t("Long-term goals"),
       t("Lessons"),
       t("Skills for your own agents"),
     ],
@@ -56,7 +57,6 @@ interface Props {
 
 export function CommandPalette({ project, onDiscarded, onClose }: Props) {
   const { contains } = useFilter({ sensitivity: "base" });
-  const destinations = useDestinations(project.id);
   const others = useProjects().filter(({ id }) => id !== project.id);
   const items = useInfiniteQuery(inboxPages).data?.pages[0]?.items ?? [];
   const decisions = items.filter(isOpenDecision).slice(0, DECISIONS_OFFERED);
@@ -78,7 +78,7 @@ export function CommandPalette({ project, onDiscarded, onClose }: Props) {
           onAction={onClose}
           renderEmptyState={() => <p className={styles.none}>{t("Nothing has that name.")}</p>}
         >
-          {destinations.map(({ label, icon, key, place }) => (
+          {destinations().map(({ label, icon, key, place }) => (
             <MenuItem key={label} icon={icon} label={label} aside={MOD + key} onAction={() => go(place)} />
           ))}
           {decisions.map((item) => (
@@ -90,6 +90,18 @@ export function CommandPalette({ project, onDiscarded, onClose }: Props) {
               onAction={() => go({ screen: "inbox", item: item.id })}
             />
           ))}
+          <MenuItem
+            icon={History}
+            label={t("History")}
+            aside={t("Plan")}
+            onAction={() => go({ screen: "runs" })}
+          />
+          <MenuItem
+            icon={Network}
+            label={t("Open a plan from an agent…")}
+            aside={t("Task graph")}
+            onAction={() => go({ screen: "graph" })}
+          />
           {others.map((other) => (
             <MenuItem
               key={other.id}

@@ -15,18 +15,16 @@ import { CommandPalette } from "./CommandPalette";
 import { Crash } from "./Crash";
 import { DiscardedTyping } from "./DiscardedTyping";
 import styles from "./Frame.module.css";
+import { useKeptFocus } from "./focus";
 import { Sidebar } from "./Sidebar";
 import { StatusBar } from "./StatusBar";
 
 // Launching needs only the Inbox.
 const AskScreen = deferred(async () => (await import("../screens/ask/AskScreen")).AskScreen);
-const GraphScreen = deferred(async () => (await import("../screens/graph/GraphScreen")).GraphScreen);
 const BackgroundJobsScreen = deferred(
   async () => (await import("../screens/background-jobs/BackgroundJobsScreen")).BackgroundJobsScreen,
 );
 const PlanScreen = deferred(async () => (await import("../screens/plan/PlanScreen")).PlanScreen);
-const RunList = deferred(async () => (await import("../screens/runs/RunList")).RunList);
-const RunScreen = deferred(async () => (await import("../screens/runs/RunScreen")).RunScreen);
 const SettingsScreen = deferred(
   async () => (await import("../screens/settings/SettingsScreen")).SettingsScreen,
 );
@@ -42,6 +40,7 @@ export function Frame({ project }: { project: Project }) {
 
   // What had the keyboard often goes with its screen. Tab then goes on from here, and not from the sidebar.
   const main = useRef<HTMLElement>(null);
+  useKeptFocus(main);
   useEffect(() => {
     if (document.activeElement === document.body) main.current?.focus();
   }, [place]);
@@ -77,15 +76,9 @@ function CurrentScreen({ project, place }: { project: Project; place: Place }) {
     case "ask":
       return <AskScreen project={project} conversation={place.conversation} />;
     case "plan":
-      return <PlanScreen project={project} />;
     case "graph":
-      return <GraphScreen project={project} />;
     case "runs":
-      return place.run ? (
-        <RunScreen key={place.run} run={place.run} task={place.task} report={place.report} />
-      ) : (
-        <RunList project={project} />
-      );
+      return <PlanScreen project={project} place={place} />;
     case "background-jobs":
       return <BackgroundJobsScreen project={project} current={place.id} />;
     case "usage":

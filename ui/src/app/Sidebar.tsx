@@ -19,11 +19,11 @@ import { MOD, useKey } from "../components/keys";
 import { MenuItem, PopupMenu } from "../components/Overlay";
 import { askToClone } from "../screens/first-run/CloneDialog";
 import { askForNewProject } from "../screens/first-run/NewProject";
-import { go, useNavigation } from "../state/navigation";
+import { go, screenOf, useNavigation } from "../state/navigation";
 import { chooseFolder, switchTo, trySample } from "../state/opening";
 import { number } from "../text/format";
 import { plural, t } from "../text/language";
-import { type Destination, useDestinations } from "./destinations";
+import { type Destination, destinations } from "./destinations";
 import styles from "./Sidebar.module.css";
 
 export function Sidebar({ project, onCommands }: { project: Project; onCommands: () => void }) {
@@ -33,7 +33,7 @@ export function Sidebar({ project, onCommands }: { project: Project; onCommands:
   return (
     <nav className={styles.sidebar} aria-label={t("Screens")}>
       <ProjectSwitcher project={project} />
-      {useDestinations(project.id).map((destination) => (
+      {destinations().map((destination) => (
         <Link key={destination.label} destination={destination}>
           {destination.place.screen === "inbox" && decisions > 0 && (
             <span
@@ -44,7 +44,7 @@ export function Sidebar({ project, onCommands }: { project: Project; onCommands:
               {number(decisions)}
             </span>
           )}
-          {destination.place.screen === "runs" && running && (
+          {destination.place.screen === "plan" && running && (
             <CircleDot
               className={styles.aside}
               data-tone="active"
@@ -73,7 +73,7 @@ export function Sidebar({ project, onCommands }: { project: Project; onCommands:
 
 function Link({ destination, children }: { destination: Destination; children: ReactNode }) {
   const { label, icon: Icon, key, place } = destination;
-  const here = useNavigation((navigation) => navigation.place.screen === place.screen);
+  const here = useNavigation((navigation) => screenOf(navigation.place) === place.screen);
   useKey(`$mod+${key}`, () => go(place));
   return (
     <Button className={styles.link} aria-current={here ? "page" : undefined} onPress={() => go(place)}>

@@ -22,7 +22,7 @@ export function FindingLine({ finding, children }: { finding: Finding; children:
       <Tag tone={tone}>{label}</Tag>
       {finding.confirmed && (
         <Tag tone="active" title={t("Two reviews found it.")}>
-          {t("High confidence")}
+          {t("Found twice")}
         </Tag>
       )}
       <p className="prose">

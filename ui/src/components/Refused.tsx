@@ -6,7 +6,8 @@ import { CircleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ErrorCode, Refusal } from "../api/protocol";
 import { MENDS } from "../state/chores";
-import { go, type Place } from "../state/navigation";
+import { go } from "../state/navigation";
+import { chooseFolder } from "../state/opening";
 import { t, worded } from "../text/language";
 import { Button } from "./Button";
 import { Callout } from "./Callout";
@@ -18,14 +19,18 @@ interface Reading {
   title: string;
   /** Said only where the code itself guarantees it. */
   safe?: string;
-  mend?: { label: string; place: Place };
+  mend?: { label: string; act: () => void };
 }
 
 const untouched = () => t("Nothing of yours was changed.");
 
 const READINGS = worded(
   (): Partial<Record<ErrorCode, Reading>> => ({
-    not_a_repository: { title: t("This folder is not a git repository"), safe: untouched() },
+    not_a_repository: {
+      title: t("The project's folder cannot be found or used"),
+      safe: t("If it was moved or renamed, choose it in its new place, and its work goes on."),
+      mend: { label: t("Find the folder…"), act: chooseFolder },
+    },
     repository_not_ready: { title: t("This repository is not ready"), safe: untouched() },
     no_branch: { title: t("The project is not on the right branch"), safe: untouched() },
     no_commits: { title: t("Nothing has been saved in this project yet"), safe: untouched() },
@@ -40,13 +45,13 @@ const READINGS = worded(
     config_invalid: { title: t("A settings file has a mistake"), safe: untouched() },
     no_agent: {
       title: t("No agent is ready"),
-      mend: { label: t("Set up agents"), place: { screen: "settings", part: "agents" } },
+      mend: { label: t("Set up agents"), act: () => go({ screen: "settings", part: "agents" }) },
     },
     keyring_unavailable: { title: t("Your keyring is not available") },
     policy_refused: { title: t("This is not allowed"), safe: t("Nothing was shared.") },
     run_active: {
       title: t("A run is under way"),
-      mend: { label: t("Show runs"), place: { screen: "runs" } },
+      mend: { label: t("Show runs"), act: () => go({ screen: "runs" }) },
     },
     not_found: { title: t("This is no longer here") },
     stale: { title: t("This was already settled") },
@@ -78,7 +83,7 @@ function explain({ error, onRetry, action }: Props) {
   const button = chore ? (
     <Mend chore={chore} onMended={onRetry} />
   ) : mend ? (
-    <Button onPress={() => go(mend.place)}>{mend.label}</Button>
+    <Button onPress={() => mend.act()}>{mend.label}</Button>
   ) : (
     onRetry && <Button onPress={() => onRetry()}>{t("Try again")}</Button>
   );

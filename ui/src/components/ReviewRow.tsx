@@ -19,6 +19,12 @@ const VERDICTS: Record<Verdict, Omit<Look, "label"> & { title: (review: string) 
   },
 };
 
+/** In plain words. The term of the trade is the row's tooltip. */
+function nameOf({ lens, same_provider, name = "" }: Review): string {
+  if (lens === "adversarial") return t("Search for faults");
+  return lens === "cross_model" && !same_provider ? t("Review by another company's AI") : name;
+}
+
 export type Linker = (text: string, path: string | null, line?: number) => ReactNode;
 
 export function ReviewRow({ review, fixes, link }: { review: Review; fixes: number; link: Linker }) {
@@ -32,24 +38,29 @@ export function ReviewRow({ review, fixes, link }: { review: Review; fixes: numb
             })
           : review.reviewer}
       </span>
-      {review.advisory && <Tag title={t("Its objections do not send work back.")}>{t("Advisory")}</Tag>}
+      {review.advisory && <Tag title={t("Its objections do not send work back.")}>{t("Advice only")}</Tag>}
       {review.degraded && (
         <Tag
           tone="warn"
           title={t("The reviewer from another provider failed, so the builder's own stood in.")}
         >
-          {t("Degraded")}
+          {t("Stand-in reviewer")}
         </Tag>
       )}
       {review.same_provider && (
         <Tag tone="warn" title={t("It started afresh, but comes from the same provider as the builder.")}>
-          {t("Same provider")}
+          {t("Same AI company as the builder")}
         </Tag>
       )}
     </>
   );
   return (
-    <Row icon={icon} tone={tone} title={title(review.name ?? "")} detail={detail}>
+    <Row
+      icon={icon}
+      tone={tone}
+      title={<span title={review.name}>{title(nameOf(review))}</span>}
+      detail={detail}
+    >
       {review.summary && <Message text={review.summary} />}
       {review.findings.map((finding) => (
         <FindingLine key={`${finding.location} ${finding.issue}`} finding={finding}>

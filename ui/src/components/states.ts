@@ -99,7 +99,7 @@ const ASKS = worded(
   (): Record<string, Look> => ({
     "task.question": { icon: MessageCircleQuestion, tone: "warn", label: t("Question") },
     "task.decision": { icon: MessageCircleQuestion, tone: "warn", label: t("Question") },
-    "contract.proposed": { icon: FileCheck, tone: "warn", label: t("Contract") },
+    "contract.proposed": { icon: FileCheck, tone: "warn", label: t("Agreement") },
     "review.findings": { icon: MessageCircleQuestion, tone: "warn", label: t("Findings") },
     "plan.drafted": { icon: ListPlus, tone: "warn", label: t("Drafted tasks") },
     "commands.proposed": { icon: SquareTerminal, tone: "warn", label: t("Proposed commands") },

@@ -5,16 +5,21 @@ import type { BackgroundJobId, ItemId, ProjectId, RunId, RunSummary, TaskId } fr
 
 export type SettingsPart = "general" | "agents" | "project";
 
+/** What the Plan screen can show: the open plan, a run, the list of runs, or a task graph that has not run yet. */
+export type PlanPlace =
+  { screen: "plan" } | { screen: "runs"; run?: RunId; task?: TaskId; report?: boolean } | { screen: "graph" };
+
 export type Place =
   | { screen: "inbox"; item?: ItemId; afterDecision?: true }
   | { screen: "ask"; conversation?: RunId | null }
-  | { screen: "plan" }
-  | { screen: "runs"; run?: RunId; task?: TaskId; report?: boolean }
-  | { screen: "graph" }
+  | PlanPlace
   | { screen: "background-jobs"; id?: BackgroundJobId }
   | { screen: "usage" }
   | { screen: "settings"; part?: SettingsPart }
   | { screen: "set-up" };
+
+/** The sidebar's entry that a place belongs to. */
+export const screenOf = ({ screen }: Place) => (screen === "runs" || screen === "graph" ? "plan" : screen);
 
 interface Navigation {
   place: Place;

@@ -65,3 +65,7 @@ export function costOf(usage: Usage): string {
     cost: dollars(usage.dollars),
   });
 }
+
+/** What a task is called in a heading. The task that combines a task graph's steps has the id "all". */
+export const taskName = (task: TaskId) =>
+  task === "all" ? t("The combined result") : t("Task {task}", { task: taskNumber(task) });

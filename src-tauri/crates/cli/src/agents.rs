@@ -68,7 +68,7 @@ pub fn doctor(session: &Session, trial: bool) -> Result<Reply> {
                 Some(if status.can_sign_in { "agent sign-in" } else { "key set" }),
             ),
             Readiness::Unusable { hint } => (t!("unusable"), hint.clone(), None),
-            Readiness::NoKey { hint } => (t!("no key"), hint.clone(), None),
+            Readiness::NoKey { hint } => (t!("no key"), hint.clone(), Some("key set")),
             Readiness::Missing { hint } => {
                 (t!("missing"), hint.clone(), status.installer.as_ref().map(|_| "agent install"))
             }

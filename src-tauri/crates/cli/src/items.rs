@@ -65,6 +65,7 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
                     item: detail.item.id.clone(),
                     path: file.path.clone(),
                     since_viewed: false,
+                    context: None,
                     page: None,
                 })?;
                 text += &format!("\n{}\n{}", file.path, describe_diff(&diff));
@@ -92,7 +93,7 @@ pub fn prompts(session: &Session, item: ItemId, task: TaskId) -> Result<Reply> {
         )
     };
     let later =
-        t!("A later round adds what came back: failed checks, reviews, the agreed contract and messages.");
+        t!("A later round adds what came back: failed checks, reviews, what was agreed and messages.");
     let text = prompts.iter().map(describe).collect::<String>() + "\n" + later;
     Ok(Reply::new(serde_json::json!({"prompts": prompts}), text.trim_start()))
 }

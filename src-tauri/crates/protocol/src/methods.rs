@@ -185,7 +185,7 @@ methods! {
     "worker/install" WorkerInstall { pub worker: WorkerId } -> () => changes [Workers];
     /// Starts the vendor's sign-in, which opens a browser, and returns when it has ended.
     "worker/sign_in" WorkerSignIn { pub worker: WorkerId } -> () => changes [Workers];
-    /// Stops a worker's installer or sign-in.
+    /// Stops a worker's installer, sign-in or test.
     "worker/abandon" WorkerAbandon { pub worker: WorkerId } -> ();
     /// Asks the login shell for its PATH again, and looks for git, the sandbox and a project's tools.
     "prerequisite/list" PrerequisiteList { pub project: Option<ProjectId> } -> Vec<Prerequisite>;
@@ -430,6 +430,7 @@ methods! {
     /// The task's `note_arrival` says when its builder reads it. `interrupt` ends a running turn first, and
     /// keeps its work and its conversation.
     "task/note" TaskNote { pub run: RunId, pub task: TaskId, pub text: String, #[serde(default)] pub interrupt: bool } -> RunView;
+    "task/conversation" TaskConversationRead { pub run: RunId, pub task: TaskId } -> TaskConversation => reads [Tasks, Inbox];
     /// Counts a blocked or held task as done by the person, unverified.
     "task/finish" TaskFinish { pub run: RunId, pub task: TaskId } -> RunView;
 
@@ -548,7 +549,13 @@ methods! {
         pub since_viewed: bool,
         /// From 0. Null for every line.
         pub page: Option<u32>,
+        /// How many unchanged lines stand around each change. Default: 3.
+        pub context: Option<u32>,
     } -> FileDiff => reads [];
+    /// The person's files that git ignores, and that the proposal would overwrite.
+    "proposal/in_the_way" ProposalInTheWay { pub item: ItemId } -> Vec<String> => reads [Git];
+    /// Moves those files to a folder in the project that git ignores, and names it.
+    "proposal/clear_way" ProposalClearWay { pub item: ItemId } -> String => changes [Git];
     /// A proposal's patch as agents may see it, with placeholders for secrets.
     "proposal/patch" ProposalPatch { pub item: ItemId } -> String => tool "read_patch";
     "proposal/image" ProposalImage { pub item: ItemId, pub path: String } -> ImagePair => reads [];

@@ -177,6 +177,8 @@ nouns! {
         /// By one place, into the next phase where its own ends.
         MoveTask { line: u32, up: bool },
         MoveToPhase { line: u32, phase: u32 },
+        /// To just above or below the task on the line `beside`.
+        PlaceTask { line: u32, beside: u32, above: bool },
         /// Other tasks stop depending on it.
         DeleteTask { line: u32 },
         /// Links a file that is already in the attachments folder.

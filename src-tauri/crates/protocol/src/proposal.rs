@@ -239,8 +239,10 @@ nouns! {
         #[default]
         No,
         Yes,
-        /// The person viewed an earlier version.
+        /// The person viewed an earlier version, or sent one back.
         Changed,
+        /// Not viewed, and as it was in the version that the person sent back.
+        AsBefore,
     }
 
     /// `data:` addresses.
@@ -280,6 +282,8 @@ nouns! {
         pub pages: Vec<DiffPage>,
         /// What is not shown as lines: "Binary file", "Made executable", "Long lines are cut".
         pub notes: Vec<String>,
+        /// The file has unchanged lines that more context would show.
+        pub has_more: bool,
     }
 
     pub struct DiffLine {

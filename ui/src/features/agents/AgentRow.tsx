@@ -60,6 +60,10 @@ export function AgentRow({ status, isFirst }: { status: WorkerStatus; isFirst: b
   const error = lastError(test, install, signIn, prefer, remove, locate);
   const busy = install.isPending || signIn.isPending;
   const failure = test.data?.failure;
+  const cancel = () => {
+    test.reset();
+    abandon.mutate(it);
+  };
 
   const buttons = {
     ready: (
@@ -101,7 +105,7 @@ export function AgentRow({ status, isFirst }: { status: WorkerStatus; isFirst: b
           </Button>
         )}
         {buttons[readiness.state]}
-        {busy && <Button onPress={() => abandon.mutate(it)}>{t("Cancel")}</Button>}
+        {(busy || test.isPending) && <Button onPress={cancel}>{t("Cancel")}</Button>}
         <MenuTrigger>
           <Button variant="quiet" icon={Ellipsis} aria-label={t("More for {name}", { name: worker.name })} />
           <PopupMenu>

@@ -61,13 +61,13 @@ export function NewBackgroundJob({ project, from, onClose }: Props) {
   const mistyped = TIMES.some((time) => refusal(texts[time], time));
 
   const observers: Record<string, [string, string]> = {
-    none: [t("No observer"), t("Nothing is shared. You are still told when it ends or stalls.")],
+    none: [t("Nobody watches"), t("Nothing is shared. You are still told when it ends or stalls.")],
   };
   const workers = useQuery(read("worker/list", { project: project.id }));
   for (const { worker, readiness } of workers.data ?? []) {
     if (readiness.state === "ready" && !worker.scripted) {
       observers[worker.id] = [
-        t("{name} observes", { name: worker.name }),
+        t("{name} watches it", { name: worker.name }),
         t("It reads new log lines and takes notes. You are asked first."),
       ];
     }
@@ -133,20 +133,30 @@ export function NewBackgroundJob({ project, from, onClose }: Props) {
         {...field("goal")}
       />
       {Object.keys(observers).length > 1 && (
-        <Choice label={t("Observer")} choices={observers} {...field("backend")} />
+        <Choice label={t("Who watches it")} choices={observers} {...field("backend")} />
       )}
       <Details label={t("Folder, logs and limits")}>
         <FieldStack>
           <TextField code label={t("Folder")} placeholder={t("The project's folder")} {...field("folder")} />
           <NoteField label={t("Log files that it writes, one on each line")} {...field("logs")} />
           <div className={styles.pair}>
-            <TextField code label={t("Success file")} placeholder={t("None")} {...field("success")} />
-            <TextField code label={t("Failure file")} placeholder={t("None")} {...field("failure")} />
+            <TextField
+              code
+              label={t("File that means it worked")}
+              placeholder={t("None")}
+              {...field("success")}
+            />
+            <TextField
+              code
+              label={t("File that means it failed")}
+              placeholder={t("None")}
+              {...field("failure")}
+            />
             <TextField label={t("Time limit, in minutes")} placeholder={t("None")} {...timeField("limit")} />
-            <TextField label={t("Interval, in seconds")} placeholder="60" {...timeField("interval")} />
+            <TextField label={t("Seconds between looks")} placeholder="60" {...timeField("interval")} />
             <TextField
               label={t("Stalled after, in minutes")}
-              placeholder={t("Ten intervals")}
+              placeholder={t("Ten looks")}
               {...timeField("stall")}
             />
           </div>

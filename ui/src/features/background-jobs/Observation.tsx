@@ -10,9 +10,9 @@ export function Observation({ backgroundJob }: { backgroundJob: BackgroundJobVie
   const { consent, note, observer, observing, state } = backgroundJob;
   if (consent) {
     const action = <Button onPress={() => goToBackgroundJob(backgroundJob)}>{t("See the request")}</Button>;
-    return <Callout tone="warn" title={t("The observer waits for your consent")} action={action} />;
+    return <Callout tone="warn" title={t("The watching agent waits for your consent")} action={action} />;
   }
-  const name = observer ?? t("The observer");
+  const name = observer ?? t("The watching agent");
   if (observing && (state !== "running" || !note)) {
     return <Callout tone="active" title={t("{name} is reading the log…", { name })} />;
   }

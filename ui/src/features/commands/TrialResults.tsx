@@ -27,7 +27,7 @@ export function TrialResults({ trial }: { trial: Trial }) {
   const lookOf = (step: string, result: CheckResult): Partial<Look> => {
     const titled = (outcome: string) => t("{step}: {outcome}", { step, outcome });
     if (red && failed(result))
-      return { icon: GitBranch, tone: "warn", label: titled(t("Red already on the branch")) };
+      return { icon: GitBranch, tone: "warn", label: titled(t("Failed before any change")) };
     if (result.remark) return { label: titled(CHECK_OUTCOMES()[result.remark].label) };
     return { label: titled(result.passed ? t("Passed") : t("Failed")) };
   };

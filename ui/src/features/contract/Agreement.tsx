@@ -41,10 +41,10 @@ function Lines({ title, lines }: { title: string; lines: string[] }) {
 
 export function ChallengeRow({ challenge: { summary, findings, answered } }: { challenge: Challenge }) {
   const detail = answered && (
-    <span className="muted">{t("The planner has rewritten the contract since.")}</span>
+    <span className="muted">{t("The planner has rewritten the agreement since.")}</span>
   );
   return (
-    <Row icon={Swords} title={t("Adversarial read")} detail={detail}>
+    <Row icon={Swords} title={t("A critical read")} detail={detail}>
       <p className="prose">{summary || (findings.length === 0 && t("It found no gap."))}</p>
       {findings.map((finding) => (
         <FindingLine key={finding.issue} finding={finding}>

@@ -25,7 +25,7 @@ export function ShipButton(props: Props) {
   return (
     <>
       <Button icon={Ship} onPress={() => setOpen(true)}>
-        {t("Ship…")}
+        {t("Send to your team…")}
       </Button>
       {open && <Form {...props} onClose={() => setOpen(false)} />}
     </>
@@ -50,8 +50,12 @@ function Form({ project, run, onClose }: Props & { onClose: () => void }) {
       options: DEFAULT_OPTIONS,
       environment: {},
     });
-  const present = branch ? t("Ship {branch}", { branch }) : t("Ship this branch");
-  const label = run ? t("Ship what this run landed") : wish.trim() ? t("Ship something new") : present;
+  const present = branch ? t("Send {branch} to your team", { branch }) : t("Send this branch to your team");
+  const label = run
+    ? t("Send this run's changes to your team")
+    : wish.trim()
+      ? t("Build something and send it to your team")
+      : present;
   return (
     <Repository value={{ project }}>
       <FormDialog
@@ -65,11 +69,11 @@ function Form({ project, run, onClose }: Props & { onClose: () => void }) {
         {start.error && <RefusedInline error={start.error} />}
         <p className="muted">
           {t(
-            "It goes on a branch of its own, on top of the latest trunk, and is checked, reviewed and fixed there. Your files stay as they are. Nothing is pushed until you say so.",
+            "It is put on top of your team's latest work, in a branch of its own, and is checked, reviewed and fixed there. Your files stay as they are. Nothing is sent until you say so.",
           )}
         </p>
         {!run && (
-          <NoteField label={t("Or describe something to build and ship instead")} {...draft.field("wish")} />
+          <NoteField label={t("Or describe something to build and send instead")} {...draft.field("wish")} />
         )}
       </FormDialog>
     </Repository>

@@ -29,19 +29,19 @@ export function Shipping({ project, run }: { project: ProjectId; run: RunId }) {
     case "preparing":
       return (
         <Callout tone="plain" title={t("Getting {branch} ready for {trunk}", { branch, trunk })}>
-          {t("When it has passed, you are asked whether to push it.")}
+          {t("When it has passed, you are asked whether to send it.")}
         </Callout>
       );
     case "not_ready":
       return (
-        <Callout tone="warn" title={t("{branch} cannot be pushed", { branch })}>
+        <Callout tone="warn" title={t("{branch} cannot be sent", { branch })}>
           {state.why}
         </Callout>
       );
     case "ready": {
       const action = remote && (
         <Button variant="primary" onPress={() => setAsked(shipment)}>
-          {t("Push…")}
+          {t("Send it…")}
         </Button>
       );
       return (
@@ -56,7 +56,9 @@ export function Shipping({ project, run }: { project: ProjectId; run: RunId }) {
             "It has {count} commits for {trunk}.",
             { trunk },
           )}{" "}
-          {remote ? t("Nothing is pushed yet.") : t("This project names no other place to push it to.")}
+          {remote
+            ? t("Nothing is sent yet.")
+            : t("This project is only on this computer, so there is nowhere to send it.")}
           {asked && <Push shipment={asked} onOpen={open.mutate} onClose={() => setAsked(undefined)} />}
         </Callout>
       );
@@ -69,7 +71,7 @@ export function Shipping({ project, run }: { project: ProjectId; run: RunId }) {
         </Button>
       );
       return (
-        <Callout tone="good" title={t("{branch} is pushed", { branch })} action={action}>
+        <Callout tone="good" title={t("{branch} is sent", { branch })} action={action}>
           {request.type === "opened" && request.address}
           {request.type === "no_forge" && t("It went to a folder, which takes no pull requests.")}
           {request.type === "to_open" && (
@@ -111,8 +113,8 @@ function Push({ shipment, onOpen, onClose }: PushProps) {
   });
   return (
     <FormDialog
-      label={t("Push it and open a pull request?")}
-      submit={warnings.length > 0 ? t("Push anyway") : t("Push")}
+      label={t("Send it, and ask your team to take it in?")}
+      submit={warnings.length > 0 ? t("Send anyway") : t("Send")}
       isPending={push.isPending}
       isDisabled={isHeldBack(secrets, released)}
       onSubmit={() => push.mutate({ run, tip, released })}

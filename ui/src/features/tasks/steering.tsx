@@ -5,9 +5,9 @@ import { ChevronDown, Pause, Play, RotateCcw } from "lucide-react";
 import { useState } from "react";
 import { MenuTrigger } from "react-aria-components";
 import { call, isShown, useCall } from "../../api/cache";
-import type { NoteArrival, RunSummary, RunView, TaskAction, TaskView, WorkerId } from "../../api/protocol";
+import type { RunSummary, RunView, TaskAction, TaskView, WorkerId } from "../../api/protocol";
 import { Button } from "../../components/Button";
-import { Checkbox, NoteField, TextField } from "../../components/Fields";
+import { TextField } from "../../components/Fields";
 import { Confirm, FormDialog, PopupMenu } from "../../components/Overlay";
 import { RefusedInline } from "../../components/Refused";
 import { useDraft } from "../../state/drafts";
@@ -21,7 +21,7 @@ type Order =
 
 /** `onMoved` is called when the task has been set going again. */
 export function useSteering(run: RunSummary | undefined, task: TaskView | undefined, onMoved?: () => void) {
-  const [asking, setAsking] = useState<"cancel" | "waive" | "note" | "finish">();
+  const [asking, setAsking] = useState<"cancel" | "waive" | "finish">();
   const target = { run: run?.id ?? "", task: task?.id ?? "" };
   const steer = useMutation({
     mutationFn: (order: Order) =>
@@ -53,10 +53,6 @@ export function useSteering(run: RunSummary | undefined, task: TaskView | undefi
         <Button icon={RotateCcw} isPending={busy("retry")} onPress={() => retry()}>
           {t("Try again")}
         </Button>
-      )}
-      {can("note") && <Button onPress={() => setAsking("note")}>{t("Send a note")}</Button>}
-      {asking === "note" && (
-        <Note target={target} arrival={task?.note_arrival ?? "next_turn"} onClose={close} />
       )}
       {can("cancel") && (
         <Button isPending={busy("cancel")} onPress={() => setAsking("cancel")}>
@@ -127,42 +123,6 @@ export function useSteering(run: RunSummary | undefined, task: TaskView | undefi
 interface AskingProps {
   target: { run: string; task: string };
   onClose: () => void;
-}
-
-function Note({ target, arrival, onClose }: AskingProps & { arrival: NoteArrival }) {
-  const draft = useDraft(`note ${target.run} ${target.task}`, { text: "" });
-  const { text } = draft.value;
-  const [wantsToInterrupt, setWantsToInterrupt] = useState(false);
-  const isAtWork = arrival !== "next_turn";
-  const interrupt = isAtWork && wantsToInterrupt;
-  const when = {
-    next_step: t("It is at work, and reads the note as soon as its present step ends."),
-    after_turn: t("This agent cannot be reached while it works. It reads the note when its turn ends."),
-    next_turn: t("It reads the note at its next turn, and takes one more turn for it if need be."),
-  };
-  const note = useCall("task/note", () => [draft.clear(), onClose()]);
-  return (
-    <FormDialog
-      label={t("Send the builder a note")}
-      submit={t("Send")}
-      isDisabled={!text.trim()}
-      draft={draft}
-      isPending={note.isPending}
-      onSubmit={() => note.mutate({ ...target, text, interrupt })}
-      onClose={onClose}
-    >
-      <p className="muted">
-        {interrupt ? t("It stops now, and goes on from its work so far with your note.") : when[arrival]}
-      </p>
-      <NoteField autoFocus label={t("Your note")} {...draft.field("text")} />
-      {isAtWork && (
-        <Checkbox isSelected={wantsToInterrupt} onChange={setWantsToInterrupt}>
-          {t("Interrupt it now")}
-        </Checkbox>
-      )}
-      {note.error && <RefusedInline error={note.error} />}
-    </FormDialog>
-  );
 }
 
 function Waive({ target, usual, onClose }: AskingProps & { usual: string }) {

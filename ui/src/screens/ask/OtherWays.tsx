@@ -19,20 +19,20 @@ const WAYS = worded(
       run: [
         t("Plan it and build it"),
         t(
-          "You first accept a contract: what will be built, and when it is done. A larger wish becomes tasks for the plan.",
+          "You first agree on what will be built, and when it is done. A larger wish becomes tasks for the plan.",
         ),
       ],
-      plan: [t("Only plan it"), t("Ends with a contract that you can have built later.")],
+      plan: [t("Only plan it"), t("Ends with an agreement that you can have built later.")],
       build: [
-        t("Build the latest contract"),
-        t("Builds and checks the one that you last accepted. You evaluate it afterwards."),
+        t("Build what was last agreed"),
+        t("Builds and checks the one that you last accepted. You have it reviewed afterwards."),
       ],
       evaluate: [
-        t("Evaluate my latest changes"),
+        t("Review my latest changes"),
         t("Three reviews of your edits or last commit. Fixes wait for your approval."),
       ],
       auto: [
-        t("Work towards the vision"),
+        t("Work towards the long-term goals"),
         t("An agent picks one task after another, within the project's limits."),
       ],
     }) satisfies Record<string, [string, string]>,

@@ -56,10 +56,7 @@ function Shown({ backgroundJob, onChange }: { backgroundJob: BackgroundJobView; 
           <Callout tone="bad" title={backgroundJob.reason} />
         )}
         {backgroundJob.left_running && (
-          <Callout
-            tone="warn"
-            title={t("It wrote its success file, and some of its processes are still running.")}
-          />
+          <Callout tone="warn" title={t("It said that it worked, and parts of it are still running.")} />
         )}
         <Observation backgroundJob={backgroundJob} />
       </Notices>
@@ -114,12 +111,12 @@ function Facts({ backgroundJob, onChange }: { backgroundJob: BackgroundJobView; 
     [t("Took")]: ended_at !== null && duration(ended_at - started_at),
     [t("Result")]: reason,
     [t("Logs")]: code(spec.logs.join("\n")),
-    [t("Success file")]: code(spec.success_file),
-    [t("Failure file")]: code(spec.failure_file),
+    [t("File that means it worked")]: code(spec.success_file),
+    [t("File that means it failed")]: code(spec.failure_file),
     [t("Time limit")]: time(spec.limit_seconds) ?? t("None"),
     [t("Looked at every")]: time(spec.interval_seconds),
     [t("Stalled after")]: time(spec.stall_seconds),
-    [t("Observer")]: observer ?? t("None"),
+    [t("Who watches it")]: observer ?? t("None"),
   };
   return (
     <Page>

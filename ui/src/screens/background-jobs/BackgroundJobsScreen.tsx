@@ -6,6 +6,7 @@ import { useEffect, useState } from "react";
 import { read } from "../../api/cache";
 import type { BackgroundJobId, BackgroundJobSpec, BackgroundJobView, Project } from "../../api/protocol";
 import { Button } from "../../components/Button";
+import { ListAndDetail } from "../../components/ListAndDetail";
 import { Placeholder } from "../../components/Placeholder";
 import { Loaded } from "../../components/Refused";
 import { Screen } from "../../components/Screen";
@@ -39,8 +40,8 @@ export function BackgroundJobsScreen({ project, current }: { project: Project; c
         <NoJobs onStart={() => setDraft({})} />
       </Screen>
     ) : (
-      <>
-        <div className={styles.list}>
+      <ListAndDetail
+        list={
           <Screen
             title={t("Background jobs")}
             actions={
@@ -63,9 +64,10 @@ export function BackgroundJobsScreen({ project, current }: { project: Project; c
               {(row) => <Row backgroundJob={row} />}
             </VirtualList>
           </Screen>
-        </div>
+        }
+      >
         {current && <BackgroundJob key={current} id={current} onChange={setDraft} />}
-      </>
+      </ListAndDetail>
     );
   return (
     <>

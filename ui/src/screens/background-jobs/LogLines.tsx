@@ -100,7 +100,7 @@ export function LogLines({ backgroundJob, log: number, found }: Props) {
           {following && running && t("Following the end.")}
         </span>
         <Button variant="quiet" icon={ArrowUpToLine} onPress={toStart}>
-          {t("Start|of a log")}
+          {t("Go to the top")}
         </Button>
         <Button
           variant="quiet"
@@ -108,7 +108,7 @@ export function LogLines({ backgroundJob, log: number, found }: Props) {
           isDisabled={following}
           onPress={() => setFollowing(true)}
         >
-          {t("End|of a log")}
+          {t("Go to the end")}
         </Button>
       </div>
     </>

@@ -21,7 +21,7 @@ export function ApproveUnflagged({ project, items }: { project: Project; items: 
     <>
       {open.length > 1 && (
         <Button variant="quiet" onPress={() => setAsked(open)}>
-          {t("Approve unflagged…")}
+          {t("Approve several…")}
         </Button>
       )}
       {asked && <Question project={project} items={asked} onClose={() => setAsked(undefined)} />}
@@ -52,7 +52,7 @@ function Question({ project, items, onClose }: { project: Project; items: Item[]
   });
   return (
     <FormDialog
-      label={t("Approve the unflagged changes in {name}?", { name: project.name })}
+      label={t("Approve the changes in {name} that have no warnings?", { name: project.name })}
       submit={
         unflagged.length > 0
           ? plural(unflagged.length, "Approve {count} change", "Approve {count} changes")

@@ -23,7 +23,7 @@ const WORDINGS = worded(
   (): Record<string, ReturnType<typeof builders>> => ({
     "task.decision": {
       ...builders(),
-      heading: t("The task graph asks"),
+      heading: t("The plan asks"),
       no: t("Stop here"),
       yes: t("Yes, go on"),
     },

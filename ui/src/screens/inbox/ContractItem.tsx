@@ -104,7 +104,7 @@ export function ContractItem({ item, blueprint, challenge, onDecided }: Props) {
         {item.open && (editing || draft.edited) ? (
           fields
         ) : (
-          <Section title={item.open ? t("The planner's contract") : t("Contract")} aside={editButton}>
+          <Section title={item.open ? t("What the planner wrote") : t("Agreement")} aside={editButton}>
             <Agreement blueprint={blueprint} />
           </Section>
         )}
@@ -126,7 +126,7 @@ export function ContractItem({ item, blueprint, challenge, onDecided }: Props) {
           onConfirm={decision.reject.onPress}
           onClose={close}
         >
-          {t("Nothing is built from this contract. To get another one, edit it or ask for changes.")}
+          {t("Nothing is built from this agreement. To get another one, edit it or ask for changes.")}
         </Confirm>
       )}
     </ItemPane>
@@ -149,7 +149,7 @@ function Rewrite({ item, edits, onSent, onDone, onClose }: RewriteProps) {
   const text = edits ? [note, t("Start from my edited version:"), edits].join("\n\n") : note;
   return (
     <FormDialog
-      label={t("Have the contract rewritten")}
+      label={t("Have the agreement rewritten")}
       submit={t("Send to the planner")}
       draft={draft}
       isDisabled={!note.trim()}
@@ -158,7 +158,7 @@ function Rewrite({ item, edits, onSent, onDone, onClose }: RewriteProps) {
       onClose={onClose}
     >
       <NoteField label={t("What should change")} autoFocus {...draft.field("text")} />
-      {edits && <p className="muted">{t("Your edits to the contract go with it.")}</p>}
+      {edits && <p className="muted">{t("Your edits to the agreement go with it.")}</p>}
       {send.error && <RefusedInline error={send.error} />}
     </FormDialog>
   );

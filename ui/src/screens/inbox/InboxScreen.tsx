@@ -10,6 +10,7 @@ import type { Item, ItemDetail, ItemId, Project } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Tick } from "../../components/Fields";
 import { useKey } from "../../components/keys";
+import { ListAndDetail } from "../../components/ListAndDetail";
 import { Placeholder } from "../../components/Placeholder";
 import { Loaded } from "../../components/Refused";
 import { Screen } from "../../components/Screen";
@@ -102,34 +103,36 @@ export function InboxScreen({ project, item: current }: { project: Project; item
       )}
     </VirtualList>
   );
+  const listed = (
+    <Screen
+      title={t("Inbox")}
+      detail={<span className="truncate">{detail}</span>}
+      actions={<ApproveUnflagged project={project} items={items} />}
+    >
+      <Filters view={view} project={project} onChange={changeView} onTickAll={() => setTicked("all")} />
+      {inbox.data && items.length === 0 && isNarrowed(view) && (
+        <p className={styles.none}>{t("No item matches.")}</p>
+      )}
+      <Loaded query={inbox}>{rows}</Loaded>
+      {ticked.length > 0 && (
+        <Bulk
+          selection={ticked === "all" ? { type: "matching", filter } : { type: "items", items: ticked }}
+          ticked={ticked === "all" ? items : items.filter(({ id }) => ticked.includes(id))}
+          hasMore={inbox.hasNextPage}
+          snoozed={filter.snoozed}
+          onDone={() => setTicked([])}
+        />
+      )}
+    </Screen>
+  );
   return (
-    <>
-      <div className={styles.list}>
-        <Screen
-          title={t("Inbox")}
-          detail={<span className="truncate">{detail}</span>}
-          actions={<ApproveUnflagged project={project} items={items} />}
-        >
-          <Filters view={view} project={project} onChange={changeView} onTickAll={() => setTicked("all")} />
-          {inbox.data && items.length === 0 && isNarrowed(view) && (
-            <p className={styles.none}>{t("No item matches.")}</p>
-          )}
-          <Loaded query={inbox}>{rows}</Loaded>
-          {ticked.length > 0 && (
-            <Bulk
-              selection={ticked === "all" ? { type: "matching", filter } : { type: "items", items: ticked }}
-              snoozed={filter.snoozed}
-              onDone={() => setTicked([])}
-            />
-          )}
-        </Screen>
-      </div>
+    <ListAndDetail list={listed}>
       {current === undefined ? (
         inbox.data && !isNarrowed(view) && <Clear project={project} />
       ) : (
         <Detail key={current} id={current} onDecided={onDecided} />
       )}
-    </>
+    </ListAndDetail>
   );
 }
 

@@ -6,13 +6,13 @@ import { type MouseEvent, type ReactNode, useEffect, useState } from "react";
 import { read } from "../../api/cache";
 import { liveRun } from "../../api/events";
 import { useProjects } from "../../api/lists";
-import type { Item, ItemId, Refusal } from "../../api/protocol";
+import type { Item, ItemId, Refusal, RunSummary } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { RefusedInline } from "../../components/Refused";
 import { Section } from "../../components/Screen";
 import { Repository } from "../../state/chores";
 import { go, type Place, placeOf, useNavigation } from "../../state/navigation";
-import { dateAndTime, taskNumber } from "../../text/format";
+import { dateAndTime, taskName } from "../../text/format";
 import { t } from "../../text/language";
 import styles from "./ItemPane.module.css";
 import { SnoozeItem } from "./ListTools";
@@ -64,14 +64,18 @@ export function useOrigin(item: Item) {
   return { run: run?.summary, task: run?.tasks.find(({ id }) => id === item.task) };
 }
 
+function wayTo(item: Item, run?: RunSummary): string {
+  if (item.workload) return t("Show the job");
+  if (run?.is_conversation) return t("Show the conversation");
+  return item.task ? t("Open the task") : t("Show the run");
+}
+
 export function ItemPane({ item, error, onRetry, tools, notice, note, actions, children }: Props) {
   const project = useProjects().find(({ id }) => id === item.project);
   const { run } = useOrigin(item);
   const unseen = useUnseen();
   const snoozed = item.snoozed_until && t("Snoozed until {date}", { date: dateAndTime(item.snoozed_until) });
-  const part =
-    item.task &&
-    (item.workload ? t("Job {id}", { id: item.task }) : t("Task {task}", { task: taskNumber(item.task) }));
+  const part = item.task && (item.workload ? t("Job {id}", { id: item.task }) : taskName(item.task));
   const origin = [project?.name, part, snoozed || dateAndTime(item.created_at)];
   const place: Place = item.workload
     ? { screen: "background-jobs", id: item.workload }
@@ -90,11 +94,7 @@ export function ItemPane({ item, error, onRetry, tools, notice, note, actions, c
             icon={item.workload ? SquareTerminal : Workflow}
             onPress={() => go(place, item.project)}
           >
-            {item.workload
-              ? t("Show the job")
-              : run?.is_conversation
-                ? t("Show the conversation")
-                : t("Show in run")}
+            {wayTo(item, run)}
           </Button>
         </header>
         {children}

@@ -14,6 +14,7 @@ import {
 } from "lucide-react";
 import { MenuTrigger, Separator } from "react-aria-components";
 import { useCall } from "../../api/cache";
+import { useProjects } from "../../api/lists";
 import type { Grouping, Item, Mark, Project, Selection } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { MenuItem, PopupMenu } from "../../components/Overlay";
@@ -72,21 +73,35 @@ export function Filters({ view, project, onChange, onTickAll }: FilterProps) {
 
 interface BulkProps {
   selection: Selection;
+  /** The ticked items that have been read, and whether others match too. */
+  ticked: Item[];
+  hasMore: boolean;
   snoozed: boolean;
   onDone: () => void;
 }
 
-export function Bulk({ selection, snoozed, onDone }: BulkProps) {
+function howMany(ticked: Item[], hasMore: boolean, selection: Selection, projects: Project[]): string {
+  const count = number(ticked.length);
+  const among = projects.filter(({ id }) => ticked.some(({ project }) => project === id));
+  const project = among[0]?.name ?? "";
+  if (hasMore && selection.type === "matching") {
+    return selection.filter.project === null && projects.length > 1
+      ? t("{count} or more ticked in all projects", { count })
+      : t("{count} or more ticked in {project}", { count, project });
+  }
+  return among.length === 1
+    ? t("{count} ticked in {project}", { count, project })
+    : t("{count} ticked in {projects} projects", { count, projects: among.length });
+}
+
+export function Bulk({ selection, ticked, hasMore, snoozed, onDone }: BulkProps) {
+  const projects = useProjects();
   const change = useCall("inbox/mark", onDone);
   const mark = (mark: Mark) => change.mutate({ selection, mark });
   return (
     <div className={styles.bulk} role="toolbar" aria-label={t("Ticked items")} aria-busy={change.isPending}>
       {change.error && <RefusedInline error={change.error} />}
-      <strong>
-        {selection.type === "items"
-          ? t("{count} ticked", { count: number(selection.items.length) })
-          : t("All ticked")}
-      </strong>
+      <strong>{howMany(ticked, hasMore, selection, projects)}</strong>
       <Button variant="quiet" icon={X} aria-label={t("Untick all")} onPress={onDone} />
       <div className={styles.verbs}>
         <Button icon={MailOpen} aria-label={t("Mark them as read")} onPress={() => mark({ type: "read" })}>

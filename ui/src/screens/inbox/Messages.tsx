@@ -1,14 +1,19 @@
 // The two items that are only words: a problem to decide on, and a notice.
 
-import { useCall } from "../../api/cache";
+import { isShown, useCall } from "../../api/cache";
 import type { Failure } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { FailureNote } from "../../components/FailureNote";
+import { NoteField } from "../../components/Fields";
+import { Message } from "../../components/Message";
 import { Page, Section } from "../../components/Screen";
 import { Transcript } from "../../components/Transcript";
 import { Well } from "../../components/Well";
+import { SampleSite } from "../../features/sample/SampleSite";
 import { Shipping } from "../../features/ship/Shipping";
+import { useConversation } from "../../features/tasks/Conversation";
 import { ACTIVITIES, activityOf } from "../../features/tasks/jobs";
+import { useNote } from "../../features/tasks/note";
 import { useSteering } from "../../features/tasks/steering";
 import { go } from "../../state/navigation";
 import { sentence } from "../../text/format";
@@ -27,7 +32,18 @@ function Failed({ item, failure, onDecided }: ItemProps & { failure: Failure }) 
   const { run, task } = useOrigin(item);
   const steering = useSteering(run, task, done);
   const job = item.open ? task?.jobs.at(-1) : undefined;
-  const retry = decision.approve({}, done);
+  const account = useConversation(item.run, item.task)?.account;
+  const note = useNote(item.run ?? "", item.task ?? "");
+  const takesNote = item.open && task?.state === "blocked" && task.actions.includes("note");
+  const approval = decision.approve({}, done);
+  const retry = {
+    ...approval,
+    isPending: approval.isPending || note.sending.isPending,
+    onPress: () =>
+      takesNote && !note.isEmpty
+        ? note.sending.mutateAsync(false).then(approval.onPress, isShown)
+        : approval.onPress(),
+  };
   const actions = item.open && (
     <>
       <Button {...decision.reject}>{t("Give up")}</Button>
@@ -43,13 +59,27 @@ function Failed({ item, failure, onDecided }: ItemProps & { failure: Failure }) 
   return (
     <ItemPane
       item={item}
-      error={steering.error ?? decision.error}
+      error={steering.error ?? note.sending.error ?? decision.error}
+      notice={
+        takesNote && (
+          <NoteField
+            label={t("Your note")}
+            placeholder={t("Anything the builder should know when it tries again")}
+            {...note.draft.field("text")}
+          />
+        )
+      }
       note={t("Nothing from this attempt has landed.")}
       actions={actions}
     >
       <Page>
         <Headline title={item.title}>{!item.open && <p className="muted">{sentence(item.line)}</p>}</Headline>
         <FailureNote failure={failure} onMended={item.open ? retry.onPress : undefined} />
+        {item.open && account && (
+          <Section title={t("What the agent says")}>
+            <Message text={account} />
+          </Section>
+        )}
         {job && (
           <Section title={t("Its last step: {activity}", { activity: ACTIVITIES()[activityOf(job.kind)] })}>
             <Well>
@@ -64,6 +94,7 @@ function Failed({ item, failure, onDecided }: ItemProps & { failure: Failure }) 
 
 export function Notice({ item, text, onDecided }: ItemProps & { text: string }) {
   const ack = useCall("item/ack");
+  const landed = (useOrigin(item).run?.done ?? 0) > 0;
   const dismiss = () => ack.mutate({ item: item.id }, { onSuccess: () => onDecided([item.id]) });
   const actions = item.open && (
     <>
@@ -87,6 +118,7 @@ export function Notice({ item, text, onDecided }: ItemProps & { text: string }) 
             </p>
           )}
         </Headline>
+        {item.type === "run.ended" && landed && <SampleSite project={item.project} />}
         {item.type === "run.ended" && item.run && <Shipping project={item.project} run={item.run} />}
       </Page>
     </ItemPane>

@@ -24,7 +24,11 @@ interface Props {
 }
 
 /** Adds a key to what the task states at the moment of saving, or takes it out. */
-function state({ selection: { editor, file }, entry }: Props, key: string | null, wanted: boolean) {
+export function setWaiting(
+  { selection: { editor, file }, entry }: Props,
+  key: string | null,
+  wanted: boolean,
+) {
   void editor.change(file, entry, (now, outline) => {
     const { own, absent } = statedBy(now, outline);
     const rest = [...absent, ...own.map(({ task }) => task.key)].filter((other) => other !== key);
@@ -70,7 +74,7 @@ export function Dependencies(props: Props) {
               variant="quiet"
               icon={X}
               aria-label={t("Do not wait for {name}", { name })}
-              onPress={() => state(props, key, false)}
+              onPress={() => setWaiting(props, key, false)}
             />
           </li>
         ))}
@@ -86,7 +90,7 @@ export function Dependencies(props: Props) {
       {depends === null && (
         <>
           {depends_text && <p className="muted">{t("The plan says “{depends_text}”.", { depends_text })}</p>}
-          <Button onPress={() => state(props, null, false)}>{t("It waits for nothing")}</Button>
+          <Button onPress={() => setWaiting(props, null, false)}>{t("It waits for nothing")}</Button>
         </>
       )}
       {depends?.length === 0 && byPhase.length === 0 && (
@@ -133,7 +137,7 @@ function Picker({ chosen, onClose, ...props }: Props & { chosen: Set<TaskEntry>;
           rowAttributes={(other) => ({ "aria-checked": chosen.has(other) })}
           current={current}
           onMove={(other) => setCurrent(other.id)}
-          onOpen={(other) => state(props, other.task.key, !chosen.has(other))}
+          onOpen={(other) => setWaiting(props, other.task.key, !chosen.has(other))}
         >
           {(other) => (
             <>

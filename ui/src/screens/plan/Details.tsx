@@ -1,20 +1,23 @@
-// The current task or phase, as a form. Every change is saved as it is made.
+// The current task or phase: its conversation if a run has it, and its form. Every change is saved as it is made.
 
+import { useQuery } from "@tanstack/react-query";
 import { ArrowDown, ArrowUp, Check, ChevronsUpDown, Layers, Trash2, X } from "lucide-react";
 import { MenuTrigger } from "react-aria-components";
+import { liveRun } from "../../api/events";
 import type { PlanPriority, PlanStatus } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
 import { Details as More } from "../../components/Details";
 import { MenuItem, PopupMenu } from "../../components/Overlay";
+import { Segments } from "../../components/Segments";
 import { Status, Tag } from "../../components/Status";
-import { taskLook } from "../../components/states";
-import { go } from "../../state/navigation";
+import { Conversation } from "../../features/tasks/Conversation";
 import { estimate } from "../../text/format";
 import { plural, t, worded } from "../../text/language";
 import { Attachments, useAttaching } from "./Attachments";
 import { Dependencies } from "./Dependencies";
 import styles from "./Details.module.css";
+import { Panel, PanelHeading } from "./Layout";
 import type { Entry, PhaseEntry, TaskEntry } from "./outline";
 import { SavedField } from "./SavedField";
 import { move, remove, type Selection } from "./selection";
@@ -38,18 +41,39 @@ interface Props<E> {
   onLeave: () => void;
 }
 
-export function Details({ selection, entry, onLeave }: Props<Entry>) {
+export type Side = "conversation" | "form";
+
+/** The run that has something to say of a task, and the task as that run has it. */
+function useInRun({ progress, run: latest }: Selection, entry: Entry) {
+  const id = entry.kind === "task" ? (progressOf(entry, progress)?.run ?? latest?.id) : undefined;
+  const run = useQuery({ ...liveRun(id ?? ""), enabled: id !== undefined }).data;
+  if (!run || entry.kind !== "task") return undefined;
+  const task = run.tasks.find(({ id }) => id === entry.task.key);
+  const isOver = run.summary.ended_at !== null;
+  if (!task || (isOver && task.title !== entry.title)) return undefined;
+  if (task.jobs.length === 0 && (isOver || run.summary.consent)) return undefined;
+  return { run: run.summary, task };
+}
+
+export function Details(props: Props<Entry> & { side: Side; onSide: (side: Side) => void }) {
+  const { selection, entry, onLeave, side, onSide } = props;
+  const inRun = useInRun(selection, entry);
   const tasks = entry.kind === "phase" ? entry.tasks.length : 0;
   const leaving = (action: () => unknown) => () => {
     onLeave();
     action();
   };
   return (
-    <aside className={styles.panel} aria-label={t("Details")}>
-      <div className={styles.line}>
-        <h2 className="truncate">
-          {entry.kind === "task" ? t("Task {task}", { task: entry.task.id ?? "" }) : t("Phase")}
-        </h2>
+    <Panel label={t("Details")}>
+      <PanelHeading
+        title={
+          entry.kind === "phase"
+            ? t("Phase")
+            : inRun
+              ? entry.title
+              : t("Task {task}", { task: entry.task.id ?? "" })
+        }
+      >
         <Button
           variant="quiet"
           icon={ArrowUp}
@@ -68,22 +92,38 @@ export function Details({ selection, entry, onLeave }: Props<Entry>) {
           aria-label={t("Close the details")}
           onPress={leaving(() => selection.select(undefined))}
         />
-      </div>
-      {entry.kind === "task" ? (
-        <TaskForm selection={selection} entry={entry} onLeave={onLeave} />
-      ) : (
-        <PhaseForm selection={selection} entry={entry} onLeave={onLeave} />
+      </PanelHeading>
+      {inRun && (
+        <div className={styles.sides}>
+          <Segments
+            label={t("Show as")}
+            choices={{ conversation: t("Conversation"), form: t("Edit") }}
+            value={side}
+            onChange={onSide}
+          />
+        </div>
       )}
-      <div className={styles.end}>
-        <Button variant="danger" icon={Trash2} onPress={leaving(() => remove(selection, entry))}>
-          {entry.kind === "task"
-            ? t("Delete task")
-            : tasks > 0
-              ? plural(tasks, "Delete phase and {count} task", "Delete phase and {count} tasks")
-              : t("Delete phase")}
-        </Button>
-      </div>
-    </aside>
+      {inRun && side === "conversation" ? (
+        <Conversation key={inRun.run.id} {...inRun} />
+      ) : (
+        <>
+          {entry.kind === "task" ? (
+            <TaskForm selection={selection} entry={entry} onLeave={onLeave} />
+          ) : (
+            <PhaseForm selection={selection} entry={entry} onLeave={onLeave} />
+          )}
+          <div className={styles.end}>
+            <Button variant="danger" icon={Trash2} onPress={leaving(() => remove(selection, entry))}>
+              {entry.kind === "task"
+                ? t("Delete task")
+                : tasks > 0
+                  ? plural(tasks, "Delete phase and {count} task", "Delete phase and {count} tasks")
+                  : t("Delete phase")}
+            </Button>
+          </div>
+        </>
+      )}
+    </Panel>
   );
 }
 
@@ -118,17 +158,9 @@ function TaskForm(props: Props<TaskEntry>) {
   ];
   return (
     <div className={styles.form} {...attaching.target}>
-      {inRun && (
-        <Callout
-          tone={taskLook(inRun).tone === "bad" ? "warn" : "plain"}
-          title={t("In its run: {state}", { state: taskLook(inRun).label })}
-          action={
-            <Button onPress={() => go({ screen: "runs", run: inRun.run, task: inRun.task })}>
-              {t("Show in run")}
-            </Button>
-          }
-        >
-          {task.status === "wip" && t("A task that it has started goes on with the words that it was given.")}
+      {inRun && task.status === "wip" && (
+        <Callout tone="plain" title={t("An agent has started on it")}>
+          {t("It goes on with the words that it was given. To steer it, write in the conversation.")}
         </Callout>
       )}
       {entry.problems.map(({ message, blocking }) => (

@@ -9,14 +9,17 @@ import { Placeholder } from "../../components/Placeholder";
 import { Status } from "../../components/Status";
 import { estimate } from "../../text/format";
 import { plural, t, useLocale } from "../../text/language";
+import { type Dragging, useDragging } from "./dragging";
 import { type Entry, isFinished, isLeftOut } from "./outline";
 import styles from "./PlanDiagram.module.css";
 import type { Selection } from "./selection";
-import { lookOf, type Progress } from "./statuses";
+import { lookOf, nowOf } from "./statuses";
 import layout from "./Workbench.module.css";
 import { wavesOf } from "./waves";
 
 const CARD = { width: 200, height: 72 };
+/** With a line for who has the task and what it waits for. */
+const LIVE_CARD = { width: 232, height: 92 };
 const ZOOMS = [0.4, 0.6, 0.8, 1, 1.25];
 
 export function PlanDiagram({ selection }: { selection: Selection }) {
@@ -29,6 +32,8 @@ export function PlanDiagram({ selection }: { selection: Selection }) {
   );
   const onPath = useMemo(() => new Set(longest), [longest]);
   const matches = useMemo(() => found && new Set(found.flatMap((task) => [task, task.phase])), [found]);
+  const dragging = useDragging(selection);
+  const isLive = selection.run?.ended_at === null;
   const [step, setStep] = useState(ZOOMS.indexOf(1));
 
   if (links.length === 0) return <Placeholder icon={Workflow} title={t("This plan has no tasks yet")} />;
@@ -37,11 +42,11 @@ export function PlanDiagram({ selection }: { selection: Selection }) {
   return (
     <div className={layout.view}>
       <Diagram
-        label={t("Tasks by wave")}
+        label={t("Tasks by stage")}
         links={links}
-        card={CARD}
+        card={isLive ? LIVE_CARD : CARD}
         waves={waves}
-        path={longest}
+        path={isLive ? undefined : longest}
         zoom={ZOOMS[step]}
         start={longest[0]}
         selected={current?.id}
@@ -52,13 +57,16 @@ export function PlanDiagram({ selection }: { selection: Selection }) {
           return (
             <Card
               entry={entry}
-              progress={selection.progress}
+              selection={selection}
+              dragging={dragging}
+              isLive={isLive}
               onPath={onPath.has(id)}
               match={matches?.has(entry)}
             />
           );
         }}
       </Diagram>
+      {dragging.label}
       <div className={`${layout.bar} ${styles.bar}`}>
         <Estimate figures={file.graph} longest={longest.length} />
         {finished.length > 0 && (
@@ -91,22 +99,30 @@ export function PlanDiagram({ selection }: { selection: Selection }) {
 
 interface CardProps {
   entry: Entry;
-  progress: Progress;
+  selection: Selection;
+  dragging: Dragging;
+  isLive: boolean;
   onPath: boolean;
   /** Absent while nothing is searched for. */
   match?: boolean;
 }
 
-function Card({ entry, progress, onPath, match }: CardProps) {
+function Card({ entry, selection, dragging, isLive, onPath, match }: CardProps) {
   return (
-    <div className={styles.card} data-match={match} title={entry.title}>
+    <div
+      className={styles.card}
+      data-match={match}
+      title={entry.title}
+      {...dragging.target(entry)}
+      onPointerDown={dragging.pickUp(entry, true)}
+    >
       <p className={styles.title}>
         {entry.kind === "task" && entry.task.id && <span className="muted">{entry.task.id} </span>}
         {entry.title}
       </p>
       <div className={styles.line}>
         {entry.kind === "task" ? (
-          <Status {...lookOf(entry, progress)} />
+          <Status {...lookOf(entry, selection.progress)} />
         ) : (
           <Status
             icon={Layers}
@@ -123,6 +139,11 @@ function Card({ entry, progress, onPath, match }: CardProps) {
           <Route className={styles.route} data-tone="warn" role="img" aria-label={t("On the longest path")} />
         )}
       </div>
+      {isLive && (
+        <p className={`${styles.now} truncate muted small`}>
+          {entry.kind === "task" && nowOf(entry, selection.live)}
+        </p>
+      )}
     </div>
   );
 }

@@ -1,30 +1,66 @@
-// The project's plan, with Run as the one primary button.
+// One screen for the plan, its run, earlier runs and task graphs. The plan's latest run is shown in the plan
+// itself; any other run, which the file no longer or never described, is shown by its own tasks.
 
+import { useQuery } from "@tanstack/react-query";
 import { ListTodo, Play, Plus } from "lucide-react";
 import { useState } from "react";
-import { useCall } from "../../api/cache";
+import { read, useCall } from "../../api/cache";
+import { liveRun } from "../../api/events";
 import { useActiveRun } from "../../api/lists";
-import type { Project } from "../../api/protocol";
+import type { Project, RunSummary } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Confirm } from "../../components/Overlay";
 import { Loading, Placeholder } from "../../components/Placeholder";
 import { Refused, RefusedInline } from "../../components/Refused";
-import { Notices, Screen } from "../../components/Screen";
+import { Notices } from "../../components/Screen";
+import { Status } from "../../components/Status";
+import { runLook } from "../../components/states";
 import { keysUnder } from "../../state/drafts";
-import { goToRun } from "../../state/navigation";
+import { goToRun, type PlanPlace } from "../../state/navigation";
 import { choosePlan } from "../../state/openPlan";
 import { useRunOptions } from "../../state/runOptions";
 import { t } from "../../text/language";
 
 import { editorOf } from "./editor";
 import { usePlanFile } from "./file";
+import { GraphScreen } from "./graph/GraphScreen";
 import { PendingDraft } from "./PendingDraft";
-import { PlanPicker } from "./PlanPicker";
+import { PlanFrame } from "./PlanFrame";
 import { RunOptionsButton } from "./RunOptions";
+import { useRunControls } from "./run/controls";
+import { RunList } from "./run/RunList";
+import { RunNotices } from "./run/RunNotices";
+import { RunScreen } from "./run/RunScreen";
 import { Workbench } from "./Workbench";
 
-export function PlanScreen({ project }: { project: Project }) {
-  const { query, chosen } = usePlanFile(project);
+export function PlanScreen({ project, place }: { project: Project; place: PlanPlace }) {
+  const plan = usePlanFile(project);
+  const runs = useQuery(read("run/list", { project: project.id }));
+  const path = plan.query.isError ? undefined : plan.query.data?.path;
+  const latest = runs.data?.find((run) => run.plan === path);
+
+  if (place.screen === "graph") return <GraphScreen project={project} />;
+  if (place.screen === "runs") {
+    const { run, task, report } = place;
+    if (run === undefined) return <RunList project={project} />;
+    if (plan.query.isPending || runs.isPending) return <Loading />;
+    if (run !== latest?.id)
+      return <RunScreen key={run} project={project} run={run} task={task} report={report} />;
+  }
+  return <OpenPlan project={project} plan={plan} latest={latest} place={place} />;
+}
+
+interface Props {
+  project: Project;
+  plan: ReturnType<typeof usePlanFile>;
+  /** The plan's latest run. */
+  latest?: RunSummary;
+  place: PlanPlace;
+}
+
+function OpenPlan({ project, plan: { query, chosen }, latest, place }: Props) {
+  const live = useQuery({ ...liveRun(latest?.id ?? ""), enabled: latest !== undefined }).data;
+  const controls = useRunControls(live);
   const file = query.isError ? undefined : query.data;
   const editor = file && editorOf(project, file);
   const active = useActiveRun(project.id);
@@ -43,28 +79,34 @@ export function PlanScreen({ project }: { project: Project }) {
     else runAsSaved();
   };
 
-  const action = active ? (
-    <Button onPress={() => goToRun(active)}>{t("Show the run")}</Button>
-  ) : (
-    file && (
-      <>
-        <RunOptionsButton project={project.id} />
-        <Button variant="primary" icon={Play} isPending={start.isPending} onPress={run}>
-          {options.reviewer_only ? t("Review|the button") : t("Run")}
-        </Button>
-      </>
-    )
-  );
+  const action = active
+    ? active.id !== latest?.id && <Button onPress={() => goToRun(active)}>{t("Show the run")}</Button>
+    : file && (
+        <>
+          <RunOptionsButton project={project.id} />
+          <Button variant="primary" icon={Play} isPending={start.isPending} onPress={run}>
+            {options.reviewer_only ? t("Review|the button") : t("Run")}
+          </Button>
+        </>
+      );
   const path = file?.path ?? chosen;
   const missing = query.error?.code === "plan_missing";
   return (
-    <Screen
-      title={t("Plan")}
-      detail={(path || (query.isError && !missing)) && <PlanPicker project={project} path={path} />}
-      actions={action}
+    <PlanFrame
+      project={project}
+      path={path}
+      status={live && <Status {...runLook(live.summary)} />}
+      actions={
+        <>
+          {controls.buttons}
+          {action}
+        </>
+      }
     >
       <Notices>
         {start.error && <RefusedInline error={start.error} onRetry={run} />}
+        {controls.error && <RefusedInline error={controls.error} />}
+        {live && <RunNotices run={live} />}
         <PendingDraft project={project.id} />
       </Notices>
       {query.isPending && <Loading />}
@@ -78,7 +120,7 @@ export function PlanScreen({ project }: { project: Project }) {
         />
       )}
       {query.error && !missing && <Refused error={query.error} onRetry={query.refetch} />}
-      {file && editor && <Workbench key={editor.key} editor={editor} file={file} />}
+      {file && editor && <Workbench key={editor.key} editor={editor} file={file} run={live} place={place} />}
       {warning && (
         <Confirm
           label={t("Some of your typing is not saved")}
@@ -90,12 +132,14 @@ export function PlanScreen({ project }: { project: Project }) {
           {t("A run takes the plan as it is saved. Go back and save your typing to have it count.")}
         </Confirm>
       )}
-    </Screen>
+    </PlanFrame>
   );
 }
 
 function NoPlan({ project }: { project: Project }) {
   const create = useCall("plan/create");
+  const problem = useQuery(read("project/read", { project: project.id })).data?.problem;
+  if (problem?.code === "not_a_repository") return <Refused error={{ ...problem, hint: null }} />;
   const action = (
     <Button
       variant="primary"

@@ -24,7 +24,7 @@ export function RunOptionsButton({ project }: { project: ProjectId }) {
     chosen.reviewer_only && t("Review only"),
     chosen.tasks && (chosen.reviewer_only ? chosen.tasks : t("Task {task}", { task: chosen.tasks })),
     chosen.branch && t("On {branch}", { branch: chosen.branch }),
-    chosen.no_commit && t("Uncommitted"),
+    chosen.no_commit && t("Left unsaved"),
     chosen.approve === "auto" && t("Automatic"),
     chosen.parallel !== null && t("{parallel} at once", { parallel: chosen.parallel }),
     chosen.backend && t("Built by {backend}", { backend: chosen.backend }),
@@ -148,8 +148,11 @@ function Landing({ project, chosen, set }: PartProps) {
         <Choice
           label={t("An approved change")}
           choices={{
-            commit: [t("Becomes a commit"), t("One for each task, in the project's history.")],
-            leave: [t("Is left uncommitted"), t("It arrives in your files, for you to save when you like.")],
+            commit: [t("Is saved in the history"), t("One for each task, in the project's history.")],
+            leave: [
+              t("Is only put in your files"),
+              t("It arrives in your files, for you to save when you like."),
+            ],
           }}
           value={chosen.no_commit ? "leave" : "commit"}
           onChange={(way) => set({ no_commit: way === "leave" })}
@@ -172,7 +175,7 @@ function Landing({ project, chosen, set }: PartProps) {
             ask: [t("Ask me each time"), t("Nothing lands until you approve it.")],
             auto: [
               t("Automatic"),
-              t("Checked and reviewed changes land by themselves. Flagged ones still wait for you."),
+              t("Checked and reviewed changes land by themselves. Those with a warning still wait for you."),
             ],
           }}
           value={chosen.approve}

@@ -3,7 +3,7 @@
 
 import { type KeyboardEvent, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import type { PlanEdit, PlanFile } from "../../api/protocol";
-import { GrowingField } from "../../components/Fields";
+import { GrowingField, LineInput } from "../../components/Fields";
 import { discard } from "../../state/discarded";
 import { readDraft, writeDraft } from "../../state/drafts";
 import type { Entry } from "./outline";
@@ -16,6 +16,8 @@ interface Props<E extends Entry> {
   entry: E;
   value: (entry: E) => string;
   edit: (line: number, text: string) => PlanEdit;
+  /** One line that takes the keyboard at once, for a row of the table. */
+  inPlace?: boolean;
   /** Enter or Escape. */
   onLeave: () => void;
 }
@@ -81,6 +83,19 @@ export function SavedField<E extends Entry>(props: Props<E>) {
     event.preventDefault();
     onLeave();
   };
+  if (props.inPlace) {
+    return (
+      <LineInput
+        aria-label={label}
+        autoFocus
+        value={typing?.text ?? value(entry)}
+        onChange={(event) => type(event.target.value)}
+        onFocus={(event) => event.target.select()}
+        onBlur={() => selection.setRenaming(undefined)}
+        onKeyDown={onKeyDown}
+      />
+    );
+  }
   return (
     <GrowingField
       label={label}

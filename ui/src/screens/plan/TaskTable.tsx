@@ -1,26 +1,45 @@
-// The plan's phases and tasks as a table, and the place to add more.
+// The plan's phases and tasks as a table, with what each is doing now, and the place to add more.
 
-import { ChevronDown, ChevronRight, ListTodo, Paperclip, Plus, SearchX } from "lucide-react";
-import { type CSSProperties, type KeyboardEvent, type SubmitEvent, useMemo, useState } from "react";
+import {
+  ChevronDown,
+  ChevronRight,
+  GripVertical,
+  Link2,
+  ListTodo,
+  Paperclip,
+  Plus,
+  SearchX,
+} from "lucide-react";
+import {
+  type CSSProperties,
+  type KeyboardEvent,
+  type ReactNode,
+  type SubmitEvent,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { useStore } from "zustand";
 import { Button } from "../../components/Button";
 import { LineInput } from "../../components/Fields";
 import { Placeholder } from "../../components/Placeholder";
-import { type Look, Status, Tag } from "../../components/Status";
+import { Status, Tag } from "../../components/Status";
 import { VirtualList } from "../../components/VirtualList";
 import { discard } from "../../state/discarded";
 import { useDraft } from "../../state/drafts";
 import { number } from "../../text/format";
 import { plural, t } from "../../text/language";
+import { type Dragging, useDragging } from "./dragging";
 import { NameDialog } from "./NameDialog";
 import { type Entry, isLeftOut, type PhaseEntry, rowsOf, type TaskEntry } from "./outline";
+import { SavedField } from "./SavedField";
 import type { Selection } from "./selection";
-import { lookOf } from "./statuses";
+import { lookOf, nowOf } from "./statuses";
 import styles from "./TaskTable.module.css";
 import layout from "./Workbench.module.css";
 
 /** In characters. A longer one is cut short. */
-const LONGEST_ID = 10;
+const LONGEST_ID = 12;
 
 export function TaskTable({ selection }: { selection: Selection }) {
   const { outline, folded, found, current, select, fold } = selection;
@@ -31,23 +50,48 @@ export function TaskTable({ selection }: { selection: Selection }) {
     const phase = current?.kind === "phase" ? current : current?.phase;
     if (phase && (key === "ArrowLeft" || key === "ArrowRight")) fold([phase], key === "ArrowLeft");
   };
-  const attributes = (row: Entry) =>
-    row.kind === "phase"
+  const list = useRef<HTMLDivElement>(null);
+  const dragging = useDragging(selection);
+  const attributes = (row: Entry) => ({
+    ...(row.kind === "phase"
       ? { "aria-level": 1, "aria-expanded": !isShut(row) }
-      : { "aria-level": row.depth + (row.phase ? 2 : 1) };
+      : { "aria-level": row.depth + (row.phase ? 2 : 1) }),
+    ...dragging.target(row),
+    onPointerDown: dragging.pickUp(row, false),
+    onDoubleClick: () => selection.setRenaming(row.id),
+  });
+  const field = (row: Entry) =>
+    selection.renaming === row.id && (
+      <SavedField
+        inPlace
+        label={t("Title")}
+        selection={selection}
+        entry={row}
+        value={({ title }) => title}
+        edit={(line, title) => ({ type: row.kind === "task" ? "set_title" : "rename_phase", line, title })}
+        onLeave={() => list.current?.focus()}
+      />
+    );
 
   return (
-    <div className={`${layout.view} ${styles.table}`} {...columns}>
+    <div
+      className={`${layout.view} ${styles.table}`}
+      {...columns}
+      data-live={selection.run?.ended_at === null}
+    >
       <div className={styles.header} aria-hidden>
         <span className={styles.id} />
         <span className={styles.title}>{t("Task")}</span>
         <span className={styles.done}>{t("Done when")}</span>
         <span className={styles.after}>{t("After")}</span>
+        <span className={styles.link} />
         <span className={styles.status}>{t("Status")}</span>
+        <span className={styles.now}>{t("Now")}</span>
       </div>
       {rows.length > 0 && (
         <VirtualList
           main
+          ref={list}
           role="tree"
           label={t("Tasks")}
           rows={rows}
@@ -61,9 +105,14 @@ export function TaskTable({ selection }: { selection: Selection }) {
         >
           {(row) =>
             row.kind === "task" ? (
-              <TaskRow entry={row} look={lookOf(row, selection.progress)} />
+              <TaskRow entry={row} selection={selection} dragging={dragging} field={field(row)} />
             ) : (
-              <PhaseRow phase={row} shut={isShut(row)} onToggle={() => fold([row], !isShut(row))} />
+              <PhaseRow
+                field={field(row)}
+                phase={row}
+                shut={isShut(row)}
+                onToggle={() => fold([row], !isShut(row))}
+              />
             )
           }
         </VirtualList>
@@ -74,6 +123,7 @@ export function TaskTable({ selection }: { selection: Selection }) {
           <p className="muted">{t("Type the first one below, in a sentence that says what you want.")}</p>
         </Placeholder>
       )}
+      {dragging.label}
       <Additions selection={selection} />
     </div>
   );
@@ -101,7 +151,15 @@ function tally({ tasks, finished: withNoWork }: PhaseEntry): string {
   });
 }
 
-function PhaseRow({ phase, shut, onToggle }: { phase: PhaseEntry; shut: boolean; onToggle: () => void }) {
+interface PhaseProps {
+  phase: PhaseEntry;
+  shut: boolean;
+  /** In place of its title, while that is typed over. */
+  field: ReactNode;
+  onToggle: () => void;
+}
+
+function PhaseRow({ phase, shut, field, onToggle }: PhaseProps) {
   return (
     <>
       {/* biome-ignore lint/a11y: the arrow keys do this, on the tree */}
@@ -111,27 +169,39 @@ function PhaseRow({ phase, shut, onToggle }: { phase: PhaseEntry; shut: boolean;
           event.stopPropagation();
           onToggle();
         }}
+        onDoubleClick={(event) => event.stopPropagation()}
       >
         {shut ? <ChevronRight /> : <ChevronDown />}
       </span>
-      <strong className="truncate">{phase.title}</strong>
+      {field || <strong className="truncate">{phase.title}</strong>}
       <span className={`${styles.tally} muted small`}>{tally(phase)}</span>
     </>
   );
 }
 
-function TaskRow({ entry, look }: { entry: TaskEntry; look: Look }) {
+interface TaskProps {
+  entry: TaskEntry;
+  selection: Selection;
+  dragging: Dragging;
+  field: ReactNode;
+}
+
+function TaskRow({ entry, selection, dragging, field }: TaskProps) {
+  const now = nowOf(entry, selection.live);
   const { task, depth, problems } = entry;
   const blocked = problems.some((problem) => problem.blocking);
   return (
     <>
+      <GripVertical className={styles.grip} aria-hidden />
       <span className={`${styles.id} truncate muted`} title={task.id ?? undefined}>
         {task.id}
       </span>
       <span className={styles.title}>
-        <span className="truncate" style={{ marginLeft: 16 * depth }}>
-          {task.title}
-        </span>
+        {field || (
+          <span className="truncate" style={{ marginLeft: 16 * depth }}>
+            {task.title}
+          </span>
+        )}
         {task.attachments.length > 0 && (
           <Paperclip className="muted" role="img" aria-label={t("Has files")} />
         )}
@@ -144,8 +214,18 @@ function TaskRow({ entry, look }: { entry: TaskEntry; look: Look }) {
       <span className={`${styles.after} truncate muted`}>
         {task.depends?.slice(0, 20).join(", ") ?? task.depends_text}
       </span>
+      <span
+        className={styles.link}
+        title={t("Drag onto the task that must be finished first")}
+        onPointerDown={dragging.pickUp(entry, true)}
+      >
+        <Link2 aria-hidden />
+      </span>
       <span className={styles.status}>
-        <Status {...look} />
+        <Status {...lookOf(entry, selection.progress)} />
+      </span>
+      <span className={`${styles.now} truncate muted`} title={now}>
+        {now}
       </span>
     </>
   );

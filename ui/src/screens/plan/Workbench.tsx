@@ -1,21 +1,26 @@
-// One plan in three views of the same file, under the tools that they share.
+// One plan in three views of the same file, and its latest run in the others, under the tools that they share.
 
 import { Redo2, Search, TriangleAlert, Undo2 } from "lucide-react";
-import { type KeyboardEvent, useLayoutEffect, useRef, useState } from "react";
+import { type KeyboardEvent, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { Input, MenuTrigger, SearchField } from "react-aria-components";
 import { useStore } from "zustand";
-import type { PlanFile, PlanProblem } from "../../api/protocol";
+import type { PlanFile, PlanProblem, RunView } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { deferred } from "../../components/deferred";
 import { IS_MAC, useKey } from "../../components/keys";
-import { MenuItem, PopupMenu } from "../../components/Overlay";
+import { Confirm, MenuItem, PopupMenu } from "../../components/Overlay";
 import { Segments } from "../../components/Segments";
+import type { PlanPlace } from "../../state/navigation";
 import { number } from "../../text/format";
 import { type KeyOf, plural, t, worded } from "../../text/language";
-import { Details } from "./Details";
+import { Details, type Side } from "./Details";
 import type { Editor } from "./editor";
+import { Bench, Panes, Tools, View } from "./Layout";
 import { PlanDiagram } from "./PlanDiagram";
-import { move, remove, type Selection, useSelection } from "./selection";
+import { TrialStatus } from "./run/RunTrial";
+import { TaskPanel } from "./run/TaskPanel";
+import { NextSteps, RunPage, type RunViewName, useRunViews } from "./run/views";
+import { move, remove, removeWhole, type Selection, useSelection } from "./selection";
 import { TaskTable } from "./TaskTable";
 import { useTyping } from "./typing";
 import { Saving, Unsaved } from "./Unsaved";
@@ -28,18 +33,39 @@ const VIEWS = worded(() => ({ table: t("Table"), diagram: t("Diagram"), source: 
 /** The source shows every one. */
 const PROBLEMS_LISTED = 50;
 
-export function Workbench({ editor, file }: { editor: Editor; file: PlanFile }) {
+interface Props {
+  editor: Editor;
+  file: PlanFile;
+  /** The plan's latest. */
+  run?: RunView;
+  place: PlanPlace;
+}
+
+export function Workbench({ editor, file, run, place }: Props) {
   useLayoutEffect(() => {
     editor.file = file;
   }, [editor, file]);
-  const selection = useSelection(editor, file);
+  const selection = useSelection(editor, file, run);
   const draft = useTyping(editor, file);
-  const [view, setView] = useState<KeyOf<typeof VIEWS>>("table");
+  const [view, setView] = useState<KeyOf<typeof VIEWS> | RunViewName>("table");
+  const views = { ...VIEWS(), ...useRunViews(run) };
+  const [side, setSide] = useState<Side>("conversation");
   /** Where the source opens. */
   const [sought, setSought] = useState<{ line: number }>();
   const root = useRef<HTMLDivElement>(null);
-  const { current } = selection;
+  const { current, chosenTask, doomed } = selection;
   const inSource = view === "source";
+  const listsTasks = view === "table" || view === "diagram";
+  const hasPanel = listsTasks || view === "timeline";
+  // A run can have a task that the plan has lost since, or never had.
+  const stray = current || chosenTask === undefined ? undefined : selection.live.get(chosenTask);
+
+  const arrive = useEffectEvent(() => {
+    if (place.screen !== "runs") return;
+    if (place.task !== undefined) selection.selectTask(place.task);
+    if (place.report) setView("report");
+  });
+  useEffect(() => arrive(), [place]);
   useKey("$mod+s", () => void draft.save());
 
   const focus = (selector: string) => root.current?.querySelector<HTMLElement>(selector)?.focus();
@@ -55,14 +81,16 @@ export function Workbench({ editor, file }: { editor: Editor; file: PlanFile }) 
   const onKeyDown = (event: KeyboardEvent) => {
     const { key, target, altKey, shiftKey } = event;
     if ((target as Element).closest("input, textarea, [contenteditable], [role=dialog]")) return;
-    const inList = (target as Element).matches("[role=tree], [role=listbox]");
+    const inList = listsTasks && (target as Element).matches("[role=tree], [role=listbox]");
     // Most Macs have no other key that deletes.
     const deletes = key === "Delete" || (IS_MAC && key === "Backspace");
     if ((event.ctrlKey || event.metaKey) && key.toLowerCase() === "z") {
       void editor.travel(shiftKey ? "redo" : "undo");
     } else if (current && altKey && (key === "ArrowUp" || key === "ArrowDown")) {
       move(selection, current, key === "ArrowUp");
-    } else if (current && inList && deletes) void remove(selection, current);
+    } else if (current && inList && deletes) remove(selection, current);
+    else if (current && inList && (key === "Enter" || key === "F2") && view === "table")
+      selection.setRenaming(current.id);
     else if (current && inList && key === "Enter") focus("textarea");
     else if (current && key === "Escape") selection.select(undefined);
     else return;
@@ -71,37 +99,72 @@ export function Workbench({ editor, file }: { editor: Editor; file: PlanFile }) 
   };
 
   return (
-    <div ref={root} className={styles.workbench} onKeyDownCapture={onKeyDown}>
-      <div className={styles.tools}>
+    <Bench ref={root} onKeyDownCapture={onKeyDown}>
+      <Tools>
         <Segments
           label={t("View")}
-          choices={VIEWS()}
+          choices={views as Record<typeof view, string>}
           value={view}
           onChange={(next) => {
             setSought(current);
             setView(next);
           }}
         />
-        {!inSource && <Finder selection={selection} />}
-        <span className={styles.gap} />
+        {run?.summary.trial && <TrialStatus trial={run.summary.trial} />}
+        {listsTasks && <Finder selection={selection} />}
         <Problems problems={file.plan.problems} onShow={show} />
-        {inSource && draft.text !== undefined ? <Saving draft={draft} /> : <History editor={editor} />}
-      </div>
+        {inSource && draft.text !== undefined ? (
+          <Saving draft={draft} />
+        ) : (
+          view in VIEWS() && <History editor={editor} />
+        )}
+        {run && view === "report" && <NextSteps run={run} />}
+      </Tools>
       <Unsaved editor={editor} draft={draft} inSource={inSource} />
-      <div className={styles.views}>
+      <Panes>
         {view === "table" && <TaskTable selection={selection} />}
         {view === "diagram" && <PlanDiagram selection={selection} />}
         {inSource && <SourceEditor project={editor.project.id} file={file} draft={draft} sought={sought} />}
-        {!inSource && current && (
+        {run && !listsTasks && !inSource && (
+          <View>
+            <RunPage run={run} view={view} selected={chosenTask} onSelect={selection.selectTask} />
+          </View>
+        )}
+        {hasPanel && run && stray && (
+          <TaskPanel
+            key={stray.id}
+            run={run.summary}
+            task={stray}
+            onClose={() => selection.select(undefined)}
+          />
+        )}
+        {hasPanel && current && (
           <Details
             key={selection.chosen}
             selection={selection}
             entry={current}
+            side={side}
+            onSide={setSide}
             onLeave={() => focus("[role=tree], [role=listbox]")}
           />
         )}
-      </div>
-    </div>
+      </Panes>
+      {doomed && (
+        <Confirm
+          label={t("Delete “{title}”?", { title: doomed.entry.title })}
+          yes={t("Delete them all")}
+          no={t("Keep them")}
+          onConfirm={() => removeWhole(selection, doomed.entry)}
+          onClose={() => selection.setDoomed(undefined)}
+        >
+          {plural(
+            doomed.parts,
+            "The {count} task under it goes too. Undo brings them back.",
+            "The {count} tasks under it go too. Undo brings them back.",
+          )}
+        </Confirm>
+      )}
+    </Bench>
   );
 }
 

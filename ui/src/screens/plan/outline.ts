@@ -38,6 +38,10 @@ export interface Outline {
   byLine: Map<number, Entry>;
 }
 
+const TASK = "task ";
+export const idOfTask = (key: string) => TASK + key;
+export const taskOfId = (id: string) => (id.startsWith(TASK) ? id.slice(TASK.length) : undefined);
+
 const outlines = new WeakMap<PlanFile, Outline>();
 
 export function outlineOf(file: PlanFile): Outline {
@@ -61,7 +65,7 @@ function build({ plan, graph }: PlanFile): Outline {
     const phase = phaseAt.get(task.phase_line ?? 0);
     const depth = parent === null ? 0 : (tasks[parent]?.depth ?? 0) + 1;
     const finished = graph.nodes[at]?.wave === 0;
-    const id = `task ${key}`;
+    const id = idOfTask(key);
     const entry: TaskEntry = {
       kind: "task",
       id,
@@ -95,6 +99,14 @@ export function isLeftOut({ finished, task }: TaskEntry): boolean {
 
 export function isFinished(phase: PhaseEntry): boolean {
   return phase.tasks.length > 0 && phase.finished === phase.tasks.length;
+}
+
+/** How many tasks stand under a phase or a task. */
+export function partsOf(entry: Entry, { tasks }: Outline): number {
+  if (entry.kind === "phase") return entry.tasks.length;
+  let parts = 0;
+  while ((tasks[entry.at + parts + 1]?.depth ?? 0) > entry.depth) parts += 1;
+  return parts;
 }
 
 /** A task's id, or its title where the file gives it none. */

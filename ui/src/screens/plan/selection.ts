@@ -2,18 +2,31 @@
 // phase, the search, and which phases are folded.
 
 import { useMemo, useState } from "react";
-import type { PlanFile } from "../../api/protocol";
+import type { PlanFile, RunView, TaskId } from "../../api/protocol";
 import type { Editor } from "./editor";
-import { type Entry, isFinished, matching, outlineOf, type PhaseEntry } from "./outline";
+import {
+  type Entry,
+  idOfTask,
+  isFinished,
+  matching,
+  outlineOf,
+  type PhaseEntry,
+  partsOf,
+  taskOfId,
+} from "./outline";
 import { useProgress } from "./statuses";
 
 /** In a plan of more tasks than this, finished phases start folded. */
 const SHORT_PLAN = 20;
 
-export function useSelection(editor: Editor, file: PlanFile) {
+export function useSelection(editor: Editor, file: PlanFile, run?: RunView) {
   const outline = outlineOf(file);
   const progress = useProgress(editor.project.id, file.path);
   const [chosen, setChosen] = useState<string>();
+  const tasksOfRun = run?.tasks;
+  const live = useMemo(() => new Map(tasksOfRun?.map((task) => [task.id, task])), [tasksOfRun]);
+  const [renaming, setRenaming] = useState<string>();
+  const [doomed, setDoomed] = useState<{ entry: Entry; parts: number }>();
   const [search, setSearch] = useState("");
   const [toggled, setToggled] = useState(new Map<string, boolean>());
 
@@ -32,16 +45,28 @@ export function useSelection(editor: Editor, file: PlanFile) {
     [outline, toggled, revealed],
   );
 
-  const select = (entry: Entry | undefined) => entry !== current && setChosen(entry?.id);
+  const select = (entry: Entry | undefined) => (!entry || entry !== current) && setChosen(entry?.id);
   return {
     editor,
     file,
     outline,
     progress,
+    run: run?.summary,
+    /** The latest run's tasks, by the keys that they have in the plan. */
+    live,
     current,
     /** Stays the same while the current entry is renamed. */
     chosen,
     select,
+    /** The key of the chosen task, whether or not the plan has it. */
+    chosenTask: current?.kind === "task" ? current.task.key : chosen && taskOfId(chosen),
+    selectTask: (task: TaskId) => setChosen(idOfTask(task)),
+    /** The entry whose title is being typed over in the table. */
+    renaming,
+    setRenaming,
+    /** What is deleted, with that many tasks under it, once the person has said so. */
+    doomed,
+    setDoomed,
     search,
     setSearch,
     found,
@@ -60,8 +85,15 @@ export function move({ editor, file }: Selection, entry: Entry, up: boolean) {
   void editor.change(file, entry, ({ kind, line }) => ({ type: `move_${kind}`, line, up }));
 }
 
+/** Asks first, if other tasks would go with it. */
+export function remove(selection: Selection, entry: Entry) {
+  const parts = partsOf(entry, selection.outline);
+  if (parts > 0) selection.setDoomed({ entry, parts });
+  else void removeWhole(selection, entry);
+}
+
 /** Deletes a task or a phase, and goes on to what takes its place. */
-export async function remove({ editor, file, outline, select }: Selection, entry: Entry) {
+export async function removeWhole({ editor, file, outline, select }: Selection, entry: Entry) {
   const saved = await editor.change(file, entry, ({ kind, line }) => ({ type: `delete_${kind}`, line }));
   if (!saved) return;
   const { entries } = outlineOf(saved.file);

@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Ban, Circle, CircleCheck, CircleDot, CircleHelp, CircleSlash } from "lucide-react";
 import { useMemo } from "react";
 import { read } from "../../api/cache";
-import type { PlanStatus, ProjectId, TaskProgress } from "../../api/protocol";
+import type { PlanStatus, ProjectId, TaskId, TaskProgress, TaskView } from "../../api/protocol";
 import type { Look } from "../../components/Status";
 import { taskLook } from "../../components/states";
 import { t, worded } from "../../text/language";
@@ -41,4 +41,11 @@ export function lookOf(entry: TaskEntry, progress: Progress): Look {
   return isLeftOut(entry)
     ? { ...STATUSES().dropped, label: t("Left out|task") }
     : STATUSES()[entry.task.status];
+}
+
+/** Who has a task in the latest run, and what it waits for or why it stopped. */
+export function nowOf({ task, finished }: TaskEntry, live: Map<TaskId, TaskView>): string {
+  const own = live.get(task.key);
+  if (finished || own?.title !== task.title) return "";
+  return [own.failure?.message ?? own.waiting, own.builder?.worker].filter(Boolean).join(" · ");
 }

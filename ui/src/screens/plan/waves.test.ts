@@ -42,9 +42,9 @@ test("a folded phase is one card only if it is finished, and a task of parts is 
   const { links, waves, longest } = wavesOf(outline, file.graph, new Set(outline.phases));
   expect(waves.map(({ name, ids }) => `${name}: ${titles(ids)}`)).toEqual([
     "Finished: Beds",
-    "Wave 1: peas",
-    "Wave 2: beans",
-    "Wave 3: water",
+    "Stage 1: peas",
+    "Stage 2: beans",
+    "Stage 3: water",
     "Stuck in a cycle: hen egg",
   ]);
   expect(links.map(({ depends }) => titles(depends))).toEqual(["", "Beds", "peas", "peas beans", "", ""]);

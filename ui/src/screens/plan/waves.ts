@@ -35,7 +35,7 @@ export function wavesOf({ tasks }: Outline, graph: PlanGraph, folded: Set<PhaseE
     rows.set(wave, (rows.get(wave) ?? new Set()).add(id));
   }
   const name = (wave: number) =>
-    wave === 0 ? t("Finished") : wave === CYCLE ? t("Stuck in a cycle") : t("Wave {wave}", { wave });
+    wave === 0 ? t("Finished") : wave === CYCLE ? t("Stuck in a cycle") : t("Stage {stage}", { stage: wave });
   return {
     links: [...links.values()],
     waves: [...rows].sort(([a], [b]) => a - b).map(([wave, ids]) => ({ name: name(wave), ids: [...ids] })),

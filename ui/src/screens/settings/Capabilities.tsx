@@ -75,7 +75,7 @@ export function Capabilities({ project }: { project: ProjectId }) {
       </Rows>
       <p className="muted small">
         {t(
-          "A plan's tasks go to your first choice. Each step of a task graph goes to the agent with the best score, in which verified results, cost and time count too.",
+          "Your plan's tasks go to your first choice. In a plan from an agent, each step goes to the agent that suits it best, going by its skills, results, cost and speed.",
         )}
       </p>
       {editing && <Editor view={editing} onClose={() => edit(undefined)} />}
@@ -130,7 +130,7 @@ function Editor({
           />
         ))}
       </div>
-      <Details label={t("What a task graph can demand")}>
+      <Details label={t("What a step can demand")}>
         <div className={styles.demands}>
           {keysOf(LISTS()).map((name) => (
             <TextField

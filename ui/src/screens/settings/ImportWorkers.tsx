@@ -18,7 +18,7 @@ export function useImport(project: ProjectId) {
   const button = (
     <FileTrigger acceptedFileTypes={[".json"]} onSelect={(files) => files?.[0] && mutate(files[0])}>
       <Button variant="quiet" icon={FileJson} isPending={isPending}>
-        {t("Import a workers.json…")}
+        {t("Import from a file…")}
       </Button>
     </FileTrigger>
   );

@@ -28,7 +28,9 @@ export function Lessons({ project }: { project: ProjectId }) {
   return (
     <Section title={t("Lessons")} aside={saving}>
       <p className="muted">
-        {t("Agents are told these when you describe what you want. “Work towards the vision” adds to them.")}
+        {t(
+          "Agents are told these when they plan your wishes. “Work towards the long-term goals” adds to them.",
+        )}
       </p>
       <NoteField
         label={t("Lessons")}

@@ -32,10 +32,10 @@ export function Vision({ project }: { project: ProjectId }) {
   const [base, setBase] = useState<Answers>();
   const written = data && Object.values(data).find(Boolean);
   const edit = data && (
-    <Button onPress={() => setBase(data)}>{written ? t("Edit the vision") : t("Write the vision")}</Button>
+    <Button onPress={() => setBase(data)}>{written ? t("Edit the goals") : t("Write the goals")}</Button>
   );
   return (
-    <Section title={t("Vision")} aside={edit}>
+    <Section title={t("Long-term goals")} aside={edit}>
       {error && <RefusedInline error={error} />}
       {written ? (
         <p className="truncate">{written}</p>
@@ -62,8 +62,8 @@ function VisionDialog({
   const save = useCall("vision/save", () => [draft.clear(), onClose()]);
   return (
     <FormDialog
-      label={t("The project's vision")}
-      submit={t("Save the vision")}
+      label={t("The project's long-term goals")}
+      submit={t("Save the goals")}
       draft={draft}
       isPending={save.isPending}
       onSubmit={() => save.mutate({ project, base, vision: draft.value })}

@@ -80,7 +80,7 @@ function CallRow({ at, project, subject, role, worker, model, usage, duration_ms
     .join(" · ");
   const tokens =
     usage &&
-    t("{input} in ({cached} cached), {output} out", {
+    t("{input} in ({cached} of those reused), {output} out", {
       input: number(usage.input_tokens),
       cached: number(usage.cached_tokens),
       output: number(usage.output_tokens),

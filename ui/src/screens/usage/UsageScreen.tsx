@@ -97,7 +97,7 @@ function Sums({ totals }: { totals: Totals }) {
       totals.counted > 0
         ? [
             t("{count} in", { count: number(totals.input_tokens) }),
-            t("{count} cached", { count: number(totals.cached_tokens) }),
+            t("{count} of those reused", { count: number(totals.cached_tokens) }),
             t("{count} out", { count: number(totals.output_tokens) }),
             lacking("tokens"),
           ]
@@ -110,7 +110,7 @@ function Sums({ totals }: { totals: Totals }) {
     ],
     [t("Agents' time"), stated(totals, "time"), [plural(totals.calls, "{count} call", "{count} calls")]],
     [
-      t("Context kept out"),
+      t("Reading saved"),
       number(totals.kept_out_tokens),
       [t("Tokens that agents read and did not hand back; an estimate")],
     ],

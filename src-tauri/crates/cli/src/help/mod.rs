@@ -1,5 +1,6 @@
 //! What `--help` and the shells' completions are made from, beyond the comments on the flags themselves.
 
+pub mod groups;
 #[cfg(test)]
 mod reference;
 #[cfg(test)]

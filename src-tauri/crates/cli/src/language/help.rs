@@ -6,17 +6,19 @@ use clap::{Arg, Command, Error};
 use nodgate_protocol::language::{translate, translation};
 use nodgate_protocol::{Lang, t};
 
-/// What `command` answered to this program's arguments, said again in the language in use.
+use crate::help::groups::grouped;
+
+/// What `command` answered to this program's arguments, said again in the language in use and with the
+/// commands in their groups.
 pub fn translated(answer: Error, mut command: Command) -> Error {
-    if Lang::current() == Lang::En {
-        return answer;
-    }
-    if let Some(text) = refusal(&answer) {
+    let is_english = Lang::current() == Lang::En;
+    if let Some(text) = refusal(&answer).filter(|_| !is_english) {
         return Error::raw(answer.kind(), format!("{text}\n{}\n", t!("For more information, try --help.")));
     }
     // Building adds --help and --version, which have text too.
     command.build();
-    of_command(command).try_get_matches().err().unwrap_or(answer)
+    let command = if is_english { command } else { of_command(command) };
+    grouped(command).try_get_matches().err().unwrap_or(answer)
 }
 
 fn refusal(error: &Error) -> Option<String> {

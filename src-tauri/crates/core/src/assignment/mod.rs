@@ -168,8 +168,8 @@ pub fn picks(candidates: &[Candidate]) -> Vec<Pick> {
             (0, Some(&(_, next))) if next == score => {
                 text!("It is first among the builders with the best score.")
             }
-            (0, Some((other, next))) => {
-                text!("It scores {score:.2}, ahead of {name} at {next:.2}.", name = other.name)
+            (0, Some((other, _))) => {
+                text!("It suits this work better than {name} does.", name = other.name)
             }
             _ => text!("It stands in for {name}.", name = eligible[0].0.name),
         };

@@ -39,7 +39,7 @@ fn with_no_history_the_score_is_skill_and_preference() {
     let (sure, factors) = confidence(&ranked, &ranked[0], &profile, &debugging(), true);
     assert_eq!((sure, factors.capability_match, factors.task_coverage), (0.671, 0.85, 1.0));
     assert_eq!(confidence(&ranked[..1], &ranked[0], &profile, &debugging(), false).0, 0.64);
-    assert_eq!(picks(&ranked)[0].why, "It scores 0.85, ahead of b at 0.64.");
+    assert_eq!(picks(&ranked)[0].why, "It suits this work better than b does.");
 }
 
 #[test]

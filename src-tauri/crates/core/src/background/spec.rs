@@ -76,7 +76,7 @@ pub fn words(command: &str) -> Result<Vec<String>> {
     match command.split_whitespace().find(is_operator) {
         Some(operator) => Err(bad(
             t!("The command holds {operator}, which only a shell understands."),
-            t!("Ask for it to run in a shell (--shell on the command line)."),
+            t!("Choose to run it in a shell."),
         )),
         None => Ok(words),
     }

@@ -191,8 +191,8 @@ impl Step<'_> {
     fn end(&mut self, end: End, at: Timestamp) {
         use BackgroundJobState::*;
         let (state, exit_code, reason) = match end {
-            End::Code(0) => (Completed, Some(0), text!("Finished with exit code 0.")),
-            End::Code(code) => (Failed, Some(code), text!("Failed with exit code {code}.")),
+            End::Code(0) => (Completed, Some(0), text!("It finished without an error.")),
+            End::Code(code) => (Failed, Some(code), text!("It stopped with an error (number {code}).")),
             End::Signal => {
                 (Failed, None, text!("Failed: it was ended by a signal, as when memory runs out."))
             }

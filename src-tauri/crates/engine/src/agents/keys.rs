@@ -29,7 +29,8 @@ pub(crate) fn find(host: &Host, worker: &WorkerConfig) -> Result<Option<String>>
             .get(&crate::platform::variable_name(name))
             .map(|key| key.trim().to_owned())
             .filter(|key| !key.is_empty());
-        let hint = t!("Set it, run `nodgate daemon stop`, and try again from the same shell.");
+        let hint =
+            t!("Give it a key under Settings, or set the variable and restart Nodgate's background service.");
         return key.map(Some).ok_or_else(|| {
             missing(
                 t!(
@@ -46,7 +47,7 @@ pub(crate) fn find(host: &Host, worker: &WorkerConfig) -> Result<Option<String>>
     match Entry::new(SERVICE, &label(worker)).and_then(|entry| entry.get_password()) {
         Err(keyring::Error::NoEntry) => Err(missing(
             t!("{name} has no key in your keyring.", name = worker.describe().name),
-            t!("Give it one under Settings, or with `nodgate key set`."),
+            t!("Give it one under Settings."),
         )),
         found => found.map(Some).map_err(unavailable),
     }

@@ -105,7 +105,7 @@ fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
                 Ending::Code(code) => Failure::new(
                     Worker,
                     FailureCode::ExitCode,
-                    text!("{name} failed with exit code {code}.{last}"),
+                    text!("{name} stopped with an error (number {code}).{last}"),
                 )
                 .hint(retry()),
                 _ => Failure::new(Worker, FailureCode::Crashed, text!("{name} crashed.{last}")).hint(retry()),

@@ -185,7 +185,9 @@ impl Handle<AutoStart> for Engine {
                         ErrorCode::NothingToDo,
                         text!("The project has no vision to work towards."),
                     )
-                    .hint(text!("Write one first, in Settings or with `nodgate vision`.")));
+                    .hint(text!(
+                        "Write the project's long-term goals first. They are in Settings, under This project."
+                    )));
                 }
                 for live in
                     self.db(runs::live)?.iter().filter(|live| live.project == project_context.record.id)
@@ -220,7 +222,7 @@ impl Handle<ContractResume> for Engine {
             }
         }
         Err(Error::new(ErrorCode::NothingToDo, text!("There is no such unfinished run to resume."))
-            .hint(text!("Start it without --resume. A blocked task is tried again from the Inbox.")))
+            .hint(text!("Start it afresh. A blocked task is tried again from the Inbox.")))
     }
 }
 

@@ -1,5 +1,6 @@
 //! `proposal/*`: reading a frozen patch, keeping track of what was viewed, and saving it as a file.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
@@ -68,42 +69,48 @@ impl Engine {
         }
         proposal.usage = crate::usage::total(&turns);
 
-        let seen = self.db(|db| viewed::of_task(db, item.of_run()?, &proposal.task))?;
+        let seen = self.last_seen(item, &proposal.task)?;
         if seen.is_empty() {
             return Ok(());
         }
         let Opened { objects, after, .. } = self.open_patch(&item.id)?;
         for file in &mut proposal.files {
-            if let Some(revision) = seen.get(&file.path) {
+            if let Some((revision, if_same)) = seen.get(&file.path) {
                 let version = |tree| tree::find(&objects, tree, &file.path);
                 let same = version(objects.readable(objects.patch(revision)?.1)?)? == version(after)?;
-                file.viewed = if same { Viewed::Yes } else { Viewed::Changed };
+                file.viewed = if same { *if_same } else { Viewed::Changed };
             }
         }
         Ok(())
+    }
+
+    /// For each file, the revision in which the person viewed it or else sent it back, and how it reads while
+    /// it stays as it was there.
+    fn last_seen(&self, item: &Item, task: &TaskId) -> EngineResult<HashMap<String, (CommitId, Viewed)>> {
+        let mut seen = HashMap::new();
+        if let Some(earlier) = self.sent_back_before(item, task)? {
+            for file in &earlier.files {
+                seen.insert(file.path.clone(), (earlier.revision.clone(), Viewed::AsBefore));
+            }
+        }
+        let viewed = self.db(|db| viewed::of_task(db, item.of_run()?, task))?;
+        seen.extend(viewed.into_iter().map(|(path, revision)| (path, (revision, Viewed::Yes))));
+        Ok(seen)
     }
 }
 
 impl Handle<ProposalDiff> for Engine {
     fn handle(&self, request: ProposalDiff) -> Result<FileDiff> {
         let opened = self.open_patch(&request.item)?;
-        let file = opened.file(&request.path)?;
-        let seen = request
-            .since_viewed
-            .then(|| self.db(|db| viewed::of_task(db, opened.item.of_run()?, &opened.proposal.task)));
-        Ok(match seen.transpose()?.and_then(|mut seen| seen.remove(&file.path)) {
-            Some(revision) => {
-                let file = FileChange { from: None, ..file.clone() };
-                diff::lines(
-                    &opened.objects,
-                    opened.objects.readable(opened.objects.patch(&revision)?.1)?,
-                    opened.after,
-                    &file,
-                    request.page,
-                )?
-            }
-            None => diff::lines(&opened.objects, opened.before, opened.after, file, request.page)?,
-        })
+        let mut file = opened.file(&request.path)?.clone();
+        let mut before = opened.before;
+        if request.since_viewed
+            && let Some((revision, _)) = self.last_seen(&opened.item, &opened.proposal.task)?.get(&file.path)
+        {
+            file.from = None;
+            before = opened.objects.readable(opened.objects.patch(revision)?.1)?;
+        }
+        Ok(diff::lines(&opened.objects, before, opened.after, &file, request.page, request.context)?)
     }
 }
 

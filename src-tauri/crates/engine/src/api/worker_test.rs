@@ -1,7 +1,10 @@
 //! "Test": one real turn, in the real sandbox, with an empty folder and a fixed prompt.
 
 use nodgate_core::config::{Limits, WorkerConfig};
-use nodgate_protocol::{Context, Failure, FailureCategory, FailureCode, JobId, Role, WorkerTrial, t, text};
+use nodgate_protocol::{
+    Context, Failure, FailureCategory, FailureCode, JobId, Role, WorkerId, WorkerTrial, t, text,
+};
+use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::agents::{Turn, outcome, process_spec};
@@ -12,6 +15,15 @@ use crate::usage::{self, Ended};
 const PROMPT: &str =
     "This is a test of the connection. Read nothing, and answer with the JSON object {\"ok\": true}.";
 const SECONDS: u64 = 120;
+
+static UNDER_WAY: Mutex<Vec<(WorkerId, JobId)>> = Mutex::new(Vec::new());
+
+pub(super) fn abandon(engine: &Engine, worker: &WorkerId) {
+    let tests = UNDER_WAY.lock().clone();
+    for (_, job) in tests.into_iter().filter(|(tested, _)| tested == worker) {
+        engine.executor().end_all(&Owner::Job(job));
+    }
+}
 
 pub(super) fn run(engine: &Engine, worker: &WorkerConfig) -> WorkerTrial {
     turn(engine, worker).unwrap_or_else(|failure| WorkerTrial {
@@ -55,7 +67,10 @@ fn turn(engine: &Engine, worker: &WorkerConfig) -> Result<WorkerTrial, Failure> 
     let id = JobId::from(scratch.path().file_name().unwrap_or_default().to_string_lossy().into_owned());
     let process = Owner::Job(id.clone()).process(MAIN);
     let executor = engine.executor();
-    let exit = executor.reserve(&process)?.start(&spec).and_then(|()| executor.wait(&process));
+    let reserved = executor.reserve(&process)?;
+    UNDER_WAY.lock().push((worker.id.as_str().into(), id.clone()));
+    let exit = reserved.start(&spec).and_then(|()| executor.wait(&process));
+    UNDER_WAY.lock().retain(|(_, job)| *job != id);
     executor.remove_all(&process.owner).ok();
     let cut_short = || {
         Failure::new(FailureCategory::Interrupted, FailureCode::Interrupted, text!("The test was cut short."))

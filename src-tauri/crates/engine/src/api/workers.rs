@@ -20,7 +20,7 @@ impl Engine {
     fn worker(&self, id: &WorkerId) -> Result<WorkerConfig> {
         self.listed_worker(id)?.ok_or_else(|| {
             Error::missing(text!("There is no agent called \"{id}\"."))
-                .hint(text!("See Settings, or `nodgate doctor`, for their names."))
+                .hint(text!("Settings lists their names."))
         })
     }
 }
@@ -149,6 +149,7 @@ impl Handle<WorkerSignIn> for Engine {
 impl Handle<WorkerAbandon> for Engine {
     fn handle(&self, request: WorkerAbandon) -> Result<()> {
         setup::abandon(request.worker.as_str());
+        worker_test::abandon(self, &request.worker);
         Ok(())
     }
 }

@@ -88,6 +88,12 @@ impl JobContext<'_> {
             let published = sandbox::has_own_loopback(NetworkPolicy::Door).then_some(&traffic.published);
             if !running || began.elapsed() > START_UP {
                 self.executor().end_all(&process.owner);
+                if ["EADDRINUSE", "ddress already in use"].iter().any(|sign| output.contains(sign)) {
+                    let message = t!(
+                        "Another program is using the port that the preview wants. Close that program, or have the command serve on $PORT."
+                    );
+                    return Err(failed(message).into());
+                }
                 let what = if running {
                     t!("The preview command serves nothing.")
                 } else {

@@ -137,7 +137,7 @@ impl JobContext<'_> {
             }
             _ => {
                 let cause = if verification.writes.is_some() { Cause::Worker } else { Cause::Circumstance };
-                (Verdict::Fail, text!("The check failed: {command}"), cause)
+                (Verdict::Fail, text!("The change did not pass the project's check: {command}"), cause)
             }
         }
     }

@@ -59,8 +59,7 @@ pub fn local_edits(paths: &[String]) -> EngineResult<()> {
     if paths.is_empty() {
         return Ok(());
     }
-    let message =
-        text!("It would overwrite your own uncommitted work in {paths}.", paths = words::list(paths));
+    let message = text!("It would overwrite your own unsaved work in {paths}.", paths = words::list(paths));
     let hint = text!("Nothing was changed. Save your edits or move them away, then try again.");
     Err(Error::new(ErrorCode::LocalEdits, message).hint(hint).into())
 }

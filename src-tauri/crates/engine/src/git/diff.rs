@@ -11,6 +11,7 @@ use crate::error::EngineResult;
 
 const LONGEST_LINE: usize = 2000;
 const MOST_LINES: usize = 250_000;
+const USUAL_CONTEXT: u32 = 3;
 const PAGE_ROWS: u32 = 500;
 /// How much of a file is searched for a notice that a tool wrote it.
 const OPENING_BYTES: usize = 300;
@@ -19,7 +20,8 @@ const OPENING_BYTES: usize = 300;
 #[derive(Clone, Copy, PartialEq)]
 enum DiffForm {
     Counting,
-    Reading,
+    /// With this many unchanged lines around each change.
+    Reading(u32),
     Applying,
 }
 
@@ -44,7 +46,11 @@ fn of_paths<'r>(
     form: DiffForm,
 ) -> EngineResult<Diff<'r>> {
     let mut options = DiffOptions::new();
-    options.disable_pathspec_match(true).context_lines(if form == DiffForm::Counting { 0 } else { 3 });
+    options.disable_pathspec_match(true).context_lines(match form {
+        DiffForm::Counting => 0,
+        DiffForm::Reading(context) => context,
+        DiffForm::Applying => USUAL_CONTEXT,
+    });
     options.include_typechange(form != DiffForm::Applying).show_binary(form == DiffForm::Applying);
     if form == DiffForm::Applying {
         options.id_abbrev(40);
@@ -161,7 +167,7 @@ const LONGEST_GENERATED: usize = 2000;
 /// so is a long change to a lock file or another that a tool writes.
 pub fn text(repo: &Repository, old: Oid, new: Oid, limit: usize) -> EngineResult<Text> {
     let mut sections = Vec::new();
-    patches(repo, old, new, DiffForm::Reading, |mut patch| {
+    patches(repo, old, new, DiffForm::Reading(USUAL_CONTEXT), |mut patch| {
         let delta = patch.delta();
         let path = delta.new_file().path().map(|path| path.display().to_string()).unwrap_or_default();
         let old_blob = delta.old_file().id();
@@ -283,9 +289,11 @@ pub fn lines(
     new: Oid,
     file: &FileChange,
     page: Option<u32>,
+    context: Option<u32>,
 ) -> EngineResult<FileDiff> {
     let paths: Vec<_> = file.from.iter().chain([&file.path]).map(String::as_str).collect();
-    let diff = of_paths(repo, old, new, &paths, DiffForm::Reading)?;
+    let context = context.unwrap_or(USUAL_CONTEXT).min(MOST_LINES as u32);
+    let diff = of_paths(repo, old, new, &paths, DiffForm::Reading(context))?;
     let is_file = |delta: git2::DiffDelta| delta.new_file().path_bytes() == Some(file.path.as_bytes());
     let patch =
         diff.deltas().position(is_file).map(|index| Patch::from_diff(&diff, index)).transpose()?.flatten();
@@ -294,7 +302,15 @@ pub fn lines(
     let mut total = 0;
     let mut cut = false;
     let mut modes = (FileMode::Unreadable, FileMode::Unreadable);
+    let mut has_more = false;
+    let mut removed_ends = HashSet::new();
+    let mut added_ends = HashSet::new();
     if let Some(mut patch) = patch {
+        let (unchanged, added, removed) = patch.line_stats()?;
+        if let Ok(blob) = repo.find_blob(patch.delta().new_file().id()) {
+            let all = blob.content().split_inclusive(|&byte| byte == b'\n').count();
+            has_more = added + removed > 0 && all > unchanged + added;
+        }
         modes = (patch.delta().old_file().mode(), patch.delta().new_file().mode());
         patch.print(&mut |_, _, line| {
             let kind = match line.origin() {
@@ -311,6 +327,13 @@ pub fn lines(
             let old = line.old_lineno();
             let new = line.new_lineno();
             let text = String::from_utf8_lossy(line.content());
+            match kind {
+                DiffLineKind::Removed if text.ends_with('\n') => {
+                    _ = removed_ends.insert(text.ends_with("\r\n"))
+                }
+                DiffLineKind::Added if text.ends_with('\n') => _ = added_ends.insert(text.ends_with("\r\n")),
+                _ => {}
+            }
             let text = text.trim_end_matches(['\n', '\r']);
             cut |= text.len() > LONGEST_LINE;
             let own = pages.add(kind, old, new);
@@ -330,11 +353,16 @@ pub fn lines(
             executable == (true, false) && file.kind != ChangeKind::Deleted,
             t!("No longer executable").to_owned(),
         ),
+        (
+            !removed_ends.is_empty() && !added_ends.is_empty() && removed_ends != added_ends,
+            t!("The invisible marks at the ends of its lines change, so old and new lines can look alike")
+                .to_owned(),
+        ),
         (cut, t!("Lines are cut after {LONGEST_LINE} bytes")),
         (total > MOST_LINES, t!("Only the first {MOST_LINES} of {total} lines are shown")),
     ];
     let notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
-    Ok(FileDiff { lines, pages: pages.pages, notes })
+    Ok(FileDiff { lines, pages: pages.pages, notes, has_more })
 }
 
 #[cfg(test)]

@@ -12,10 +12,10 @@ const MOST: u64 = 1 << 36;
 const TOTALS: &str = "count(*), count(input), count(dollars), total(input), total(output), total(cached), \
                       total(dollars), total(millis), total(kept_out)";
 
-/// `?1` is the first day, `?2` the project, `?3` whether only failures count, `?4` the words to find.
+/// `?1` is the first day, `?2` the project, `?3` whether only failures count, `?4` the patterns to find.
 const MATCHES: &str = "day >= ?1 AND (?2 IS NULL OR project = ?2) AND (NOT ?3 OR failure IS NOT NULL) AND (?4 = '[]' \
-    OR NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT \
-    instr(lower(concat_ws(' ', subject, worker, provider, model, role, run, failure)), lower(value))))";
+    OR NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE \
+    concat_ws(' ', subject, worker, provider, model, role, run, failure) NOT GLOB value))";
 
 const PROJECT_PATH: &str = "(SELECT path FROM projects WHERE projects.id = project)";
 
@@ -40,10 +40,22 @@ pub enum Grouping {
     Task,
 }
 
+/// A GLOB pattern for text that holds `word`. SQLite's own case folding knows only ASCII.
+fn in_any_case(word: &str) -> String {
+    let either = |letter: char| match letter {
+        '*' | '?' | '[' => format!("[{letter}]"),
+        _ if letter.is_alphabetic() => {
+            format!("[{letter}{}{}]", letter.to_lowercase(), letter.to_uppercase())
+        }
+        _ => letter.to_string(),
+    };
+    format!("*{}*", word.chars().map(either).collect::<String>())
+}
+
 impl Selection {
     fn params(&self) -> impl Params {
         let CallFilter { project, search, failed_only, .. } = &self.filter;
-        let words = Json(Vec::from_iter(search.split_whitespace()));
+        let words = Json(Vec::from_iter(search.split_whitespace().map(in_any_case)));
         (&self.first_day, project.as_ref().map(ProjectId::as_str), failed_only, words)
     }
 }

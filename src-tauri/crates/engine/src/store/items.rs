@@ -1,11 +1,11 @@
 //! Single items of the Inbox.
 
 use nodgate_core::inbox::{Body, ItemChange};
-use nodgate_protocol::{Item, ItemId, ItemKind, t};
+use nodgate_protocol::{Item, ItemId, ItemKind, Proposal, RunId, TaskId, t};
 use rusqlite::{Connection, params};
 
 use super::inbox::{NEWS, words};
-use super::{Json, execute, json, named};
+use super::{Json, all, execute, json, named};
 use crate::error::EngineResult;
 
 /// Returns the item as it now is.
@@ -89,4 +89,16 @@ pub fn body(db: &Connection, id: &ItemId) -> EngineResult<Body> {
         || t!("There is no Inbox item {id}."),
         |row| json(row, 0),
     )
+}
+
+/// Oldest first.
+pub fn proposals_of(db: &Connection, run: &RunId, task: &TaskId) -> EngineResult<Vec<(Item, Box<Proposal>)>> {
+    let sql = "SELECT item, body FROM items INDEXED BY items_of_origin
+               WHERE origin = ? AND kind = 'proposal' AND item ->> 'task' = ? ORDER BY rowid";
+    let items = all(db, sql, [run.as_str(), task.as_str()], |row| Ok((json(row, 0)?, json(row, 1)?)))?;
+    let proposal = |(item, body)| match body {
+        Body::Proposal(proposal) => Some((item, proposal)),
+        _ => None,
+    };
+    Ok(items.into_iter().filter_map(proposal).collect())
 }

@@ -103,7 +103,7 @@ function OfTask({ item, task, choices }: { item: ItemId; task: TaskId; choices: 
           <PromptText key={purpose} label={`${purpose} · ${list(recipients)}`} text={text} />
         ))}
         <p className="muted">
-          {t("A later round adds what came back: failed checks, reviews, the agreed contract and messages.")}
+          {t("A later round adds what came back: failed checks, reviews, what was agreed and messages.")}
         </p>
       </div>
     </Details>

@@ -73,7 +73,7 @@ export function OpeningQuestions({ item, questions, answers, onChange }: Props) 
             {({ id, title, depends, wave }) => (
               <>
                 <span className="muted" style={{ flex: "0 0 72px" }}>
-                  {t("Wave {wave}", { wave })}
+                  {t("Stage {stage}", { stage: wave })}
                 </span>
                 <span className="muted">{id}</span>
                 <span className="truncate">{title}</span>

@@ -105,7 +105,8 @@ function Scrolling({ item, proposal, revisable, spot, scroller, above, patch }: 
     const find = (is: (row: PatchRow) => boolean) =>
       rows.findIndex((row) => row.file.path === goal.path && is(row));
     const remark = find((row) => row.type === "remark" && row.remark.line === goal.line);
-    if (remark >= 0) virtualizer.scrollToIndex(remark, { align: "center" });
+    const line = find((row) => goal.line !== undefined && newLineOf(row) === goal.line);
+    if (remark >= 0 || line >= 0) virtualizer.scrollToIndex(remark >= 0 ? remark : line, { align: "center" });
     else
       virtualizer.scrollToIndex(
         find((row) => row.type === "file"),
@@ -173,6 +174,11 @@ function Scrolling({ item, proposal, revisable, spot, scroller, above, patch }: 
       {patch.markError && <RefusedInline error={patch.markError} />}
     </section>
   );
+}
+
+function newLineOf(row: PatchRow) {
+  if (row.type === "line") return row.line.new;
+  return row.type === "pair" ? row.pair.after?.new : undefined;
 }
 
 function useHeight(element: HTMLElement): number {

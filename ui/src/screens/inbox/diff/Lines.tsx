@@ -83,7 +83,6 @@ export const Line = memo(function Line(props: Props & { line: DiffLine; side?: "
 });
 
 export function SideBySide({ pair: { before, after }, ...props }: Props & { pair: Pair }) {
-  if (after?.kind === "hunk") return <Line line={after} side="new" {...props} />;
   return (
     <div className={styles.pair}>
       {before ? <Line line={before} side="old" {...props} /> : <div />}

@@ -20,6 +20,7 @@ const LINE = 20;
 const HEIGHTS: Partial<Record<PatchRow["type"], number>> = {
   line: LINE,
   pair: LINE,
+  gap: LINE,
   folder: 28,
   leaf: 28,
   image: 240,
@@ -37,7 +38,7 @@ interface Props {
   revisable: boolean;
   patch: Patch;
   colours?: Painted;
-  onShow: (spot: { path: string }) => void;
+  onShow: (spot: { path: string; line?: number }) => void;
 }
 
 export const PatchRowView = memo(function PatchRowView({
@@ -90,6 +91,16 @@ export const PatchRowView = memo(function PatchRowView({
       return <RefusedInline error={row.error} onRetry={() => patch.retry(row.part)} />;
     case "note":
       return <p className={styles.note}>{row.text}</p>;
+    case "gap": {
+      const { line, since } = row;
+      const widen = () => patch.widen(path, since, line).then(() => onShow({ path, line }));
+      return (
+        <p className={styles.gap}>
+          {t("From line {line}", { line })}
+          {row.hasMore && <TextLink onPress={widen}>{t("Show more of the file")}</TextLink>}
+        </p>
+      );
+    }
     case "image":
       return <Images item={item.id} file={file} />;
     case "line":

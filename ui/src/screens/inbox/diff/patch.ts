@@ -30,7 +30,7 @@ export function usePatch(item: Item, { files, reviews }: Proposal) {
   const [opened, setOpened] = useState(new Map<string, boolean>());
   const [closedFolders, setClosedFolders] = useState<ReadonlySet<string>>(new Set());
   const [whole, setWhole] = useState<ReadonlySet<string>>(new Set());
-  const { readings, want, retry } = useReadings(item.id);
+  const { readings, want, retry, widen } = useReadings(item.id);
 
   // Where the comments are and not what they say, so that typing lays nothing out again.
   const anchors = useReview(draftKey(item), ({ comments }) =>
@@ -81,6 +81,7 @@ export function usePatch(item: Item, { files, reviews }: Proposal) {
     toggleWhole: (path: string) => setWhole(toggled(whole, path)),
     want,
     retry,
+    widen,
     setViewed({ path }: FileChange, viewed: boolean) {
       setOpen(path, !viewed);
       showViewed(item.id, path, viewed);

@@ -16,7 +16,12 @@ function diff(...texts: string[]): FileDiff {
       text: text.slice(1),
     };
   });
-  return { lines, pages: [{ lines: lines.length, rows: 0, last_old: before, last_new: after }], notes: [] };
+  return {
+    lines,
+    pages: [{ lines: lines.length, rows: 0, last_old: before, last_new: after }],
+    notes: [],
+    has_more: false,
+  };
 }
 
 const file = (path: string, rest: Partial<FileChange> = {}) =>

@@ -26,6 +26,8 @@ export type PatchRow = { key: string; file: FileChange } & (
   | { type: "refused"; part: Part; error: Refusal }
   | { type: "note"; text: string }
   | { type: "image" }
+  /** Stands where unchanged lines are left out, above the lines from `line` on. */
+  | { type: "gap"; line: number; since: boolean; hasMore: boolean }
   | { type: "line"; line: DiffLine; block?: Block; since: boolean }
   | { type: "pair"; pair: Pair; block?: Block; since: boolean }
   | { type: "remark"; remark: Remark; adrift: boolean }
@@ -33,6 +35,7 @@ export type PatchRow = { key: string; file: FileChange } & (
 
 /** Why a file starts collapsed, if it does. */
 export function whyCollapsed(file: FileChange): string | undefined {
+  if (file.viewed === "as_before") return t("Same as in the last version");
   if (file.generated) return t("Generated, so collapsed");
   return file.viewed !== "changed" && file.added + file.removed > LARGE_FILE
     ? t("Large, so collapsed")
@@ -143,13 +146,21 @@ function lineRows(file: FileChange, diff: FileDiff, sides: boolean, { since, pag
     block: blockOf.get(line),
     since,
   });
-  const rows: PatchRow[] = sides
-    ? pairs.map((pair, at) => ({
-        type: "pair",
-        pair,
-        ...common(at, (pair.after ?? pair.before) as DiffLine),
-      }))
-    : diff.lines.map((line, at) => ({ type: "line", line, ...common(at, line) }));
+  const gap = (at: number, line: DiffLine): PatchRow => ({
+    type: "gap",
+    ...common(at, line),
+    line: Math.max(1, Number(/\+(\d+)/.exec(line.text)?.[1] ?? 1)),
+    hasMore: diff.has_more,
+  });
+  const rows = sides
+    ? pairs.map((pair, at): PatchRow => {
+        const line = (pair.after ?? pair.before) as DiffLine;
+        return line.kind === "hunk" ? gap(at, line) : { type: "pair", pair, ...common(at, line) };
+      })
+    : diff.lines.map(
+        (line, at): PatchRow =>
+          line.kind === "hunk" ? gap(at, line) : { type: "line", line, ...common(at, line) },
+      );
   pagesLaidOut.set(diff, { sides, rows });
   return rows;
 }

@@ -1,13 +1,14 @@
 // Why a change did not land or was not undone, and the ways past that.
 
 import { useState } from "react";
-import type { Failure } from "../../../api/protocol";
+import type { Failure, ItemId } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
 import { Callout } from "../../../components/Callout";
 import { FailureNote } from "../../../components/FailureNote";
 import { Confirm, FormDialog } from "../../../components/Overlay";
 import { type KeyOf, t, worded } from "../../../text/language";
 import { MessageField } from "./CommitMessage";
+import { InTheWay } from "./InTheWay";
 import styles from "./Obstacle.module.css";
 
 const WORDINGS = worded(() => ({
@@ -28,6 +29,8 @@ const WORDINGS = worded(() => ({
 interface Props {
   of: KeyOf<typeof WORDINGS>;
   failure: Failure;
+  /** The change that is to land. */
+  item?: ItemId;
   /** Where a commit message that the person types is kept. */
   draft: string;
   proposed?: string;
@@ -40,13 +43,19 @@ export function Obstacle(props: Props) {
   const { of, failure, onRetry } = props;
   if (failure.code === "hook_failed") return <HookRefusal {...props} />;
   const again = <Button onPress={() => onRetry()}>{t("Run the checks again")}</Button>;
-  return (
+  const note = (
     <FailureNote
       title={WORDINGS()[of].title}
       failure={failure}
       action={failure.code === "flaky" ? again : undefined}
       onMended={onRetry}
     />
+  );
+  if (failure.code !== "local_edits" || !props.item) return note;
+  return (
+    <InTheWay item={props.item} onCleared={onRetry}>
+      {note}
+    </InTheWay>
   );
 }
 

@@ -2,6 +2,7 @@
 
 import type { Item, Proposal } from "../../../api/protocol";
 import { Callout } from "../../../components/Callout";
+import { Details } from "../../../components/Details";
 import { shortCommit } from "../../../text/format";
 import { t } from "../../../text/language";
 import { useOrigin, useOtherBranch } from "../ItemPane";
@@ -13,13 +14,18 @@ export function Outcome({ item, proposal: { state, waiver, files } }: { item: It
     case "landed": {
       const approved = waiver ? t("Approved without being verified.") : t("Approved.");
       const where = state.commit
-        ? t("It landed on {branch} as commit {commit}.", { branch, commit: shortCommit(state.commit) })
+        ? t("It is saved in the history of {branch}.", { branch })
         : files.length > 0
-          ? t("It is in your files, uncommitted.")
+          ? t("It is in your files, and not yet saved in the history.")
           : "";
       return (
         <Callout tone={waiver ? "warn" : "good"} title={`${approved} ${where}`}>
           {elsewhere && state.commit && t("You are on another branch, so your files may not show it.")}
+          {state.commit && (
+            <Details label={t("Details")}>
+              {t("Commit {commit}", { commit: shortCommit(state.commit) })}
+            </Details>
+          )}
         </Callout>
       );
     }
@@ -36,9 +42,7 @@ export function Outcome({ item, proposal: { state, waiver, files } }: { item: It
     case "reviewed":
       return <Callout tone="plain" title={t("This work was only reviewed. There is nothing to decide.")} />;
     case "built":
-      return (
-        <Callout tone="plain" title={t("Built, and not yet evaluated. It can land once it has been.")} />
-      );
+      return <Callout tone="plain" title={t("Built, and not yet reviewed. It can land once it has been.")} />;
     case "withdrawn":
       return (
         <Callout tone="plain" title={t("No longer on offer")}>

@@ -11,6 +11,7 @@ import { deferred } from "../../../components/deferred";
 import { useKey } from "../../../components/keys";
 import { WithCode } from "../../../components/Message";
 import { AlsoGive } from "../../../features/tasks/AlsoGive";
+import { SinceLast } from "../../../features/tasks/SinceLast";
 import { Verification } from "../../../features/tasks/Verification";
 import { wordsIn } from "../../../state/discarded";
 import { t } from "../../../text/language";
@@ -61,6 +62,7 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
               </p>
             )}
           </Headline>
+          <SinceLast item={item} />
           {proposal.state.type === "landed" && <Unsent text={unsent} />}
           {proposal.alternatives.length > 0 ? (
             <Versions item={item} proposal={proposal} onShow={setSpot} />
@@ -97,7 +99,7 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
 
 function Save({ item, proposal }: { item: Item; proposal: Proposal }) {
   const [label, extension] =
-    proposal.files.length > 0 ? [t("Save patch"), "patch"] : [t("Save report"), "md"];
+    proposal.files.length > 0 ? [t("Save as a file"), "patch"] : [t("Save report"), "md"];
   const save = useMutation({
     mutationFn: () =>
       saveAs(`task-${proposal.task.replace(/[^\p{L}\p{N}.]+/gu, "-")}.${extension}`, async (to) => {

@@ -72,7 +72,7 @@ function Start({ item: { id: item, project }, onClose }: { item: Item; onClose: 
         label={t("Preview command")}
         placeholder={t("For example: npm run dev")}
         description={t(
-          "It should serve on $PORT, or print its address. Once it serves, it is saved for this project.",
+          "The command that starts your site or app. Once it works, it is saved for this project. Files that you did not share are not in the copy.",
         )}
         {...draft.field("command")}
       />

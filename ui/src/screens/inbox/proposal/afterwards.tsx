@@ -66,7 +66,7 @@ export function useAfterwards(item: Item, { state, dependants }: Proposal) {
       error: evaluate.error,
       actions: (
         <Button variant="primary" isPending={evaluate.isPending} onPress={start}>
-          {t("Evaluate it")}
+          {t("Have it reviewed")}
         </Button>
       ),
     };

@@ -133,6 +133,7 @@ export function useDeciding(item: Item, proposal: Proposal, onDecided: (items: I
         {obstacle && (
           <Obstacle
             of="land"
+            item={item.id}
             failure={obstacle}
             draft={draft}
             proposed={proposal.message}

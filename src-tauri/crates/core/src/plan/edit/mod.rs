@@ -42,6 +42,9 @@ pub fn edit(text: &str, edit: &PlanEdit) -> Result<Edited> {
         PlanEdit::MoveToPhase { line, phase: to } => {
             tasks::transfer(document, task(line)?, phase(to)?, false)
         }
+        PlanEdit::PlaceTask { line, beside, above } => {
+            tasks::put_beside(document, task(line)?, task(beside)?, *above)
+        }
         PlanEdit::DeleteTask { line } => tasks::delete(document, task(line)?),
         PlanEdit::Attach { line, path } => values::attach(document, task(line)?, path),
         PlanEdit::Detach { line, path } => values::detach(document, task(line)?, path),

@@ -44,6 +44,17 @@ pub fn table_of<'a>(document: &'a Document, entry: &Entry) -> Option<&'a Table> 
 }
 
 impl Place {
+    /// Just above a task, or below it and its parts.
+    pub fn beside(document: &Document, at: usize, above: bool) -> Self {
+        let lines = extent(document, at).1;
+        Self {
+            before: if above { lines.start } else { lines.end },
+            model: Some(at),
+            table: table_of(document, &document.entries[at]).cloned(),
+            opens: false,
+        }
+    }
+
     /// The start or the end of a phase, or the end of the plan.
     pub fn new(document: &Document, phase: Option<usize>, at_start: bool) -> Self {
         let Document { plan, entries, tables, .. } = document;
@@ -56,14 +67,7 @@ impl Place {
             plan.tasks[at].parent.is_none() && (phase.is_none() || plan.tasks[at].phase_line == line)
         });
         if let Some(at) = if at_start { own.next() } else { own.next_back() } {
-            let lines = extent(document, at).1;
-            let table = table_of(document, &entries[at]).cloned();
-            return Self {
-                before: if at_start { lines.start } else { lines.end },
-                model: Some(at),
-                table,
-                opens: false,
-            };
+            return Self::beside(document, at, at_start);
         }
 
         let lines = phase.map_or(0..document.source.count(), |phase| phases::introduction(document, phase));

@@ -58,10 +58,8 @@ fn cut(document: &Document, at: usize, lines: &Range<usize>) -> Splice {
     }
 }
 
-/// Trades places with the neighbour, or crosses into the next phase where there is none.
-pub fn step(document: &Document, at: usize, up: bool) -> Result<Edited> {
+fn ensure_order_counts(document: &Document, at: usize) -> Result<()> {
     let Document { plan, source, .. } = document;
-    let task = &plan.tasks[at];
     let waves = waves(source);
     let mut moved = plan.tasks[extent(document, at).0].iter().filter_map(|task| task.id.as_ref());
     if moved.any(|id| waves.contains_key(id)) {
@@ -71,6 +69,34 @@ pub fn step(document: &Document, at: usize, up: bool) -> Result<Edited> {
         )
         .hint(t!("Choose what it comes after, or change the waves in the Source view.")));
     }
+    Ok(())
+}
+
+/// Beside a part of another task means beside the whole of that task. A part stays within its own task.
+pub fn put_beside(document: &Document, at: usize, other: usize, above: bool) -> Result<Edited> {
+    let tasks = &document.plan.tasks;
+    ensure_order_counts(document, at)?;
+    let mut around =
+        std::iter::successors(Some(other), |&inner| tasks[inner].parent.map(|parent| parent as usize));
+    let Some(other) = around.find(|&other| tasks[other].parent == tasks[at].parent) else {
+        return Err(Error::new(ErrorCode::BadUsage, t!("A part of a task can only move within that task."))
+            .hint(t!("Add a task there instead, or move the text in the Source view.")));
+    };
+    let place = Place::beside(document, other, above);
+    let own = extent(document, at).0;
+    let is_there = tasks[other].phase_line == tasks[at].phase_line
+        && [own.start, own.end].contains(&place.index(document));
+    if is_there {
+        return Ok(Edited { text: document.source.text.to_owned(), line: Some(tasks[at].line) });
+    }
+    relocate(document, at, &place)
+}
+
+/// Trades places with the neighbour, or crosses into the next phase where there is none.
+pub fn step(document: &Document, at: usize, up: bool) -> Result<Edited> {
+    let Document { plan, source, .. } = document;
+    let task = &plan.tasks[at];
+    ensure_order_counts(document, at)?;
     let sibling = |other: &usize| {
         (plan.tasks[*other].parent, plan.tasks[*other].phase_line) == (task.parent, task.phase_line)
     };
@@ -113,7 +139,12 @@ pub fn transfer(document: &Document, at: usize, phase: usize, at_start: bool) ->
     if task.phase_line == Some(plan.phases[phase].line) {
         return Ok(Edited { text: source.text.to_owned(), line: Some(task.line) });
     }
-    let place = Place::new(document, Some(phase), at_start);
+    relocate(document, at, &Place::new(document, Some(phase), at_start))
+}
+
+fn relocate(document: &Document, at: usize, place: &Place) -> Result<Edited> {
+    let Document { plan, source, .. } = document;
+    let task = &plan.tasks[at];
     let (moved, lines) = extent(document, at);
     let entry = &document.entries[at];
     if place.shape(document) != entry.shape {

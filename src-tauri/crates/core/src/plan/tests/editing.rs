@@ -170,3 +170,22 @@ fn a_new_task_passes_over_ids_that_were_used_and_an_old_one_keeps_its_own() {
     let used = ["2.2", "2.3", "2.4", "3.9"].map(String::from).into();
     assert_eq!(with_unused_ids(TABLES, &added, &used).unwrap(), added.replace("| 2.3 |", "| 2.5 |"));
 }
+
+#[test]
+fn a_task_is_put_beside_any_other_and_takes_its_parts_along() {
+    let text = "## One\n\n- [ ] 1. Dig\n  - [ ] 1.1 Turn\n  - [ ] 1.2 Rake\n- [ ] 2. Sow\n- [ ] 3. Water\n\n\
+                ## Two\n\n- [ ] 4. Weed\n- [ ] 5. Pick";
+    let placing = |task, other, above| PlaceTask { line: line(text, task), beside: line(text, other), above };
+    let order = |task, other, above| {
+        let tasks = plan(&edited(text, placing(task, other, above))).tasks;
+        tasks.into_iter().map(|task| task.title).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(order(0, 4, false), "Sow Water Dig Turn Rake Weed Pick");
+    assert_eq!(order(3, 6, false), "Dig Turn Rake Water Weed Pick Sow");
+    assert_eq!(order(6, 2, true), "Pick Dig Turn Rake Sow Water Weed");
+    assert_eq!(order(2, 1, true), "Dig Rake Turn Sow Water Weed Pick");
+    assert_eq!(plan(&edited(text, placing(4, 5, true))).tasks[4].phase.as_deref(), Some("Two"));
+    assert_eq!(edited(text, placing(3, 4, true)), text);
+    assert_eq!(edited(text, placing(0, 1, false)), text);
+    assert!(edit(text, &placing(1, 4, true)).is_err());
+}

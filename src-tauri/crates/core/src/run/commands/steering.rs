@@ -56,7 +56,7 @@ pub fn actions(run: &Run, at: TaskIndex) -> Vec<TaskAction> {
         (TaskAction::Cancel, live && !ended),
         (TaskAction::Retry, halted || matches!(task.hold, Some(Hold::Plan | Hold::Question))),
         (TaskAction::Waive, failed && has_work && grounded() && !kinds::is_only_judged(run, at)),
-        (TaskAction::Note, live && !ended && built_here),
+        (TaskAction::Note, (live && !ended || matches!(task.phase(), Phase::Blocked(_))) && built_here),
         (
             TaskAction::MarkDone,
             (halted || task.hold == Some(Hold::Plan))

@@ -68,7 +68,7 @@ impl GateRule for ChecksGate {
 impl ChecksGate {
     fn setback(&self, step: &mut Step, at: TaskIndex, command: String, checked: Checked) -> Setback {
         let compared = triage::compare(&command, &checked.output, checked.on_branch.as_deref());
-        let mut message = text!("The check failed: {command}");
+        let mut message = text!("The change did not pass the project's check: {command}");
         let mut feedback = vec![Feedback::Check { command, output: checked.output }];
         if compared.failed_before || self.triages {
             message = Text::join([message, triage::verdict(&compared)], ". ");

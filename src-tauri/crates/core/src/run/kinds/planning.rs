@@ -65,7 +65,7 @@ fn written(step: &mut Step, at: TaskIndex, job: &JobId, answer: &Value) -> Resul
         return Ok(());
     }
     let blueprint = answers::contract::blueprint(answer)?;
-    step.end_job(at, job, true, text!("Wrote the contract"));
+    step.end_job(at, job, true, text!("Wrote what will be built"));
     outages::back_in_service(step, job, at);
     let challenges = step.run.pipeline(at).planning.is_some_and(|planning| planning.challenges)
         && latest_challenge(&step.run.tasks[at]).is_none();
@@ -92,12 +92,7 @@ fn challenged(step: &mut Step, at: TaskIndex, job: &JobId, answer: Result<Value,
         }
     };
     let holds = judgement.verdict == Verdict::Pass;
-    step.end_job(
-        at,
-        job,
-        holds,
-        if holds { text!("Found the contract sound") } else { text!("Challenged the contract") },
-    );
+    step.end_job(at, job, holds, if holds { text!("Found no gap in it") } else { text!("Found gaps in it") });
     let answers::Judgement { summary, findings, .. } = judgement;
     let task = step.edit(at);
     task.drafting = if holds { Drafting::Confirm } else { Drafting::Write };

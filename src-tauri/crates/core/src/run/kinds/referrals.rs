@@ -28,7 +28,7 @@ pub fn referral(run: &Run, at: TaskIndex) -> Option<&Referral> {
 
 pub fn refer(step: &mut Step, at: TaskIndex, referral: Referral) {
     let (r#type, line) = match &referral {
-        Referral::Contract { .. } => (ItemType::ContractProposed, text!("Accept or edit the contract")),
+        Referral::Contract { .. } => (ItemType::ContractProposed, text!("Accept or edit what will be built")),
         Referral::Findings { findings, .. } => (
             ItemType::ReviewFindings,
             text!("Decide on {findings}", findings = count(findings.len(), "finding")),

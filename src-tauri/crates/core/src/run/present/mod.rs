@@ -4,4 +4,5 @@ pub mod estimates;
 mod preview;
 mod proposals;
 mod report;
+mod task_conversation;
 mod view;

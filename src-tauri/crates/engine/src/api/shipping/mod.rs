@@ -91,6 +91,26 @@ fn landed_by(
 }
 
 impl Engine {
+    /// The run of the latest shipment, if that began with the same files on the same trunk and has not failed.
+    fn shipping_already(
+        &self,
+        project: &ProjectId,
+        checkout: &Checkout,
+        trunk: &Trunk,
+        tip: Oid,
+    ) -> EngineResult<Option<RunId>> {
+        let Some(Record { run: Some(run), base, start, branch, .. }) =
+            self.db(|db| shipments::latest(db, project))?
+        else {
+            return Ok(None);
+        };
+        let files = |commit| checkout.find_commit(commit).map(|commit| commit.tree_id()).ok();
+        let state = self.run(&run, |run| run.header.state)?;
+        let stands = (!state.has_ended() || state == RunState::Succeeded) && checkout.tip(&branch).is_ok();
+        let is_same = base.as_str() == trunk.tip.to_string() && files(start.as_str().parse()?) == files(tip);
+        Ok((stands && is_same).then_some(run))
+    }
+
     /// One task whose work is given. If a check or a review objects, the fix lands as one more commit.
     fn review_shipment(
         &self,
@@ -141,6 +161,17 @@ impl Handle<ShipStart> for Engine {
             _ => current_branch(&project_context, &checkout, &trunk)?,
         };
         if requirement.is_none() && contents.tip == trunk.tip {
+            if project_context.git_state(&checkout)?.remote.is_none() {
+                return Err(nothing(
+                    t!(
+                        "Your work is already on {name}, and this project is only on this computer.",
+                        name = trunk.name
+                    ),
+                    t!(
+                        "Nothing more needs doing. To share it, put the project on a site such as GitHub first."
+                    ),
+                ));
+            }
             return Err(nothing(
                 t!("There is no commit to ship that {name} lacks.", name = trunk.name),
                 t!(
@@ -153,6 +184,12 @@ impl Handle<ShipStart> for Engine {
         let prefix = workflow.branch("", "");
         let kept = contents.on.filter(|branch| *branch != trunk.name && branch.starts_with(&prefix));
         let _revising = project_context.locks.revising.lock();
+        if requirement.is_none()
+            && kept.is_none()
+            && let Some(run) = self.shipping_already(&project, &checkout, &trunk, contents.tip)?
+        {
+            return self.handle(RunRead { run });
+        }
         let earlier = kept.as_ref().map(|branch| self.db(|db| shipments::of_branch(db, &project, branch)));
         let earlier = earlier.transpose()?.flatten();
         if let Some(run) = earlier.as_ref().and_then(|earlier| earlier.run.as_ref())

@@ -1,0 +1,38 @@
+// Above a change that has earlier versions: which one it is, what was asked of it, and what it no longer touches.
+
+import type { Item } from "../../api/protocol";
+import { Callout } from "../../components/Callout";
+import { Message } from "../../components/Message";
+import { list } from "../../text/format";
+import { plural, t } from "../../text/language";
+import { useConversation } from "./Conversation";
+
+const FILES_NAMED = 8;
+
+export function SinceLast({ item }: { item: Item }) {
+  const version = useConversation(item.run, item.task)?.versions.find((version) => version.item === item.id);
+  if (!version || version.number === 1) return null;
+  const { number, asked, dropped } = version;
+  const named = dropped.slice(0, FILES_NAMED);
+  if (dropped.length > FILES_NAMED) named.push(t("{count} more", { count: dropped.length - FILES_NAMED }));
+  return (
+    <Callout
+      tone="active"
+      title={
+        asked.length > 0 ? t("Version {number}. You asked:", { number }) : t("Version {number}", { number })
+      }
+    >
+      {asked.length > 0 && <Message text={asked.join("\n").trim()} />}
+      {dropped.length > 0 && (
+        <p className="muted">
+          {plural(
+            dropped.length,
+            "Unlike the last version, it leaves {count} file alone: {files}.",
+            "Unlike the last version, it leaves {count} files alone: {files}.",
+            { files: list(named) },
+          )}
+        </p>
+      )}
+    </Callout>
+  );
+}
