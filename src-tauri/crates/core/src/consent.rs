@@ -237,6 +237,7 @@ impl Grant {
         Filter {
             excluded: self.choices.excluded.clone(),
             added: Vec::new(),
+            hosts: Vec::new(),
             ignored: self.scope.ignored.clone(),
             false_alarms: self.false_alarms.clone(),
         }
@@ -414,6 +415,7 @@ mod tests {
             reads: Vec::new(),
             ignored: Vec::new(),
             added: Vec::new(),
+            hosts: Vec::new(),
             unconfined: false,
             monitoring: None,
             environment: Environment::default(),
