@@ -225,7 +225,7 @@ fn describe_blueprint(blueprint: &Blueprint, challenge: Option<&Challenge>) -> S
     let Commitments { deliverables, acceptance_criteria } = blueprint.contract.clone();
     let read = challenge.iter().flat_map(|challenge| {
         let answered =
-            challenge.answered.then(|| t!("The planner has rewritten the agreement since.").to_owned());
+            challenge.answered.then(|| t!("The planner has rewritten the contract since.").to_owned());
         [challenge.summary.to_string()]
             .into_iter()
             .chain(challenge.findings.iter().map(finding))

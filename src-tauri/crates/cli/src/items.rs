@@ -93,7 +93,7 @@ pub fn prompts(session: &Session, item: ItemId, task: TaskId) -> Result<Reply> {
         )
     };
     let later =
-        t!("A later round adds what came back: failed checks, reviews, what was agreed and messages.");
+        t!("A later round adds what came back: failed checks, reviews, the agreed contract and messages.");
     let text = prompts.iter().map(describe).collect::<String>() + "\n" + later;
     Ok(Reply::new(serde_json::json!({"prompts": prompts}), text.trim_start()))
 }

@@ -31,7 +31,7 @@ pub fn describe(trial: &Trial) -> String {
     let mut lines: Vec<_> = steps
         .map(|(step, result)| {
             let red = result.failed() && trial.obstacle.is_none();
-            let outcome = if red { text!("A check failed before any change") } else { result.outcome() };
+            let outcome = if red { text!("Red already on the branch") } else { result.outcome() };
             format!("{step}. {}", check_line(&outcome.to_string(), result))
         })
         .collect();
