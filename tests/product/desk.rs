@@ -5,7 +5,7 @@ use std::io::Read;
 use std::net::TcpStream;
 
 use nodgate_protocol::methods::*;
-use nodgate_protocol::{DiffLineKind, ItemBody, Viewed};
+use nodgate_protocol::{CallFilter, DiffLineKind, ItemBody, Viewed};
 
 use crate::project::{Project, eventually};
 
@@ -325,4 +325,16 @@ fn an_ignored_file_in_the_way_is_moved_aside_and_stays_ignored() {
     let read = |path| fs::read_to_string(project.repo.join(path)).unwrap();
     assert_eq!([read("note.txt"), read("moved-aside-1/files/note.txt")], ["theirs\n", "mine\n"]);
     assert!(!project.git("status --porcelain").contains("moved-aside"));
+}
+
+#[test]
+fn calls_are_found_in_any_case_and_no_letter_of_a_search_is_a_wildcard() {
+    let project = Project::new("1");
+    project.commit(&[("Plans.md", "- [ ] 1. Open the café at 7*2\n")]);
+    project.work().exits(3);
+    let found = |search: &str| {
+        let filter = CallFilter { project: None, days: None, search: search.into(), failed_only: false };
+        project.call(UsageCalls { filter, offset: 0, limit: 10 }).unwrap().len()
+    };
+    assert_eq!(["CAFÉ open", "7*2", "c*é", "caf?"].map(found), [2, 2, 0, 0]);
 }

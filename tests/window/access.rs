@@ -51,6 +51,8 @@ fn tour(desktop: &Desktop, window: &Window, check: &str) {
     stop("cc:TODO");
     window.press_by_keys("Run");
     stop("Who receives it");
+    window.press_by_keys("Show everything");
+    stop("Is the order right?");
     window.press_by_keys("Share and start");
     stop("Review 4 changes");
     window.type_keys("jj");

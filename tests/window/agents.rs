@@ -111,6 +111,7 @@ fn a_key_typed_in_the_window_rests_in_the_keyring_and_pays_for_a_run_within_a_bu
     window.press("Remove");
     window.see("No agent is ready yet");
     window.see_gone("main", "Who gets which work");
+    window.see_focus("main, main *");
     assert_eq!(desktop.stored_key(), "");
 }
 
@@ -134,4 +135,24 @@ fn a_missing_toolchain_is_named_and_an_installer_is_shown_before_it_runs() {
     window.press("Install");
     window.see_in("[role=dialog]", "https://claude.ai/install.sh");
     window.press("Cancel");
+}
+
+#[test]
+fn the_test_of_an_agent_that_hangs_can_be_cancelled() {
+    let desktop = Desktop::start();
+    let config =
+        "[[workers]]\nid = 'sleeper'\nkind = 'command'\nprovider = 'local'\ncommand = ['sleep', '601']\n";
+    desktop.write("nodgate/config.toml", config);
+    let window = desktop.open();
+    let see_running = |expected: bool| {
+        crate::driver::eventually("the agent starts or ends", || {
+            let found = Command::new("pgrep").args(["--full", "^[/a-z]*sleep 601$"]).output().unwrap();
+            (found.status.success() == expected).then_some(()).ok_or(found)
+        });
+    };
+    window.press("Test");
+    see_running(true);
+    window.press("Cancel");
+    see_running(false);
+    window.see_count("button[aria-disabled=true], [role=alert]", 0);
 }

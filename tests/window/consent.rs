@@ -209,3 +209,26 @@ fn the_sheet_names_the_variables_and_a_token_and_the_history_are_shared_only_whe
     let log = fs::read_to_string(desktop.path("signals/log")).unwrap();
     assert!(log.contains("Go on\nStart"), "{log}");
 }
+
+#[test]
+fn who_what_where_who_pays_and_what_is_left_out_fit_the_smallest_window_and_the_rest_unfolds() {
+    let desktop = Desktop::start();
+    let settings = "[ci]\ncommand = 'true'\n[workspace]\nhosts = ['packages.test']\n";
+    let files = [(".env", "TOKEN=made-up\n"), (".agents/config.toml", settings)];
+    let window = desktop.open_folder(&project::with_builder(&desktop, LIST_FILES, &files));
+    window.resize(900, 600);
+    window.press("Plan");
+    window.press("Run");
+    window.see_in("article", "tester builds, reviews, and advises Stays on this computer");
+    window.see_in("article", "What they may read 2 files");
+    window.see_in("article", "Left out .env Where they may connect packages.test");
+    let is_in_view = "const lines = [...document.querySelectorAll('article li > button')];
+        const hosts = lines.find((line) => line.innerText.includes('packages.test'));
+        return innerHeight <= 600 && hosts.getBoundingClientRect().bottom <= document.querySelector('article footer').offsetTop";
+    assert_eq!(window.script(is_in_view), true);
+    assert_eq!(window.count("article [role=tree]"), 0);
+
+    window.click("//button[contains(., 'What they may read')]");
+    window.choose("Plans.md");
+    window.see_in("article", "Left out Plans.md and .env");
+}

@@ -86,30 +86,31 @@ impl Desktop {
 
     /// Waits for the system's picker, and has it save to this path.
     pub fn save_as(&self, path: &Path) {
-        self.pick("^Save", ["ctrl+a", "Return"], path);
+        self.pick("^Save", &["ctrl+a"], path);
         eventually("the file is written", || fs::metadata(path));
     }
 
     /// Waits for the system's picker, and chooses this folder in it.
     pub fn pick_folder(&self, path: &Path) {
-        self.pick("^Open a project", ["ctrl+l", "alt+o"], path);
+        // It takes no path while it lists the recent folders.
+        self.pick("^Open a project", &["alt+Home", "ctrl+l"], path);
     }
 
-    /// One key leads to the picker's field for a path, and the other confirms it.
-    fn pick(&self, title: &str, [to_field, confirm]: [&str; 2], path: &Path) {
+    /// `keys` lead to the picker's field for a path.
+    fn pick(&self, title: &str, keys: &[&str], path: &Path) {
         let xdotool = |args: &[&str]| self.command("xdotool").args(args).output().unwrap();
         let picker = ["search", "--onlyvisible", "--name", title];
         eventually("the picker is open", || {
             let shown = xdotool(&[&picker[..], &["windowactivate", "--sync"]].concat());
             shown.status.success().then_some(()).ok_or(shown)
         });
-        xdotool(&["key", to_field]);
+        xdotool(&[&["key"], keys].concat());
         xdotool(&["type", path.to_str().unwrap()]);
         eventually("the picker has closed", || {
             if !xdotool(&picker).status.success() {
                 return Ok(());
             }
-            xdotool(&["key", confirm]);
+            xdotool(&["key", "Return"]);
             Err("it is open")
         });
     }

@@ -65,6 +65,7 @@ fn a_job_is_started_watched_diagnosed_and_run_again_without_a_terminal() {
     window.press("Stop");
     window.press("Stop the job");
     window.see_in("[role=option]", "Stopped");
+    window.see_focus("main, main *");
 }
 
 #[test]
@@ -89,6 +90,7 @@ fn a_long_log_is_searched_read_from_its_start_and_followed_across_a_rotation() {
     window.type_keys("/STEP 123456 ");
     window.choose("step 123456 done");
     window.see_in("[data-found=true]", "step 123456 done");
+    window.see_focus("main, main *");
     window.see_in(LOG, "step 123455 done step 123456 done step 123457 done");
 
     window.press("Go to the end");

@@ -143,7 +143,7 @@ fn an_edit_made_elsewhere_appears_at_once_and_one_that_clashes_shows_both_versio
     window.see_in(TABLE, "Sow leeks");
 
     window.type_keys(&Key::Enter);
-    window.see_in("[role=alert]", "Sow peas");
+    window.see_in("[role=alert]", "1.3 · Sow peas · Two rows");
     window.see_in("[role=alert]", "Sow leeks");
     garden.holds("Plans.md", &elsewhere);
     window.press("Keep mine");
@@ -327,6 +327,7 @@ fn a_dropped_file_is_attached_to_the_task_and_named_on_the_consent_sheet() {
     garden.holds("plans/attachments/my-sketch.txt", "two rows");
     garden.window.see_in("aside", "my-sketch.txt");
     garden.window.press("Run");
+    garden.window.click("//button[contains(., 'What they may read')]");
     garden.window.see_in("[aria-label='Attached files']", "plans/attachments/my-sketch.txt Sow beans");
 
     garden.window.press("Plan");

@@ -56,13 +56,14 @@ pub fn with_builder(desktop: &Desktop, build: &str, files: &[(&str, &str)]) -> P
     desktop.repository("greeter", &[&[("Plans.md", ONE_TASK)], files].concat())
 }
 
-/// Opens the project and presses Run, which leads to the consent sheet.
+/// Opens the project and presses Run, which leads to the consent sheet, and unfolds that.
 pub fn ask_to_run(desktop: &Desktop, project: &Path) -> Window {
     let window = desktop.open_folder(project);
     window.press("Plan");
     window.press("Run");
     window.see("Who receives it");
     window.see_in(FOOT, "Waiting for you");
+    window.press("Show everything");
     window
 }
 

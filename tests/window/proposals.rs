@@ -102,3 +102,17 @@ fn the_practice_builder_says_that_it_cannot_act_on_comments_and_does_not_repeat_
     window.see_in("article ins", "See the menu");
     window.see_count("article ins", 2);
 }
+
+#[test]
+fn the_end_of_the_sample_opens_its_site() {
+    let desktop = Desktop::start();
+    desktop.install("xdg-open", r#"cat "$1" > "$HOME/opening"; mv "$HOME/opening" "$HOME/opened""#);
+    let (window, _) = open_sample(&desktop);
+    window.press("Review 4 changes");
+    window.choose_item("Link the pages");
+    window.press("Approve all 4");
+    window.choose_item("Run finished");
+    window.press("See the site");
+    let page = eventually("a browser is given it", || fs::read_to_string(desktop.path("opened")));
+    assert!(page.contains("See the menu"), "{page}");
+}

@@ -25,6 +25,7 @@ fn the_opening_questions_narrow_a_run_and_its_report_says_what_remains() {
     window.tick("Automatic");
     window.press("Use these");
     window.press("Run");
+    window.press("Show everything");
 
     window.see_in("[aria-label=Order]", "Stage 2 2 Raise the wall");
     window.see_in("[aria-label=Order]", "Plant the tree");

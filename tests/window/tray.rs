@@ -69,7 +69,7 @@ fn a_notification_and_the_tray_lead_to_the_exact_item_even_once_it_is_settled() 
     panel.see_notification();
     desktop.nodgate(&project, &["ack", "j2-1"]);
     panel.answer(true);
-    window.see_in("article", "Sweep Finished");
+    window.see_in("article", "Sweep It finished");
     assert_eq!(panel.history(), ["Job failed: Bake &amp; sell (shop)", "Job finished: Sweep (shop)"]);
 
     panel.choose("Job failed");
@@ -249,4 +249,25 @@ fn when_the_pages_process_dies_the_window_says_so_and_loads_it_again() {
     kill_process(first, Signal::KILL).unwrap();
     press_in(&desktop, "^The window stopped working", "Return");
     assert_ne!(eventually("the page runs again", page), first);
+}
+
+#[test]
+fn a_draft_that_is_open_when_the_window_closes_to_the_tray_is_there_afterwards() {
+    let mut desktop = Desktop::start();
+    let panel = Panel::start(&mut desktop);
+    let window = desktop.open_folder(&shop(&desktop));
+    window.press("Background jobs");
+    window.press("New job");
+    window.fill("What it is for", "Bake overnight");
+    window.see_field("What it is for", "Bake overnight");
+    panel.row("Open Nodgate");
+    press_in(&desktop, WINDOW, "alt+F4");
+    until("the window has closed", || !is_open(&desktop, WINDOW));
+    panel.choose("Quit");
+    drop(window);
+
+    let window = desktop.open();
+    window.press("Background jobs");
+    window.press("New job");
+    window.see_field("What it is for", "Bake overnight");
 }

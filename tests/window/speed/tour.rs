@@ -8,7 +8,7 @@ use crate::project;
 
 /// Each stop's name, the script that leads up to it, and the one that is timed.
 pub const STOPS: [(&str, &str, &str); 14] = [
-    ("Consent sheet", "await see('[role=treeitem]')", "await press('nav button', 'Inbox'); await see('article [role=treeitem]')"),
+    ("Consent sheet", "await see('[role=treeitem]')", "await press('nav button', 'Inbox'); await press('article button', 'Show everything'); await see('article [role=treeitem]')"),
     ("A prompt on it", "await press('article button', ' prompts, ')", "await press('article button', 'Building it'); await see('code', 'The task')"),
     ("List of runs", "await press('nav button', 'Plan')", "await press('[aria-label=History]'); await see('[aria-label=Runs] [role=option]')"),
     ("A finished run", "", "await press('[aria-label=Runs] [aria-posinset=\"2\"]'); await press('main button', 'Diagram'); await see('[role=option]', 'part 1 of')"),

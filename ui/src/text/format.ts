@@ -69,3 +69,9 @@ export function costOf(usage: Usage): string {
 /** What a task is called in a heading. The task that combines a task graph's steps has the id "all". */
 export const taskName = (task: TaskId) =>
   task === "all" ? t("The combined result") : t("Task {task}", { task: taskNumber(task) });
+
+/** A list that names at most `most`, and counts the others. */
+export function firstFew(words: string[], most: number): string {
+  const others = words.length - most;
+  return list(others > 0 ? [...words.slice(0, most), t("{count} more", { count: number(others) })] : words);
+}

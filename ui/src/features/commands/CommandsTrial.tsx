@@ -7,7 +7,14 @@ import { t } from "../../text/language";
 import styles from "./Commands.module.css";
 import { TrialResults } from "./TrialResults";
 
-const BEGUN: Trial = { running: true, setup: null, hooks: null, checks: [], obstacle: null, wanted_hosts: [] };
+const BEGUN: Trial = {
+  running: true,
+  setup: null,
+  hooks: null,
+  checks: [],
+  obstacle: null,
+  wanted_hosts: [],
+};
 
 export function CommandsTrial({
   trial,

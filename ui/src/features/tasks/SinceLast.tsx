@@ -3,7 +3,7 @@
 import type { Item } from "../../api/protocol";
 import { Callout } from "../../components/Callout";
 import { Message } from "../../components/Message";
-import { list } from "../../text/format";
+import { firstFew } from "../../text/format";
 import { plural, t } from "../../text/language";
 import { useConversation } from "./Conversation";
 
@@ -13,8 +13,6 @@ export function SinceLast({ item }: { item: Item }) {
   const version = useConversation(item.run, item.task)?.versions.find((version) => version.item === item.id);
   if (!version || version.number === 1) return null;
   const { number, asked, dropped } = version;
-  const named = dropped.slice(0, FILES_NAMED);
-  if (dropped.length > FILES_NAMED) named.push(t("{count} more", { count: dropped.length - FILES_NAMED }));
   return (
     <Callout
       tone="active"
@@ -29,7 +27,7 @@ export function SinceLast({ item }: { item: Item }) {
             dropped.length,
             "Unlike the last version, it leaves {count} file alone: {files}.",
             "Unlike the last version, it leaves {count} files alone: {files}.",
-            { files: list(named) },
+            { files: firstFew(dropped, FILES_NAMED) },
           )}
         </p>
       )}

@@ -8,10 +8,27 @@ import styles from "./Clash.module.css";
 
 interface Props {
   clash: PlanClash;
+  /** The person typed in a form, and has not seen the Markdown. */
+  plainly?: boolean;
   onSettle: (clash: PlanClash, mine: boolean) => void;
 }
 
-export function Clash({ clash, onSettle }: Props) {
+/** A task's lines without the marks of a table, a list or a heading. */
+function withoutMarks(text: string): string {
+  const cells = (line: string) =>
+    line
+      .replace(/^\s*(#+|[-*+] \[ \])\s/, "")
+      .split(/(?<!\\)\|/)
+      .map((cell) => cell.trim())
+      .filter((cell) => !["", "-", "cc:TODO"].includes(cell));
+  return text
+    .split("\n")
+    .map((line) => cells(line).join(" · "))
+    .join("\n");
+}
+
+export function Clash({ clash, plainly, onSettle }: Props) {
+  const shown = (text: string) => (plainly ? withoutMarks(text) : text);
   return (
     <div role="alert">
       <Callout tone="warn" title={t("The same lines were changed elsewhere")}>
@@ -26,8 +43,8 @@ export function Clash({ clash, onSettle }: Props) {
             <Button onPress={() => onSettle(clash, false)}>{t("Keep theirs")}</Button>
           </div>
           {clash.places.flatMap(({ line, mine, theirs }) => [
-            <Version key={`mine ${line}`} text={mine} other={theirs} />,
-            <Version key={`theirs ${line}`} text={theirs} other={mine} />,
+            <Version key={`mine ${line}`} text={shown(mine)} other={shown(theirs)} />,
+            <Version key={`theirs ${line}`} text={shown(theirs)} other={shown(mine)} />,
           ])}
         </div>
       </Callout>

@@ -71,7 +71,7 @@ function FormClash({ editor, draft }: Props) {
     if (!mine) discard(draft, places.map((place) => place.mine).join("\n"));
     void editor.deliver(draft, () => editor.replace(saved, mine ? keeping_mine : keeping_theirs));
   };
-  return clash && <Clash clash={clash} onSettle={settle} />;
+  return clash && <Clash plainly clash={clash} onSettle={settle} />;
 }
 
 /** Typing whose field has gone, after a refusal or with the window. */

@@ -1,7 +1,17 @@
 // Asks whether a run may share files and run commands. It never takes focus, and Enter grants nothing: consent
 // is a click, or Space on the button.
 
-import type { KeyboardEvent } from "react";
+import {
+  EyeOff,
+  Files,
+  Globe,
+  ListPlus,
+  ListTodo,
+  ShieldAlert,
+  ShieldCheck,
+  SquareTerminal,
+} from "lucide-react";
+import { type KeyboardEvent, useState } from "react";
 import type { Classification, Sheet } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
 import { Callout } from "../../../components/Callout";
@@ -9,15 +19,27 @@ import { Checkbox } from "../../../components/Fields";
 import { ReasonWell } from "../../../components/FileReason";
 import { FileTree } from "../../../components/FileTree";
 import { Lines } from "../../../components/Lines";
+import { Rows } from "../../../components/Rows";
 import { Page, Section } from "../../../components/Screen";
 import { TextLink } from "../../../components/TextLink";
+import { PathWell } from "../../../components/Well";
+import { AllowedHosts } from "../../../features/hosts/AllowedHosts";
 import { go, placeOf } from "../../../state/navigation";
-import { sentence, size } from "../../../text/format";
+import { sentence } from "../../../text/format";
 import { plural, t, worded } from "../../../text/language";
 import { useDecision } from "../decision";
 import { Headline, ItemPane, type ItemProps, useOrigin } from "../ItemPane";
 import { Attached } from "./Attached";
 import { Extras } from "./Extras";
+import { Fold, Folds } from "./Fold";
+import {
+  gistOfCommands,
+  gistOfExtras,
+  gistOfFiles,
+  gistOfHosts,
+  gistOfLeftOut,
+  gistOfProtection,
+} from "./gists";
 import { Prompts } from "./Prompts";
 import { OpeningQuestions } from "./Questions";
 import { useSelection } from "./selection";
@@ -45,8 +67,14 @@ export function ConsentSheet(props: Props) {
           </p>
         </Headline>
         <Recipients recipients={sheet.recipients} cost={sheet.cost} />
-        <LeftOut withheld={sheet.withheld} released={sheet.released} />
-        <Powers sheet={sheet} />
+        <Section title={t("Left out")}>
+          <LeftOut withheld={sheet.withheld} released={sheet.released} />
+        </Section>
+        <Section title={t("What may be changed and run")}>
+          <Powers sheet={sheet}>
+            <AllowedHosts sheet={sheet} />
+          </Powers>
+        </Section>
         <Risks risks={sheet.risks} />
         <Enforcement sheet={sheet} />
       </Page>
@@ -64,6 +92,7 @@ function OpenSheet({ item, sheet, onDecided }: Props) {
   const { choices, choose, include, settle, files, bytes, listings, ticks } = useSelection(item, sheet);
   const decision = useDecision(item.id, () => onDecided([item.id]), settle);
 
+  const [showsAll, setShowsAll] = useState(false);
   const { run } = useOrigin(item);
   const showRun = () => go(run ? placeOf(run) : { screen: "runs", run: item.run ?? undefined }, item.project);
   const questions = sheet.questions && (
@@ -121,19 +150,24 @@ function OpenSheet({ item, sheet, onDecided }: Props) {
       </Checkbox>
     </Callout>
   );
-  const released = choices.released.length;
-  const total =
-    released > 0
-      ? plural(
-          files,
-          "{count} file, {size}; {released} released below",
-          "{count} files, {size}; {released} released below",
-          { size: size(bytes), released },
-        )
-      : plural(files, "{count} file, {size}", "{count} files, {size}", { size: size(bytes) });
+  const hasHosts = sheet.hosts.length + sheet.project_hosts.length > 0;
+  const hasExtras = sheet.personal.length + sheet.setup_files.length + sheet.registry_tokens.length > 0;
+  const isEnforced = sheet.not_enforced.length === 0;
+  const everything = (
+    <Button variant="quiet" onPress={() => setShowsAll(!showsAll)}>
+      {showsAll ? t("Show less") : t("Show everything")}
+    </Button>
+  );
 
   return (
-    <ItemPane item={item} error={decision.error} notice={notice} note={note} actions={actions}>
+    <ItemPane
+      item={item}
+      error={decision.error}
+      tools={everything}
+      notice={notice}
+      note={note}
+      actions={actions}
+    >
       <Page>
         <Headline title={item.title}>
           <p className="muted">
@@ -148,36 +182,97 @@ function OpenSheet({ item, sheet, onDecided }: Props) {
             </Callout>
           )}
         </Headline>
-        {questions}
         <Recipients recipients={sheet.recipients} cost={sheet.cost} />
-        <Section title={t("What they may read")} aside={<output className="muted">{total}</output>}>
-          <FileTree label={t("Files to share")} listings={listings} ticks={ticks} />
-          {sheet.private.length > 0 && (
-            <>
-              <p className="muted">{t("These start unticked. Tick them above if agents may read them.")}</p>
-              <ReasonWell label={t("Files that start unticked")} files={sheet.private} />
-            </>
+        <Folds key={String(showsAll)}>
+          <Fold
+            startsOpen={showsAll}
+            icon={Files}
+            title={t("What they may read")}
+            gist={<output>{gistOfFiles(files, bytes, choices)}</output>}
+          >
+            <FileTree label={t("Files to share")} listings={listings} ticks={ticks} />
+            {sheet.private.length > 0 && (
+              <>
+                <p className="muted">{t("These start unticked. Tick them above if agents may read them.")}</p>
+                <ReasonWell label={t("Files that start unticked")} files={sheet.private} />
+              </>
+            )}
+            <Checkbox isSelected={choices.history} onChange={(history) => choose({ history })}>
+              {t("Share this branch's earlier commits, searched for secrets")}
+            </Checkbox>
+            <Attached tasks={sheet.tasks} />
+          </Fold>
+          <Fold
+            startsOpen={showsAll}
+            icon={EyeOff}
+            title={t("Left out")}
+            gist={gistOfLeftOut(sheet, choices)}
+          >
+            {choices.excluded.length > 0 && <PathWell label={t("Unticked files")} paths={choices.excluded} />}
+            <LeftOut
+              withheld={sheet.withheld}
+              released={choices.released}
+              onRelease={(path, on) => include("released", path, on)}
+            />
+          </Fold>
+          <Fold
+            startsOpen={showsAll}
+            icon={Globe}
+            title={t("Where they may connect")}
+            gist={gistOfHosts(sheet)}
+          >
+            {hasHosts && (
+              <Rows>
+                <AllowedHosts sheet={sheet} />
+              </Rows>
+            )}
+            <p className="muted">
+              {t("What this computer does to hold them to that is under Risks and protection.")}
+            </p>
+          </Fold>
+          <Fold
+            startsOpen={showsAll}
+            icon={ListTodo}
+            title={t("The tasks, and what agents are told")}
+            gist={plural(sheet.tasks.length, "{count} task", "{count} tasks")}
+          >
+            {questions}
+            <Prompts
+              item={item.id}
+              tasks={sheet.tasks}
+              choices={choices}
+              onLeaveOut={(left_out) => choose({ answers: { ...choices.answers, left_out } })}
+            />
+          </Fold>
+          <Fold
+            startsOpen={showsAll}
+            icon={SquareTerminal}
+            title={t("What may be changed and run")}
+            gist={gistOfCommands(sheet)}
+          >
+            <Powers sheet={sheet} />
+          </Fold>
+          {hasExtras && (
+            <Fold
+              startsOpen={showsAll}
+              icon={ListPlus}
+              title={t("More that you can give them")}
+              gist={gistOfExtras(choices)}
+            >
+              <Extras sheet={sheet} choices={choices} include={include} />
+            </Fold>
           )}
-          <Checkbox isSelected={choices.history} onChange={(history) => choose({ history })}>
-            {t("Share this branch's earlier commits, searched for secrets")}
-          </Checkbox>
-        </Section>
-        <Prompts
-          item={item.id}
-          tasks={sheet.tasks}
-          choices={choices}
-          onLeaveOut={(left_out) => choose({ answers: { ...choices.answers, left_out } })}
-        />
-        <Attached tasks={sheet.tasks} />
-        <LeftOut
-          withheld={sheet.withheld}
-          released={choices.released}
-          onRelease={(path, on) => include("released", path, on)}
-        />
-        <Extras sheet={sheet} choices={choices} include={include} />
-        <Powers sheet={sheet} />
-        <Risks risks={sheet.risks} />
-        <Enforcement sheet={sheet} />
+          <Fold
+            startsOpen={showsAll}
+            icon={isEnforced ? ShieldCheck : ShieldAlert}
+            tone={isEnforced ? "good" : "warn"}
+            title={t("Risks and protection")}
+            gist={gistOfProtection(sheet)}
+          >
+            <Risks risks={sheet.risks} />
+            <Enforcement sheet={sheet} />
+          </Fold>
+        </Folds>
       </Page>
     </ItemPane>
   );

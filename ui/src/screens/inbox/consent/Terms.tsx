@@ -11,7 +11,7 @@ import {
   ShieldCheck,
   SquareTerminal,
 } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import type { Recipient, Sheet, Withheld } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
 import { EnvironmentRows } from "../../../components/EnvironmentRows";
@@ -22,7 +22,6 @@ import { Row, Rows } from "../../../components/Rows";
 import { Section } from "../../../components/Screen";
 import { Tag } from "../../../components/Status";
 import { ListWell } from "../../../components/Well";
-import { AllowedHosts } from "../../../features/hosts/AllowedHosts";
 import { list } from "../../../text/format";
 import { t } from "../../../text/language";
 import { DUTIES, destinationOf } from "../../../text/workers";
@@ -71,7 +70,7 @@ interface LeftOutProps {
 export function LeftOut({ withheld, released, onRelease }: LeftOutProps) {
   const [doubted, setDoubted] = useState<Withheld>();
   return (
-    <Section title={t("Left out")}>
+    <>
       {withheld.length === 0 ? (
         <p className="muted">{t("No secrets were found among these files.")}</p>
       ) : (
@@ -122,7 +121,7 @@ export function LeftOut({ withheld, released, onRelease }: LeftOutProps) {
           )}
         </Confirm>
       )}
-    </Section>
+    </>
   );
 }
 
@@ -136,32 +135,30 @@ export function Risks({ risks }: { risks: string[] }) {
   );
 }
 
-export function Powers({ sheet }: { sheet: Sheet }) {
+export function Powers({ sheet, children }: { sheet: Sheet; children?: ReactNode }) {
   const { writes, commands, environment } = sheet;
   return (
-    <Section title={t("What may be changed and run")}>
-      <Rows>
-        {writes.length > 0 && (
-          <Row icon={PencilLine} title={t("Changes|these files")}>
-            <Lines lines={writes} />
-          </Row>
-        )}
-        {commands.map(({ purpose, command, network }) => (
-          <Row
-            key={`${purpose} ${command}`}
-            icon={SquareTerminal}
-            title={purpose}
-            aside={
-              <Tag tone={network ? "warn" : "plain"}>{network ? t("Uses the network") : t("No network")}</Tag>
-            }
-          >
-            <code className="prose">{command}</code>
-          </Row>
-        ))}
-        <AllowedHosts sheet={sheet} />
-        <EnvironmentRows environment={environment} />
-      </Rows>
-    </Section>
+    <Rows>
+      {writes.length > 0 && (
+        <Row icon={PencilLine} title={t("Changes|these files")}>
+          <Lines lines={writes} />
+        </Row>
+      )}
+      {commands.map(({ purpose, command, network }) => (
+        <Row
+          key={`${purpose} ${command}`}
+          icon={SquareTerminal}
+          title={purpose}
+          aside={
+            <Tag tone={network ? "warn" : "plain"}>{network ? t("Uses the network") : t("No network")}</Tag>
+          }
+        >
+          <code className="prose">{command}</code>
+        </Row>
+      ))}
+      {children}
+      <EnvironmentRows environment={environment} />
+    </Rows>
   );
 }
 

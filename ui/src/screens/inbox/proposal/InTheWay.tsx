@@ -6,7 +6,7 @@ import { read, useCall } from "../../../api/cache";
 import type { ItemId } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
 import { Callout } from "../../../components/Callout";
-import { list } from "../../../text/format";
+import { firstFew } from "../../../text/format";
 import { plural, t } from "../../../text/language";
 
 interface Props {
@@ -32,7 +32,9 @@ export function InTheWay({ item, onCleared, children }: Props) {
   );
   return (
     <Callout tone="bad" title={t("It did not land")} action={action}>
-      <p>{t("It would overwrite {files}, of which no history is kept.", { files: list(paths.data) })}</p>
+      <p>
+        {t("It would overwrite {files}, of which no history is kept.", { files: firstFew(paths.data, 8) })}
+      </p>
       <p className="muted">
         {clear.error?.message ??
           t("Yours are kept in a new folder of the project, whose name starts with “moved-aside”.")}
