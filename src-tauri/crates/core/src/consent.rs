@@ -237,7 +237,6 @@ impl Grant {
         Filter {
             excluded: self.choices.excluded.clone(),
             added: Vec::new(),
-            hosts: Vec::new(),
             ignored: self.scope.ignored.clone(),
             false_alarms: self.false_alarms.clone(),
         }
