@@ -2,9 +2,7 @@
 
 use std::fs;
 use std::net::TcpListener;
-use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::os::unix::net::{SocketAddr, UnixListener};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -118,8 +116,12 @@ mod confinement {
         assert_eq!([attempt(false), attempt(true)], ["refused", "refused"]);
     }
 
+    #[cfg(target_os = "linux")]
     #[test]
     fn a_socket_without_a_file_is_out_of_reach() {
+        use std::os::linux::net::SocketAddrExt;
+        use std::os::unix::net::{SocketAddr, UnixListener};
+
         let bench = Bench::new();
         let name = format!("nodgate-test-{}", std::process::id());
         let _server = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();

@@ -38,7 +38,6 @@ const NEED_LINUX: &[&str] = &[
     "at_one_path",
     "home_lasts_only",
     "a_loopback_of_its_own",
-    "a_socket_without_a_file",
     "a_projects_variables_reach_setup",
     "detached",
     "leaves_no_process_behind",
