@@ -36,7 +36,7 @@ const fn manifest(
     Manifest { names, ecosystem, source, pattern, compiled: OnceLock::new() }
 }
 
-static MANIFESTS: [Manifest; 21] = [
+static MANIFESTS: [Manifest; 22] = [
     manifest(&["package.json", "deno.json"], Node, Project, ""),
     manifest(
         &[".npmrc", ".yarnrc", ".yarnrc.yml"],
@@ -82,6 +82,7 @@ static MANIFESTS: [Manifest; 21] = [
     ),
     // `registry+` names crates.io by a repository that cargo does not fetch.
     manifest(&["Cargo.lock"], Rust, LockFile, r#"source = "(?:git|sparse)\+URL"#),
+    manifest(&[".pre-commit-config.yaml"], Python, LockFile, r#"(?m)^[\s-]*repo:\s*["']?URL"#),
     manifest(&["go.mod"], Go, Project, ""),
     manifest(
         &["pom.xml"],
@@ -216,6 +217,7 @@ mod tests {
                 "pyproject.toml",
                 "[project.urls]\nurl = 'https://no.test'\n[[tool.uv.index]]\nname = 'a'\nurl = 'https://yes.test'\n",
             ),
+            (".pre-commit-config.yaml", "# https://no.test\nrepos:\n- repo: https://yes.test/hooks\n"),
             ("uv.lock", "sdist = { url = \"https://yes.test/a.tar.gz\" }\n"),
             ("Cargo.toml", "repository = \"https://no.test\"\na = { git = \"https://yes.test/a\" }\n"),
             (".cargo/config.toml", "[registries.a]\nindex = \"sparse+https://yes.test/\"\n"),

@@ -150,7 +150,7 @@ fn denied(target: &Target, denial: &Denial) -> Reply {
         Denial::NotAllowed(host) => reply(
             StatusCode::FORBIDDEN,
             &format!("Nodgate has not allowed {host}"),
-            "This job may not reach that host, and the person is asked whether it may. Go on without it if you can. \
+            "This job may not reach that host, and the person is asked unless they have said no. Go on without it if you can. \
              If they allow it, a later try will work.",
         ),
         Denial::Unreachable(cause) => {

@@ -80,7 +80,11 @@ fn hosts_for_name(registry: &str, allowed: &[AllowedHost]) -> Vec<String> {
     let fits = |host: &&AllowedHost| {
         ecosystem.is_some() && host.ecosystem == ecosystem && host.source != HostSource::LockFile
     };
-    allowed.iter().filter(fits).map(|host| host.host.clone()).collect()
+    let fitting = Vec::from_iter(allowed.iter().filter(fits));
+    // The person's own settings know a registry's name best. A variable is there for the project's settings to use.
+    let is_own = |host: &AllowedHost| host.source == HostSource::Person;
+    let has_own = !registry.starts_with('$') && fitting.iter().any(|host| is_own(host));
+    fitting.into_iter().filter(|host| !has_own || is_own(host)).map(|host| host.host.clone()).collect()
 }
 
 /// What of a setting is sent as the secret, without the user's name and the words around it.
@@ -101,4 +105,57 @@ fn secret_parts(token: &str) -> Vec<String> {
     let password =
         token.split_once(':').map(|(_, password)| password).filter(|password| !password.is_empty());
     vec![of_nuget.or(token.strip_prefix("Bearer ")).or(password).unwrap_or(token).to_owned()]
+}
+
+#[cfg(test)]
+mod tests {
+    use nodgate_protocol::Ecosystem;
+
+    use super::*;
+    use crate::process::sandbox::Host;
+
+    #[test]
+    fn no_spelling_of_a_token_stays_in_the_settings_and_each_goes_to_its_own_registry() {
+        let home = tempfile::tempdir().unwrap();
+        let encoded = BASE64_STANDARD.encode("plum-for-npm");
+        for (place, text) in [
+            (".npmrc", &*format!("//npm.test/:username=me\n//npm.test/:_password={encoded}\n")),
+            (".cargo/credentials.toml", "[registries.acme]\ntoken = 'Bearer plum-for-cargo'\n"),
+            (
+                ".m2/settings.xml",
+                "<settings><servers><server><id>a</id><password>plum&amp;maven</password></server></servers></settings>",
+            ),
+        ] {
+            std::fs::create_dir_all(home.path().join(place).parent().unwrap()).unwrap();
+            std::fs::write(home.path().join(place), text).unwrap();
+        }
+        let host = Host::at(home.path(), &[("PIP_INDEX_URL", "https://me:plum%40pip@pip.test/simple")]);
+        let ticked = Vec::from_iter(RegistrySettings::read(&host, &[]).tokens.into_keys());
+        let mut settings = RegistrySettings::read(&host, &ticked);
+        let named = [
+            ("own.test", Ecosystem::Rust, HostSource::Person),
+            ("theirs.test", Ecosystem::Rust, HostSource::Project),
+            ("maven.test", Ecosystem::Java, HostSource::Project),
+            ("locked.test", Ecosystem::Java, HostSource::LockFile),
+        ];
+        let hosts = named.map(|(host, ecosystem, source)| AllowedHost {
+            ecosystem: Some(ecosystem),
+            ..AllowedHost::new(host, source)
+        });
+        let mut door = DoorTerms { hosts: hosts.into(), ..DoorTerms::default() };
+        settings.leave_tokens_at_the_door(&ticked, &mut door);
+
+        assert!(!settings.holds("plum") && !settings.holds(&encoded));
+        let goes_to = |value| {
+            door.keys
+                .iter()
+                .find(|key| key.is(value))
+                .map(|key| Vec::from_iter(BTreeSet::from_iter(key.hosts.clone())).join(" "))
+                .unwrap_or_default()
+        };
+        assert_eq!(
+            ["plum-for-npm", "plum-for-cargo", "plum&maven", "plum@pip"].map(goes_to),
+            ["npm.test", "own.test", "maven.test", "pip.test"]
+        );
+    }
 }
