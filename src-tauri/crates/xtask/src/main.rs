@@ -42,6 +42,12 @@ const NEED_LINUX: &[&str] = &[
     "detached",
     "leaves_no_process_behind",
     "what_its_agent_left_running",
+    // They name other hosts where no route leads out, or set limits that only Linux has.
+    "network::caps",
+    "network::keys",
+    "network::questions",
+    "network::reach",
+    "real_agents::door",
     // They use /proc, D-Bus, Debian's packages or the sign-in files that a Mac keeps in its keychain.
     "a_flood_of_output",
     "leaves_no_watch_on_the_plan",
