@@ -28,7 +28,7 @@ export function WithheldFiles({ item, files, onDecided }: ItemProps & { files: W
     <ItemPane item={item} error={decision.error} actions={actions}>
       <Page>
         <Headline title={item.title}>
-          <p className="muted">{sentence(item.line)}</p>
+          <p className="muted">{item.open ? item.line : sentence(item.line)}</p>
         </Headline>
         <ReasonWell label={t("Left out")} files={files} />
         {item.open && (

@@ -42,9 +42,9 @@ pub fn secret_file(path: &str) -> Option<&'static str> {
     }
     let in_key_folder = folder.split('/').any(|part| matches!(part, ".ssh" | ".aws" | ".gnupg"));
     let is_named_so = name.strip_suffix(".txt").is_some_and(|stem| {
-        stem.rsplit(['_', '-', '.'])
-            .next()
-            .is_some_and(|word| matches!(word, "password" | "secret" | "token" | "apikey"))
+        let (owner, kind) = stem.rsplit_once(['_', '-']).unwrap_or(("", stem));
+        matches!(kind, "password" | "secret" | "token" | "apikey")
+            && matches!(owner, "" | "access" | "admin" | "api" | "db" | "root")
     });
     let credentials = is_named_so
         || matches!(extension, "netrc" | "pypirc" | "pgpass" | "htpasswd" | "git-credentials")

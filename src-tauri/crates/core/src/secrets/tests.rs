@@ -29,6 +29,13 @@ fn a_value_is_hidden_wherever_the_text_repeats_it() {
 }
 
 #[test]
+fn a_password_that_a_person_made_up_is_hidden() {
+    for password in ["harbour2019", "Harbour19!", "hQ#vk!Rz%m"] {
+        assert_eq!(redact(&format!("password: {password}")), "password: [redacted]");
+    }
+}
+
+#[test]
 fn ordinary_code_is_left_alone() {
     for text in [
         "password = \"user_password_field\"",
@@ -47,6 +54,8 @@ fn ordinary_code_is_left_alone() {
         "api_key = \"dummy-api-key-12345\"",
         "\"js-tokens\": \"^4.0.0\", \"@acme/token\": \"1.0.0-alpha.25\"",
         "password: ${{ secrets.DB_PASSWORD_2 }}",
+        "password = passwordSha256",
+        "password: \"administrator123\"",
         "password = base64.b64decode(raw2)",
         "cache_key = \"v2-deps-8f3a9c1e7b2d4a6f\"",
         "DATABASE_URL=postgres://postgres:postgres@localhost:5432/app",
@@ -83,7 +92,7 @@ fn secret_files_are_known_by_name() {
     ] {
         assert!(secret_file(path).is_some(), "{path}");
     }
-    for path in [".env.example", "src/env.ts", "id_rsa.pub", "docs/keys.md", "src/credentials.rs"] {
+    for path in [".env.example", "src/env.ts", "id_rsa.pub", "docs/keys.md", "mail/reset_password.txt", "src/credentials.rs"] {
         assert_eq!(secret_file(path), None, "{path}");
     }
 }

@@ -161,13 +161,23 @@ pub(super) fn is_key(value: &[u8]) -> bool {
     could_be_secret(value, 12) && is_random(value)
 }
 
-/// Random, or as a person makes one up to satisfy a form: both cases and a digit, and no name in code.
+/// As in `harbour2019`. Code has its own numbers, as in `base64`, and a dummy counts from one.
+fn ends_in_own_number(value: &[u8]) -> bool {
+    let digits = value.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let number = &value[value.len() - digits..];
+    digits >= 2 && !matches!(number, b"16" | b"32" | b"64" | b"123" | b"128" | b"256" | b"512" | b"1234")
+}
+
+/// Random, or as a person makes one up to satisfy a form, and no name in code.
 pub(super) fn is_password(value: &[u8]) -> bool {
-    let is_varied = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit]
-        .into_iter()
-        .all(|class| count(value, class) > 0);
-    let is_chosen = is_varied && !value.iter().any(|byte| b"./([".contains(byte));
-    could_be_secret(value, 8) && (is_chosen || is_random(value))
+    let has = |class| count(value, class) > 0;
+    let has_both_cases = has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
+    let has_sign = has(|byte| b"!#%*+=?@^".contains(byte));
+    let is_numbered_word =
+        has(u8::is_ascii_alphabetic) && !has(u8::is_ascii_punctuation) && ends_in_own_number(value);
+    let is_chosen = has_both_cases && (has(u8::is_ascii_digit) || has_sign && !is_mostly_words(value))
+        || is_numbered_word;
+    could_be_secret(value, 8) && (is_chosen && !has(|byte| b"./([".contains(byte)) || is_random(value))
 }
 
 /// A name in code, such as `hashedV2` or `user2Pwd`. A chosen password has more digits, or a sign.
@@ -176,7 +186,5 @@ pub(super) fn is_identifier(value: &[u8]) -> bool {
     let name = name.strip_suffix(b")").unwrap_or(name);
     name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(byte))
         && is_mostly_words(name)
-        && !name
-            .last_chunk::<2>()
-            .is_some_and(|last| last.iter().all(u8::is_ascii_digit) && name[0].is_ascii_uppercase())
+        && !ends_in_own_number(name)
 }

@@ -44,6 +44,7 @@ const OWN: &[Rule] = &[
     ),
     rule(&["k_live_", "k_test_"], r"\b[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
     rule(&[".eyj"], r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}"),
+    rule(&["key-", "-us"], r"\b(?:key-[0-9a-f]{32}|[0-9a-f]{32}-us\d{1,2})\b"),
     rule(&["xox"], r"\bxox[abeprs]-[A-Za-z0-9-]{20,}"),
     rule(&["hooks.slack.com"], r"hooks\.slack\.com/services/([A-Za-z0-9/]{30,})"),
     rule(&["/api/webhooks/"], r"/api/webhooks/\d+/([\w-]{60,})"),
