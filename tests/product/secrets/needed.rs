@@ -78,6 +78,22 @@ fn a_test_that_reuses_the_key_of_another_asks_whether_it_is_one() {
 }
 
 #[test]
+fn a_set_up_that_needs_a_committed_settings_file_asks_before_any_agent_starts() {
+    for (answer, next) in [("approve", "task.proposed"), ("reject", "trial.failed")] {
+        let project = Project::new("1");
+        let settings = "[ci]\ncommand = 'true'\n[workspace]\nsetup = 'cat .env'\n";
+        project.commit(&[(".agents/config.toml", settings), (".env", "MODE=dev\n")]);
+        project.work().exits(3);
+        assert_eq!(project.detail("-")["files"][0]["path"], ".env");
+        assert!(project.calls().is_empty());
+        project.nodgate(&format!("{answer} {}", project.item("-"))).exits(0);
+        project.nodgate("wait r1").exits(3);
+        let open: Vec<_> = project.open_decisions().iter().map(|item| item["type"].clone()).collect();
+        assert_eq!(open, [next]);
+    }
+}
+
+#[test]
 fn cancelling_the_run_closes_the_question() {
     let project = with_fixture("1");
     project.builder(&format!("mkdir -p tests; echo new > {FIXTURE}"));

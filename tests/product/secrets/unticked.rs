@@ -51,8 +51,9 @@ fn a_grant_that_was_remembered_earlier_does_not_tick_it_again() {
 fn it_stays_unticked_when_it_is_renamed_copied_or_edited_under_another_name() {
     let project = with_list("1 2");
     run(&project, "1", "--exclude list.txt --remember");
-    project.git("mv list.txt renamed.txt");
-    project.git("commit --quiet --message=Rename");
+    std::fs::rename(project.repo.join("list.txt"), project.repo.join("renamed.txt")).unwrap();
+    assert_eq!(project.nodgate("git save").exits(0).json["doubtful"][0]["path"], "renamed.txt");
+    project.nodgate("git save --include renamed.txt").exits(0);
     project.commit(&[("old/copy.md", &format!("{LIST}fourth\n")), ("other.txt", "Something else.\n")]);
     let sheet = run(&project, "2", "");
     assert_eq!(sheet["excluded"], json!(["list.txt", "old/copy.md", "renamed.txt"]));

@@ -354,6 +354,8 @@ struct WithheldStateRecord {
     answers: BTreeMap<String, bool>,
     questions: BTreeMap<String, ItemId>,
     needs: BTreeMap<TaskId, Need>,
+    #[serde(default)]
+    set_up_lacked: Vec<Withheld>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use nodgate_protocol::*;
 use super::items::stale;
 use super::phase::Hold;
 use super::step::Step;
-use super::{Effect, Outcome, Run, Suite, Task, TrialJob, items};
+use super::{Effect, Outcome, Run, Suite, Task, TrialJob, items, withheld};
 use crate::inbox::Body;
 
 /// How often it may be cut short and start again.
@@ -100,6 +100,10 @@ pub fn finish(step: &mut Step, outcome: Outcome) {
         ..TrialState::default()
     };
     retell_waiting(step);
+    if let Some(item) = withheld::ask_for_set_up(step) {
+        step.run.header.trial.item = Some(item);
+        return;
+    }
     if !trial.wanted_hosts.is_empty() {
         let (title, line) = crate::hosts::question(text!("Set-up"), &trial.wanted_hosts);
         step.announce(Tone::NeedsYou, &title);

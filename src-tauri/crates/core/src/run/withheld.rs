@@ -7,7 +7,7 @@ use nodgate_protocol::*;
 
 use super::phase::{Hold, Phase};
 use super::step::Step;
-use super::{Feedback, Run, TaskIndex, items};
+use super::{Feedback, Run, TaskIndex, items, trial};
 use crate::inbox::Body;
 use crate::words;
 
@@ -30,6 +30,8 @@ pub struct WithheldState {
     /// The open questions, by the paths that they ask about.
     pub(crate) questions: BTreeMap<String, ItemId>,
     pub(crate) needs: BTreeMap<TaskId, Need>,
+    /// What the set-up of the trial that is now ending failed without.
+    pub(crate) set_up_lacked: Vec<Withheld>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -62,6 +64,9 @@ impl Run {
 pub fn apply(step: &mut Step, event: WithheldEvent) {
     match event {
         WithheldEvent::Added(files) => hold_back(step, files),
+        WithheldEvent::Lacked { job, files } if step.run.header.trial.job.as_ref() == Some(&job) => {
+            step.run.header.withheld.set_up_lacked = files;
+        }
         WithheldEvent::Lacked { job, files } => {
             if let Some(at) = step.run.find(|task| task.running_jobs().any(|own| *own == job)) {
                 let task = step.run.tasks[at].id().clone();
@@ -70,6 +75,9 @@ pub fn apply(step: &mut Step, event: WithheldEvent) {
         }
         WithheldEvent::Answered { item, paths, share, grant } => {
             step.run.header.grant = grant.or(step.run.header.grant.take());
+            if step.run.header.trial.item.take_if(|own| *own == item).is_some() {
+                trial::reset(step, text!("Tried again"));
+            }
             take_answer(step, item, &paths, share);
         }
     }
@@ -125,6 +133,20 @@ fn ask(step: &mut Step, at: TaskIndex, files: Vec<Withheld>) {
     let item =
         items::open(step, ItemType::FilesNeeded, Some(at), title, line, Body::Files { files, needed: true });
     step.run.header.withheld.questions.extend(paths.into_iter().map(|path| (path, item.clone())));
+}
+
+/// Set-up has the network, so it gets only what agents get. After either answer the trial starts again.
+pub fn ask_for_set_up(step: &mut Step) -> Option<ItemId> {
+    let state = &mut step.run.header.withheld;
+    let mut files = std::mem::take(&mut state.set_up_lacked);
+    files.retain(|file| !state.answers.contains_key(&file.path));
+    if files.is_empty() {
+        return None;
+    }
+    let title = text!("Set-up needs {files}", files = listed(&files));
+    step.announce(Tone::NeedsYou, &title);
+    let line = text!("Set-up gets only the files that agents get, and failed without it.");
+    Some(items::open(step, ItemType::FilesNeeded, None, title, line, Body::Files { files, needed: true }))
 }
 
 fn note(path: &str, is_shared: bool) -> Feedback {

@@ -92,7 +92,14 @@ fn secret_files_are_known_by_name() {
     ] {
         assert!(secret_file(path).is_some(), "{path}");
     }
-    for path in [".env.example", "src/env.ts", "id_rsa.pub", "docs/keys.md", "mail/reset_password.txt", "src/credentials.rs"] {
+    for path in [
+        ".env.example",
+        "src/env.ts",
+        "id_rsa.pub",
+        "docs/keys.md",
+        "mail/reset_password.txt",
+        "src/credentials.rs",
+    ] {
         assert_eq!(secret_file(path), None, "{path}");
     }
 }

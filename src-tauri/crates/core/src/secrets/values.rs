@@ -61,6 +61,9 @@ const DUMMY_WORDS: [&str; 27] = [
     "00000000",
 ];
 
+/// The examples in the standards for OAuth, which manuals and comments quote.
+const PUBLISHED: [&str; 4] = ["2YotnFZFEjr1", "czZCaGRSa3F0", "mF_9.B5f-4.1", "tGzv3JOkF0XG"];
+
 fn is_pronounceable(word: &[u8]) -> bool {
     let word = word.to_ascii_lowercase();
     let is_usual = |pair: &&[u8]| FOLLOWERS[usize::from(pair[0] - b'a')].as_bytes().contains(&pair[1]);
@@ -97,6 +100,7 @@ pub(super) fn is_dummy(value: &[u8]) -> bool {
         _ => 8,
     };
     DUMMY_WORDS.iter().any(|word| word.len() >= shortest && lower.contains(word))
+        || PUBLISHED.iter().any(|opening| value.starts_with(opening.as_bytes()))
 }
 
 /// For a value in a vendor's format, which takes more than a common word to be passed over.

@@ -135,14 +135,22 @@ fn try_checks(
     job: &TrialJob,
     launched: &dyn Fn(),
 ) -> Result<Found, Failure> {
-    let copies = context.copies(permit, &[], None)?;
     let base_tree = context.base_tree()?;
+    let copies = context.copies(permit, &[], None)?;
     let subject =
         if job.suggested { copies.shared_subject(base_tree)? } else { copies.subject(base_tree)? };
     let install = job.suite.install.as_deref();
     let setup = match copies.install(install, subject.view, &mut copies.lease_for(&subject)?, "setup")? {
         Ok(install) => install.map(|install| install.result().clone()),
-        Err(failed) => return Ok(Found::SetupFailed(failed)),
+        Err(failed) => {
+            context.report_lacked(
+                context.objects.readable(base_tree)?,
+                &copies.filter,
+                &failed.output,
+                &[],
+            )?;
+            return Ok(Found::SetupFailed(failed));
+        }
     };
     let ran = match job.suggested {
         true => copies.run_suite(&job.suite, &subject, MAIN, &Regardless(launched))?,

@@ -16,12 +16,17 @@ use crate::git::tree;
 const MOST_ASKED: usize = 20;
 
 impl JobContext<'_> {
+    /// A trial that is started from Settings does not.
+    fn belongs_to_a_run(&self) -> bool {
+        self.origin.start_point.is_some()
+    }
+
     /// The grant's filter, less what `.cursorignore` lists by now. Call it after reading the trees that it is for,
     /// so that it covers whatever the person has added to them.
     pub(super) fn filter(&self, permit: &Permit) -> EngineResult<Filter> {
         let mut filter = permit.filter();
         filter.ignore_also(self.project.ignored()?);
-        if self.origin.start_point.is_some() {
+        if self.belongs_to_a_run() {
             filter.added = self.runtime.hold_back_added(self.run, &self.checkout)?;
         }
         Ok(filter)
@@ -51,7 +56,7 @@ impl JobContext<'_> {
                 }
             }
         }
-        if files.is_empty() {
+        if files.is_empty() || !self.belongs_to_a_run() {
             return Ok(());
         }
         self.runtime.report(self.run, Input::Withheld(WithheldEvent::Lacked { job: self.job.clone(), files }))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use git2::Oid;
+use git2::{Oid, Repository};
 use nodgate_core::config::PROJECT_CONFIG;
 use nodgate_core::run::Origin;
 use nodgate_core::ticks::Ticks;
@@ -15,6 +15,11 @@ use crate::records;
 use crate::sharing::{arrivals, saving};
 
 const RECORD: &str = "ticks.json";
+
+/// Git may have dropped a tree that no branch holds any more.
+fn seen(ticks: &Ticks, repo: &Repository) -> Option<Oid> {
+    ticks.seen.as_ref()?.parse().ok().filter(|&seen| repo.find_tree(seen).is_ok())
+}
 
 impl ProjectContext {
     pub fn ticks(&self) -> EngineResult<Ticks> {
@@ -38,11 +43,9 @@ impl ProjectContext {
         objects: &ObjectStore,
         tree: Oid,
     ) -> EngineResult<(BTreeSet<String>, Vec<Withheld>)> {
-        let Ticks { unticked, seen } = self.ticks()?;
-        // Git may have dropped a tree that no branch holds any more.
-        let seen = seen.and_then(|seen| seen.parse().ok()).filter(|&seen| objects.find_tree(seen).is_ok());
-        let private = arrivals::private(objects, seen, tree, &unticked)?;
-        Ok((unticked, private))
+        let ticks = self.ticks()?;
+        let private = arrivals::private(objects, None, seen(&ticks, objects), tree, &ticks.unticked)?;
+        Ok((ticks.unticked, private))
     }
 
     /// What the person's own commits after `since` keep from a run, and the branch's tip.
@@ -84,6 +87,7 @@ impl ProjectContext {
     }
 
     pub fn doubtful_edits(&self, checkout: &Checkout, edits: &[String]) -> EngineResult<Vec<Withheld>> {
-        saving::doubtful(checkout, edits, &self.ticks()?.unticked)
+        let ticks = self.ticks()?;
+        saving::doubtful(checkout, edits, seen(&ticks, checkout), &ticks.unticked)
     }
 }

@@ -57,9 +57,11 @@ pub fn new_records(path: &str, old: &[u8], new: &[u8]) -> Option<Withheld> {
         .then(|| withheld(path, t!("It looks like records of people")))
 }
 
-/// The files of `now` that start unticked, among those that differ from `seen`. Without that, all are new.
+/// The files of `now` that start unticked, among those that differ from `seen`. Without that, all are new. An
+/// unticked file that is in neither may still be in an `earlier` tree.
 pub fn private(
     repo: &Repository,
+    earlier: Option<Oid>,
     seen: Option<Oid>,
     now: Oid,
     unticked: &BTreeSet<String>,
@@ -80,8 +82,9 @@ pub fn private(
             None => {}
         }
     }
-    if let Some(seen) = seen.filter(|_| may_have_copies && !changes.is_empty()) {
-        found.extend(copies(repo, &suspects, &[seen, now], unticked)?);
+    if may_have_copies && !changes.is_empty() {
+        let trees: Vec<_> = earlier.into_iter().chain(seen).chain([now]).collect();
+        found.extend(copies(repo, &suspects, &trees, unticked)?);
     }
     Ok(found)
 }
@@ -94,7 +97,7 @@ pub fn held_back(
     (before, after): (Oid, Oid),
     unticked: &BTreeSet<String>,
 ) -> EngineResult<Vec<Withheld>> {
-    let mut found = private(repo, Some(before), after, unticked)?;
+    let mut found = private(repo, Some(start), Some(before), after, unticked)?;
     let named: BTreeSet<_> = found.iter().map(|file| file.path.clone()).collect();
     let mut added = tree::changes(repo, Some(before), Some(after))?;
     added.retain(|Change { path, old, .. }| {

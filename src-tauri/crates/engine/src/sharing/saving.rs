@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use git2::Oid;
 use nodgate_core::secrets::{self, Suspects};
 use nodgate_protocol::{Withheld, t};
 
@@ -10,10 +11,12 @@ use super::scans::LARGEST_FILE;
 use crate::error::EngineResult;
 use crate::git::{Checkout, tree};
 
-/// Those of `edits` that add a key or people's records, and new files that are copies of what is `unticked`.
+/// Those of `edits` that add a key or people's records, and new files that are copies of what is `unticked`
+/// now or in the tree `seen`.
 pub fn doubtful(
     checkout: &Checkout,
     edits: &[String],
+    seen: Option<Oid>,
     unticked: &BTreeSet<String>,
 ) -> EngineResult<Vec<Withheld>> {
     let head = checkout.head().and_then(|head| head.peel_to_tree()).ok().map(|tree| tree.id());
@@ -38,8 +41,9 @@ pub fn doubtful(
             has_suspects = true;
         }
     }
-    if let Some(head) = head.filter(|_| has_suspects) {
-        found.extend(arrivals::copies(checkout, &suspects, &[head], unticked)?);
+    if has_suspects {
+        let trees: Vec<_> = seen.into_iter().chain(head).collect();
+        found.extend(arrivals::copies(checkout, &suspects, &trees, unticked)?);
     }
     Ok(found)
 }
