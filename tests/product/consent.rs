@@ -341,7 +341,8 @@ fn the_prompt_on_the_sheet_is_the_one_that_is_sent_and_an_unticked_task_sends_no
     );
     project.nodgate(&format!("show {item} --prompts 9")).exits(2);
 
-    let choices = ConsentChoices { excluded: vec!["CLAUDE.md".into()], ..Default::default() };
+    let mut choices = ConsentChoices { excluded: vec!["CLAUDE.md".into()], ..Default::default() };
+    choices.answers.left_out = vec!["2".into()];
     let request = ConsentPrompts { item: item.as_str().into(), task: "1".into(), choices: Some(choices) };
     let expected = project.call(request).unwrap().remove(0).text;
     project.nodgate(&format!("approve {item} --exclude CLAUDE.md --leave-out 2")).exits(0);

@@ -19,8 +19,9 @@ impl Engine {
         mut asked: ConsentRequest,
         request: ConsentPrompts,
     ) -> EngineResult<Vec<SheetPrompt>> {
-        let (origin, turns) = self.run(item.of_run()?, |run| {
-            (run.header.origin.clone(), run.preview(&request.task, crate::now()))
+        let unticked = request.choices.as_ref().map_or(&[][..], |choices| &choices.answers.left_out);
+        let (origin, turns, left_out) = self.run(item.of_run()?, |run| {
+            (run.header.origin.clone(), run.preview(&request.task, crate::now()), run.left_out(unticked))
         })?;
         let project = self.project(&item.project)?;
         let objects = project.objects(&project.checkout()?)?;
@@ -32,7 +33,8 @@ impl Engine {
         let filter = grant.filter();
         let history = grant.choices.history;
 
-        let prompt = |(turn, recipients): (Turn, _)| {
+        let prompt = |(mut turn, recipients): (Turn, _)| {
+            turn.teammates.retain(|teammate| left_out.iter().all(|(task, _)| *task != teammate.task));
             let sources = Sources {
                 project: &project,
                 objects: &objects,
