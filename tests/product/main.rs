@@ -18,6 +18,7 @@ mod desk;
 mod diagnostics;
 mod disk;
 mod editing;
+mod evidence;
 mod flags;
 mod formats;
 mod fuzzed;

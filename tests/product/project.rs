@@ -17,21 +17,21 @@ use tempfile::TempDir;
 use crate::job::write;
 
 /// The builder's code runs first; unless it exits, a full report follows, with `$REPORT` as its findings
-/// and `$MESSAGE` as its commit message. Likewise an approval.
+/// and `$MESSAGE` as its commit message. Likewise an approval. `$MORE` is further fields of either, each with its comma.
 const WORKER: &str = r#"
 cat > "$SIGNALS/prompt-$NODGATE_ROLE-$NODGATE_TASK-$NODGATE_ROUND"
 echo "$NODGATE_ROLE $NODGATE_TASK $NODGATE_ROUND" >> "$SIGNALS/calls"
 wait_for() { until [ -e "$SIGNALS/$1" ]; do sleep 0.02; done; }
 . "$SIGNALS/$NODGATE_ROLE.sh"
 if [ "$NODGATE_ROLE" = reviewer ]; then
-  echo '{"schema_version": "review-result.v1", "verdict": "APPROVE", "gaps": []}'
+  printf '%s\n' '{'"$MORE"'"schema_version": "review-result.v1", "verdict": "APPROVE", "gaps": []}'
   exit
 fi
 for rule in dry-violation-none plans-cc-markers-untouched all-declared-symbols-called \
   dod-items-verified-with-evidence no-existing-test-regression; do
   rules="$rules${rules:+,}{\"rule\": \"$rule\", \"verified\": true, \"evidence\": \"The tests pass.\"}"
 done
-echo "{\"schema_version\": \"worker-report.v1\", \"status\": \"completed\", \"summary\": \"Built.\", \"report\": \"$REPORT\", ${MESSAGE:+\"commit_message\": \"$MESSAGE\", }\"self_review\": [$rules]}"
+echo "{$MORE\"schema_version\": \"worker-report.v1\", \"status\": \"completed\", \"summary\": \"Built.\", \"report\": \"$REPORT\", ${MESSAGE:+\"commit_message\": \"$MESSAGE\", }\"self_review\": [$rules]}"
 "#;
 
 /// A time zone in which the tests start at about noon, so that no day's budget starts afresh under one.

@@ -30,6 +30,7 @@ mod panel;
 #[path = "../product/pipeline.rs"]
 mod pipeline;
 mod plan;
+mod pointing;
 mod project;
 mod proposals;
 mod review;

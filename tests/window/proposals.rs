@@ -42,6 +42,35 @@ fn the_sample_goes_from_run_to_an_approved_commit_and_a_marked_plan() {
 }
 
 #[test]
+fn the_sample_shows_its_pictures_and_evidence_and_a_click_on_a_picture_goes_to_the_builder() {
+    let desktop = Desktop::start();
+    let (window, _) = open_sample(&desktop);
+    window.press("Review 4 changes");
+    window.choose_item("Add the menu");
+    window.see_in("article", "/menu.html: A new page");
+    window.see_in("article", "A test that failed before: The menu has three loaves with a price");
+    window.choose_item("Add the opening hours");
+    window.see_in("article", "Seen by");
+    window.see_in("article", "Only the builder says so");
+
+    window.choose_item("Link the pages");
+    window.see_in("article", "Nodgate walked through it: From the home page to the menu");
+    window.see_count("article [data-frame] img", 2);
+    eventually("a region is marked", || {
+        (window.count("article [data-region]") > 0).then_some(()).ok_or("none is")
+    });
+    window.click("//button[. = 'Slider']");
+    window.see_count("article input[type=range]", 1);
+    window.click("//button[. = 'Side by side']");
+    window.press("Point at something to change");
+    window.fill("Your comment on spot 1", "Make these buttons");
+    window.press("Ask for changes");
+    window.see("A spot on Home page");
+    window.press("Send");
+    window.see("Its next version will come to the Inbox");
+}
+
+#[test]
 fn a_rejected_change_lands_nothing_and_its_task_can_be_retried() {
     let desktop = Desktop::start();
     let project = project::with_builder(&desktop, "echo '<b>hello</b>' > greeting.txt", &[]);

@@ -133,3 +133,24 @@ fn a_result_whose_steps_were_checked_does_not_say_that_no_check_ran() {
     assert_eq!((&proposal["combined"], &proposal["checks"]), (&true.into(), &serde_json::json!([])));
     assert_eq!(proposal["step_checks"][0]["command"], "sh src/total.sh");
 }
+
+#[test]
+fn a_requirement_that_rests_on_its_workers_word_is_marked_as_a_claim() {
+    for (check, evidence) in [
+        ("requirement_coverage", json!(null)),
+        ("file_exists:src/total.sh", json!("The checks of step fix passed")),
+    ] {
+        let project = shop();
+        project.builder("echo 'echo 10' > src/total.sh");
+        let run = project.execute(&graph("tests_pass", &[writer("fix", "src/total.sh", &[check])])).exits(3);
+        let requirement = project.detail("all")["proposal"]["proof"]["criteria"][0].take();
+        assert_eq!(
+            (&requirement["text"], &requirement["evidence"][0]["text"]),
+            (&json!("R1: The total is 10"), &evidence)
+        );
+        assert_eq!(
+            run.report("all").to_string().contains("Only the builder says so of R1."),
+            evidence.is_null()
+        );
+    }
+}

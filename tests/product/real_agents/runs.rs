@@ -20,6 +20,7 @@ for_every_agent! {
 for_both_agents! {
     &[];
     a_reviewer_runs_commands_in_a_copy_that_is_set_up_and_thrown_away,
+    a_reviewer_of_the_browser_profile_browses_the_running_change,
     no_secret_and_nothing_outside_the_project_reaches_a_model,
     a_wish_goes_through_every_pass_with_the_model_that_its_role_names,
 }
@@ -117,6 +118,27 @@ fn its_edit_lands_after_the_others_review_and_a_fix_in_the_same_conversation(bui
     assert_eq!(project.read("hello.txt"), "Hello, world!\n");
     assert!(project.read("Plans.md").contains(&format!("cc:done [{}]", &commit[..7])));
     assert_eq!(files_holding(&project.nodgate_home().join("data"), KEY), NO_FILES);
+}
+
+fn a_reviewer_of_the_browser_profile_browses_the_running_change(builder: Agent, _: &Path) {
+    let project = project();
+    let reviewer = builder.other();
+    let page = "<button onclick='fetch(`hello.txt`).then(r => r.text()).then(s => this.after(s.toUpperCase()))'>Greet</button>";
+    project.commit(&[
+        ("index.html", page),
+        ("Plans.md", &plan("1").replace("Write note 1", "Greet in the browser")),
+    ]);
+    let builds = Model::following([
+        builder.read("hello.txt"),
+        builder.edit("hello.txt", "hello", "hello, world"),
+        builder.report(),
+    ]);
+    let browse = format!("{} visit .git/pictures/browser.json open /", env!("CARGO_BIN_EXE_nodgate"));
+    let reviews = Model::following([reviewer.run(&format!("{browse} click Greet")), reviewer.review(None)]);
+    assign(&project, builder, &builds, &reviews);
+
+    assert_eq!(project.work().states(), "waiting 1:proposed");
+    assert!(reviews.received(&browse) && reviews.received("HELLO, WORLD"));
 }
 
 fn a_reviewer_runs_commands_in_a_copy_that_is_set_up_and_thrown_away(builder: Agent, _: &Path) {

@@ -443,7 +443,11 @@ export type Comment = { path: string,
 /**
  * In the new file, or for a removed line in the old one.
  */
-line: number, removed: boolean, text: string, };
+line: number, removed: boolean, text: string,
+/**
+ * For a comment on a picture. `path` is then the address of its page.
+ */
+spot?: PictureSpot | null, };
 
 /**
  * How the person wants a change, or its undoing, to be committed.
@@ -605,6 +609,21 @@ export type Conversation = { run: RunSummary,
  */
 exchanges: Array<Exchange>, };
 
+/**
+ * Lines that a reviewer points to for a criterion. Nodgate found them in the file.
+ */
+export type CriterionCitation = {
+/**
+ * From 1.
+ */
+criterion: number, path: string, line: number, };
+
+export type CriterionEvidence = { text: string,
+/**
+ * Empty means that only the builder says so.
+ */
+evidence: Array<Support>, };
+
 export type CriterionView = { id: string, description: string,
 /**
  * Null where a reviewer judges it.
@@ -732,6 +751,40 @@ export type Event = {
 seq: number, at: number, project: ProjectId, run: RunId | null, body: EventBody, };
 
 export type EventBody = { "type": "run_changed", summary: RunSummary, } | { "type": "task_changed", task: TaskView, } | { "type": "task_removed", task: TaskId, } | { "type": "item_changed", item: Item, } | { "type": "inbox_changed" } | { "type": "workload_changed", workload: BackgroundJobId, } | { "type": "milestone", task: TaskId | null, tone: Tone, text: Text, };
+
+export type Evidence = {
+/**
+ * Each part of the definition of done.
+ */
+criteria: Array<CriterionEvidence>,
+/**
+ * The new and changed tests.
+ */
+tests: Array<TestEvidence>,
+/**
+ * Tests that ran without the change, and are gone.
+ */
+vanished_tests: Array<string>,
+/**
+ * Tests that ran without the change, and are now skipped.
+ */
+skipped_tests: Array<string>,
+/**
+ * What is known where there are no results test by test.
+ */
+tests_note: Text | null,
+/**
+ * The pages that were meant to change, look different or have a new fault.
+ */
+pages: Array<PageEvidence>,
+/**
+ * The addresses of the other pages that were compared.
+ */
+unchanged_pages: Array<string>,
+/**
+ * Why pictures are missing, or a walk-through was not replayed.
+ */
+pages_notes: Array<Text>, walkthroughs: Array<WalkthroughEvidence>, };
 
 /**
  * One request. What was said after it is among its task's messages.
@@ -1258,7 +1311,7 @@ note: Text, };
 
 export type JobId = string;
 
-export type JobKind = { "type": "turn", role: Role, } | { "type": "check" } | { "type": "hook" } | { "type": "landing" };
+export type JobKind = { "type": "turn", role: Role, } | { "type": "check" } | { "type": "hook" } | { "type": "evidence" } | { "type": "landing" };
 
 /**
  * Entries from `offset`. With `wait`, an empty page is held back until there is more, the job
@@ -1276,7 +1329,7 @@ export type Landed = { task: TaskId, title: string, commit: CommitId | null, co_
 /**
  * Why it does not count as verified, if it does not.
  */
-unverified: Text | null, };
+unverified: Text | null, criteria: Array<CriterionEvidence>, };
 
 export type Lang = "en" | "zh" | "ja";
 
@@ -1466,6 +1519,28 @@ prompt: string,
  */
 terms: Array<Text>, enforced: Array<Text>, not_enforced: Array<Text>, };
 
+export type PageEvidence = { address: string, phone: Pictures,
+/**
+ * It does not exist without the change.
+ */
+is_new: boolean,
+/**
+ * It looks different, and neither its own file nor the builder said that it would.
+ */
+unexpected: boolean,
+/**
+ * New script errors, console errors and failed requests.
+ */
+errors: Array<Text>,
+/**
+ * New accessibility violations.
+ */
+accessibility: Array<Text>, before: string | null, after: string | null,
+/**
+ * Where they differ.
+ */
+regions: Array<Region>, };
+
 /**
  * The larger piece of work that a run is part of.
  */
@@ -1496,6 +1571,20 @@ id: string, label: Text,
  * Its files, its command or its address.
  */
 detail: string, ticked: boolean, };
+
+/**
+ * A place on one of a change's pictures, in pixels.
+ */
+export type PictureSpot = { picture: string, x: number, y: number, };
+
+/**
+ * Paths of PNG files. A side on which the page does not exist has none.
+ */
+export type Pictures = { before: string | null, after: string | null,
+/**
+ * Where they differ.
+ */
+regions: Array<Region>, };
 
 export type Plan = { format: PlanFormat,
 /**
@@ -1746,7 +1835,16 @@ export type Preview = {
 /**
  * On this machine.
  */
-address: string, job: JobId, };
+address: string,
+/**
+ * The address of the page that the change is about.
+ */
+page: string, job: JobId, };
+
+/**
+ * Opens it in a window, and returns once the person has pointed at a spot there: a comment with no words yet.
+ */
+export type PreviewPoint = { item: ItemId, };
 
 export type PreviewRead = { item: ItemId, };
 
@@ -1896,6 +1994,10 @@ summary: string,
  */
 done_evidence: string | null,
 /**
+ * What Nodgate saw for itself.
+ */
+proof: Evidence,
+/**
  * Markdown, for a task that yields a report instead of a change.
  */
 report: string | null, builder: Text,
@@ -2004,6 +2106,11 @@ export type ProposalInTheWay = { item: ItemId, };
 export type ProposalPatch = { item: ItemId, };
 
 /**
+ * One of the pictures that a proposal's `proof` names, as a `data:` address.
+ */
+export type ProposalPicture = { item: ItemId, path: string, };
+
+/**
  * Runs a proposal's checks again. It comes back as a new item, with its reviews.
  */
 export type ProposalRecheck = { item: ItemId, };
@@ -2109,11 +2216,30 @@ message: Text,
  */
 hint: Text | null, };
 
+/**
+ * In pixels.
+ */
+export type Region = { x: number, y: number, width: number, height: number, };
+
 export type Remaining = { task: string, title: string,
 /**
  * Where it stands, in words.
  */
 standing: Text, };
+
+export type Replayed = {
+/**
+ * From 1. Null if every step held.
+ */
+failed_step: number | null,
+/**
+ * The path of a picture of where it ended.
+ */
+picture: string | null,
+/**
+ * What its commands printed.
+ */
+output: string, };
 
 export type Report = { summary: RunSummary,
 /**
@@ -2197,7 +2323,7 @@ same_provider: boolean,
 /**
  * The builder's own provider stood in for a reviewer from another one. It never lands by itself.
  */
-degraded: boolean, summary: Text, findings: Array<Finding>, };
+degraded: boolean, summary: Text, findings: Array<Finding>, citations?: Array<CriterionCitation>, };
 
 /**
  * What its reviewer looks at most closely.
@@ -2210,7 +2336,7 @@ export type RiskFlag = { kind: RiskKind,
  */
 message: Text, paths: Array<string>, };
 
-export type RiskKind = "tests_changed" | "settings_changed" | "dependencies_changed" | "much_deleted" | "security_sensitive" | "adds_key" | "replaces_yours";
+export type RiskKind = "tests_changed" | "settings_changed" | "dependencies_changed" | "much_deleted" | "security_sensitive" | "adds_key" | "replaces_yours" | "tests_lost" | "unexpected_look" | "page_errors";
 
 export type RiskManifest = {
 /**
@@ -2682,6 +2808,10 @@ agent: string, setup: string | null, check: string,
  */
 reason: string, trial: Trial, };
 
+export type Support = { kind: SupportKind, text: Text, };
+
+export type SupportKind = "test" | "walkthrough" | "picture" | "citation" | "step";
+
 export type TaskAction = "stop" | "resume" | "cancel" | "retry" | "waive" | "note" | "mark_done" | "also_give";
 
 /**
@@ -2809,6 +2939,21 @@ messages: Array<Message>, note_arrival: NoteArrival, };
  * Offers a blocked task's last revision as it is, with the reason on record.
  */
 export type TaskWaive = { run: RunId, task: TaskId, reason: string, };
+
+export type TestEvidence = { name: string,
+/**
+ * With the change's tests, and without the rest of it.
+ */
+before: TestOutcome, after: TestOutcome,
+/**
+ * It was not even reached without the change, as when its file does not load or compile.
+ */
+unreached: boolean, };
+
+/**
+ * From the best to the worst.
+ */
+export type TestOutcome = "passed" | "skipped" | "failed";
 
 /**
  * Made by [`text!`](crate::text!), or from a string that is the same in every language.
@@ -2967,6 +3112,16 @@ export type Waiver = { reason: Text,
  * What was wrong with it.
  */
 overruled: Text, at: number, };
+
+export type WalkthroughEvidence = { title: string,
+/**
+ * In words.
+ */
+steps: Array<Text>,
+/**
+ * Null where it could not be replayed.
+ */
+before: Replayed | null, after: Replayed | null, };
 
 export type Wave = { tasks: Array<WaveTask>, };
 
@@ -3262,6 +3417,7 @@ export interface Methods {
   "proposal/clear_way": { params: ProposalClearWay; reply: string };
   "proposal/patch": { params: ProposalPatch; reply: string };
   "proposal/image": { params: ProposalImage; reply: ImagePair };
+  "proposal/picture": { params: ProposalPicture; reply: string };
   "proposal/view": { params: ProposalView; reply: null };
   "proposal/check_out": { params: ProposalCheckOut; reply: EditingFolder };
   "proposal/edits": { params: ProposalEdits; reply: EditingFolder | null };
@@ -3271,6 +3427,7 @@ export interface Methods {
   "proposal/save": { params: ProposalSave; reply: null };
   "preview/start": { params: PreviewStart; reply: Preview };
   "preview/read": { params: PreviewRead; reply: Preview | null };
+  "preview/point": { params: PreviewPoint; reply: Comment | null };
   "preview/stop": { params: PreviewStop; reply: null };
   "consent/files": { params: ConsentFiles; reply: Array<SharedEntry> };
   "consent/prompts": { params: ConsentPrompts; reply: Array<SheetPrompt> };
@@ -3323,6 +3480,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "proposal/diff": [],
   "proposal/in_the_way": ["git"],
   "proposal/image": [],
+  "proposal/picture": [],
   "proposal/edits": ["edits"],
   "preview/read": ["previews"],
   "consent/files": [],
@@ -3369,6 +3527,7 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "proposal/discard_edits": ["edits"],
   "proposal/edit_line": ["edits"],
   "preview/start": ["previews","settings"],
+  "preview/point": [],
   "preview/stop": ["previews"],
   "grant/revoke": ["grants"],
   "hosts/answer": ["grants"],

@@ -209,6 +209,9 @@ pub enum Command {
         /// A comment on one line; may be repeated
         #[arg(long, value_name = "PATH:LINE: TEXT", value_parser = crate::proposals::comment)]
         comment: Vec<Comment>,
+        /// A comment on a spot of a page's wide picture, in pixels; may be repeated
+        #[arg(long, value_name = "ADDRESS@X,Y: TEXT", value_parser = crate::evidence::point)]
+        point: Vec<Comment>,
     },
     /// Accept a contract as you edited it, from a JSON file
     Accept {
@@ -358,6 +361,12 @@ pub enum Command {
     Worker,
     #[command(hide = true)]
     Probe { address: Option<String> },
+    #[command(hide = true)]
+    Visit {
+        plan: PathBuf,
+        #[arg(allow_hyphen_values = true)]
+        steps: Vec<String>,
+    },
 }
 
 #[derive(Args)]

@@ -272,6 +272,7 @@ fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
                 [waiver.overruled.to_string(), t!("Your reason: {reason}", reason = waiver.reason)]
             }),
         ),
+        crate::evidence::describe(proposal),
         section(t!("Checks"), checks.chain(unchecked).chain(recheck)),
         section(t!("Commit hooks"), skipped),
         section(t!("Review"), reviews),
@@ -281,12 +282,6 @@ fn describe_proposal(item: &ItemId, proposal: &Proposal) -> String {
                 .flags
                 .iter()
                 .map(|flag| t!("It {message}: {paths}", message = flag.message, paths = list(&flag.paths))),
-        ),
-        section(
-            t!("Done when"),
-            [proposal.done_when.clone()]
-                .into_iter()
-                .chain(proposal.done_evidence.iter().map(|said| t!("The builder says: {said}"))),
         ),
         section(t!("Cost"), proposal.usage.map(describe_usage)),
         section(t!("Landed on top of it"), proposal.dependants.iter().map(reference)),

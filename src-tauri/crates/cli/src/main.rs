@@ -11,6 +11,7 @@ mod background;
 mod contracts;
 mod daemon;
 mod diagnostics;
+mod evidence;
 mod grants;
 mod graphs;
 mod help;
@@ -153,7 +154,11 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Edit { item, done, discard } => proposals::edit(&session()?, item, done, discard),
         Command::Recheck { item } => proposals::recheck(&session()?, item),
         Command::Suggest { item } => trial::suggest(&session()?, item),
-        Command::Revise { item, note, comment } => proposals::revise(&session()?, item, note, comment),
+        Command::Revise { item, note, mut comment, point } => {
+            let session = session()?;
+            comment.extend(evidence::on_pictures(&session, &item, point)?);
+            proposals::revise(&session, item, note, comment)
+        }
         Command::Answer { item, text } => inbox::answer(&session()?, item, text),
         Command::Save { item, file } => proposals::save(&session()?, item, &file),
         Command::Try { item, command, stop } => proposals::try_out(&session()?, item, command, stop),
@@ -188,6 +193,11 @@ fn execute(cli: Cli) -> Result<Reply> {
             self_test::probe(address.as_deref()).context("reach a server").map(|()| Reply::none())
         }
         Command::Daemon(command) => daemon::execute(&Home::from_env()?, &command),
+        Command::Visit { plan, steps } => {
+            nodgate_engine::browser::visit(&plan, &steps, &mut std::io::stdout())
+                .context("visit the pages")?;
+            Ok(Reply::none())
+        }
         Command::Practice => {
             nodgate_engine::practice::turn(&mut std::io::stdout()).context("follow the script")?;
             Ok(Reply::none())

@@ -17,7 +17,7 @@ pub fn comment(text: &str) -> Result<Comment, String> {
         let (line, remark) = text[colon + 1..].split_once(':')?;
         let path = text[..colon].to_owned();
         let remark = remark.trim().to_owned();
-        Some(Comment { path, line: line.parse().ok()?, removed: false, text: remark })
+        Some(Comment { path, line: line.parse().ok()?, removed: false, spot: None, text: remark })
     };
     text.match_indices(':').find_map(at).ok_or_else(|| t!("write it as PATH:LINE: TEXT").to_owned())
 }
@@ -158,7 +158,7 @@ pub fn try_out(session: &Session, item: ItemId, command: Option<String>, stop: b
     let preview = session.client.call(PreviewStart { item: item.clone(), command, typed: false })?;
     let text = t!(
         "Open {address}\nIt stops when you decide, or with `nodgate try {item} --stop`.",
-        address = preview.address
+        address = preview.page
     );
     Ok(Reply::new(preview, text))
 }

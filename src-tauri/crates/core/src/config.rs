@@ -29,6 +29,7 @@ pub struct ProjectConfig {
     pub ci: Ci,
     pub workspace: Workspace,
     pub hooks: Hooks,
+    pub proof: ProofSettings,
     pub project: About,
     pub workflow: Workflow,
     pub drivers: Drivers,
@@ -75,6 +76,23 @@ pub struct Workspace {
     pub hosts: Vec<String>,
 }
 
+#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ProofSettings {
+    /// Runs a change's new and changed tests without the rest of it.
+    pub tests: bool,
+    /// Photographs the pages that the preview command serves, before and after each change.
+    pub pictures: bool,
+    /// Addresses that are always compared, such as "/pricing".
+    pub pages: Vec<String>,
+}
+
+impl Default for ProofSettings {
+    fn default() -> Self {
+        Self { tests: true, pictures: true, pages: Vec::new() }
+    }
+}
+
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Hooks {
@@ -99,6 +117,8 @@ pub struct UserConfig {
     pub backend: Option<String>,
     /// The worker for each type of agent that plans ask for.
     pub agent_types: BTreeMap<String, String>,
+    /// The Chrome, Edge or Chromium that takes pictures. Without it, an installed one is found.
+    pub browser: Option<String>,
     pub workers: Vec<WorkerConfig>,
     pub limits: Limits,
     pub budget: Budget,

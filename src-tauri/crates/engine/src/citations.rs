@@ -1,9 +1,10 @@
 //! A judge that points at a line of a file that does not exist has not read the work.
 
 use git2::{Oid, Repository};
-use nodgate_core::answers;
+use nodgate_core::evidence::criteria;
+use nodgate_core::{answers, paths};
 use nodgate_protocol::{Failure, FailureCategory, FailureCode, text};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::git::tree;
 
@@ -26,4 +27,26 @@ pub fn verify(repo: &Repository, trees: [Oid; 2], answer: &Value) -> Result<(), 
         let message = text!("It cites {path:.200}, which is not in the project.");
         Err(Failure::new(FailureCategory::Worker, FailureCode::MalformedAnswer, message))
     })
+}
+
+/// Keeps the citations for criteria whose quote is in the file, each with the line where it is. `view` is the work
+/// as the judge had it.
+pub fn keep_found(repo: &Repository, view: Oid, answer: &mut Value) {
+    let Some(citations) = answer.get_mut("citations").and_then(Value::as_array_mut) else { return };
+    citations.retain_mut(|citation| {
+        let found = || {
+            let path = paths::relative(citation["path"].as_str()?.trim_start_matches("/workspace/")).ok()?;
+            let content = tree::read(repo, view, &path).ok()??;
+            let near = citation["line"].as_u64().unwrap_or_default() as usize;
+            Some((
+                path,
+                criteria::line_of(&String::from_utf8_lossy(&content), citation["quote"].as_str()?, near)?,
+            ))
+        };
+        found()
+            .map(|(path, line)| {
+                *citation = json!({"criterion": citation["criterion"], "path": path, "line": line})
+            })
+            .is_some()
+    });
 }

@@ -7,6 +7,7 @@
 pub mod agents;
 mod api;
 pub mod app_image;
+pub mod browser;
 mod citations;
 mod consent;
 mod contracts;
@@ -16,6 +17,7 @@ mod error;
 mod git;
 #[cfg(test)]
 mod layers;
+mod pictures;
 pub mod plans;
 pub mod platform;
 pub mod practice;

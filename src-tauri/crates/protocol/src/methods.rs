@@ -559,6 +559,8 @@ methods! {
     /// A proposal's patch as agents may see it, with placeholders for secrets.
     "proposal/patch" ProposalPatch { pub item: ItemId } -> String => tool "read_patch";
     "proposal/image" ProposalImage { pub item: ItemId, pub path: String } -> ImagePair => reads [];
+    /// One of the pictures that a proposal's `proof` names, as a `data:` address.
+    "proposal/picture" ProposalPicture { pub item: ItemId, pub path: String } -> String => reads [];
     "proposal/view" ProposalView { pub item: ItemId, pub path: String, pub viewed: bool } -> () => changes [Inbox];
     /// Puts a proposal's files in a folder for the person to edit. Edits that are there already stay.
     "proposal/check_out" ProposalCheckOut { pub item: ItemId } -> EditingFolder => changes [Edits];
@@ -588,6 +590,8 @@ methods! {
         pub typed: bool,
     } -> Preview => changes [Previews, Settings];
     "preview/read" PreviewRead { pub item: ItemId } -> Option<Preview> => reads [Previews];
+    /// Opens it in a window, and returns once the person has pointed at a spot there: a comment with no words yet.
+    "preview/point" PreviewPoint { pub item: ItemId } -> Option<Comment> => changes [];
     "preview/stop" PreviewStop { pub item: ItemId } -> () => changes [Previews];
 
     /// What one folder ("" for the top) of a consent sheet holds, folders first.

@@ -11,6 +11,9 @@ nouns! {
         pub summary: String,
         /// What the builder gave as evidence for the definition of done. Also a claim.
         pub done_evidence: Option<String>,
+        /// What Nodgate saw for itself.
+        #[serde(default)]
+        pub proof: crate::Evidence,
         /// Markdown, for a task that yields a report instead of a change.
         pub report: Option<String>,
         pub builder: Text,
@@ -83,6 +86,9 @@ nouns! {
         pub line: u32,
         pub removed: bool,
         pub text: String,
+        /// For a comment on a picture. `path` is then the address of its page.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub spot: Option<crate::PictureSpot>,
     }
 
     pub struct ProposalRef {
@@ -155,6 +161,8 @@ nouns! {
         pub degraded: bool,
         pub summary: Text,
         pub findings: Vec<Finding>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub citations: Vec<crate::CriterionCitation>,
     }
 
     /// What a review pass is for.
@@ -214,6 +222,9 @@ nouns! {
         SecuritySensitive,
         AddsKey,
         ReplacesYours,
+        TestsLost,
+        UnexpectedLook,
+        PageErrors,
     }
 
     pub struct FileChange {
@@ -254,6 +265,8 @@ nouns! {
     pub struct Preview {
         /// On this machine.
         pub address: String,
+        /// The address of the page that the change is about.
+        pub page: String,
         pub job: JobId,
     }
 

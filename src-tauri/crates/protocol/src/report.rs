@@ -39,6 +39,7 @@ nouns! {
         pub co_author: Option<String>,
         /// Why it does not count as verified, if it does not.
         pub unverified: Option<Text>,
+        pub criteria: Vec<crate::CriterionEvidence>,
     }
 
     pub struct Remaining {

@@ -232,6 +232,8 @@ nouns! {
         Turn { role: Role },
         Check,
         Hook,
+        /// Compares tests or pages without and with the change.
+        Evidence,
         Landing,
     }
 

@@ -57,6 +57,8 @@ const NEED_LINUX: &[&str] = &[
     "real_agents::keys",
     "real_agents::sign_in",
     "opens_a_browser",
+    "evidence::",
+    "browses_the_running_change",
 ];
 
 #[derive(Parser)]

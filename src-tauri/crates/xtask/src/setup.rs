@@ -26,7 +26,7 @@ const PACKAGES: [(Purpose, &str); 5] = [
     (
         Purpose::Tests,
         "webkit2gtk-driver xvfb xauth dbus-x11 openbox dunst xdotool iproute2 util-linux procps python3-pytest \
-         curl gnome-keyring libsecret-tools",
+         chromium curl gnome-keyring libsecret-tools",
     ),
     (Purpose::Cross, "gcc-mingw-w64-x86-64 wine wine64"),
 ];

@@ -4,7 +4,7 @@ import { useEffect, useState } from "react";
 import type { JobKind, JobView, Role, TaskView } from "../../api/protocol";
 import { t, worded } from "../../text/language";
 
-export type Activity = Role | "check" | "hook" | "landing";
+export type Activity = Role | "check" | "hook" | "evidence" | "landing";
 
 export const ACTIVITIES = worded(
   (): Record<Activity, string> => ({
@@ -13,6 +13,7 @@ export const ACTIVITIES = worded(
     builder: t("Building"),
     check: t("Checks"),
     hook: t("Hook"),
+    evidence: t("Evidence"),
     reviewer: t("Review"),
     evaluator: t("Scoring"),
     observer: t("Watching"),

@@ -12,7 +12,7 @@ interface Review {
   message?: string;
 }
 
-/** The line that a comment is about. */
+/** The line, or the spot on a picture, that a comment is about. */
 export type Anchor = Omit<Comment, "text">;
 
 const EMPTY: Review = { note: "", comments: [] };
@@ -21,7 +21,8 @@ export const draftKey = ({ project, run, task }: Pick<Item, "project" | "run" | 
   `review ${JSON.stringify([project, run, task])}`;
 export const undoDraftKey = ({ id }: Item) => `review ${JSON.stringify(["undo", id])}`;
 export const answerDraftKey = ({ id }: Item) => `review ${id}`;
-export const anchorKey = ({ path, line, removed }: Anchor) => `${removed ? "-" : "+"}${line} ${path}`;
+export const anchorKey = ({ path, line, removed, spot }: Anchor) =>
+  spot ? `${spot.x},${spot.y} ${spot.picture}` : `${removed ? "-" : "+"}${line} ${path}`;
 export const written = ({ comments }: Review) => comments.filter(({ text }) => text.trim());
 
 export function useReview<T>(key: string, select: (review: Review) => T): T {

@@ -108,6 +108,9 @@ pub fn schema(role: Role, monitors: bool) -> Value {
     let mut schema = answers::schema::of(role);
     let text = json!({"type": "string"});
     let mut fields = schema["properties"].take();
+    for name in ["pages", "walkthroughs", "criteria", "citations"] {
+        fields.as_object_mut().map(|fields| fields.remove(name));
+    }
     if role == Role::Builder {
         fields.as_object_mut().map(|fields| fields.remove("self_review"));
         fields["evidence"] = list(&object(json!({"path": text, "line": {"type": "integer"}, "quote": text})));

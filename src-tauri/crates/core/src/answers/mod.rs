@@ -10,6 +10,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::evidence::Demonstration;
+
 pub const DONE_RULE: &str = "dod-items-verified-with-evidence";
 
 /// Each rule's name on the wire, and what it asks.
@@ -74,6 +76,7 @@ pub struct BuilderReport {
     /// The findings of a task that asks for an answer rather than a change.
     pub findings: Option<String>,
     pub commit_message: Option<String>,
+    pub demonstration: Demonstration,
 }
 
 #[derive(Debug, PartialEq)]
@@ -87,6 +90,7 @@ pub struct Judgement {
     pub drifted: bool,
     pub scores: Option<Scores>,
     pub alignment: Option<Alignment>,
+    pub citations: Vec<CriterionCitation>,
 }
 
 impl Judgement {
@@ -103,6 +107,7 @@ impl Judgement {
             drifted: false,
             scores: None,
             alignment: None,
+            citations: citations(answer),
         }
     }
 }
@@ -155,6 +160,7 @@ pub fn builder(answer: &Value) -> Result<BuilderAnswer, Failure> {
                     done_evidence: done.and_then(|entry| text(&entry["evidence"])),
                     findings: text(&answer["report"]),
                     commit_message: text(&answer["commit_message"]),
+                    demonstration: Demonstration::read(answer),
                 },
                 unproven: SELF_REVIEW_RULES.iter().map(|rule| rule.0).filter(|rule| !proven(rule)).collect(),
             })
@@ -233,7 +239,14 @@ pub fn review(answer: &Value) -> Result<Judgement, Failure> {
         drifted: blocking && wire.verdict == "APPROVE",
         scores: None,
         alignment: None,
+        citations: citations(answer),
     })
+}
+
+/// The engine has taken out those whose quote is not in the file.
+fn citations(answer: &Value) -> Vec<CriterionCitation> {
+    let entries = answer["citations"].as_array().into_iter().flatten();
+    entries.filter_map(|entry| CriterionCitation::deserialize(entry).ok()).collect()
 }
 
 /// The files of the project that a review claims to have read. One that it only asks for has no line, or the first.

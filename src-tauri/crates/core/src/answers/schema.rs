@@ -8,7 +8,11 @@ use crate::findings::{HARMLESS, WEIGHTY};
 
 /// `schema` for an agent that checks its own answer against it: it need not fill in what does not apply.
 pub fn lenient(schema: &Value) -> Value {
-    const OPTIONAL: [&str; 9] = [
+    const OPTIONAL: [&str; 13] = [
+        "pages",
+        "walkthroughs",
+        "criteria",
+        "citations",
         "commit_message",
         "tasks",
         "ask",
@@ -47,6 +51,10 @@ pub(crate) fn object(properties: Value) -> Value {
 /// The JSON Schema of a role's answer, in the strict subset that model providers enforce.
 pub fn of(role: Role) -> Value {
     let string = json!({"type": "string"});
+    let citation =
+        json!({"criterion": typed("integer"), "path": string, "line": typed("integer"), "quote": string});
+    let citations = list(&object(citation));
+    let step = json!({"action": one_of(&["open", "click", "type", "expect", "run"]), "target": string, "text": string});
     object(match role {
         Role::Builder => json!({
             "schema_version": one_of(&["worker-report.v1"]),
@@ -56,6 +64,9 @@ pub fn of(role: Role) -> Value {
             "summary": string,
             "commit_message": string,
             "report": string,
+            "pages": list(&string),
+            "walkthroughs": list(&object(json!({"title": string, "steps": list(&object(step))}))),
+            "criteria": list(&object(json!({"number": typed("integer"), "shown_by": list(&string)}))),
             "self_review": list(&object(json!({
                 "rule": one_of(&SELF_REVIEW_RULES.map(|rule| rule.0)),
                 "verified": {"type": "boolean"},
@@ -72,6 +83,7 @@ pub fn of(role: Role) -> Value {
                 "issue": string,
                 "suggestion": string,
             }))),
+            "citations": citations,
             "memory_updates": list(&object(json!({"text": string, "scope": one_of(&["universal", "task-specific"])}))),
         }),
         Role::Planner => json!({
@@ -83,6 +95,7 @@ pub fn of(role: Role) -> Value {
         }),
         Role::Evaluator => json!({
             "scores": object(SCORES.iter().map(|&name| (name, json!({"type": "number"}))).collect()),
+            "citations": citations,
             "feedback": list(&string),
         }),
         Role::Observer => json!({

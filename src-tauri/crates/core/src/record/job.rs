@@ -7,7 +7,8 @@ use crate::answers::BuilderReport;
 use crate::config::About;
 use crate::run::attempt::Feedback;
 use crate::run::effect::{
-    Check, Effect, Hook, HookEvent, Land, MarkerWrite, Parent, PassedTree, Replay, Suite, TrialJob,
+    Check, Effect, Hook, HookEvent, Land, MarkerWrite, PageComparison, Parent, PassedTree, Replay, Suite,
+    TestComparison, TrialJob,
 };
 use crate::run::spec::TaskSpec;
 use crate::run::turn::{Briefing, EarlierTask, Progress, Purpose, Teammate, Tuning, Turn};
@@ -26,6 +27,8 @@ enum EffectRecord {
     FinalCheck { check: Check, passed: Option<CommitId> },
     Trial(TrialJob),
     Hook(Hook),
+    CompareTests(TestComparison),
+    ComparePages(PageComparison),
     WriteMarkers(MarkerWrite),
     Sleep { until: Timestamp },
 }
@@ -86,6 +89,30 @@ struct SuiteRecord {
     network: bool,
     install: Option<String>,
     demands: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "TestComparison")]
+struct TestComparisonRecord {
+    check: Check,
+    files: Vec<String>,
+    inline: Vec<String>,
+    may_lose_tests: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "PageComparison")]
+struct PageComparisonRecord {
+    grant: GrantId,
+    revision: CommitId,
+    install: Option<String>,
+    preview: Option<String>,
+    check: Option<String>,
+    expected: Vec<String>,
+    added: Vec<String>,
+    known: Vec<String>,
+    walkthroughs: Vec<Walkthrough>,
+    clock: Timestamp,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -150,6 +177,10 @@ struct TurnRecord {
     check_output: String,
     #[serde(default)]
     checks_online: bool,
+    #[serde(default)]
+    evidence: Box<Evidence>,
+    #[serde(default)]
+    preview: Option<String>,
     blueprint: Option<Blueprint>,
     feedback: Vec<Feedback>,
     messages: Vec<Message>,
@@ -233,6 +264,8 @@ struct VerificationRecord {
     output: String,
     evidence: Vec<Citation>,
     unmet: Vec<String>,
+    #[serde(default)]
+    claimed: Vec<String>,
     attachments: Vec<String>,
     checks: Vec<String>,
 }
@@ -269,6 +302,8 @@ stored_as! {
     Replay: ReplayRecord,
     Check: CheckRecord,
     Suite: SuiteRecord,
+    TestComparison: TestComparisonRecord,
+    PageComparison: PageComparisonRecord,
     TrialJob: TrialJobRecord,
     Land: LandRecord,
     PassedTree: PassedTreeRecord,

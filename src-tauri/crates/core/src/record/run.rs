@@ -115,6 +115,8 @@ struct SetupRecord {
     #[serde(default)]
     check_files: BTreeSet<String>,
     check_network: bool,
+    #[serde(default)]
+    means: crate::evidence::Means,
     install: Option<String>,
     hooks: BTreeMap<HookEvent, String>,
     hooks_network: bool,

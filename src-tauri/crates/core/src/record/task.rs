@@ -60,6 +60,8 @@ struct TaskRecord {
     brought_back: bool,
     pinned: Option<WorkerId>,
     jobs: Vec<JobView>,
+    #[serde(default)]
+    early_jobs: Vec<(crate::evidence::Part, JobId)>,
     item: Option<ItemId>,
     question: Option<ItemId>,
     marked: Marker,
@@ -204,6 +206,10 @@ struct RevisionRecord {
     #[serde(default)]
     check_output: String,
     reviews: Vec<Review>,
+    #[serde(default)]
+    evidence: Evidence,
+    #[serde(default)]
+    gathered: Vec<crate::evidence::Part>,
     waiver: Option<Waiver>,
 }
 
@@ -344,6 +350,8 @@ struct RecentReviewsRecord(Vec<Vec<(Option<String>, BTreeSet<String>)>>);
 struct SignsRecord {
     tests_off: Vec<String>,
     overwritten: Vec<String>,
+    #[serde(default)]
+    inline_tests: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -353,6 +361,8 @@ struct BuilderReportRecord {
     done_evidence: Option<String>,
     findings: Option<String>,
     commit_message: Option<String>,
+    #[serde(default)]
+    demonstration: crate::evidence::Demonstration,
 }
 
 stored_as! {

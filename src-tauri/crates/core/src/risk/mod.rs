@@ -20,6 +20,8 @@ pub struct Signs {
     pub tests_off: Vec<String>,
     /// They lose a line that the person wrote during the run.
     pub overwritten: Vec<String>,
+    /// They hold code and its tests together, and those tests change.
+    pub inline_tests: Vec<String>,
 }
 
 /// Whether a line that is added to a test file can keep tests from running, or from reaching their end.

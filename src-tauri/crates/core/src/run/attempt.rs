@@ -40,6 +40,9 @@ pub struct Revision {
     /// How they summed up, where agents may read that.
     pub check_output: String,
     pub reviews: Vec<Review>,
+    /// Without its criteria, which are worked out when it is shown.
+    pub evidence: Evidence,
+    pub gathered: Vec<crate::evidence::Part>,
     pub waiver: Option<Waiver>,
 }
 
@@ -52,6 +55,8 @@ impl Revision {
             checks_version: 0,
             check_output: String::new(),
             reviews: Vec::new(),
+            evidence: Evidence::default(),
+            gathered: Vec::new(),
             waiver: None,
         }
     }

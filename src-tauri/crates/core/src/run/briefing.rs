@@ -108,6 +108,8 @@ pub fn turn(
         revision: run.revision(about),
         report: task.attempt.revision.as_ref().map(|revision| revision.report.clone()),
         blueprint: task.blueprint().cloned(),
+        evidence: Box::new(task.evidence()),
+        preview: header.setup.means.preview.clone(),
         reports: run
             .dependencies
             .parents(about)

@@ -34,6 +34,8 @@ pub enum Effect {
     },
     Trial(TrialJob),
     Hook(Hook),
+    CompareTests(TestComparison),
+    ComparePages(PageComparison),
     WriteMarkers(MarkerWrite),
     Sleep {
         until: Timestamp,
@@ -46,9 +48,11 @@ impl Effect {
         match self {
             Self::Turn(turn) => Some(&turn.grant),
             Self::Hook(hook) => Some(&hook.grant),
+            Self::ComparePages(comparison) => Some(&comparison.grant),
             Self::Trial(trial) => Some(&trial.suite.grant),
             Self::Check { check, .. }
             | Self::Speculate { check, .. }
+            | Self::CompareTests(TestComparison { check, .. })
             | Self::FinalCheck { check, .. }
             | Self::Land(Land { check, .. }) => Some(&check.grant),
             Self::Replay(_) | Self::WriteMarkers(_) | Self::Sleep { .. } => None,
@@ -130,6 +134,38 @@ pub struct Suite {
     pub install: Option<String>,
     /// Those of the commands that ask something of a change, which the branch alone is expected to fail.
     pub demands: Vec<String>,
+}
+
+/// Runs a revision's tests with and without the rest of it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TestComparison {
+    pub check: Check,
+    /// The changed files that belong to tests.
+    pub files: Vec<String>,
+    /// Those that hold code and its tests together.
+    pub inline: Vec<String>,
+    /// The old tests are run too, to find those that no longer do.
+    pub may_lose_tests: bool,
+}
+
+/// Visits the project's pages and replays walk-throughs, without and with a revision. Agents see what comes of
+/// it, so it has only what they may see.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PageComparison {
+    pub grant: GrantId,
+    pub revision: CommitId,
+    pub install: Option<String>,
+    pub preview: Option<String>,
+    /// A builder's commands run only where the person has let its code run: through the preview, or through this.
+    pub check: Option<String>,
+    /// The addresses that are meant to change, and those of them that are new.
+    pub expected: Vec<String>,
+    pub added: Vec<String>,
+    /// Those that the settings name.
+    pub known: Vec<String>,
+    pub walkthroughs: Vec<Walkthrough>,
+    /// What time it is on every page.
+    pub clock: Timestamp,
 }
 
 /// Tries commands on the branch as it is.

@@ -33,7 +33,8 @@ pub enum Outcome {
         same: bool,
     },
     Checked(Checked),
-
+    /// One gate's part of the evidence.
+    Gathered(Box<Evidence>),
     Speculated(PassedTree),
     Tried(Box<Trial>),
     /// A hook that was ended has no exit code.

@@ -202,6 +202,10 @@ impl Pipeline {
         self.gates.iter().any(|gate| matches!(gate, Gate::SelfReview(_)))
     }
 
+    pub fn gathers_evidence(&self) -> bool {
+        self.gates.iter().any(|gate| matches!(gate, Gate::Evidence(_)))
+    }
+
     pub fn monitor(&self) -> Option<&MonitorGate> {
         self.gates.iter().find_map(|gate| if let Gate::Monitor(own) = gate { Some(own) } else { None })
     }

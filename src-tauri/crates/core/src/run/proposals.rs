@@ -123,14 +123,42 @@ fn line(state: &ProposalState) -> Text {
 }
 
 pub fn flags(run: &Run, at: TaskIndex) -> Vec<RiskFlag> {
-    let Some(Revision { snapshot, .. }) = &run.tasks[at].attempt.revision else { return Vec::new() };
+    let Some(Revision { snapshot, evidence, .. }) = &run.tasks[at].attempt.revision else {
+        return Vec::new();
+    };
     let parts = integrate::parts(run, at).iter().copied();
     let own = parts.chain([at]).flat_map(|part| checks::commands(run, part));
     let mut check_files = run.header.setup.check_files.clone();
     for command in run.header.setup.checks.iter().cloned().chain(own) {
         check_files.extend(risk::named_by(&command));
     }
-    risk::flags(&snapshot.files, &snapshot.signs, &check_files)
+    [risk::flags(&snapshot.files, &snapshot.signs, &check_files), crate::evidence::flags(evidence)].concat()
+}
+
+/// The criteria of a combined result begin with the requirements that its steps serve.
+pub fn evidence(run: &Run, at: TaskIndex) -> Evidence {
+    let mut evidence = run.tasks[at].evidence();
+    let pipeline = run.pipeline(at);
+    let is_held_to_more =
+        pipeline.review().is_some() || pipeline.verifiers().is_some_and(|own| own.has_proof());
+    if is_held_to_more && gates::is_verified(run, at) {
+        let passed =
+            Support { kind: SupportKind::Step, text: text!("The combined result passed its checks") };
+        evidence.criteria.iter_mut().for_each(|criterion| criterion.evidence.insert(0, passed.clone()));
+    }
+    let requirements = pipeline.verifiers().into_iter().flat_map(|verifiers| &verifiers.requirements);
+    let brief = &run.tasks[at].spec.plan.brief;
+    let criterion = |id: &String| {
+        let mut lines = brief.lines().map(|line| line.trim_start_matches("- "));
+        let line = lines
+            .find(|line| line.strip_prefix(id.as_str()).is_some_and(|rest| rest.starts_with([':', ' '])));
+        CriterionEvidence {
+            text: line.unwrap_or(id).to_owned(),
+            evidence: gates::verifiers::support_of(run, at, id),
+        }
+    };
+    evidence.criteria.splice(0..0, requirements.map(criterion));
+    evidence
 }
 
 impl Run {
@@ -157,6 +185,7 @@ fn proposal(run: &Run, at: TaskIndex, state: ProposalState) -> Option<Proposal> 
         ),
         summary: revision.report.summary.clone(),
         done_evidence: revision.report.done_evidence.clone(),
+        proof: evidence(run, at),
         report: revision.report.findings.clone(),
         builder: match &task.attempt.builder {
             Some(assignee) => assignee.worker.name.as_str().into(),

@@ -23,6 +23,8 @@ pub fn finish(step: &mut Step, job: &JobId, outcome: Outcome) {
         markers::finish(step, outcome);
     } else if let Some(at) = step.run.find(|task| task.running_jobs().any(|own| own == job)) {
         finish_for_task(step, at, job, outcome);
+    } else if let Some(at) = step.run.find(|task| task.early_jobs.iter().any(|(_, own)| own == job)) {
+        gates::evidence::finish_early(step, at, job, outcome);
     } else {
         step.run.header.timer.take_if(|timer| timer.0 == *job);
     }

@@ -37,6 +37,9 @@ pub fn schedule(step: &mut Step) {
         if step.run.tasks[at].hold != hold {
             step.edit(at).hold = hold;
         }
+        if !matches!(step.run.tasks[at].phase(), Phase::AtGate { .. }) {
+            gates::evidence::stop_early_jobs(step, at);
+        }
     }
     trial::advance(step);
     suggestion::advance(step);

@@ -6,6 +6,7 @@ use nodgate_protocol::*;
 
 use super::HookEvent;
 use crate::commit_message::Convention;
+use crate::evidence::Means;
 use crate::team::Team;
 
 /// What the settings files said when they were last read.
@@ -21,6 +22,7 @@ pub struct Setup {
     /// The project's files that the checks run, or read as their settings.
     pub check_files: BTreeSet<String>,
     pub check_network: bool,
+    pub means: Means,
     pub install: Option<String>,
     pub hooks: BTreeMap<HookEvent, String>,
     pub hooks_network: bool,

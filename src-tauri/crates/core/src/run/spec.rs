@@ -57,6 +57,13 @@ pub struct Merge {
 }
 
 impl TaskSpec {
+    /// Whether its reviewer is to judge how it looks and works in a browser.
+    pub fn is_looked_at(&self) -> bool {
+        self.sprint
+            .as_ref()
+            .is_some_and(|sprint| matches!(sprint.profile, ReviewProfile::Browser | ReviewProfile::UiRubric))
+    }
+
     /// Whether the two name a file or a folder in common.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.writes.iter().any(|a| other.writes.iter().any(|b| within(a, b) || within(b, a)))

@@ -12,6 +12,7 @@ use super::markers::Marker;
 use super::phase::{CurrentPhase, GateWork, Hold, Phase, QueueState};
 use super::substeps::SubStep;
 use super::{Built, Feedback, Snapshot, TaskSpec};
+use crate::evidence::{Part, criteria};
 
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Task {
@@ -59,6 +60,8 @@ pub struct Task {
     /// The builder that the person chose for it.
     pub pinned: Option<WorkerId>,
     pub(crate) jobs: Vec<JobView>,
+    /// Those that gather evidence beside its review.
+    pub(crate) early_jobs: Vec<(Part, JobId)>,
     /// Its latest proposal.
     pub(crate) item: Option<ItemId>,
     /// The open item that asks what to do about it.
@@ -204,6 +207,23 @@ impl Task {
     /// The contract that it is built from or judged by.
     pub fn blueprint(&self) -> Option<&Blueprint> {
         self.blueprint.as_ref().or(self.spec.blueprint.as_ref())
+    }
+
+    /// Its contract's criteria, or else the plan's definition of done.
+    pub(crate) fn criteria(&self) -> Vec<String> {
+        self.blueprint().map_or_else(
+            || criteria::split(&self.spec.plan.done_when),
+            |blueprint| blueprint.contract.acceptance_criteria.clone(),
+        )
+    }
+
+    /// What Nodgate saw of its revision, with what that means for each criterion.
+    pub(crate) fn evidence(&self) -> Evidence {
+        let revision = self.attempt.revision.as_ref();
+        let seen = revision.map(|revision| revision.evidence.clone()).unwrap_or_default();
+        let links = revision.map_or(&[][..], |revision| &revision.report.demonstration.criteria);
+        let reviews = revision.map_or(&[][..], |revision| &revision.reviews);
+        Evidence { criteria: criteria::support(self.criteria(), &seen, links, reviews), ..seen }
     }
 
     /// Whether its revision changes any file.

@@ -28,6 +28,10 @@ pub struct Turn {
     pub earlier_tasks: Vec<EarlierTask>,
     /// What they found out.
     pub reports: Vec<String>,
+    /// What Nodgate saw of `revision`, and the task's criteria.
+    pub evidence: Box<Evidence>,
+    /// The command that serves the project's pages.
+    pub preview: Option<String>,
     pub blueprint: Option<Blueprint>,
     /// For a builder, what to put right. For a judge, what the last review asked for.
     pub feedback: Vec<Feedback>,

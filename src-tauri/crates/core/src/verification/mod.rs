@@ -28,6 +28,8 @@ pub struct Verification {
     pub evidence: Vec<Citation>,
     /// The requirements that nothing accounts for.
     pub unmet: Vec<String>,
+    /// Those that only a worker's word accounts for.
+    pub claimed: Vec<String>,
     /// Uncommitted files that its worker was given.
     pub attachments: Vec<String>,
     /// The project's own.
@@ -171,7 +173,12 @@ impl Verification {
                 text!(
                     "There is an account of {requirements}.",
                     requirements = words::list(&self.verifiers.requirements)
-                ),
+                )
+                .then(if self.claimed.is_empty() {
+                    Text::default()
+                } else {
+                    text!("Only the builder says so of {claimed}.", claimed = words::list(&self.claimed))
+                }),
                 text!("Nothing shows that it meets {unmet}.", unmet = words::list(&self.unmet)),
             ),
             Template::TestsPass if self.verifiers.commands_of(template, &self.checks).is_empty() => {
@@ -300,6 +307,7 @@ mod tests {
             output: format!("No cause. The root cause is the fee. {}!", "a".repeat(60)),
             evidence: Vec::new(),
             unmet: vec!["R1".into()],
+            claimed: Vec::new(),
             attachments: Vec::new(),
             checks: Vec::new(),
         }

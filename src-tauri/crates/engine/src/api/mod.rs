@@ -25,6 +25,7 @@ mod merging;
 mod new_project;
 mod onboarding;
 mod plans;
+mod pointing;
 mod previews;
 mod project_trial;
 mod projects;

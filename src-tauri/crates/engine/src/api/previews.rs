@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::sync::mpsc;
 
+use nodgate_core::evidence::addresses;
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -34,6 +35,16 @@ impl Handle<PreviewStart> for Engine {
             Some(_) => self.handle(PreviewStop { item: item.id.clone() })?,
         }
 
+        let changed =
+            proposal.proof.pages.iter().find(|page| page.wide.after.is_some() && page.has_changed());
+        let of_file = || {
+            proposal
+                .files
+                .iter()
+                .filter(|file| file.kind != ChangeKind::Deleted)
+                .find_map(|file| addresses::of_file(&file.path))
+        };
+        let path = changed.map(|page| page.address.clone()).or_else(of_file).unwrap_or_default();
         let job = JobId::from(format!("{PREFIX}{}-{}", item.id, crate::now()));
         let (sender, receiver) = mpsc::channel();
         let run = item.of_run()?.clone();
@@ -49,7 +60,7 @@ impl Handle<PreviewStart> for Engine {
                 });
             served.unwrap_or_else(|failure| drop(sender.send(Err(failure))));
         });
-        let starting = Preview { address: String::new(), job: job.clone() };
+        let starting = Preview { address: String::new(), page: String::new(), job: job.clone() };
         self.previews.lock().insert(item.id.clone(), starting);
 
         let engine = self.clone();
@@ -63,7 +74,8 @@ impl Handle<PreviewStart> for Engine {
         });
 
         let address = receiver.recv().context("start the preview")?;
-        let preview = Preview { address: address.map_err(|failure| failed(failure.message))?, job };
+        let address = address.map_err(|failure| failed(failure.message))?;
+        let preview = Preview { page: format!("{address}{}", path.trim_start_matches('/')), address, job };
         self.previews.lock().insert(item.id, preview.clone());
         if let Some(command) = typed {
             super::onboarding::edit_settings(project.root(), &[("workspace", "preview", command.as_str())])?;

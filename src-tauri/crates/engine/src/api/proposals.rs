@@ -131,6 +131,16 @@ impl Handle<ProposalImage> for Engine {
     }
 }
 
+impl Handle<ProposalPicture> for Engine {
+    fn handle(&self, ProposalPicture { item, path }: ProposalPicture) -> Result<String> {
+        let (_, proposal) = self.proposal(&item)?;
+        let content =
+            proposal.proof.pictures().find(|own| **own == path).and_then(|own| std::fs::read(own).ok());
+        let content = content.ok_or_else(|| Error::missing(text!("This picture is no longer kept.")))?;
+        Ok(format!("data:image/png;base64,{}", BASE64_STANDARD.encode(content)))
+    }
+}
+
 impl Handle<ProposalView> for Engine {
     fn handle(&self, request: ProposalView) -> Result<()> {
         let (item, proposal) = self.proposal(&request.item)?;

@@ -80,6 +80,11 @@ impl<'a> Needs<'a> {
             hooks.iter().map(command(text!("Your commit hooks, before a change lands"), setup.check_network)),
         );
         commands.extend(setup.hooks.values().map(command(text!("The project's hook"), setup.hooks_network)));
+        let gathers = |task: &&TaskSpec| {
+            !task.report_only && task.pipeline.as_deref().unwrap_or(&policy.pipeline).gathers_evidence()
+        };
+        let preview = setup.means.preview.iter().filter(|_| tasks.iter().any(gathers));
+        commands.extend(preview.map(command(text!("Serves each change, for pictures"), false)));
         commands.dedup();
 
         let in_team = |config: &WorkerConfig| {

@@ -11,6 +11,7 @@ pub(crate) mod commit_hooks;
 mod copies;
 mod cores;
 pub(crate) mod disk_space;
+mod evidence;
 mod hook;
 mod hosts;
 mod land;
@@ -75,6 +76,8 @@ pub fn perform(
         Effect::FinalCheck { check, passed } => context()?.final_check(check, passed.as_ref()),
         Effect::Trial(trial) => context()?.trial_of_run(trial),
         Effect::Hook(hook) => context()?.hook(hook),
+        Effect::CompareTests(comparison) => context()?.compare_tests(comparison),
+        Effect::ComparePages(comparison) => context()?.compare_pages(comparison),
         Effect::WriteMarkers(mark) => Ok(context()?.mark(mark).map(|()| Outcome::Over)?),
         Effect::Sleep { until } => {
             cancel_token.sleep(*until);
@@ -95,6 +98,8 @@ pub fn kind(work: &Effect) -> &'static str {
         Effect::FinalCheck { .. } => "verification",
         Effect::Trial(_) => "trial",
         Effect::Hook(_) => "hook",
+        Effect::CompareTests(_) => "tests",
+        Effect::ComparePages(_) => "pages",
         Effect::WriteMarkers(mark) if mark.commit => "marker-commit",
         Effect::WriteMarkers(_) => "markers",
         Effect::Sleep { .. } => "sleep",

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use git2::{Oid, Repository};
+use nodgate_core::evidence::changed_tests::split_inline_tests;
 use nodgate_core::risk::{self, Signs};
 use nodgate_protocol::{ChangeKind, FileChange};
 
-use super::diff;
+use super::{diff, tree};
 use crate::error::EngineResult;
 
 /// Shorter lines, such as a closing bracket, are nobody's in particular.
@@ -24,6 +25,15 @@ pub fn of(
         Some(span) => commits_by_hand(repo, span).unwrap_or_default(),
         None => Vec::new(),
     };
+    for file in files.iter().filter(|file| file.path.ends_with(".rs") && !risk::is_test(&file.path)) {
+        let tests = |side| -> EngineResult<String> {
+            let content = tree::read(repo, side, &file.path)?.unwrap_or_default();
+            Ok(split_inline_tests(&String::from_utf8_lossy(&content)).1.to_owned())
+        };
+        if tests(patch.0)? != tests(patch.1)? {
+            signs.inline_tests.push(file.path.clone());
+        }
+    }
     for file in files.iter().filter(|file| file.kind != ChangeKind::Added) {
         let is_test = risk::is_test(&file.path);
         let old_path = file.from.as_ref().unwrap_or(&file.path);

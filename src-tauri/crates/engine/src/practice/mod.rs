@@ -57,6 +57,12 @@ fn build(task: &str, round: &str) -> io::Result<Value> {
         "2" => {
             if fs::exists("menu.html")? {
                 replace("menu.html", "Dark rye</li>", "Dark rye, €3.80</li>")?;
+                fs::create_dir_all("tests")?;
+                let name = t!("The menu has three loaves with a price");
+                fs::write(
+                    "tests/menu.sh",
+                    format!("check '{name}' test \"$(grep -sc '<li>.*€' menu.html)\" = 3\n"),
+                )?;
             } else {
                 fs::write("menu.html", include_str!("work/menu.html"))?;
             }
@@ -93,9 +99,19 @@ fn build(task: &str, round: &str) -> io::Result<Value> {
     };
     let rules =
         SELF_REVIEW_RULES.map(|(rule, _)| json!({"rule": rule, "verified": true, "evidence": evidence}));
-    Ok(
-        json!({"schema_version": "worker-report.v1", "status": "completed", "summary": summary, "self_review": rules}),
-    )
+    Ok(json!({
+        "schema_version": "worker-report.v1", "status": "completed", "summary": summary, "self_review": rules,
+        "criteria": [{"number": 1, "shown_by": ["/hours.html"]}],
+        "walkthroughs": Vec::from_iter((task == "4").then(walkthrough)),
+    }))
+}
+
+fn walkthrough() -> Value {
+    json!({"title": t!("From the home page to the menu"), "steps": [
+        {"action": "open", "target": "/"},
+        {"action": "click", "target": "See the menu"},
+        {"action": "expect", "text": "Sourdough"},
+    ]})
 }
 
 fn review(task: &str) -> io::Result<Value> {
@@ -107,5 +123,9 @@ fn review(task: &str) -> io::Result<Value> {
         true => ("APPROVE", t!("The change does what the task asks.")),
         false => ("REQUEST_CHANGES", t!("The task asks for a price on every loaf.")),
     };
-    Ok(json!({"schema_version": "review-result.v1", "verdict": verdict, "summary": summary, "gaps": gaps}))
+    let citation = json!({"criterion": 1, "path": "hours.html", "line": 11, "quote": "Monday to Friday"});
+    let citations = Vec::from_iter((task == "3").then_some(citation));
+    Ok(
+        json!({"schema_version": "review-result.v1", "verdict": verdict, "summary": summary, "gaps": gaps, "citations": citations}),
+    )
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use nodgate_core::config::ProjectConfig;
+use nodgate_core::evidence::Means;
 use nodgate_protocol::{Commands, Environment};
 
 use super::ProjectContext;
@@ -75,6 +76,17 @@ pub fn checks(commands: &Commands, config: &ProjectConfig) -> Vec<String> {
         .filter(|command| !command.trim().is_empty())
         .map(|command| strict(command))
         .collect()
+}
+
+/// What evidence is gathered with.
+pub fn means(commands: &Commands, config: &ProjectConfig) -> Means {
+    let runs_tests = config.proof.tests && commands.check.is_some();
+    let test_commands = commands.build.iter().chain(&commands.check).filter(|_| runs_tests);
+    Means {
+        test_commands: test_commands.map(|command| strict(command)).collect(),
+        preview: commands.preview.clone().filter(|_| config.proof.pictures),
+        pages: config.proof.pages.clone(),
+    }
 }
 
 /// A shell reports only how its last line went, so a check of several lines is made to stop at a failure.

@@ -22,7 +22,7 @@ use nodgate_core::secrets;
 use nodgate_protocol::{Error, ErrorCode, Home, Identity, Lang, Project, RunId, t, text};
 use parking_lot::Mutex;
 
-pub use self::commands::checks;
+pub use self::commands::{checks, means};
 use self::locks::ProjectLocks;
 pub use self::variants::with_variants;
 use crate::error::EngineResult;

@@ -16,10 +16,12 @@ use nodgate_protocol::{Context, Lang, Result};
 use serde_json::Value;
 
 pub use self::observer::{Snapshot, observer};
-pub use self::surroundings::{Sources, Surroundings};
+pub use self::surroundings::{Pointed, Sights, Sources, Surroundings};
 
-const TEMPLATES: [(&str, &str); 17] = [
+const TEMPLATES: [(&str, &str); 19] = [
     ("commands", include_str!("commands.md")),
+    ("demonstration", include_str!("demonstration.md")),
+    ("sights", include_str!("sights.md")),
     ("observer", include_str!("observer.md")),
     ("verifiers", include_str!("verifiers.md")),
     ("feedback", include_str!("feedback.md")),
@@ -189,6 +191,14 @@ mod tests {
             }],
             check_output: "$ make test\n12 passed".into(),
             checks_online: false,
+            evidence: Box::new(Evidence {
+                criteria: ["Every loaf has a price", "It fits a phone"]
+                    .map(|text| CriterionEvidence { text: text.into(), evidence: Vec::new() })
+                    .into(),
+                pages_notes: vec!["No pictures, because the page needs a sign-in.".into()],
+                ..Evidence::default()
+            }),
+            preview: Some("npm run dev".into()),
             blueprint: None,
             feedback: vec![
                 Feedback::Check { command: "make test".into(), output: "1 failed".into() },
@@ -199,6 +209,7 @@ mod tests {
                         path: "menu.html".into(),
                         line: 3,
                         removed: false,
+                        spot: None,
                         text: "Too dear.".into(),
                     }],
                 },
@@ -223,6 +234,7 @@ mod tests {
             setup_failure: None,
             history: false,
             lang: None,
+            sights: Sights::default(),
         };
         render(&turn, &here).unwrap()
     }

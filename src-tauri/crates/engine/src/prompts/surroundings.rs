@@ -1,12 +1,13 @@
 //! What a prompt says of the project. All of it comes from a view, so it holds nothing that is withheld.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use git2::Oid;
 use nodgate_core::consent::Filter;
 use nodgate_core::modes::contract::{LESSONS, VISION};
 use nodgate_core::run::{Origin, Purpose, Turn};
-use nodgate_protocol::Lang;
+use nodgate_protocol::{Comment, Lang};
 use serde::Serialize;
 
 use super::guidance::{self, LONGEST_FILE};
@@ -42,6 +43,26 @@ pub struct Surroundings {
     pub history: bool,
     /// The language that the project's settings name.
     pub lang: Option<Lang>,
+    pub sights: Sights,
+}
+
+/// What an agent is given to look at. Paths are in its folder.
+#[derive(Default, Serialize)]
+pub struct Sights {
+    /// Each copy, by the picture's own path.
+    pub pictures: BTreeMap<String, String>,
+    /// The command that takes steps in a browser.
+    pub browse: Option<String>,
+    pub pointed: Vec<Pointed>,
+}
+
+/// A comment on a picture.
+#[derive(Serialize)]
+pub struct Pointed {
+    pub comment: Comment,
+    pub element: Option<String>,
+    /// With the spot marked.
+    pub picture: Option<String>,
 }
 
 pub struct Sources<'a> {
@@ -124,6 +145,7 @@ impl Surroundings {
             clashed: clashed.into(),
             setup_failure,
             history,
+            sights: Sights::default(),
         })
     }
 }

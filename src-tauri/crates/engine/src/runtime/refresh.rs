@@ -128,6 +128,7 @@ impl Engine {
         let demands = Vec::from_iter(self.pre_ship_hook(origin, &config)?);
         checks.extend(demands.clone());
         let wants_suggestion = policy.pipeline.builds() && checks.is_empty() && project.wants_suggestion()?;
+        let means = projects::means(&commands, &config);
         let hooks = [
             (HookEvent::RunStart, config.hooks.run_start),
             (HookEvent::TaskStart, config.hooks.task_start),
@@ -135,6 +136,7 @@ impl Engine {
             (HookEvent::TaskComplete, config.hooks.task_complete),
         ];
         let setup = Setup {
+            means,
             team,
             paces,
             check_files: check_files(&checkout, origin, &checks),
@@ -225,6 +227,13 @@ impl Engine {
             self.read_setup(&project, origin, policy, project.workers(&self.home)?, &mut tasks, also)?;
         // What a run teaches counts from the next one on.
         setup.paces.clone_from(&header.setup.paces);
+        // A run does not stop to ask for the sake of pictures alone.
+        let asks_anyway = header.grant.is_none()
+            || setup.checks != header.setup.checks
+            || setup.install != header.setup.install;
+        if !asks_anyway && setup.means.preview.is_some() {
+            setup.means.preview.clone_from(&header.setup.means.preview);
+        }
         setup.plan_context = plan_context;
 
         let under_way: Vec<_> = known.iter().filter(|task| task.under_way).map(|task| &task.spec).collect();

@@ -18,7 +18,7 @@ const WORKSPACES_KEPT: Duration = DAY.saturating_mul(14);
 const LOGS_KEPT: Duration = DAY.saturating_mul(30);
 
 /// In each, a name starts with the id of its run or background job.
-pub const LOG_FOLDERS: [&str; 3] = ["jobs", "conversations", "workloads"];
+pub const LOG_FOLDERS: [&str; 4] = ["jobs", "conversations", "workloads", crate::pictures::FOLDER];
 
 impl Engine {
     /// The logs of runs that ended `age` ago or earlier, with no decision left open.

@@ -2,6 +2,7 @@
 //! real commit made, so each should be offered, land, and give the real commit's tree. What does not is either
 //! red in a plain fresh clone too, or honest work that Nodgate refused.
 
+mod fixes;
 mod fresh_clone;
 mod run;
 mod scratch;
@@ -30,6 +31,9 @@ pub struct Options {
     /// Also check in a fresh clone the commits that landed
     #[arg(long, conflicts_with = "no_checks")]
     compare_all: bool,
+    /// Replay the last bug fixes that came with tests instead, and count whose tests fail without them
+    #[arg(long, conflicts_with_all = ["no_checks", "compare_all"])]
+    fixes: bool,
     /// The program to try [default: the newer of the debug and the release build]
     #[arg(long, value_name = "PROGRAM")]
     nodgate: Option<PathBuf>,
@@ -72,6 +76,9 @@ pub fn run(options: &Options) -> Result<()> {
     let scratch = Scratch::new(&options.folder, program(options)?, options.keep)?;
     if options.keep {
         eprintln!("The scratch folder is {}", scratch.folder().display());
+    }
+    if options.fixes {
+        return fixes::count(&scratch, options.last as usize);
     }
     let limit = format!("--max-count={}", options.last);
     let commits =

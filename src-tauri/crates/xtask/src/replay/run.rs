@@ -24,19 +24,24 @@ pub struct Outcome {
     pub refusal: Option<String>,
 }
 
-pub fn through_nodgate(scratch: &Scratch, commit: &str) -> Result<Outcome> {
+/// The run's id once it has consent, or why there is no run.
+pub fn start(scratch: &Scratch) -> Result<Result<(String, Commands), String>> {
     let started = scratch.nodgate(&["work", "all", "--plan", PLAN, "--no-discuss", "--detach"])?;
-    let Some(run) = started["run"].as_str() else {
-        return Ok(Outcome {
-            commands: Commands::default(),
-            refusal: Some(text(&started["error"]["message"])),
-        });
-    };
+    let Some(run) = started["run"].as_str() else { return Ok(Err(text(&started["error"]["message"]))) };
     let mut commands = Commands::default();
     if let Some(consent) = scratch.nodgate(&["wait", run])?["consent"].as_str() {
         commands = commands_on(&scratch.nodgate(&["show", consent])?["body"]["sheet"]);
         scratch.nodgate(&["approve", consent])?;
     }
+    Ok(Ok((run.to_owned(), commands)))
+}
+
+pub fn through_nodgate(scratch: &Scratch, commit: &str) -> Result<Outcome> {
+    let (run, commands) = match start(scratch)? {
+        Ok(started) => started,
+        Err(refusal) => return Ok(Outcome { commands: Commands::default(), refusal: Some(refusal) }),
+    };
+    let run = run.as_str();
     let refusal = land(scratch, run)?;
     scratch.nodgate(&["cancel", run])?;
     scratch.nodgate(&["wait", run])?;
@@ -94,10 +99,10 @@ fn land(scratch: &Scratch, run: &str) -> Result<Option<String>> {
     Ok(scratch.nodgate(&["approve", id])?["error"]["message"].as_str().map(str::to_owned))
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn text(value: &Value) -> String {
+pub fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }

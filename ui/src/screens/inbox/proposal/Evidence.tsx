@@ -1,9 +1,8 @@
 // What is known about a change beyond its author's word. What is missing is said to be missing.
 
-import { Coins, EyeOff, Layers, ShieldOff, Target, TriangleAlert } from "lucide-react";
+import { Coins, EyeOff, Layers, ShieldOff, TriangleAlert } from "lucide-react";
 import type { Item, Proposal, RiskFlag, Usage } from "../../../api/protocol";
 import { Details } from "../../../components/Details";
-import { Message } from "../../../components/Message";
 import { type Linker, ReviewRow } from "../../../components/ReviewRow";
 import { Row, Rows } from "../../../components/Rows";
 import { TextLink } from "../../../components/TextLink";
@@ -25,8 +24,7 @@ interface Props {
 }
 
 export function Evidence({ item, proposal, onShow }: Props) {
-  const { checks, reviews, flags, done_when, done_evidence, builds_on, fixes, files, waiver, usage } =
-    proposal;
+  const { checks, reviews, flags, builds_on, fixes, files, waiver, usage } = proposal;
   // A flaky landing has its own button for this, which lands the change too.
   const recheckable = proposal.state.type === "open" && proposal.state.obstacle?.code !== "flaky";
   /** Leads to a place in the diff, if the change has that place. */
@@ -84,13 +82,6 @@ export function Evidence({ item, proposal, onShow }: Props) {
         <Flag key={flag.message} flag={flag} link={link} />
       ))}
       {proposal.ignored.length > 0 && <Ignored paths={proposal.ignored} />}
-      {done_when && (
-        <Row icon={Target} title={t("Done when:")} detail={<span className="prose">{done_when}</span>}>
-          {done_evidence && (
-            <Message muted text={t("The builder says: {done_evidence}", { done_evidence })} />
-          )}
-        </Row>
-      )}
       {builds_on.length > 0 && (
         <Row
           icon={Layers}
@@ -139,7 +130,8 @@ function Ignored({ paths }: { paths: string[] }) {
   );
 }
 
-function Flag({ flag: { message, paths }, link }: { flag: RiskFlag; link: Linker }) {
+function Flag({ flag: { kind, message, paths }, link }: { flag: RiskFlag; link: Linker }) {
+  const areFiles = !["tests_lost", "unexpected_look", "page_errors"].includes(kind);
   const inLine = paths.length <= PATHS_IN_LINE;
   return (
     <Row
@@ -149,8 +141,8 @@ function Flag({ flag: { message, paths }, link }: { flag: RiskFlag; link: Linker
       detail={inLine && paths.map((path) => link(path, path))}
     >
       {!inLine && (
-        <Details label={plural(paths.length, "{count} file", "{count} files")}>
-          <PathWell label={t("Files to look at")} paths={paths} />
+        <Details label={areFiles ? plural(paths.length, "{count} file", "{count} files") : t("Details")}>
+          <PathWell label={areFiles ? t("Files to look at") : message} paths={paths} />
         </Details>
       )}
     </Row>

@@ -19,6 +19,7 @@ import { announce } from "../decision";
 import { Changes, type Spot } from "../diff/Changes";
 import { LineEditor } from "../diff/LineEditor";
 import { Headline, ItemPane, type ItemProps, Unsent, useOrigin } from "../ItemPane";
+import { Proof } from "../proof/Proof";
 import { draftKey, useReview } from "../review";
 import { useAfterwards } from "./afterwards";
 import { useDeciding } from "./deciding";
@@ -67,7 +68,10 @@ export function ProposalView({ item, proposal, onDecided }: ItemProps & { propos
           {proposal.alternatives.length > 0 ? (
             <Versions item={item} proposal={proposal} onShow={setSpot} />
           ) : (
-            <Evidence item={item} proposal={proposal} onShow={setSpot} />
+            <>
+              <Proof item={item} proposal={proposal} />
+              <Evidence item={item} proposal={proposal} onShow={setSpot} />
+            </>
           )}
           {item.run && task?.item === item.id && <Verification run={item.run} task={task} />}
           {editable && (

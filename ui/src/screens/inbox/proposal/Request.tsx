@@ -5,6 +5,7 @@ import { Button } from "../../../components/Button";
 import { NoteField } from "../../../components/Fields";
 import { t } from "../../../text/language";
 import { fileName } from "../../../text/paths";
+import { pageName } from "../proof/outcomes";
 import { anchorKey, discardComment, setNote, useReview, written } from "../review";
 import styles from "./Request.module.css";
 
@@ -38,7 +39,9 @@ export function Request({
           {comments.map((comment) => (
             <li key={anchorKey(comment)} className={styles.comment}>
               <span className={styles.place} title={comment.path}>
-                {t("{file}, line {line}", { file: fileName(comment.path), line: comment.line })}
+                {comment.spot
+                  ? t("A spot on {address}", { address: pageName(comment.path) })
+                  : t("{file}, line {line}", { file: fileName(comment.path), line: comment.line })}
               </span>
               <span className={`${styles.text} truncate`}>{comment.text}</span>
               <Button

@@ -17,6 +17,7 @@ import { Transcript } from "../../../components/Transcript";
 import { Well } from "../../../components/Well";
 import { useDraft } from "../../../state/drafts";
 import { t } from "../../../text/language";
+import { LivePointing } from "../proof/pointing";
 
 export function TryIt({ item, isDisabled }: { item: Item; isDisabled: boolean }) {
   const [open, setOpen] = useState(false);
@@ -45,9 +46,9 @@ function Start({ item: { id: item, project }, onClose }: { item: Item; onClose: 
   const command = draft.value.command.trim();
   const start = useMutation({
     mutationFn: async () => {
-      const { address } = await call("preview/start", { item, command, typed: draft.edited });
+      const { page } = await call("preview/start", { item, command, typed: draft.edited });
       draft.clear();
-      await openAddress(address);
+      await openAddress(page);
     },
   });
   const error = start.error ?? status.error;
@@ -81,12 +82,13 @@ function Start({ item: { id: item, project }, onClose }: { item: Item; onClose: 
   );
 }
 
-export function Serving({ item }: { item: ItemId }) {
+/** With a `draft`, the person can point at something in it. */
+export function Serving({ item, draft }: { item: ItemId; draft?: string }) {
   const preview = useQuery(read("preview/read", { item })).data;
-  return preview && <Served key={preview.job} item={item} preview={preview} />;
+  return preview && <Served key={preview.job} item={item} preview={preview} draft={draft} />;
 }
 
-function Served({ item, preview }: { item: ItemId; preview: Preview }) {
+function Served({ item, preview, draft }: { item: ItemId; preview: Preview; draft?: string }) {
   const open = useMutation({ mutationFn: openAddress });
   // No event says that a preview has ended, by itself or with the daemon, but its output does.
   const { ended, error } = useTranscript(preview.job);
@@ -94,13 +96,14 @@ function Served({ item, preview }: { item: ItemId; preview: Preview }) {
     if (ended || error) void call("preview/stop", { item }).catch(isShown);
   }, [ended, error, item]);
   const action = (
-    <Button icon={ExternalLink} onPress={() => open.mutate(preview.address)}>
+    <Button icon={ExternalLink} onPress={() => open.mutate(preview.page)}>
       {t("Open")}
     </Button>
   );
   return (
     <Callout tone="active" title={t("Running at {address}", { address: preview.address })} action={action}>
       {open.error && <p>{open.error.message}</p>}
+      {draft && <LivePointing item={item} draft={draft} />}
       <Details label={t("Its output")}>
         <Well>
           <Transcript job={preview.job} label={t("Output of the preview")} />

@@ -8,6 +8,7 @@ import { WithCode } from "../../../components/Message";
 import { go } from "../../../state/navigation";
 import { t } from "../../../text/language";
 import type { Spot } from "../diff/Changes";
+import { Proof } from "../proof/Proof";
 import { Evidence } from "./Evidence";
 import styles from "./Versions.module.css";
 
@@ -46,6 +47,7 @@ function Version({ version, isShown, onShow }: { version: Alternative; isShown: 
           <p className="prose">
             <WithCode text={proposal.summary} />
           </p>
+          <Proof item={detail.item} proposal={proposal} />
           <Evidence item={detail.item} proposal={proposal} onShow={isShown ? onShow : show} />
         </>
       ) : (

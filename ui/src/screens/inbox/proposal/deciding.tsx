@@ -143,7 +143,7 @@ export function useDeciding(item: Item, proposal: Proposal, onDecided: (items: I
           />
         )}
         <Stopped item={item} />
-        <Serving item={item.id} />
+        <Serving item={item.id} draft={revisable ? draft : undefined} />
       </>
     ),
     note,

@@ -3,7 +3,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Clock, Coins, Download, Gauge, ListChecks, TriangleAlert } from "lucide-react";
 import { call, read } from "../../../api/cache";
-import type { CheckResult, Report as Figures, RunId } from "../../../api/protocol";
+import type { CheckResult, CriterionEvidence, Report as Figures, RunId } from "../../../api/protocol";
 import { saveAs } from "../../../api/shell";
 import { Button } from "../../../components/Button";
 import { CheckRow } from "../../../components/CheckRow";
@@ -60,7 +60,7 @@ function Whole({ report }: { report: Figures }) {
       {landed.length > 0 && (
         <Section title={t("Landed")}>
           <ListWell label={t("Landed")} rows={landed} rowKey={({ task }) => task}>
-            {({ task, title, commit, co_author, unverified }) => (
+            {({ task, title, commit, co_author, unverified, criteria }) => (
               <>
                 <span className="muted">{task}</span>
                 <span className="truncate" style={{ flex: 1 }}>
@@ -69,6 +69,17 @@ function Whole({ report }: { report: Figures }) {
                 {unverified && (
                   <Tag tone="bad" title={unverified}>
                     {t("Not verified")}
+                  </Tag>
+                )}
+                {criteria.length > 0 && (
+                  <Tag
+                    tone={criteria.every(hasEvidence) ? "good" : "warn"}
+                    title={criteria.map(describeCriterion).join("\n")}
+                  >
+                    {t("Evidence for {shown} of {total}", {
+                      shown: criteria.filter(hasEvidence).length,
+                      total: criteria.length,
+                    })}
                   </Tag>
                 )}
                 {co_author && (
@@ -185,3 +196,8 @@ function Facts({ report }: { report: Figures }) {
     </Rows>
   );
 }
+
+const hasEvidence = ({ evidence }: CriterionEvidence) => evidence.length > 0;
+
+const describeCriterion = ({ text, evidence }: CriterionEvidence) =>
+  `${text}: ${evidence.map((support) => support.text).join("; ") || t("Only the builder says so")}`;

@@ -8,7 +8,7 @@ use nodgate_protocol::*;
 use crate::config::{Profile, ProjectConfig};
 use crate::plan::Assigned;
 use crate::run::casting::Casting;
-use crate::run::gates::{ChecksGate, FixFirstGate, Gate, HookGate, ReviewGate, ScopeGate};
+use crate::run::gates::{ChecksGate, EvidenceGate, FixFirstGate, Gate, HookGate, ReviewGate, ScopeGate};
 use crate::run::{
     Autonomy, Delivery, HookEvent, Mode, OnDoubt, Pipeline, Planning, Policy, RetryRule, Run, Task, TaskKind,
     TaskSpec,
@@ -39,6 +39,8 @@ pub fn policy(config: &ProjectConfig) -> Policy {
             Gate::Hook(HookGate { event: HookEvent::TeammateIdle }),
             Gate::Checks(ChecksGate { triages: true }),
             Gate::Review(ReviewGate { threshold, ..ReviewGate::new(passes) }),
+            Gate::Evidence(EvidenceGate::PAGES),
+            Gate::Evidence(EvidenceGate::TESTS),
             Gate::FixFirst(FixFirstGate),
             Gate::Hook(HookGate { event: HookEvent::TaskComplete }),
         ],

@@ -5,7 +5,7 @@ use nodgate_protocol::*;
 use super::document::{Node, Requirement, RequirementKind, TaskGraph};
 use crate::assignment::Pick;
 use crate::paths;
-use crate::run::gates::{Gate, HookGate, MonitorGate, PartsGate, ReviewGate, ScopeGate};
+use crate::run::gates::{EvidenceGate, Gate, HookGate, MonitorGate, PartsGate, ReviewGate, ScopeGate};
 use crate::run::{Delivery, HookEvent, Mode, OnDoubt, Pipeline, Policy, RetryRule, TaskKind};
 use crate::team::Pass;
 use crate::verification::{Template, Verifiers};
@@ -69,8 +69,12 @@ impl NodeSpec {
 
     /// The combined result has no builder to try again, and goes to the person whatever is in doubt.
     pub(super) fn root_pipeline(&self) -> Pipeline {
-        let mut root =
-            pipeline(TaskKind::Integrate, self.verifying_gates().chain([Gate::Parts(PartsGate)]).collect());
+        let last = [
+            Gate::Parts(PartsGate),
+            Gate::Evidence(EvidenceGate::PAGES),
+            Gate::Evidence(EvidenceGate::TESTS),
+        ];
+        let mut root = pipeline(TaskKind::Integrate, self.verifying_gates().chain(last).collect());
         root.retry.attempts = 1;
         Pipeline { on_doubt: OnDoubt::Propose, delivery: Delivery::Propose, ..root }
     }

@@ -4,7 +4,7 @@ pub mod sprint;
 
 use nodgate_protocol::*;
 
-use crate::run::gates::{ChecksGate, Gate, HookGate, ReviewGate, ScopeGate, SelfReviewGate};
+use crate::run::gates::{ChecksGate, EvidenceGate, Gate, HookGate, ReviewGate, ScopeGate, SelfReviewGate};
 use crate::run::{Delivery, HookEvent, Mode, OnDoubt, Pipeline, Policy, RetryRule, TaskKind};
 use crate::team::Pass;
 
@@ -17,7 +17,10 @@ pub fn policy() -> Policy {
             Gate::SelfReview(SelfReviewGate { returns: 2 }),
             Gate::Hook(HookGate { event: HookEvent::TeammateIdle }),
             Gate::Checks(ChecksGate { triages: false }),
+            Gate::Evidence(EvidenceGate::PAGES_FOR_REVIEWER),
             Gate::Review(ReviewGate::new(vec![Pass { hurried: true, ..Pass::primary(Role::Reviewer) }])),
+            Gate::Evidence(EvidenceGate::PAGES),
+            Gate::Evidence(EvidenceGate::TESTS),
             Gate::Hook(HookGate { event: HookEvent::TaskComplete }),
         ],
         retry: RetryRule { attempts: 4, crashes: Some(2), starts_over: false, consults: 3 },

@@ -4,6 +4,7 @@
 
 pub(super) mod checks;
 pub(super) mod doubts;
+pub(super) mod evidence;
 pub(super) mod fix_first;
 mod hook;
 mod monitor;
@@ -12,7 +13,7 @@ mod reply;
 pub(super) mod review;
 mod scope;
 mod self_review;
-mod verifiers;
+pub(super) mod verifiers;
 
 use nodgate_protocol::*;
 use serde::{Deserialize, Serialize};
@@ -53,6 +54,7 @@ gates! {
     Review(review::ReviewGate),
     FixFirst(fix_first::FixFirstGate),
     Parts(parts::PartsGate),
+    Evidence(evidence::EvidenceGate),
 }
 
 pub(super) enum GateResult {
@@ -79,6 +81,9 @@ pub(super) trait GateRule {
     fn judge_turn(&self, _step: &mut Step, _at: TaskIndex, _turn: &FinishedTurn) -> GateResult {
         GateResult::Pass
     }
+
+    /// An earlier gate has sent the revision to its reviewers.
+    fn start_early(&self, _step: &mut Step, _at: TaskIndex) {}
 
     /// The revision has passed the earlier gates.
     fn enter(&self, _step: &mut Step, _at: TaskIndex) -> GateResult {
@@ -123,6 +128,7 @@ pub(super) fn judge_turn(step: &mut Step, at: TaskIndex, turn: &FinishedTurn) ->
 
 /// Takes a new revision to the first gate. A note that came during the turn is acted on before that.
 pub(super) fn enter_first(step: &mut Step, at: TaskIndex) {
+    evidence::stop_early_jobs(step, at);
     let attempt = &mut step.edit(at).attempt;
     attempt.proofs.clear();
     attempt.doubts.clear();
@@ -138,6 +144,10 @@ fn enter(step: &mut Step, at: TaskIndex, gate: usize) {
     match step.run.pipeline(at).gates.get(gate).cloned() {
         Some(next) => {
             let result = next.rule().enter(step, at);
+            if matches!(result, GateResult::Waits(GateWork::Passes(_))) {
+                let later = step.run.pipeline(at).gates[gate + 1..].to_vec();
+                later.iter().for_each(|later| later.rule().start_early(step, at));
+            }
             act_on(step, at, gate, result);
         }
         None if step.run.tasks[at].attempt.doubts.is_empty() => proposals::deliver(step, at),

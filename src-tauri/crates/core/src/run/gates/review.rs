@@ -233,7 +233,7 @@ impl Judge<'_> {
             first_choice != builder || (pass.required && judge.is_some_and(crate::backend::is_cursor));
         let degraded = same_provider && stands_in;
 
-        let answers::Judgement { verdict, summary, findings, lessons, drifted, scores, alignment } =
+        let answers::Judgement { verdict, summary, findings, lessons, drifted, scores, alignment, citations } =
             judgement;
         let passed = verdict == Verdict::Pass;
         let note = match verdict {
@@ -258,7 +258,14 @@ impl Judge<'_> {
             round.scores = scores.or(round.scores);
             round.alignment = alignment.or(round.alignment);
         });
-        Review { verdict, same_provider, degraded, findings, ..missing(&pass, reviewer.into(), summary) }
+        Review {
+            verdict,
+            same_provider,
+            degraded,
+            findings,
+            citations,
+            ..missing(&pass, reviewer.into(), summary)
+        }
     }
 
     fn take_failure(self, step: &mut Step, state: &mut PassState, failure: Failure) {
@@ -325,6 +332,7 @@ pub fn missing(pass: &Pass, reviewer: Text, why: Text) -> Review {
         degraded: false,
         summary: why,
         findings: Vec::new(),
+        citations: Vec::new(),
     }
 }
 

@@ -9,7 +9,7 @@ use crate::run::kinds::integrate;
 use crate::run::phase::{GateWork, Hold};
 use crate::run::retry::{Cost, Setback};
 use crate::run::step::Step;
-use crate::run::{Checked, Effect, Feedback, Outcome, Run, TaskIndex, context};
+use crate::run::{Checked, Effect, Feedback, Outcome, Pipeline, Run, TaskIndex, TaskKind, context};
 pub use crate::verification::Verifiers;
 use crate::verification::{Cause, Verification};
 
@@ -96,6 +96,12 @@ fn verification(run: &Run, at: TaskIndex, verifiers: &Verifiers) -> Verification
         changed: files.flat_map(|file| file.from.iter().chain([&file.path])).cloned().collect(),
         output: said.join("\n\n"),
         unmet: verifiers.requirements.iter().filter(|id| !met.contains(id)).cloned().collect(),
+        claimed: verifiers
+            .requirements
+            .iter()
+            .filter(|id| support_of(run, at, id).is_empty())
+            .cloned()
+            .collect(),
         evidence: claims.evidence.clone(),
         attachments: task.spec.plan.attachments.clone(),
         checks: run.header.setup.checks.clone(),
@@ -115,4 +121,27 @@ fn requirements_served(run: &Run, at: TaskIndex) -> impl Iterator<Item = &String
         })
     };
     run.pipeline(at).verifiers().into_iter().flat_map(|verifiers| &verifiers.requirements).filter(is_served)
+}
+
+/// The steps that serve a requirement and are held to more than their worker's word: the task's parts, or else the
+/// task itself.
+pub(in crate::run) fn support_of(run: &Run, at: TaskIndex, requirement: &str) -> Vec<Support> {
+    let parts = integrate::parts(run, at).iter().copied().filter(|&part| super::is_verified(run, part));
+    let steps = parts.chain((!integrate::is_combined(run, at)).then_some(at));
+    let support = |step: TaskIndex| {
+        let task = run.tasks[step].id();
+        let text = match run.pipeline(step) {
+            own if own.verifiers().is_some_and(Verifiers::has_proof) => {
+                text!("The checks of step {task} passed")
+            }
+            own if own.review().is_some() => text!("Step {task} passed its review"),
+            Pipeline { kind: TaskKind::Ask { .. }, .. } => text!("You answered step {task}"),
+            _ => return None,
+        };
+        Some(Support { kind: SupportKind::Step, text })
+    };
+    steps
+        .filter(|&step| requirements_served(run, step).any(|id| id == requirement))
+        .filter_map(support)
+        .collect()
 }

@@ -51,6 +51,13 @@ fn landed(run: &Run, task: &Task) -> Landed {
             .filter(|_| !task.marked_by_hand)
             .map(|assignee| assignee.worker.name.clone()),
         unverified,
+        criteria: if task.marked_by_hand {
+            Vec::new()
+        } else {
+            run.index_of(task.id())
+                .map(|at| crate::run::proposals::evidence(run, at).criteria)
+                .unwrap_or_default()
+        },
     }
 }
 

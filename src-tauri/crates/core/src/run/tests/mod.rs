@@ -170,6 +170,7 @@ impl World {
         let workers = workers.map(|(id, kind)| WorkerConfig::new(id, kind).describe()).into();
         let team = Team::assemble(workers, &policy.pipeline.roles(), None, &[], ExternalPolicy::Ask).unwrap();
         let setup = Setup {
+            means: Default::default(),
             team,
             paces: BTreeMap::new(),
             checks: vec!["make test".into()],
@@ -316,6 +317,7 @@ impl World {
                 _ => format!("{task} {} {}", crate::run::casting::name(&turn.purpose), turn.worker),
             },
             Effect::Hook(hook) => format!("{task} {}", hook.event.as_str()),
+            Effect::CompareTests(_) | Effect::ComparePages(_) => format!("{task} compare"),
             Effect::Replay(_) => format!("{task} replay"),
             Effect::Trial(_) => "trial".to_owned(),
             Effect::Check { .. } => format!("{task} check"),
@@ -413,6 +415,7 @@ impl World {
             Effect::Land(land) => {
                 Outcome::Landed { commit: Some(land.check.revision.clone()), checks: Vec::new() }
             }
+            Effect::CompareTests(_) | Effect::ComparePages(_) => Outcome::Gathered(Box::default()),
             Effect::Hook(_) => Outcome::Hooked { code: Some(0), output: String::new() },
             Effect::WriteMarkers(_) | Effect::FinalCheck { .. } | Effect::Sleep { .. } => Outcome::Over,
         }

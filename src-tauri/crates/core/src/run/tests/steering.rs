@@ -40,8 +40,13 @@ fn a_stopped_task_gives_up_its_slot_and_a_cancelled_one_its_job() {
 fn comments_go_to_the_same_conversation_and_the_new_revision_passes_every_gate() {
     let mut world = World::new(modes::team::policy(), "A");
     world.settle();
-    let comments =
-        vec![Comment { path: "src/app.rs".into(), line: 3, removed: false, text: "Rename this.".into() }];
+    let comments = vec![Comment {
+        path: "src/app.rs".into(),
+        line: 3,
+        removed: false,
+        spot: None,
+        text: "Rename this.".into(),
+    }];
     let item = world.item("A").0.id.clone();
     world.input(Input::AskForChanges { item, note: "Nearly.".into(), comments: comments.clone() }).unwrap();
     let turn = world.turn("A builder claude");

@@ -124,12 +124,13 @@ impl<'a> ActiveTurn<'a> {
             Ok((prompts::redact_json(answer?), session))
         });
         if !self.builds() {
-            let (answer, session) = answered?;
+            let (mut answer, session) = answered?;
             if matches!(turn.purpose, Purpose::Reflect { .. }) {
                 crate::contracts::keep_lessons(&context.project, &answer);
             }
             if matches!(turn.purpose, Purpose::Judge { .. }) {
                 crate::citations::verify(&context.objects, [self.base, self.attached], &answer)?;
+                crate::citations::keep_found(&context.objects, self.view.tree, &mut answer);
             }
             return Ok(Outcome::Answered { answer, session, snapshot: None });
         }

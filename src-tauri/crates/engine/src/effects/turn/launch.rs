@@ -49,6 +49,8 @@ impl ActiveTurn<'_> {
         }
         let instructed = self.loads_instructions()? && instructions::can_load(&folder.root(), agent.worker);
         let self_loaded = instructions::main_file(agent.worker).filter(|_| instructed);
+        let browser = self.browsing_plan()?.and_then(|plan| plan.browser);
+        let for_browsing = browser.iter().flat_map(|own| crate::browser::install::needed_paths(Some(own)));
         let mut spec = agent.process_spec(agents::Turn {
             worker: agent.worker,
             role: turn.role,
@@ -65,7 +67,7 @@ impl ActiveTurn<'_> {
             state: &self.state,
             checks: &turn.checks,
             home: self.shares_home().then(|| folder.home()).as_deref(),
-            read: folder.borrowed(),
+            read: folder.borrowed().into_iter().chain(for_browsing).collect(),
             hide: context.hidden(),
             environment: if self.builds() || turn.tuning.throwaway {
                 copies.permit.environment().clone()

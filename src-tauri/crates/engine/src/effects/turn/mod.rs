@@ -5,6 +5,7 @@ mod active;
 mod launch;
 mod prompt;
 mod receipt;
+mod sights;
 mod snapshot;
 pub(crate) mod usage;
 mod wait;

@@ -29,6 +29,7 @@ impl ActiveTurn<'_> {
             history: copies.permit.choices().history,
             self_loaded,
         };
-        Ok(prompts::render(turn, &Surroundings::of(turn, sources)?)?)
+        let sights = self.lay_out_sights(folder)?;
+        Ok(prompts::render(turn, &Surroundings { sights, ..Surroundings::of(turn, sources)? })?)
     }
 }
