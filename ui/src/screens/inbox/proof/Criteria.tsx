@@ -24,7 +24,7 @@ export function Criteria({ item, proposal }: { item: Item; proposal: Proposal })
   const hasTests = proof.tests.length > 0 || proof.tests_note !== null;
   if (!done_when && proof.criteria.length === 0 && !hasTests && proof.walkthroughs.length === 0) return null;
   return (
-    <section aria-label={t("Done when:")} className={styles.pages}>
+    <section className={styles.pages}>
       <h3>{t("Done when:")}</h3>
       <Rows>
         {proof.criteria.map((criterion) => (

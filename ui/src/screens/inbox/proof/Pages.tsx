@@ -27,7 +27,7 @@ export function Pages({ item, proposal }: { item: Item; proposal: Proposal }) {
   const name = (own: PageEvidence) => (own.unexpected ? title(own) : pageName(own.address));
   const canPoint = proposal.state.type === "open" && !proposal.combined;
   return (
-    <section aria-label={t("What it looks like")} className={styles.pages}>
+    <section className={styles.pages}>
       {page && pages.length > 1 && (
         <div className={styles.addresses}>
           <Segments
