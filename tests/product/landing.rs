@@ -222,3 +222,18 @@ fn a_hook_changes_no_more_than_an_agent_may() {
     project.approve("1").exits(0);
     assert_eq!(project.git("diff --name-only HEAD~2 HEAD"), "Plans.md\nnote-1.txt");
 }
+
+#[test]
+fn many_runs_on_one_branch_take_turns_to_land() {
+    let project = Project::new("1 2 3 4 5 6 7 8");
+    project.check("sleep 0.2");
+    for task in 1..=8 {
+        project.nodgate(&format!("work {task} --external-policy allow")).exits(3);
+    }
+    let items: Vec<_> = (1..=8).map(|task| project.item(&task.to_string())).collect();
+    let approvals: Vec<_> =
+        items.iter().map(|item| project.in_background(&format!("approve {item}"))).collect();
+    for mut approval in approvals {
+        assert!(approval.wait().unwrap().success(), "{:#?}", project.open_decisions());
+    }
+}

@@ -43,6 +43,7 @@ impl JobContext<'_> {
         if let Some(landed) = self.finish_earlier()? {
             return Ok(landed);
         }
+        let _turn = self.cancel_token.lock(&self.project.locks.merge_queue).ok_or_else(interrupted)?;
         let branch = &self.origin.branch;
         let no_commit = self.origin.options.no_commit;
         let merged_in = land
