@@ -125,7 +125,7 @@ fn config(text: &str) {
             worker.kind != WorkerKind::Api || !worker.describe().is_local() || worker.is_on_this_machine()
         );
     }
-    let _ = (roster::read(text), backend::exported(text), forge::Forge::of(text));
+    let _ = (roster::read(text), backend::exported(text), forge::Remote::of(text));
     let base = vision::read(text);
     let new = Vision { features: "A menu".into(), ..base.clone() };
     assert_eq!(vision::write(text, &base, &new, Lang::En).map(|saved| vision::read(&saved)).ok(), Some(new));

@@ -20,6 +20,7 @@ mod disk;
 mod editing;
 mod evidence;
 mod flags;
+mod forges;
 mod formats;
 mod fuzzed;
 mod graphs;

@@ -166,7 +166,11 @@ fn a_question_and_a_note_reach_the_builder() {
     project.nodgate("note r1 1 Sorted.").exits(0);
     project.signal("go");
     project.nodgate("wait r1").exits(3);
-    assert!(project.prompt("builder-1-3").contains("You to Task 1: Pounds.\nYou to Task 1: Sorted."));
+    assert!(
+        project
+            .prompt("builder-1-3")
+            .contains("The person to Task 1: Pounds.\nThe person to Task 1: Sorted.")
+    );
 }
 
 #[test]

@@ -4,6 +4,8 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+mod forges;
+mod gitea;
 mod hooks;
 mod index;
 #[allow(dead_code)]
@@ -20,3 +22,6 @@ mod servers;
 mod sites;
 
 mod stack;
+#[allow(dead_code)]
+#[path = "../product/forges/stand_in.rs"]
+mod stand_in;

@@ -33,11 +33,15 @@ mod plan;
 mod pointing;
 mod project;
 mod proposals;
+mod pull_requests;
 mod review;
 mod runs;
 mod secrets;
 mod settings;
 mod shipping;
+#[allow(dead_code)]
+#[path = "../product/forges/stand_in.rs"]
+mod stand_in;
 mod team;
 mod tray;
 mod trial;

@@ -391,6 +391,22 @@ job: JobId,
  */
 remark: CheckRemark | null, };
 
+export type CiCheck = { name: string,
+/**
+ * Null while it runs.
+ */
+passed: boolean | null, address: string | null, };
+
+export type CiFailure = {
+/**
+ * Names this run of the check.
+ */
+id: string, name: string,
+/**
+ * The lines of its log that matter.
+ */
+log: string, };
+
 export type Citation = { path: string, line: number | null, quote: string | null, };
 
 /**
@@ -666,6 +682,11 @@ export type DelegationCompile = { project: ProjectId, task: Delegation, staffing
 export type DelegationStart = { project: ProjectId, task: Delegation, staffing: Staffing, parent: Parentage, options: RunOptions | null, };
 
 /**
+ * What approving a change does.
+ */
+export type Deliver = "commit" | "pull-request";
+
+/**
  * What to send with a bug report, as text, which is also written to the file `to`. It holds no key, no
  * path of the person's and nothing of a project.
  */
@@ -740,7 +761,7 @@ export type EntryKind = "message" | "tool" | "output" | "answer" | "error" | "no
  */
 export type Environment = { variables: { [key in string]: string }, services: Array<Service>, };
 
-export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_commits" | "no_identity" | "local_edits" | "behind" | "clash" | "holds_secret" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "policy_refused" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
+export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_commits" | "no_identity" | "local_edits" | "behind" | "clash" | "holds_secret" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "forge_sign_in" | "forge_failed" | "policy_refused" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
 
 export type Estimate = { sequential_minutes: number, parallel_minutes: number, };
 
@@ -826,7 +847,7 @@ export type FailureCategory = "worker" | "rejection" | "account" | "provider" | 
 /**
  * A stable name for programs.
  */
-export type FailureCode = "advised_to_stop" | "already_failing" | "asked_again" | "branch_busy" | "cancelled" | "cannot_start" | "changes_requested" | "check_failed" | "command_missing" | "conflict" | "contract_refused" | "crashed" | "exit_code" | "filter_failed" | "flaky" | "gave_up" | "given_up" | "hook_failed" | "hook_objects" | "hook_unstable" | "inconclusive" | "interrupted" | "malformed_answer" | "missing_context" | "missing_key" | "no_answer" | "no_change" | "no_credit" | "no_sandbox" | "no_tests" | "not_granted" | "not_started" | "out_of_scope" | "outage" | "over_budget" | "over_limit" | "plateau" | "program_missing" | "refused" | "self_review" | "session_lost" | "setup_failed" | "signed_out" | "still_going" | "silent" | "timed_out" | "usage_limit" | "worker_gone" | StopKind | ErrorCode;
+export type FailureCode = "advised_to_stop" | "already_failing" | "asked_again" | "branch_busy" | "cancelled" | "cannot_start" | "changes_requested" | "check_failed" | "command_missing" | "conflict" | "contract_refused" | "crashed" | "exit_code" | "filter_failed" | "flaky" | "gave_up" | "given_up" | "hook_failed" | "hook_objects" | "hook_unstable" | "pull_request_closed" | "inconclusive" | "interrupted" | "malformed_answer" | "missing_context" | "missing_key" | "no_answer" | "no_change" | "no_credit" | "no_sandbox" | "no_tests" | "not_granted" | "not_started" | "out_of_scope" | "outage" | "over_budget" | "over_limit" | "plateau" | "program_missing" | "refused" | "self_review" | "session_lost" | "setup_failed" | "signed_out" | "still_going" | "silent" | "timed_out" | "usage_limit" | "worker_gone" | StopKind | ErrorCode;
 
 export type FileChange = { path: string,
 /**
@@ -896,6 +917,48 @@ export type FolderSurvey = { path: string, };
  * Makes a folder a repository with one commit, ignoring secrets and dependencies, and opens it.
  */
 export type FolderTrack = { path: string, };
+
+/**
+ * The same for the address of a repository that is still to be cloned.
+ */
+export type ForgeFind = { address: string, };
+
+export type ForgeKind = "github" | "gitlab" | "gitea";
+
+/**
+ * Null for a project whose remote is no hosting site.
+ */
+export type ForgeRead = { project: ProjectId, };
+
+/**
+ * Tries a token at the site, and keeps it in the keyring. Without one, the token there is forgotten.
+ */
+export type ForgeSignIn = { url: string, kind: ForgeKind, token: Secret | null, };
+
+/**
+ * The site that a project's remote is on.
+ */
+export type ForgeStatus = {
+/**
+ * As in "https://forge.example".
+ */
+url: string,
+/**
+ * As in "owner/name".
+ */
+repository: string,
+/**
+ * Null until the person has said.
+ */
+kind: ForgeKind | null,
+/**
+ * Where the sign-in comes from, if there is one.
+ */
+signed_in: Text | null,
+/**
+ * For each kind of site, the page on which it makes a token.
+ */
+token_pages: Array<[ForgeKind, string]>, deliver: Deliver, };
 
 export type Freshness = { version: string, skills: Array<SkillFile>,
 /**
@@ -1157,6 +1220,20 @@ export type Identity = { name: string, email: string, };
  */
 export type ImagePair = { before: string | null, after: string | null, };
 
+export type ImportedIssue = { address: string,
+/**
+ * The key of its task in the plan.
+ */
+task: string,
+/**
+ * It had a task already, which is now up to date.
+ */
+updated: boolean,
+/**
+ * What could not be brought along, in words.
+ */
+warnings: Array<Text>, };
+
 /**
  * Approves those of `items` that automatic approval would, and returns once they have landed.
  */
@@ -1222,6 +1299,18 @@ seq: number, };
  */
 export type InboxUnflagged = { items: Array<ItemId>, };
 
+/**
+ * Adds issues to the plan as tasks, or brings their tasks up to date.
+ */
+export type IssueImport = { project: ProjectId, plan: string | null, addresses: Array<string>, };
+
+/**
+ * The latest open issues of the project's site.
+ */
+export type IssueList = { project: ProjectId, };
+
+export type IssueListing = { number: number, title: string, address: string, };
+
 export type Item = { id: ItemId, kind: ItemKind,
 /**
  * Finer than `kind`.
@@ -1269,7 +1358,7 @@ export type ItemApprove = { item: ItemId,
  */
 with_parents: boolean, consent: ConsentChoices | null, commit: CommitChoices | null, };
 
-export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: BackgroundJobSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: Text, } | { "type": "files", files: Array<Withheld>, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "hosts", hosts: Array<HostRequest>, } | { "type": "trial", trial: Trial, } | { "type": "commands", commands: SuggestedCommands, } | { "type": "notice", text: Text, };
+export type ItemBody = { "type": "consent", sheet: Sheet, } | { "type": "observer", sheet: ObserverSheet, } | { "type": "job_request", spec: BackgroundJobSpec, } | { "type": "proposal", proposal: Proposal, } | { "type": "problem", failure: Failure, } | { "type": "question", text: Text, } | { "type": "files", files: Array<Withheld>, } | { "type": "fix", fix: Fix, } | { "type": "referral", referral: Referral, } | { "type": "hosts", hosts: Array<HostRequest>, } | { "type": "pull_feedback", feedback: PullFeedback, } | { "type": "trial", trial: Trial, } | { "type": "commands", commands: SuggestedCommands, } | { "type": "notice", text: Text, };
 
 /**
  * Picks findings to fix or drafted tasks to keep, by their places from 0. Tasks go into `plan`, else into the
@@ -1295,7 +1384,7 @@ export type ItemRevise = { item: ItemId, note: string, comments: Array<Comment>,
 /**
  * What an item, or an event of a background job, is about.
  */
-export type ItemType = "budget.reached" | "build.completed" | "commands.not_found" | "commands.proposed" | "consent.ended" | "consent.granted" | "consent.refused" | "consent.requested" | "contract.proposed" | "data.damaged" | "disk.full" | "files.added" | "files.needed" | "fix.proposed" | "host.requested" | "job.requested" | "log.unreadable" | "plan.drafted" | "plan.not_updated" | "plan.reworded" | "review.completed" | "review.failed" | "review.findings" | "run.ended" | "run.refused" | "task.answered" | "task.blocked" | "task.cancelled" | "task.completed" | "task.decision" | "task.failed" | "task.inconclusive" | "task.interrupted" | "task.proposed" | "task.question" | "task.resumed" | "task.started" | "task.timed_out" | "trial.failed" | "turn.stuck" | "worker.diagnosis" | "worker.needs_input" | "worker.observation" | "worker.reported_failure" | "worker.stalled" | "worker.summary" | "worker.unavailable";
+export type ItemType = "budget.reached" | "build.completed" | "commands.not_found" | "commands.proposed" | "consent.ended" | "consent.granted" | "consent.refused" | "consent.requested" | "contract.proposed" | "data.damaged" | "disk.full" | "files.added" | "files.needed" | "fix.proposed" | "host.requested" | "job.requested" | "log.unreadable" | "plan.drafted" | "plan.not_updated" | "plan.reworded" | "pull_request.feedback" | "pull_request.pushed" | "forge.unreachable" | "review.completed" | "review.failed" | "review.findings" | "run.ended" | "run.refused" | "task.answered" | "task.blocked" | "task.cancelled" | "task.completed" | "task.decision" | "task.failed" | "task.inconclusive" | "task.interrupted" | "task.proposed" | "task.question" | "task.resumed" | "task.started" | "task.timed_out" | "trial.failed" | "turn.stuck" | "worker.diagnosis" | "worker.needs_input" | "worker.observation" | "worker.reported_failure" | "worker.stalled" | "worker.summary" | "worker.unavailable";
 
 /**
  * Takes a decision back: reverts a landed proposal, returning once that is over, or brings back a
@@ -1937,6 +2026,11 @@ export type ProjectConfigure = { project: ProjectId, check: string | null, lint:
  */
 export type ProjectCreate = { idea: string, into: string | null, };
 
+/**
+ * Saves in the project's settings what approving a change does.
+ */
+export type ProjectDeliver = { project: ProjectId, deliver: Deliver, };
+
 export type ProjectId = string;
 
 export type ProjectInit = { project: ProjectId, basics: Basics, };
@@ -2122,7 +2216,7 @@ export type ProposalRef = { task: TaskId, title: string, item: ItemId, };
  */
 export type ProposalSave = { item: ItemId, to: string, };
 
-export type ProposalState = { "type": "open", obstacle: Failure | null, } | { "type": "landing" } | { "type": "landed", commit: CommitId | null, obstacle: Failure | null, } | { "type": "undoing" } | { "type": "undone", commit: CommitId | null, } | { "type": "rejected" } | { "type": "reviewed" } | { "type": "built" } | { "type": "withdrawn", reason: Text, };
+export type ProposalState = { "type": "open", obstacle: Failure | null, } | { "type": "landing" } | { "type": "published" } | { "type": "landed", commit: CommitId | null, obstacle: Failure | null, } | { "type": "undoing" } | { "type": "undone", commit: CommitId | null, } | { "type": "rejected" } | { "type": "reviewed" } | { "type": "built" } | { "type": "withdrawn", reason: Text, };
 
 /**
  * Makes a new version of the edits in that folder. It passes every gate again.
@@ -2131,7 +2225,50 @@ export type ProposalTakeEdits = { item: ItemId, };
 
 export type ProposalView = { item: ItemId, path: string, viewed: boolean, };
 
-export type PullRequest = { "type": "opened", address: string, } | { "type": "to_open", address: string, why: string, } | { "type": "no_forge" };
+export type PullComment = { id: string,
+/**
+ * What a reply is sent to, where the site has threads.
+ */
+thread: string | null, author: string,
+/**
+ * A file, with a line if it has one.
+ */
+place: string | null, text: string, };
+
+/**
+ * What a pull request's checks and the project's members ask for.
+ */
+export type PullFeedback = { failures: Array<CiFailure>, comments: Array<PullComment>, };
+
+/**
+ * Merges a task's pull request, if its last commit is still `head`.
+ */
+export type PullMerge = { run: RunId, task: TaskId, head: CommitId, };
+
+/**
+ * Asks the site about a run's pull requests now, and not at the next look.
+ */
+export type PullRefresh = { run: RunId, };
+
+export type PullRequest = { number: number, address: string, branch: string,
+/**
+ * The branch that it is to be merged into.
+ */
+base: string,
+/**
+ * Its last commit.
+ */
+head: CommitId,
+/**
+ * Those of `head`.
+ */
+checks: Array<CiCheck>,
+/**
+ * Each colleague's latest verdict.
+ */
+reviews: Array<PullReview>, };
+
+export type PullReview = { author: string, approves: boolean, };
 
 /**
  * Asked once, on the first consent sheet.
@@ -2418,6 +2555,10 @@ branch: string | null,
  */
 no_commit: boolean,
 /**
+ * Default: the project's.
+ */
+deliver: Deliver | null,
+/**
  * The conversation that starts it, for grouping the Inbox.
  */
 thread: string | null,
@@ -2692,7 +2833,7 @@ requirement: string | null,
  */
 run: RunId | null, options: RunOptions, environment: { [key in string]: string }, };
 
-export type ShipState = { "type": "preparing" } | { "type": "not_ready", why: string, } | { "type": "ready" } | { "type": "pushed", request: PullRequest, };
+export type ShipState = { "type": "preparing" } | { "type": "not_ready", why: string, } | { "type": "ready" } | { "type": "pushed", request: ShipmentRequest, };
 
 export type Shipment = { run: RunId, title: string, branch: string, trunk: string,
 /**
@@ -2719,6 +2860,8 @@ secrets: Array<string>,
  * The body of the pull request, in Markdown.
  */
 description: string, };
+
+export type ShipmentRequest = { "type": "opened", address: string, } | { "type": "to_open", address: string, why: string, } | { "type": "no_forge" };
 
 export type SkillFile = { host: SkillHost,
 /**
@@ -2927,6 +3070,10 @@ failure: Failure | null,
  */
 item: ItemId | null, commit: CommitId | null,
 /**
+ * From its first delivery until it is closed.
+ */
+pull_request: PullRequest | null,
+/**
  * What the person can do with it now.
  */
 actions: Array<TaskAction>, sprint: Sprint | null,
@@ -2975,7 +3122,7 @@ export type ToolCall = { project: ProjectId, name: string, arguments: unknown, }
 /**
  * What a reply can depend on. Events report the first four; the others change only by a call, or outside Nodgate.
  */
-export type Topic = "runs" | "tasks" | "inbox" | "background_jobs" | "projects" | "git" | "plans" | "settings" | "workers" | "grants" | "usage" | "previews" | "edits";
+export type Topic = "runs" | "tasks" | "inbox" | "background_jobs" | "projects" | "git" | "plans" | "settings" | "workers" | "grants" | "usage" | "previews" | "edits" | "forges";
 
 export type Totals = { calls: number,
 /**
@@ -3296,6 +3443,14 @@ export interface Methods {
   "ship/start": { params: ShipStart; reply: RunView };
   "ship/read": { params: ShipRead; reply: Shipment | null };
   "ship/push": { params: ShipPush; reply: Shipment };
+  "forge/read": { params: ForgeRead; reply: ForgeStatus | null };
+  "forge/find": { params: ForgeFind; reply: ForgeStatus | null };
+  "forge/sign_in": { params: ForgeSignIn; reply: null };
+  "project/deliver": { params: ProjectDeliver; reply: null };
+  "issue/list": { params: IssueList; reply: Array<IssueListing> };
+  "issue/import": { params: IssueImport; reply: Array<ImportedIssue> };
+  "pull/refresh": { params: PullRefresh; reply: RunView };
+  "pull/merge": { params: PullMerge; reply: RunView };
   "disk/read": { params: DiskRead; reply: DiskUse };
   "disk/free": { params: DiskFree; reply: DiskUse };
   "worker/list": { params: WorkerList; reply: Array<WorkerStatus> };
@@ -3448,6 +3603,9 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "git/read": ["git"],
   "git/secrets": ["git"],
   "ship/read": ["runs","git"],
+  "forge/read": ["forges","settings"],
+  "forge/find": ["forges"],
+  "issue/list": ["forges"],
   "worker/list": ["workers"],
   "worker/templates": ["workers"],
   "usage/read": ["tasks","usage"],
@@ -3504,6 +3662,10 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "git/pull": ["git","plans"],
   "git/push": ["git"],
   "ship/push": ["git"],
+  "forge/sign_in": ["forges"],
+  "project/deliver": ["settings"],
+  "issue/import": ["plans"],
+  "pull/merge": ["git"],
   "worker/save": ["workers"],
   "worker/locate": ["workers"],
   "worker/remove": ["workers"],

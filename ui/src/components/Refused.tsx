@@ -47,6 +47,10 @@ const READINGS = worded(
       title: t("No agent is ready"),
       mend: { label: t("Set up agents"), act: () => go({ screen: "settings", part: "agents" }) },
     },
+    forge_sign_in: {
+      title: t("You are not signed in to the site"),
+      mend: { label: t("Sign in to the site"), act: () => go({ screen: "settings", part: "project" }) },
+    },
     keyring_unavailable: { title: t("Your keyring is not available") },
     policy_refused: { title: t("This is not allowed"), safe: t("Nothing was shared.") },
     run_active: {

@@ -104,6 +104,7 @@ const ASKS = worded(
     "plan.drafted": { icon: ListPlus, tone: "warn", label: t("Drafted tasks") },
     "commands.proposed": { icon: SquareTerminal, tone: "warn", label: t("Proposed commands") },
     "files.needed": { icon: ShieldQuestion, tone: "warn", label: t("Question") },
+    "pull_request.feedback": { icon: Wrench, tone: "warn", label: t("Proposed fix") },
     "fix.proposed": { icon: Wrench, tone: "warn", label: t("Proposed fix") },
   }),
 );

@@ -14,6 +14,7 @@ export const DEFAULT_OPTIONS: RunOptions = {
   data_classification: null,
   branch: null,
   no_commit: false,
+  deliver: null,
   thread: null,
   backend_from_environment: null,
   no_discuss: false,

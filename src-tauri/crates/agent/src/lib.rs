@@ -121,3 +121,10 @@ fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
 fn ends_with_object(said: &str) -> bool {
     said.trim_end_matches(['`', '\n', ' ']).ends_with('}')
 }
+
+/// Call it before an HTTP client is made.
+pub fn prepare_tls() {
+    // It fails only if it is installed already.
+    #[expect(deprecated, reason = "the other provider is a large C library")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}

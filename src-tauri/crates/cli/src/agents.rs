@@ -172,7 +172,7 @@ pub fn key(session: &Session, command: Key) -> Result<Reply> {
 }
 
 /// Never from an argument, which other programs and the shell's history would see.
-fn read_key() -> std::io::Result<Secret> {
+pub fn read_key() -> std::io::Result<Secret> {
     let key = if std::io::stdin().is_terminal() {
         eprint!("{}", t!("Paste the key (it is not shown): "));
         console::Term::stderr().read_secure_line()?

@@ -285,6 +285,22 @@ pub enum Command {
     /// Put work on a branch of its own on the latest trunk, check, review and fix it, and open a pull request
     #[command(after_help = examples!("nodgate ship", "nodgate ship --run r1 --push"))]
     Ship(crate::ship::Ship),
+    /// Show the project's hosting site, or sign in to one
+    #[command(after_help = examples!("nodgate forge", "nodgate forge --sign-in --kind gitea"))]
+    Forge(crate::forges::Forge),
+    /// Add issues to the plan as tasks; with no address, list the project's open issues
+    #[command(after_help = examples!("nodgate import https://forge.example/acme/shop/issues/12"))]
+    Import {
+        /// The pages of the issues
+        addresses: Vec<String>,
+        /// The plan: a path, else a name in plans/manifest.json
+        #[arg(long)]
+        plan: Option<String>,
+    },
+    /// Ask the site now about the pull requests of a run, by default of every run that goes on
+    Pulls { run: Option<RunId> },
+    /// Merge a task's pull request
+    Merge { run: RunId, task: TaskId },
     /// Write the project's settings, by asking for them
     #[command(after_help = examples!(r#"nodgate init --yes --ci "npm test""#))]
     Init(crate::onboarding::Init),
@@ -432,6 +448,9 @@ pub struct Start {
     /// The branch to land on, made if there is none [default: the one checked out]
     #[arg(long)]
     pub branch: Option<String>,
+    /// What approving a change does [default: the project's own, at first commit]
+    #[arg(long, value_name = "commit|pull-request", value_parser = choice::<nodgate_protocol::Deliver>)]
+    pub deliver: Option<nodgate_protocol::Deliver>,
     /// Write approved changes to your files without committing them
     #[arg(long)]
     pub no_commit: bool,

@@ -109,13 +109,21 @@ fn describe(exchange: &Exchange, in_full: bool) -> String {
     let mut parts = Vec::new();
     if in_full {
         parts.push(format!("{}: {}", t!("You"), exchange.request));
-        parts.extend(
-            exchange.task.messages.iter().map(|message| format!("{}: {}", message.from, message.text)),
-        );
+        parts.extend(exchange.task.messages.iter().map(|message| {
+            let agent = exchange.task.builder.as_ref().filter(|_| !message.by_person);
+            format!(
+                "{}: {}",
+                agent.map_or(message.from.to_string(), |agent| agent.worker.clone()),
+                message.text
+            )
+        }));
     } else {
         parts.extend(last_reply(exchange).map(Text::to_string));
     }
     parts.extend(exchange.line.iter().map(Text::to_string));
+    parts.extend(
+        exchange.task.commit.iter().map(|commit| t!("It landed as {commit}.", commit = commit.short())),
+    );
     parts.extend(exchange.task.failure.iter().map(|failure| failure.message.to_string()));
     let waits = !matches!(exchange.task.state, TaskState::Done | TaskState::Rejected | TaskState::Cancelled);
     parts.extend(exchange.item.iter().filter(|_| waits).map(|item| match exchange.response {

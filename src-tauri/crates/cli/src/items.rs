@@ -38,6 +38,7 @@ pub fn show(session: &Session, item: ItemId) -> Result<Reply> {
             );
         }
         ItemBody::Hosts { hosts } => text += &crate::hosts::describe_question(&detail.item, hosts),
+        ItemBody::PullFeedback { feedback } => text += &crate::forges::describe_feedback(feedback),
         ItemBody::Fix { fix } => text += &section(&fix.title.to_string(), [fix.output.clone()]),
         ItemBody::Observer { sheet } => text += &crate::background::describe_sheet(sheet),
         ItemBody::JobRequest { spec } => {

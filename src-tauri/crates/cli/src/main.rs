@@ -12,6 +12,7 @@ mod contracts;
 mod daemon;
 mod diagnostics;
 mod evidence;
+mod forges;
 mod grants;
 mod graphs;
 mod help;
@@ -173,6 +174,10 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Revoke { grant } => grants::revoke(&session()?, grant),
         Command::Receipts { run } => grants::receipts(&session()?, run),
         Command::Classify { classification } => maintenance::classify(&session()?, classification),
+        Command::Forge(flags) => forges::forge(&session()?, flags),
+        Command::Import { addresses, plan } => forges::import(&session()?, addresses, plan),
+        Command::Pulls { run } => forges::pulls(&session()?, run),
+        Command::Merge { run, task } => forges::merge(&session()?, run, task),
         Command::Ship(flags) => ship::execute(&session()?, flags),
         Command::Init(flags) => onboarding::init(&session()?, flags),
         Command::Vision(flags) => onboarding::vision(&session()?, flags),

@@ -37,7 +37,7 @@ impl Progress {
         };
         let first: Vec<_> =
             view.tasks.iter().filter(|task| task.depends.is_empty()).map(|task| &task.id).collect();
-        if view.builders.is_empty() && view.reviewers.is_empty() {
+        if view.summary.is_conversation || (view.builders.is_empty() && view.reviewers.is_empty()) {
             return self.line(&t!("Run {id}: {plan}"));
         } else if view.builders.is_empty() || view.report_only {
             let reviewers = workers(if view.builders.is_empty() { &view.reviewers } else { &view.builders });

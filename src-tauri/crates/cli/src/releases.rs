@@ -49,9 +49,7 @@ fn announcement(page: &str) -> String {
 }
 
 fn latest_version(page: &str) -> Result<Version, Box<dyn Error>> {
-    // It fails only if it is installed already.
-    #[expect(deprecated, reason = "the other provider is a large C library")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    nodgate_agent::prepare_tls();
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let client = reqwest::Client::builder().timeout(PATIENCE).build()?;
         let mut response = client.get(announcement(page)).send().await?.error_for_status()?;

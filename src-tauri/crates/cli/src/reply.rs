@@ -62,6 +62,8 @@ pub fn print(json: bool, result: Result<Reply>) -> ExitCode {
             | ErrorCode::NotLanded
             | ErrorCode::KeyringUnavailable
             | ErrorCode::SetUpFailed
+            | ErrorCode::ForgeSignIn
+            | ErrorCode::ForgeFailed
             | ErrorCode::DataUnreadable
             | ErrorCode::DaemonUnreachable
             | ErrorCode::Internal => Status::Failure,

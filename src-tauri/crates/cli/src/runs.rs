@@ -72,6 +72,7 @@ pub fn start_showing(
         data_classification: flags.data_classification.or(defaults.data_classification),
         branch: flags.branch.clone(),
         no_commit: flags.no_commit,
+        deliver: flags.deliver,
         backend_from_environment: std::env::var(backend::VARIABLE).ok(),
         thread: crate::inbox::thread(flags.thread_id.clone()),
         ..defaults

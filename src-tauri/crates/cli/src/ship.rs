@@ -69,7 +69,7 @@ pub fn execute(session: &Session, flags: Ship) -> Result<Reply> {
     {
         shipment =
             client.call(ShipPush { run: shipment.run, tip: shipment.tip, released: shipment.secrets })?;
-        if let ShipState::Pushed { request: PullRequest::ToOpen { address, .. } } = &shipment.state
+        if let ShipState::Pushed { request: ShipmentRequest::ToOpen { address, .. } } = &shipment.state
             && attended
         {
             // The address is printed too.
@@ -96,11 +96,11 @@ pub fn execute(session: &Session, flags: Ship) -> Result<Reply> {
         (ShipState::Pushed { request }, _) => (
             Status::Success,
             match request {
-                PullRequest::Opened { address } => t!("Pushed. The pull request is at {address}"),
-                PullRequest::ToOpen { address, why } => {
+                ShipmentRequest::Opened { address } => t!("Pushed. The pull request is at {address}"),
+                ShipmentRequest::ToOpen { address, why } => {
                     t!("Pushed. {why}\nOpen the pull request at {address}")
                 }
-                PullRequest::NoForge => {
+                ShipmentRequest::NoForge => {
                     t!("Pushed. The remote is a folder, which takes no pull requests.").to_owned()
                 }
             },

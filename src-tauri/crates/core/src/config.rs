@@ -120,8 +120,24 @@ pub struct UserConfig {
     /// The Chrome, Edge or Chromium that takes pictures. Without it, an installed one is found.
     pub browser: Option<String>,
     pub workers: Vec<WorkerConfig>,
+    pub forges: Vec<ForgeConfig>,
     pub limits: Limits,
     pub budget: Budget,
+}
+
+/// A hosting site that `gh` or `glab` is not signed in to.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ForgeConfig {
+    /// Where its pages start, as in "https://forge.example".
+    pub url: String,
+    /// The program that runs there.
+    pub kind: nodgate_protocol::ForgeKind,
+    /// Its token is in your keyring.
+    #[serde(default)]
+    pub keyring: bool,
+    /// The variable that holds its token.
+    pub key_env: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]

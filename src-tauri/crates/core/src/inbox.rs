@@ -46,6 +46,7 @@ pub enum Body {
         files: Vec<Withheld>,
         needed: bool,
     },
+    PullFeedback(Box<PullFeedback>),
     Trial(Box<Trial>),
     Commands(Box<SuggestedCommands>),
     Hosts(Vec<HostRequest>),
@@ -67,6 +68,7 @@ impl Body {
             | Self::Files { .. }
             | Self::Question(_)
             | Self::Fix(_)
+            | Self::PullFeedback(_)
             | Self::Referral(_)
             | Self::Trial(_)
             | Self::Hosts(_)

@@ -37,3 +37,9 @@ pub fn cut(text: &str, letters: usize) -> String {
         .nth(letters)
         .map_or(text.to_owned(), |(end, _)| format!("{}…", text[..end].trim_end()))
 }
+
+/// On one line, and with nothing that Markdown would act on.
+pub fn inert(text: &str) -> String {
+    let escape = |letter: char| "\\`*_[]<>|#&~".contains(letter).then_some('\\').into_iter().chain([letter]);
+    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().flat_map(escape).collect()
+}

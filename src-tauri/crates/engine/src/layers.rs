@@ -18,7 +18,7 @@ const LAYERS: [&[&str]; 7] = [
     // What a job is made from.
     &["usage", "consent", "contracts", "citations", "practice", "prompts", "projects", "agents", "sample"],
     // Adapters to files, git and SQLite.
-    &["pictures", "browser", "settings", "plans", "sharing", "workspace", "git", "store"],
+    &["pictures", "browser", "forge", "keyring", "settings", "plans", "sharing", "workspace", "git", "store"],
     // The executor and the sandbox.
     &["process"],
     // The operating system.

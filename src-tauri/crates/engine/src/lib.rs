@@ -14,7 +14,9 @@ mod contracts;
 mod crash;
 mod effects;
 mod error;
+mod forge;
 mod git;
+mod keyring;
 #[cfg(test)]
 mod layers;
 mod pictures;

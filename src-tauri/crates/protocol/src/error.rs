@@ -34,6 +34,10 @@ nouns! {
         KeyringUnavailable,
         /// An installer, a sign-in, a clone or a question to a provider did not succeed.
         SetUpFailed,
+        /// A hosting site has no sign-in, or refuses it. `forge/sign_in` mends it.
+        ForgeSignIn,
+        /// A hosting site could not be reached, or refused something else.
+        ForgeFailed,
         PolicyRefused,
         RunActive,
         NotFound,

@@ -46,6 +46,7 @@ nouns! {
         Usage,
         Previews,
         Edits,
+        Forges,
     }
 
     #[derive(Copy, Eq)]

@@ -57,6 +57,7 @@ nouns! {
         HookFailed,
         HookObjects,
         HookUnstable,
+        PullRequestClosed,
         Inconclusive,
         Interrupted,
         MalformedAnswer,

@@ -78,6 +78,12 @@ nouns! {
         PlanNotUpdated,
         #[serde(rename = "plan.reworded")]
         PlanReworded,
+        #[serde(rename = "pull_request.feedback")]
+        PullRequestFeedback,
+        #[serde(rename = "pull_request.pushed")]
+        PullRequestPushed,
+        #[serde(rename = "forge.unreachable")]
+        ForgeUnreachable,
         #[serde(rename = "review.completed")]
         ReviewCompleted,
         #[serde(rename = "review.failed")]
@@ -165,6 +171,8 @@ nouns! {
         Referral { referral: Box<Referral> },
         /// A job was refused these. `hosts/answer` answers; `item/approve` means once, and `item/reject` no.
         Hosts { hosts: Vec<HostRequest> },
+        /// `item/approve` sends it to the task's builder, and `item/reject` leaves it.
+        PullFeedback { feedback: Box<PullFeedback> },
         /// A command cannot start. `item/approve` tries again, `trial/skip` goes on anyway, and `item/reject`
         /// cancels the run.
         Trial { trial: Box<Trial> },

@@ -162,6 +162,23 @@ methods! {
     /// Pushes the branch if it is ready and still at `tip`, and opens its pull request.
     "ship/push" ShipPush { pub run: RunId, pub tip: CommitId, #[serde(default)] pub released: Vec<String> } -> Shipment => changes [Git];
 
+    /// Null for a project whose remote is no hosting site.
+    "forge/read" ForgeRead { pub project: ProjectId } -> Option<ForgeStatus> => reads [Forges, Settings];
+    /// The same for the address of a repository that is still to be cloned.
+    "forge/find" ForgeFind { pub address: String } -> Option<ForgeStatus> => reads [Forges];
+    /// Tries a token at the site, and keeps it in the keyring. Without one, the token there is forgotten.
+    "forge/sign_in" ForgeSignIn { pub url: String, pub kind: ForgeKind, pub token: Option<Secret> } -> () => changes [Forges];
+    /// Saves in the project's settings what approving a change does.
+    "project/deliver" ProjectDeliver { pub project: ProjectId, pub deliver: Deliver } -> () => changes [Settings];
+    /// The latest open issues of the project's site.
+    "issue/list" IssueList { pub project: ProjectId } -> Vec<IssueListing> => reads [Forges];
+    /// Adds issues to the plan as tasks, or brings their tasks up to date.
+    "issue/import" IssueImport { pub project: ProjectId, pub plan: Option<String>, pub addresses: Vec<String> } -> Vec<ImportedIssue> => changes [Plans];
+    /// Asks the site about a run's pull requests now, and not at the next look.
+    "pull/refresh" PullRefresh { pub run: RunId } -> RunView;
+    /// Merges a task's pull request, if its last commit is still `head`.
+    "pull/merge" PullMerge { pub run: RunId, pub task: TaskId, pub head: CommitId } -> RunView => changes [Git];
+
     "disk/read" DiskRead {} -> DiskUse;
     /// Removes idle workspaces and the logs of runs that are over. Unlanded work stays.
     "disk/free" DiskFree {} -> DiskUse;

@@ -102,6 +102,8 @@ nouns! {
         /// Waits for a decision. `obstacle` is why the last approval did not land.
         Open { obstacle: Option<Failure> },
         Landing,
+        /// It is in its task's pull request, and waits to be merged.
+        Published,
         /// A report, or a change left uncommitted, has no commit. `obstacle` is why the last undo failed.
         Landed { commit: Option<CommitId>, obstacle: Option<Failure> },
         Undoing,

@@ -24,6 +24,8 @@ nouns! {
         pub branch: Option<String>,
         /// Approved changes arrive in the person's files, uncommitted.
         pub no_commit: bool,
+        /// Default: the project's.
+        pub deliver: Option<crate::Deliver>,
         /// The conversation that starts it, for grouping the Inbox.
         pub thread: Option<String>,
         /// The builder that the caller's environment names. It gives way to `backend`.
@@ -173,6 +175,8 @@ nouns! {
         /// Its latest proposal.
         pub item: Option<ItemId>,
         pub commit: Option<CommitId>,
+        /// From its first delivery until it is closed.
+        pub pull_request: Option<crate::PullRequest>,
         /// What the person can do with it now.
         pub actions: Vec<TaskAction>,
         pub sprint: Option<Sprint>,

@@ -30,11 +30,11 @@ nouns! {
         NotReady { why: String },
         /// Only the person's word is missing.
         Ready,
-        Pushed { request: PullRequest },
+        Pushed { request: ShipmentRequest },
     }
 
     #[serde(tag = "type")]
-    pub enum PullRequest {
+    pub enum ShipmentRequest {
         Opened { address: String },
         /// The forge's page for opening one, and why that is left to the person.
         ToOpen { address: String, why: String },

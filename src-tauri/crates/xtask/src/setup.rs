@@ -32,7 +32,7 @@ const PACKAGES: [(Purpose, &str); 5] = [
 ];
 
 /// What `tests/stacks` needs besides the window's packages.
-const STACK_PACKAGES: &str = "git-lfs postgresql python3-venv redis-server";
+const STACK_PACKAGES: &str = "curl git-lfs postgresql python3-venv redis-server";
 
 const OLDEST_NODE: (u32, u32) = (20, 19);
 

@@ -4,7 +4,7 @@
 use std::fs;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::setup::{self, Purpose};
 use crate::shell::{cargo, npm, root, run, target};
@@ -17,6 +17,7 @@ pub fn test(filter: &[String]) -> Result<()> {
     setup::prepare(Purpose::Stacks)?;
     install("node", &["package.json", "package-lock.json", ".npmrc"], node_tools)?;
     install("python", &["requirements.txt"], python_tools)?;
+    install("conda", &["conda.txt"], conda_tools)?;
     install("wheels", &["wheels.txt"], wheels)?;
     // The packages that `cargo xtask test` names, so that nothing is built again with other features.
     run(cargo(&["test", "--workspace", "--test", "stacks", "--"]).args(filter))
@@ -57,4 +58,10 @@ fn python_tools(folder: &str) -> Result<()> {
 fn wheels(folder: &str) -> Result<()> {
     let mut pip = Command::new(target().join("stacks/python/bin/pip"));
     run(pip.args(["download", "--quiet", "--no-deps", "--requirement", "wheels.txt"]).current_dir(folder))
+}
+
+fn conda_tools(folder: &str) -> Result<()> {
+    let script = "micromamba create --quiet --yes --prefix ./programs --channel conda-forge --file conda.txt && ln -s programs/bin bin";
+    run(Command::new("sh").args(["-c", script]).current_dir(folder))
+        .context("Gitea and gh are installed with micromamba, which must be on PATH")
 }

@@ -1,13 +1,15 @@
 // Opening a project from its address.
 
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { create } from "zustand";
-import { useCall } from "../../api/cache";
+import { read, useCall } from "../../api/cache";
 import { pickFolder } from "../../api/shell";
 import { Button } from "../../components/Button";
 import { FieldRow, TextField } from "../../components/Fields";
 import { FormDialog } from "../../components/Overlay";
 import { RefusedInline } from "../../components/Refused";
+import { SignIn } from "../../features/forges/SignIn";
 import { openTracked } from "../../state/opening";
 import { t } from "../../text/language";
 
@@ -24,13 +26,19 @@ function CloneForm() {
   const [url, setUrl] = useState("");
   const [into, setInto] = useState("");
   const clone = useCall("project/clone", (project) => openTracked(project).then(close));
+  const start = () => clone.mutate({ url, into: into.trim() || null });
+  const address = clone.variables?.url ?? "";
+  const site = useQuery({
+    ...read("forge/find", { address }),
+    enabled: clone.error?.code === "set_up_failed",
+  }).data;
   return (
     <FormDialog
       label={t("Clone a project")}
       submit={t("Clone")}
       isDisabled={url.trim() === ""}
       isPending={clone.isPending}
-      onSubmit={() => clone.mutate({ url, into: into.trim() || null })}
+      onSubmit={start}
       onClose={close}
     >
       <TextField
@@ -54,6 +62,7 @@ function CloneForm() {
         </Button>
       </FieldRow>
       {clone.error && <RefusedInline error={clone.error} />}
+      {clone.error && site && <SignIn site={site} onSignedIn={start} />}
     </FormDialog>
   );
 }

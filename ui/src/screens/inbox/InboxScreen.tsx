@@ -29,6 +29,7 @@ import styles from "./InboxScreen.module.css";
 import { Bulk, Filters } from "./ListTools";
 import { Notice, Problem } from "./Messages";
 import { headingOf, mergePages, nextDecision } from "./order";
+import { PullFeedbackItem } from "./PullFeedbackItem";
 import { ProposalView } from "./proposal/ProposalView";
 import { ReferralItem } from "./Referrals";
 import { FailedTrial, ProposedCommands } from "./TrialItems";
@@ -210,6 +211,8 @@ function Detail({ id, onDecided }: { id: ItemId; onDecided: (items: ItemId[]) =>
         return <Problem item={item} failure={body.failure} onDecided={onDecided} />;
       case "question":
         return <Question item={item} text={body.text} onDecided={onDecided} />;
+      case "pull_feedback":
+        return <PullFeedbackItem item={item} feedback={body.feedback} onDecided={onDecided} />;
       case "fix":
         return <ProposedFix item={item} fix={body.fix} onDecided={onDecided} />;
       case "files":

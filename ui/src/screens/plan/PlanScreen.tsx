@@ -15,6 +15,7 @@ import { Refused, RefusedInline } from "../../components/Refused";
 import { Notices } from "../../components/Screen";
 import { Status } from "../../components/Status";
 import { runLook } from "../../components/states";
+import { ImportButton } from "../../features/forges/ImportIssues";
 import { keysUnder } from "../../state/drafts";
 import { goToRun, type PlanPlace } from "../../state/navigation";
 import { choosePlan } from "../../state/openPlan";
@@ -98,6 +99,7 @@ function OpenPlan({ project, plan: { query, chosen }, latest, place }: Props) {
       status={live && <Status {...runLook(live.summary)} />}
       actions={
         <>
+          {!active && <ImportButton project={project.id} plan={file?.path ?? null} />}
           {controls.buttons}
           {action}
         </>

@@ -6,6 +6,7 @@ import { Page, Screen } from "../../components/Screen";
 import { Segments } from "../../components/Segments";
 import { Agents } from "../../features/agents/Agents";
 import { Commands } from "../../features/commands/Commands";
+import { Hosting } from "../../features/forges/Hosting";
 import { ProjectHosts } from "../../features/hosts/ProjectHosts";
 import { Language, ProjectLanguage } from "../../features/language/Language";
 import { go, type SettingsPart } from "../../state/navigation";
@@ -45,6 +46,7 @@ export function SettingsScreen({ project, part = "general" }: { project: Project
     project: (
       <>
         <Commands project={project.id} />
+        <Hosting project={project.id} />
         <Privacy project={project} />
         <Grants project={project.id} />
         <ProjectHosts project={project.id} />

@@ -56,9 +56,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub(super) fn http(&self) -> io::Result<reqwest::Client> {
-        // It fails only if it is installed already.
-        #[expect(deprecated, reason = "the other provider is a large C library")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        crate::prepare_tls();
         // A redirect would take the key and the files to a host that nobody agreed to.
         let mut http = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())

@@ -9,10 +9,13 @@ use nodgate_protocol::t;
 /// A command that is in none of these is listed last, under a heading of its own.
 fn groups() -> [(&'static str, &'static str); 9] {
     [
-        (t!("Every day"), "ask work status inbox show approve reject revise answer try undo demo"),
+        (t!("Every day"), "ask work status inbox show approve reject revise edit answer try undo demo"),
         (t!("Plans and larger work"), "plan run auto accept choose trail lessons vision"),
-        (t!("Steering a run"), "wait stop resume cancel retry note waive done recheck suggest report log"),
-        (t!("Your project"), "init clone git ship save"),
+        (
+            t!("Steering a run"),
+            "wait stop resume cancel retry also note waive done recheck suggest report log",
+        ),
+        (t!("Your project"), "init clone git ship save forge import pulls merge"),
         (t!("Task graphs and long jobs"), "decompose graph-run delegate delegations async-task"),
         (t!("Tidying the Inbox"), "ack unread snooze wake notifications"),
         (t!("Consent and cost"), "grants revoke receipts classify usage budget"),

@@ -22,7 +22,7 @@ pub const SELF_REVIEW_RULES: [(&str, &str); 5] = [
     (DONE_RULE, "you saw each part of the definition of done hold"),
     (
         "no-existing-test-regression",
-        "you ran the existing tests after your last edit, and none fails that passed before",
+        "no test fails that passed before: you ran them after your last edit, or changed nothing that they run",
     ),
 ];
 

@@ -39,6 +39,8 @@ pub struct Workflow {
     /// Where work starts and lands, if it exists. Without it, a contract uses the branch that is checked out,
     /// and shipping the remote's default branch, else `main` or `master`.
     pub trunk_branch: Option<String>,
+    /// What approving a change does: a commit here, or a pull request.
+    pub deliver: nodgate_protocol::Deliver,
     /// Adds the alignment pass.
     pub dual_evaluation: bool,
 }
@@ -47,6 +49,7 @@ impl Default for Workflow {
     fn default() -> Self {
         Self {
             mode: Mode::default(),
+            deliver: Default::default(),
             profile: Profile::default(),
             max_iterations: 3,
             pass_threshold: 3.5,

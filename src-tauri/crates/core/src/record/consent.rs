@@ -98,6 +98,7 @@ enum BodyRecord {
     Referral(Box<Referral>),
     Fix(Fix),
     Files { files: Vec<Withheld>, needed: bool },
+    PullFeedback(Box<PullFeedback>),
     Trial(Box<Trial>),
     Commands(Box<SuggestedCommands>),
     Hosts(Vec<HostRequest>),

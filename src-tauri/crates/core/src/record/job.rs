@@ -10,6 +10,7 @@ use crate::run::effect::{
     Check, Effect, Hook, HookEvent, Land, MarkerWrite, PageComparison, Parent, PassedTree, Replay, Suite,
     TestComparison, TrialJob,
 };
+use crate::run::pull_requests::{Publish, Published};
 use crate::run::spec::TaskSpec;
 use crate::run::turn::{Briefing, EarlierTask, Progress, Purpose, Teammate, Tuning, Turn};
 use crate::team::Pass;
@@ -140,6 +141,17 @@ struct LandRecord {
     skip_hooks: bool,
     #[serde(default)]
     merges: Option<CommitId>,
+    #[serde(default)]
+    publish: Option<Box<Publish>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Publish")]
+struct PublishRecord {
+    proposal: Proposal,
+    earlier: Option<Published>,
+    parents: Vec<Published>,
+    needs_trunk: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -291,6 +303,8 @@ struct EarlierTaskRecord {
     title: String,
     summary: String,
     files: Vec<String>,
+    #[serde(default)]
+    notes: Vec<String>,
 }
 
 stored_as! {
@@ -306,6 +320,7 @@ stored_as! {
     PageComparison: PageComparisonRecord,
     TrialJob: TrialJobRecord,
     Land: LandRecord,
+    Publish: PublishRecord,
     PassedTree: PassedTreeRecord,
     MarkerWrite: MarkerWriteRecord,
     Turn: TurnRecord,

@@ -57,6 +57,8 @@ struct RunHeaderRecord {
     announced: bool,
     end_item: Option<ItemId>,
     disk_item: Option<ItemId>,
+    #[serde(default)]
+    forge_item: Option<ItemId>,
     queue: Vec<TaskIndex>,
     outages: BTreeMap<WorkerId, Outage>,
     budget: BudgetState,
@@ -80,6 +82,8 @@ struct OriginRecord {
     options: RunOptions,
     #[serde(default)]
     start_point: Option<StartPoint>,
+    #[serde(default)]
+    upstream: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

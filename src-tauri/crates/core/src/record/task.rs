@@ -21,6 +21,7 @@ use crate::run::markers::Marker;
 use crate::run::outcome::Snapshot;
 use crate::run::phase::{CurrentPhase, GateWork, Hold, PassState, Phase, QueueState};
 use crate::run::pipeline::Pipeline;
+use crate::run::pull_requests::Published;
 use crate::run::spec::{Merge, TaskSpec};
 use crate::run::substeps::SubStep;
 use crate::run::task::Task;
@@ -73,6 +74,19 @@ struct TaskRecord {
     written: Option<Snapshot>,
     #[serde(default)]
     reworded: bool,
+    #[serde(default)]
+    published: Option<Box<Published>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Published")]
+struct PublishedRecord {
+    request: PullRequest,
+    pushed: CommitId,
+    built_on: CommitId,
+    seen: BTreeSet<String>,
+    offered: PullFeedback,
+    owed: Vec<PullComment>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -141,6 +155,7 @@ enum QueueStateRecord {
     Speculating(JobId),
     Speculated(Option<PassedTree>),
     Landing(JobId),
+    Published,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -369,6 +384,7 @@ stored_as! {
     Task: TaskRecord,
     TaskSpec: TaskSpecRecord,
     Merge: MergeRecord,
+    Published: PublishedRecord,
     Phase: PhaseRecord,
     GateWork: GateWorkRecord,
     QueueState: QueueStateRecord,

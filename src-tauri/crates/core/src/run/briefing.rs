@@ -18,6 +18,7 @@ const MESSAGES_TOLD: usize = 20;
 
 const TEAMMATES_TOLD: usize = 20;
 const FILES_TOLD: usize = 12;
+const NOTES_TOLD: usize = 5;
 
 /// The job belongs to task `at`. Its turn is about task `about`, which differs only when that task's
 /// builder answers a question.
@@ -52,8 +53,9 @@ pub fn start_turn(
         }
         // Feedback outlasts a turn that is cut short, so the message is acted on in the end.
         if std::mem::take(&mut task.unread) && task.attempt.revision.is_some() && task.feedback.is_empty() {
-            task.feedback
-                .push(Feedback::note("There is news for you under \"What has been said about it\"."));
+            task.feedback.push(Feedback::note(
+                "There is news for you under \"What has been said about it\". Go on from there.",
+            ));
         }
         task.attempt.builder = Some(assignee);
         task.round += 1;
@@ -166,6 +168,13 @@ fn earlier_tasks(run: &Run, at: TaskIndex) -> Vec<EarlierTask> {
             task: task.id().clone(),
             title: task.spec.plan.title.clone(),
             summary: revision.report.summary.clone(),
+            notes: revision
+                .reviews
+                .iter()
+                .flat_map(|review| &review.findings)
+                .take(NOTES_TOLD)
+                .map(|finding| finding.issue.clone())
+                .collect(),
             files: revision.snapshot.files.iter().take(FILES_TOLD).map(|file| file.path.clone()).collect(),
         })
     };

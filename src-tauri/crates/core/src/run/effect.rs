@@ -194,6 +194,8 @@ pub struct Land {
     pub skip_hooks: bool,
     /// The second parent of its commit.
     pub merges: Option<CommitId>,
+    /// The commit goes to a pull request, and not to the branch.
+    pub publish: Option<Box<super::Publish>>,
 }
 
 /// A tree that passed the checks while it waited in the queue.

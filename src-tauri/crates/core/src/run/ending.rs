@@ -19,7 +19,9 @@ pub fn conclude(step: &mut Step) {
         || run.tasks.iter().any(|task| task.running_jobs().next().is_some());
     let needs_person = run.header.consent_item.is_some()
         || run.tasks.iter().any(|task| {
-            task.is_with_agents() || matches!(task.hold, Some(Hold::Stopped | Hold::Answer | Hold::Trial))
+            task.is_with_agents()
+                || task.is_published()
+                || matches!(task.hold, Some(Hold::Stopped | Hold::Answer | Hold::Trial))
         })
         || run.indices().any(|at| proposals::awaits_decision(run, at));
     let over = !busy && (run.header.cancelled || !needs_person);

@@ -112,6 +112,15 @@ pub enum Input {
     Stop,
     Resume,
     Cancel,
+    /// What the hosting site says of a task's pull request.
+    PullRequest {
+        task: TaskId,
+        news: Box<super::PullNews>,
+    },
+    /// Why the site cannot be asked, or that it can be again.
+    Forge {
+        trouble: Option<Text>,
+    },
     /// Jobs wait while the disk is full, and go on by themselves.
     Disk {
         full: bool,

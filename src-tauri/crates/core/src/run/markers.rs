@@ -62,7 +62,8 @@ pub fn write(step: &mut Step, over: bool) -> bool {
     }
     let commit = over
         && std::mem::take(&mut step.run.header.marking.uncommitted)
-        && !step.run.header.origin.options.no_commit;
+        && !step.run.header.origin.options.no_commit
+        && step.run.header.origin.upstream.is_none();
     if due.is_empty() && !commit {
         return false;
     }

@@ -35,6 +35,7 @@ pub(crate) mod phase;
 pub(crate) mod pipeline;
 mod present;
 mod proposals;
+pub(crate) mod pull_requests;
 mod questions;
 mod results;
 mod retry;
@@ -78,6 +79,7 @@ use self::outages::Outage;
 pub use self::outcome::*;
 use self::phase::Hold;
 pub use self::pipeline::*;
+pub use self::pull_requests::{Publish, Published, PullFate, PullNews, WatchedPull};
 pub use self::setup::Setup;
 pub use self::spec::{Merge, TaskSpec};
 pub use self::step::{Output, step};
@@ -132,6 +134,8 @@ pub struct RunHeader {
     pub(crate) end_item: Option<ItemId>,
     /// The open item that says that the disk is full.
     pub(crate) disk_item: Option<ItemId>,
+    /// The item that says why the hosting site cannot be asked.
+    pub(crate) forge_item: Option<ItemId>,
     /// The tasks that are to land or be undone, in order.
     pub(crate) queue: Vec<TaskIndex>,
     pub(crate) outages: BTreeMap<WorkerId, Outage>,
@@ -170,6 +174,7 @@ impl Run {
             announced: false,
             end_item: None,
             disk_item: None,
+            forge_item: None,
             queue: Vec::new(),
             outages: BTreeMap::new(),
             budget: BudgetState::default(),

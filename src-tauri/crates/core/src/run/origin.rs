@@ -17,6 +17,8 @@ pub struct Origin {
     pub edits: Option<CommitId>,
     pub options: RunOptions,
     pub start_point: Option<StartPoint>,
+    /// Where approved changes go as pull requests: the remote whose namesake of `branch` they start from and are for.
+    pub upstream: Option<String>,
 }
 
 /// Where the project stood when a run began.
@@ -49,6 +51,7 @@ impl Origin {
             edits: None,
             options: RunOptions::default(),
             start_point: None,
+            upstream: None,
         }
     }
 

@@ -52,6 +52,11 @@ pub enum Outcome {
         patch: Snapshot,
         checks: Vec<CheckResult>,
     },
+    /// It is in a pull request. `checks` is what ran again, if anything.
+    Published {
+        published: Box<super::Published>,
+        checks: Vec<CheckResult>,
+    },
     /// A commit hook changed the files, so this is a new revision.
     Rewritten(Snapshot),
     /// A patch does not apply: that parent's, or else the task's own.

@@ -55,6 +55,8 @@ pub enum QueueState {
     Speculating(JobId),
     Speculated(Option<PassedTree>),
     Landing(JobId),
+    /// It has left the queue as a pull request, and waits to be merged.
+    Published,
 }
 
 #[derive(Debug, Clone, PartialEq, Default)]

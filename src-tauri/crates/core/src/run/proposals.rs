@@ -112,6 +112,7 @@ fn line(state: &ProposalState) -> Text {
             text!("Did not land. {message}", message = obstacle.message)
         }
         ProposalState::Landing => text!("Landing"),
+        ProposalState::Published => text!("Approved, and waits to be merged"),
         ProposalState::Landed { .. } => text!("Approved and landed"),
         ProposalState::Undoing => text!("Undoing"),
         ProposalState::Undone { .. } => text!("Undone"),
@@ -173,12 +174,12 @@ impl Run {
 }
 
 /// What changes with other tasks, or without a step, is filled in when the item is read.
-fn proposal(run: &Run, at: TaskIndex, state: ProposalState) -> Option<Proposal> {
+pub fn proposal(run: &Run, at: TaskIndex, state: ProposalState) -> Option<Proposal> {
     let task = &run.tasks[at];
     let revision = task.attempt.revision.as_ref()?;
     Some(Proposal {
         task: task.id().clone(),
-        title: task.spec.plan.title.clone(),
+        title: title(run, at),
         done_when: task.blueprint().map_or_else(
             || task.spec.plan.done_when.clone(),
             |blueprint| blueprint.contract.acceptance_criteria.join("\n"),
@@ -211,6 +212,15 @@ fn proposal(run: &Run, at: TaskIndex, state: ProposalState) -> Option<Proposal> 
         usage: None,
         state,
     })
+}
+
+/// A request's own words may be as vague as "make it nicer", so its change goes by what the builder called it.
+fn title(run: &Run, at: TaskIndex) -> String {
+    let task = &run.tasks[at];
+    let written =
+        task.attempt.revision.as_ref().and_then(|revision| revision.report.commit_message.as_deref());
+    let subject = written.filter(|_| run.pipeline(at).replies()).and_then(|message| message.lines().next());
+    subject.unwrap_or(&task.spec.plan.title).to_owned()
 }
 
 /// A doubt that goes to the person with the proposal is shown among its reviews.

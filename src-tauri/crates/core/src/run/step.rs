@@ -11,7 +11,7 @@ use super::phase::Phase;
 use super::substeps::SubStep;
 use super::{
     Effect, Input, Job, Run, Task, TaskIndex, TaskSpec, TurnResult, budget, context, conversation,
-    final_check, history, items, proposals, results, schedule, suggestion, trial, withheld,
+    final_check, history, items, proposals, pull_requests, results, schedule, suggestion, trial, withheld,
 };
 use crate::inbox::ItemChange;
 
@@ -81,6 +81,8 @@ fn apply(step: &mut Step, input: Input) -> Result<()> {
         Input::Heard { task, job, notes } => super::notes::hear(step, &task, &job, &notes),
         Input::Stop => steering::stop(step, true)?,
         Input::Resume => steering::stop(step, false)?,
+        Input::PullRequest { task, news } => pull_requests::hear(step, &task, *news)?,
+        Input::Forge { trouble } => pull_requests::note_trouble(step, trouble),
         Input::Disk { full } => items::disk(step, full),
         Input::Budget(event) => budget::apply(step, event),
         Input::Withheld(event) => withheld::apply(step, event),

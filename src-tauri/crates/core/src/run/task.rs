@@ -11,7 +11,7 @@ use super::kinds::strategist::Strategy;
 use super::markers::Marker;
 use super::phase::{CurrentPhase, GateWork, Hold, Phase, QueueState};
 use super::substeps::SubStep;
-use super::{Built, Feedback, Snapshot, TaskSpec};
+use super::{Built, Feedback, Published, Snapshot, TaskSpec};
 use crate::evidence::{Part, criteria};
 
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -72,6 +72,8 @@ pub struct Task {
     pub(crate) undo_choices: CommitChoices,
     /// What its landing changed in the person's files, where that made no commit.
     pub(crate) written: Option<Snapshot>,
+    /// Its pull request, until that is closed.
+    pub(crate) published: Option<Box<Published>>,
     /// The plan now has other words under its id than it started with, so its result is not theirs.
     pub(crate) reworded: bool,
 }
@@ -106,6 +108,9 @@ impl Task {
         if *self.phase() == Phase::Undone {
             return Some(Pause::Undone);
         }
+        if self.is_published() {
+            return Some(Pause::Waiting);
+        }
         match self.hold.as_ref().filter(|_| self.running_jobs().next().is_none())? {
             Hold::Stopped => Some(Pause::Stopped),
             Hold::Answer | Hold::Question | Hold::Budget => Some(Pause::NeedsYou),
@@ -134,6 +139,11 @@ impl Task {
             revision: self.attempt.revision.clone()?,
             builder: self.attempt.builder.clone()?,
         }))
+    }
+
+    /// Its latest version is in a pull request.
+    pub fn is_published(&self) -> bool {
+        *self.phase() == Phase::Landing(QueueState::Published)
     }
 
     pub fn is_removed(&self) -> bool {

@@ -139,6 +139,8 @@ pub struct EarlierTask {
     pub summary: String,
     /// The first few that it changed.
     pub files: Vec<String>,
+    /// The first few findings that its reviewers let pass.
+    pub notes: Vec<String>,
 }
 
 impl Purpose {

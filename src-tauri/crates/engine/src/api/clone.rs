@@ -1,4 +1,4 @@
-//! Opening a project from its address. Git signs in by its own means: an SSH key or a credential helper.
+//! Opening a project from its address. Git signs in with the site's token, or else by its own means.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -6,7 +6,9 @@ use std::time::Duration;
 use nodgate_protocol::methods::{Handle, ProjectClone, ProjectOpen};
 use nodgate_protocol::{Error, ErrorCode, Project, Result, t, text};
 
+use crate::forge::Repository;
 use crate::git::Git;
+use crate::projects::user_config;
 use crate::runtime::Engine;
 
 const DEADLINE: Duration = Duration::from_secs(3600);
@@ -27,13 +29,20 @@ impl Handle<ProjectClone> for Engine {
             };
             return Err(Error::new(ErrorCode::BadUsage, message).hint(text!("Choose another folder.")));
         }
-        Git::new(into, &["clone", "--quiet", "--", url, name]).deadline(Some(DEADLINE)).run().map_err(|error| match error.0.code {
-            ErrorCode::NotLanded => Error::new(ErrorCode::SetUpFailed, error.0.message).hint(
-                text!("Check the address. A private project needs git's own sign-in: an SSH key, or Git Credential Manager, \
-                 which signs in through your browser."),
-            ),
-            _ => error.0,
-        })?;
+        let site = Repository::at(url, &user_config(&self.home)?.forges)
+            .ok()
+            .flatten()
+            .map(|repository| repository.site);
+        let sign_in = site.as_ref().and_then(|site| site.git_setting());
+        Git::new(into, &["clone", "--quiet", "--", url, name])
+            .secret_setting(sign_in.as_ref())
+            .deadline(Some(DEADLINE))
+            .run()
+            .map_err(|error| match error.0.code {
+                ErrorCode::NotLanded => Error::new(ErrorCode::SetUpFailed, error.0.message)
+                    .hint(text!("Check the address. For a private project, sign in to its site first.")),
+                _ => error.0,
+            })?;
         self.handle(ProjectOpen { path: folder.to_string_lossy().into_owned() })
     }
 }

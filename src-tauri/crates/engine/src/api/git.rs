@@ -20,7 +20,7 @@ impl Engine {
         git_command: impl FnOnce(&Checkout) -> EngineResult<()>,
     ) -> Result<GitState> {
         let project_context = self.project(project)?;
-        let checkout = project_context.checkout()?;
+        let checkout = project_context.online_checkout()?;
         let _alone = (project_context.locks.revising.lock(), project_context.locks.landing.lock());
         project_context.without_marks(&checkout, || git_command(&checkout))?;
         Ok(project_context.git_state(&checkout)?)
@@ -72,7 +72,7 @@ impl Handle<GitSecrets> for Engine {
 
 impl Handle<GitPush> for Engine {
     fn handle(&self, request: GitPush) -> Result<GitState> {
-        let checkout = self.project(&request.project)?.checkout()?;
+        let checkout = self.project(&request.project)?.online_checkout()?;
         outgoing::ensure_released(checkout.unpublished_secrets()?, &request.released)?;
         checkout.push()?;
         self.handle(GitRead { project: request.project })

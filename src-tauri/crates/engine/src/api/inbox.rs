@@ -31,7 +31,12 @@ impl Engine {
     pub(super) fn settled(&self, item: &Item) -> EngineResult<ProposalState> {
         self.wait(|store| {
             let run = store.run(item.of_run()?)?;
-            let state = item.task.as_ref().and_then(|task| run.task(task)).map(|task| task.state());
+            let state = item
+                .task
+                .as_ref()
+                .and_then(|task| run.task(task))
+                .filter(|task| !task.is_published())
+                .map(|task| task.state());
             let landing = state == Some(TaskState::Landing) && run.header.state != RunState::Waiting;
             Ok((!landing && run.markers_written()).then_some(()))
         })?;
@@ -80,6 +85,7 @@ impl Handle<ItemRead> for Engine {
             Body::Files { files, .. } => ItemBody::Files { files },
             Body::Hosts(hosts) => ItemBody::Hosts { hosts },
             Body::Fix(fix) => ItemBody::Fix { fix },
+            Body::PullFeedback(feedback) => ItemBody::PullFeedback { feedback },
             Body::Trial(trial) => ItemBody::Trial { trial },
             Body::Commands(commands) => ItemBody::Commands { commands },
             Body::Observer(request) => ItemBody::Observer { sheet: Box::new(request.sheet) },
@@ -132,6 +138,7 @@ impl Handle<ItemApprove> for Engine {
                 // An alternative's item now belongs to the task that it stood in for.
                 return match self.settled(&self.item(&item.id)?.0)? {
                     ProposalState::Landed { commit, .. } => Ok(Decision { commit }),
+                    ProposalState::Published => Ok(Decision { commit: None }),
                     state => Err(not_landed(state)),
                 };
             }
@@ -143,7 +150,7 @@ impl Handle<ItemApprove> for Engine {
             Body::Referral(referral) => self.approve_referral(item, *referral)?,
             Body::Fix(fix) => self.accept_fix(&item, item.of_run()?, &fix)?,
             Body::Commands(commands) => self.use_commands(&item, &commands)?,
-            Body::Problem(_) | Body::Trial(_) if item.open => {
+            Body::Problem(_) | Body::Trial(_) | Body::PullFeedback(_) if item.open => {
                 self.reopen(item.of_run()?, item.task.as_ref(), None, approve)?
             }
             _ => self.apply(item.of_run()?, approve)?,
@@ -253,7 +260,9 @@ impl Handle<InboxApprove> for Engine {
         let mut decision = BulkDecision { landed: Vec::new(), not_landed: Vec::new(), left: Vec::new() };
         for item in items {
             match approved.contains(&item.id).then(|| self.settled(&item)).transpose()? {
-                Some(ProposalState::Landed { .. }) => decision.landed.push(item.id),
+                Some(ProposalState::Landed { .. } | ProposalState::Published) => {
+                    decision.landed.push(item.id)
+                }
                 Some(_) => decision.not_landed.push(item.id),
                 None => decision.left.push(item.id),
             }

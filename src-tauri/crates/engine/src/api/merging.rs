@@ -20,7 +20,13 @@ impl Handle<GitSortOut> for Engine {
         let (remote, merge) = unfinished_merge(&context)?;
         let task = merge::task(&remote, merge);
         let given = Given { title: task.plan.title.clone(), tasks: vec![task], ..Given::default() };
-        let options = RunOptions { branch: None, no_commit: false, plan: None, ..options };
+        let options = RunOptions {
+            branch: None,
+            no_commit: false,
+            plan: None,
+            deliver: Some(Deliver::Commit),
+            ..options
+        };
         self.start(project, options, merge::policy(), Some(given))
     }
 }

@@ -28,12 +28,7 @@ impl Handle<ItemChoose> for Engine {
             && chosen.iter().max().is_some_and(|&last| (last as usize) < tasks.len())
         {
             let plan = plan.or(self.run(item.of_run()?, |run| run.header.origin.options.plan.clone())?);
-            let path = match plans::locate(project_context.root(), plan.as_deref()) {
-                Err(error) if error.code == ErrorCode::PlanMissing && plan.is_none() => {
-                    self.handle(PlanCreate { project: item.project.clone(), name: None })?.path
-                }
-                path => path?,
-            };
+            let path = self.plan_to_add_to(&item.project, plan.as_deref())?;
             let used = self.used_task_ids(&item.project, &path)?;
             plans::update(&project_context.root().join(path), |text| {
                 nodgate_core::plan::with_unused_ids(text, &draft::add(text, &tasks, &chosen)?, &used)
@@ -47,6 +42,16 @@ impl Handle<ItemChoose> for Engine {
 }
 
 impl Engine {
+    /// The plan that is named, or else the project's, which is made if there is none.
+    pub(super) fn plan_to_add_to(&self, project: &ProjectId, plan: Option<&str>) -> Result<String> {
+        match plans::locate(self.project(project)?.root(), plan) {
+            Err(error) if error.code == ErrorCode::PlanMissing && plan.is_none() => {
+                Ok(self.handle(PlanCreate { project: project.clone(), name: None })?.path)
+            }
+            path => path,
+        }
+    }
+
     /// Says yes to the whole of a referral.
     pub(super) fn approve_referral(&self, item: Item, referral: Referral) -> Result<()> {
         let all = |count: usize| {

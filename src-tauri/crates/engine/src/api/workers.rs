@@ -57,7 +57,7 @@ impl Handle<WorkerSave> for Engine {
         let keeps_key =
             keyring && stored.as_ref().is_some_and(|before| keys::label(before) == keys::label(&worker));
         match &request.key {
-            Some(key) => keys::store(&worker, keys::checked(key)?)?,
+            Some(key) => keys::store(&worker, crate::keyring::checked(key)?)?,
             None if keyring && !keeps_key => {
                 return Err(settings::refusal(t!(
                     "needs its key. One is never carried over to another address"
@@ -112,7 +112,7 @@ impl Handle<WorkerModels> for Engine {
             return Err(settings::refusal(fault));
         }
         let key = match &request.key {
-            Some(key) => Some(keys::checked(key)?.to_owned()),
+            Some(key) => Some(crate::keyring::checked(key)?.to_owned()),
             None => keys::find(&Host::current(), &worker)?,
         };
         let mut names = own::ask_endpoint(&worker, key, nodgate_agent::api::models).map_err(|trouble| {

@@ -278,6 +278,9 @@ impl<'a> Needs<'a> {
         };
         let arrival = match options.no_commit {
             true => text!("An approved change is written to your files, without a commit."),
+            false if self.origin.upstream.is_some() => text!(
+                "An approved change is pushed, and becomes a pull request into {branch} as it is on the site."
+            ),
             false => text!("An approved change becomes a commit on {branch}."),
         };
         let copy = match self.origin.edits {

@@ -6,7 +6,7 @@
 //! exactly when the branch holds its commit, and short of that its files are put back, also after a crash.
 
 use git2::Oid;
-use nodgate_core::run::{Check, Land, Outcome, Parent, PassedTree, Snapshot};
+use nodgate_core::run::{Check, Checked, Land, Outcome, Parent, PassedTree, Snapshot};
 use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, FailureCode, Text, text};
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +40,9 @@ fn obstacle(code: FailureCode, message: Text, hint: Text) -> Failure {
 
 impl JobContext<'_> {
     pub(super) fn land(&self, land: &Land) -> Result<Outcome, Failure> {
+        if let Some(publish) = &land.publish {
+            return self.publish(land, publish);
+        }
         if let Some(landed) = self.finish_earlier()? {
             return Ok(landed);
         }
@@ -86,14 +89,10 @@ impl JobContext<'_> {
 
             let mut checks = rehearsed.map(|passed| passed.checks.clone()).unwrap_or_default();
             if unchecked {
-                let checked =
-                    self.check(&land.check.suite(), merged, Some(onto), &format!("check-{merged}"))?;
-                let is_known =
-                    |result: &CheckResult| result.remark == Some(CheckRemark::NoTests) && !land.verified;
-                if !checked.results.iter().all(|result| result.passed || is_known(result)) {
-                    return Ok(Outcome::Checked(checked));
+                match self.check_again(land, merged, onto)? {
+                    Ok(results) => checks = results,
+                    Err(failed) => return Ok(Outcome::Checked(failed)),
                 }
-                checks = checked.results;
             }
             if no_commit {
                 self.ensure_checks_current(land)?;
@@ -141,6 +140,19 @@ impl JobContext<'_> {
             text!("The branch {branch} kept moving."),
             text!("Approve again in a moment."),
         ))
+    }
+
+    /// Runs the checks on a `tree` that is not the one that passed them. The inner error is how they failed.
+    pub(super) fn check_again(
+        &self,
+        land: &Land,
+        tree: Oid,
+        onto: Oid,
+    ) -> Result<Result<Vec<CheckResult>, Checked>, Failure> {
+        let checked = self.check(&land.check.suite(), tree, Some(onto), &format!("check-{tree}"))?;
+        let is_known = |result: &CheckResult| result.remark == Some(CheckRemark::NoTests) && !land.verified;
+        let passed = checked.results.iter().all(|result| result.passed || is_known(result));
+        Ok(if passed { Ok(checked.results) } else { Err(checked) })
     }
 
     /// Checks the tree that a patch will land as if all those `ahead` of it do.

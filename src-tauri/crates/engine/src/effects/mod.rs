@@ -18,6 +18,7 @@ mod land;
 mod mark;
 mod pre_commit;
 pub mod preview;
+pub(crate) mod publish;
 mod runtime;
 mod series;
 mod setup;

@@ -30,6 +30,8 @@ pub struct Checkout {
     pub(super) identity: Option<Identity>,
     /// How long a signing program may take.
     pub patience: Duration,
+    /// The git setting that signs in to the remote's site, where Nodgate has a token for it.
+    pub sign_in: Option<(String, String)>,
     config: OnceCell<Arc<GitConfig>>,
 }
 
@@ -131,6 +133,7 @@ impl Checkout {
             root: dunce::canonicalize(root)?,
             repo,
             identity: None,
+            sign_in: None,
             patience: Duration::from_secs(120),
             config: OnceCell::new(),
         })

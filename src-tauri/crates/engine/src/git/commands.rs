@@ -144,7 +144,7 @@ impl Checkout {
 
     pub(super) fn fetch(&self, remote: &str) -> EngineResult<()> {
         own_act(
-            self.git(&["fetch", "--", remote]),
+            self.online(&["fetch", "--", remote]),
             t!("Check your connection and your sign-in, then try again."),
         )
     }
@@ -169,6 +169,10 @@ impl Checkout {
         self.ensure_way_to(ours, merged)?;
         let message = format!("Merge the latest from {remote}\n");
         let target = if base == ours { theirs } else { self.commit_tree(merged, &[ours, theirs], &message)? };
+        self.fast_forward(target)
+    }
+
+    pub(super) fn fast_forward(&self, target: Oid) -> EngineResult<()> {
         let forward = ["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", &target.to_string()];
         own_act(self.git(&forward), t!("Deal with that, then try again."))
     }
@@ -184,7 +188,7 @@ impl Checkout {
     pub fn push(&self) -> EngineResult<()> {
         let branch = self.branch_for_run()?;
         let remote = self.remote(&branch).ok_or_else(no_remote)?;
-        let push = self.git(&[
+        let push = self.online(&[
             "push",
             "--porcelain",
             "--",

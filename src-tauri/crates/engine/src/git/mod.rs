@@ -19,6 +19,7 @@ mod object_store;
 pub mod outgoing;
 mod partial;
 mod program;
+mod publishing;
 mod scratch;
 pub mod series;
 mod shipping;

@@ -52,6 +52,25 @@ impl Git {
         Self { name: "gh", command, ..Self::new(folder, arguments).with_hooks() }
     }
 
+    /// Another program that is asked one thing.
+    pub fn program(name: &'static str, arguments: &[&str]) -> Self {
+        let mut command = Host::current().command(name);
+        command.stdin(Stdio::null());
+        Self { name, command, ..Self::new(Path::new("."), arguments).with_hooks() }
+    }
+
+    /// A setting that other users of the computer cannot read in the list of processes.
+    pub fn secret_setting(mut self, setting: Option<&(String, String)>) -> Self {
+        if let Some((key, value)) = setting {
+            self.command.envs([
+                ("GIT_CONFIG_COUNT", "1"),
+                ("GIT_CONFIG_KEY_0", key),
+                ("GIT_CONFIG_VALUE_0", value),
+            ]);
+        }
+        self
+    }
+
     pub fn author(mut self, author: Option<&Signature>) -> Self {
         if let Some(author) = author {
             let [name, email] = [author.name_bytes(), author.email_bytes()].map(String::from_utf8_lossy);

@@ -6,7 +6,7 @@ use nodgate_core::words;
 use nodgate_protocol::{Error, ErrorCode, t, text};
 
 use super::checkout::not_ready;
-use super::commands::{ensure_branch_name, no_remote, own_act};
+use super::commands::{ensure_branch_name, no_remote};
 use super::{Checkout, tree};
 use crate::error::EngineResult;
 
@@ -132,10 +132,6 @@ impl Checkout {
     /// Exactly this commit, to the trunk's remote, never by force and with no tag.
     pub fn push_commit(&self, commit: Oid, branch: &str, trunk: &str) -> EngineResult<()> {
         let remote = self.remote(trunk).ok_or_else(no_remote)?;
-        let what = format!("{commit}:refs/heads/{branch}");
-        own_act(
-            self.git(&["push", "--no-follow-tags", "--", &remote, &what]),
-            t!("The branch is safe here. Deal with that, then push again."),
-        )
+        self.push_to(&remote, commit, branch)
     }
 }

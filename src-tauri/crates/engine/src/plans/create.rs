@@ -1,5 +1,5 @@
-//! New files in the repository: plans, and what is attached to their tasks. None replaces a file that
-//! is already there, and none is put outside the repository by way of a link.
+//! New files in the repository: plans, and what is attached to their tasks. None replaces a file of the
+//! person's, and none is put outside the repository by way of a link.
 
 use std::fs;
 use std::io::{self, Write};
@@ -87,6 +87,19 @@ fn store(repo: &Path, folder: &str, name: &str, base64: &str) -> Result<String> 
         }
         count += 1;
     }
+}
+
+/// For a file that Nodgate keeps up to date, such as the text of an issue.
+pub fn replace(repo: &Path, path: &str, bytes: &[u8]) -> Result<()> {
+    if !write_new(repo, path, bytes)? {
+        crate::records::replace(
+            &repo.join(inside(repo, Path::new(path))?),
+            bytes,
+            crate::records::Kind::Durable,
+        )
+        .context("save the file")?;
+    }
+    Ok(())
 }
 
 /// A part of a name that every file system and a Markdown link can hold.

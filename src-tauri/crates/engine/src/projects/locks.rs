@@ -11,6 +11,8 @@ use parking_lot::{Mutex, ReentrantMutex};
 pub struct ProjectLocks {
     /// Held through a whole landing, checks included, so that runs do not keep moving the branch under each other.
     pub merge_queue: Mutex<()>,
+    /// Held while a site is asked about pull requests.
+    pub pull_requests: Mutex<()>,
     /// Held while a run is started or brought up to date with its plan and settings.
     pub revising: ReentrantMutex<()>,
     /// Held while the branch, the index or the person's files are being changed.

@@ -2,6 +2,7 @@
 
 mod commands;
 mod detect;
+pub mod forges;
 mod ignore_file;
 pub(crate) mod locks;
 mod marks;
@@ -109,7 +110,10 @@ impl ProjectContext {
         objects: &ObjectStore,
         origin: &Origin,
     ) -> EngineResult<Oid> {
-        let tip = checkout.tip(&origin.branch)?;
+        let tip = match &origin.upstream {
+            Some(remote) => checkout.remote_tip(remote, &origin.branch)?,
+            None => checkout.tip(&origin.branch)?,
+        };
         checkout.fetch_missing_files(&objects.source, tip)?;
         let committed = objects.tree_of(tip)?;
         if !origin.options.no_commit {

@@ -32,6 +32,8 @@ pub struct Surroundings {
     pub speciality: Option<String>,
     /// The project's own AGENTS.md and CLAUDE.md, unless the agent loads them itself.
     pub guidance: String,
+    /// The text of the issues that the task was made from.
+    pub issues: Vec<String>,
     /// For a contract run.
     pub lessons: Option<String>,
     pub vision: Option<String>,
@@ -121,6 +123,9 @@ impl Surroundings {
             Ok(text.map(|text| String::from_utf8_lossy(&text[..text.len().min(LONGEST_FILE)]).into_owned()))
         };
         let of_contract = |path| if turn.briefing.about.is_some() { read(path) } else { Ok(None) };
+        let issues =
+            turn.task.plan.attachments.iter().filter(|path| nodgate_core::forge::issues::is_text(path));
+        let issues = issues.filter_map(|path| read(path).transpose()).collect::<EngineResult<_>>()?;
         let mut references = Vec::new();
         for folder in ["memory-bank", "docs"] {
             references.extend(
@@ -130,6 +135,7 @@ impl Surroundings {
         let agent = turn.task.agent.as_ref().filter(|agent| tree::plain_name(agent.as_bytes()).is_some());
         let plan = project.plan_of(origin);
         Ok(Self {
+            issues,
             folder: sandbox::inside(folder).display().to_string(),
             is_plan_withheld: tree::find(objects, base, &plan)?.is_some()
                 && tree::find(objects, shared(base)?, &plan)?.is_none(),

@@ -16,6 +16,7 @@ mod jobs;
 pub(crate) mod moves;
 mod overlapping_runs;
 pub(crate) mod profiles;
+mod pull_requests;
 mod recovery;
 pub(crate) mod refresh;
 pub(crate) mod report;
@@ -65,6 +66,8 @@ pub struct Shared {
     running: Mutex<HashMap<JobId, Arc<CancelToken>>>,
     /// The numbers of the runs that are being started, and are not stored yet.
     pub(crate) starting: Mutex<HashSet<u32>>,
+    /// The runs whose pull requests a thread follows.
+    watched_runs: Mutex<HashSet<RunId>>,
     pub(crate) previews: Mutex<HashMap<ItemId, Preview>>,
     pub(crate) plan_watches: Mutex<HashMap<RunId, refresh::Watches>>,
     pub(crate) background_jobs: crate::runtime::background::BackgroundJobs,
@@ -103,6 +106,7 @@ impl Engine {
             running: Mutex::default(),
             starting: Mutex::default(),
             previews: Mutex::default(),
+            watched_runs: Mutex::default(),
             plan_watches: Mutex::default(),
             background_jobs: Default::default(),
             snoozed: Condvar::new(),
@@ -119,7 +123,12 @@ impl Engine {
                 }
             }
         }
-        live.iter().for_each(|run| engine.follow_plan(&run.id));
+        for run in &live {
+            engine.follow_plan(&run.id);
+            if engine.run(&run.id, |run| !run.watched_pulls().is_empty()).unwrap_or(false) {
+                engine.watch_pull_requests(&run.id);
+            }
+        }
         engine.resume_background_jobs()?;
         engine.start_snooze_timer()?;
         engine.apply_retention();
@@ -184,6 +193,9 @@ impl Engine {
         output.start.into_iter().for_each(|job| self.start_job(run, job));
         output.kill.iter().for_each(|job| self.kill_under(&store, job));
         let ended = store.run(run)?.header.state.has_ended();
+        if !ended && !store.run(run)?.watched_pulls().is_empty() {
+            self.watch_pull_requests(run);
+        }
         // An export needs the run store's lock, so this must not queue behind a waiter.
         let export_due =
             store.run(run)?.header.policy.keeps_history.then(|| self.exports_due.read_recursive());

@@ -73,6 +73,36 @@ impl Engine {
         })
     }
 
+    /// The remote that a run's pull requests go to, freshly fetched. None for a run that delivers commits.
+    fn upstream_for(
+        &self,
+        project: &ProjectContext,
+        options: &RunOptions,
+        policy: &Policy,
+        branch: &str,
+    ) -> EngineResult<Option<String>> {
+        let usual = project.config(&policy.environment)?.workflow.deliver;
+        let by_default = usual == Deliver::PullRequest
+            && options.deliver.is_none()
+            && options.branch.is_none()
+            && !options.no_commit;
+        if !policy.pipeline.lands() || !(by_default || options.deliver == Some(Deliver::PullRequest)) {
+            return Ok(None);
+        }
+        if options.no_commit {
+            let error = Error::new(ErrorCode::BadUsage, text!("A pull request needs commits."));
+            return Err(error.hint(text!("Choose one of the two.")).into());
+        }
+        let remote = project.checkout()?.upstream(branch).ok_or_else(projects::forges::no_site)?;
+        if project.connect(&remote)?.0.fetch_branch(&remote, branch)?.is_none() {
+            let message = text!("{remote} has no branch {branch} for pull requests to go into.");
+            return Err(Error::new(ErrorCode::NoBranch, message)
+                .hint(text!("Switch to a branch that is published."))
+                .into());
+        }
+        Ok(Some(remote))
+    }
+
     /// Runs the `given` tasks, or without any, those of the plan that `options` names.
     pub(crate) fn start(
         &self,
@@ -110,8 +140,19 @@ impl Engine {
         let checked_out = checkout.branch()?;
         let tip = checkout.tip_or_head(&branch);
         let start_point = tip.map(|tip| StartPoint { checked_out, tip: tip.to_string().into() });
-        let origin =
-            Origin { project, source, branch, backend, warnings, graph, edits, options, start_point };
+        let upstream = self.upstream_for(&project_context, &options, &policy, &branch)?;
+        let origin = Origin {
+            project,
+            source,
+            branch,
+            backend,
+            warnings,
+            graph,
+            edits,
+            options,
+            start_point,
+            upstream,
+        };
 
         let revising = project_context.locks.revising.lock();
         let (mut tasks, plan_context) = if origin.plan().is_some() && given.is_empty() {

@@ -1,6 +1,6 @@
 //! The branches that are being shipped. Shipping one again replaces its row.
 
-use nodgate_protocol::{CommitId, ProjectId, PullRequest, RunId};
+use nodgate_protocol::{CommitId, ProjectId, RunId, ShipmentRequest};
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ pub struct Record {
     /// The earlier run whose work it is.
     pub source: Option<RunId>,
     pub warnings: Vec<String>,
-    pub pushed: Option<(CommitId, PullRequest)>,
+    pub pushed: Option<(CommitId, ShipmentRequest)>,
 }
 
 pub fn save(db: &Connection, project: &ProjectId, record: &Record) -> EngineResult<()> {

@@ -6,6 +6,7 @@ import { Details } from "../../../components/Details";
 import { shortCommit } from "../../../text/format";
 import { t } from "../../../text/language";
 import { useOrigin, useOtherBranch } from "../ItemPane";
+import { PullRequestStatus } from "./PullRequestStatus";
 
 export function Outcome({ item, proposal: { state, waiver, files } }: { item: Item; proposal: Proposal }) {
   const branch = useOrigin(item).run?.branch ?? "…";
@@ -29,6 +30,8 @@ export function Outcome({ item, proposal: { state, waiver, files } }: { item: It
         </Callout>
       );
     }
+    case "published":
+      return <PullRequestStatus item={item} />;
     case "undone": {
       const title = state.commit
         ? t("Undone by commit {commit}. The task is open in the plan again.", {

@@ -12,7 +12,7 @@ use crate::run::phase::{GateWork, Hold, Phase};
 use crate::run::step::Step;
 use crate::run::{
     Feedback, Snapshot, TaskIndex, alternatives, budget, final_check, gates, items, kinds, proposals,
-    questions, suggestion, trial,
+    pull_requests, questions, suggestion, trial,
 };
 use crate::words;
 
@@ -69,6 +69,7 @@ pub fn approve(step: &mut Step, item: &ItemId, with_parents: bool, commit: Commi
         Subject::Consent | Subject::Commands => return Err(stale()),
         Subject::Trial => trial::reset(step, text!("Tried again")),
         Subject::Fix => final_check::close_fix(step, text!("Added")),
+        Subject::Question(at) if step.run.tasks[at].is_published() => pull_requests::fix(step, at)?,
         Subject::Question(at) if step.run.tasks[at].awaits_answer() => questions::answer(step, at, ""),
         Subject::Budget => budget::allow_overrun(step),
         Subject::Question(at) => steering::try_again(step, at, None)?,
@@ -116,6 +117,10 @@ pub fn reject(step: &mut Step, item: &ItemId) -> Result<()> {
             budget::close(step, text!("Not allowed"));
             steering::cancel(step)?;
         }
+        Subject::Proposal(at) if step.run.tasks[at].is_published() => {
+            return Err(Error::new(ErrorCode::Stale, text!("It is in a pull request already."))
+                .hint(text!("Close that on its site.")));
+        }
         Subject::Proposal(at) if !proposals::awaits_decision(step.run, at) => {
             return Err(Error::new(ErrorCode::Stale, text!("It was approved and is landing."))
                 .hint(text!("Undo it afterwards.")));
@@ -131,6 +136,7 @@ pub fn reject(step: &mut Step, item: &ItemId) -> Result<()> {
             });
         }
         Subject::Fix => final_check::close_fix(step, text!("Not added")),
+        Subject::Question(at) if step.run.tasks[at].is_published() => pull_requests::leave(step, at),
         Subject::Question(at) if referrals::referral(step.run, at).is_some() => {
             referrals::choose_among(step, at, |_| false)
         }

@@ -26,7 +26,9 @@ impl GateRule for ReplyGate {
         let summary = revision.report.summary.clone();
         match (answers::contract::drafted_tasks(turn.answer), revision.report.findings.clone()) {
             (Err(failure), _) => return GateResult::Fail(retry::refuse_answer(step, at, turn.job, failure)),
-            (Ok(tasks), _) if !tasks.is_empty() => draft(step, at, turn.job, &summary, tasks),
+            (Ok(tasks), notes) if !tasks.is_empty() => {
+                draft(step, at, turn.job, &notes.unwrap_or(summary), tasks)
+            }
             (_, Some(answer)) => deliver_answer(step, at, turn.job, summary, answer),
             _ => return GateResult::Pass,
         }

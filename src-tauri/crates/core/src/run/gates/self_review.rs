@@ -22,7 +22,9 @@ impl GateRule for SelfReviewGate {
         step.end_job(at, turn.job, false, text!("Its self-review lacks evidence"));
         let message =
             text!("The self-review lacks evidence for: {unproven}.", unproven = turn.unproven.join(", "));
-        let feedback = vec![Feedback::note(&message)];
+        let advice =
+            "Where you said no, make the rule hold. If it cannot, say why in a question to the person.";
+        let feedback = vec![Feedback::note(message.clone().then(advice))];
         let failure = Failure::new(FailureCategory::Worker, FailureCode::SelfReview, message);
         GateResult::Fail(Setback::new(failure, Cost::Return { allowed: self.returns }, feedback))
     }

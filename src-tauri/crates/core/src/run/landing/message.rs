@@ -15,6 +15,16 @@ pub fn proposed(run: &Run, at: TaskIndex) -> String {
     })
 }
 
+/// A conversation's requests are numbered like the tasks of a plan, and must not be taken for them.
+fn trailer(run: &Run, at: TaskIndex) -> String {
+    let task = run.tasks[at].id();
+    if run.pipeline(at).replies() {
+        format!("Nodgate-Request: {}/{task}", run.header.id)
+    } else {
+        format!("Nodgate-Task: {task}")
+    }
+}
+
 pub fn for_landing(run: &Run, at: TaskIndex) -> String {
     let task = &run.tasks[at];
     let waiver = task.attempt.revision.as_ref().and_then(|revision| revision.waiver.as_ref());
@@ -27,9 +37,9 @@ pub fn for_landing(run: &Run, at: TaskIndex) -> String {
         )
     });
     format!(
-        "{}\n\nNodgate-Task: {}\n{}{}",
+        "{}\n\n{}\n{}{}",
         proposed(run, at),
-        task.id(),
+        trailer(run, at),
         waived.unwrap_or_default(),
         co_author.unwrap_or_default()
     )

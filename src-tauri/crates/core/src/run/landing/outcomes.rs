@@ -8,11 +8,19 @@ use crate::run::kinds::integrate;
 use crate::run::phase::Phase;
 use crate::run::retry::Absorbed;
 use crate::run::step::Step;
-use crate::run::{Checked, Feedback, Outcome, TaskIndex, final_check, kinds, proposals, retry};
+use crate::run::{
+    Checked, Feedback, Outcome, TaskIndex, final_check, kinds, proposals, pull_requests, retry,
+};
 
 const REWRITES: u32 = 3;
 
 pub fn finish(step: &mut Step, at: TaskIndex, job: &JobId, outcome: Outcome) {
+    if let Outcome::Published { published, checks } = outcome {
+        if !checks.is_empty() {
+            checks::keep_results(step, at, checks);
+        }
+        return pull_requests::note_published(step, at, job, published);
+    }
     let landed = matches!(outcome, Outcome::Landed { .. } | Outcome::Written { .. });
     step.end_job(at, job, landed, if landed { text!("Landed") } else { text!("Did not land") });
     match outcome {
@@ -57,7 +65,7 @@ pub fn finish(step: &mut Step, at: TaskIndex, job: &JobId, outcome: Outcome) {
     }
 }
 
-fn complete(step: &mut Step, at: TaskIndex, commit: Option<CommitId>, checks: Vec<CheckResult>) {
+pub fn complete(step: &mut Step, at: TaskIndex, commit: Option<CommitId>, checks: Vec<CheckResult>) {
     if !checks.is_empty() {
         checks::keep_results(step, at, checks);
     }

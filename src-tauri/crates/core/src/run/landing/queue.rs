@@ -10,7 +10,9 @@ use crate::run::gates::checks;
 use crate::run::kinds::integrate;
 use crate::run::phase::{Phase, QueueState};
 use crate::run::step::Step;
-use crate::run::{Check, Effect, Land, Parent, Run, TaskIndex, alternatives, gates, proposals};
+use crate::run::{
+    Check, Effect, Land, Parent, Run, TaskIndex, alternatives, gates, proposals, pull_requests,
+};
 
 /// How many trees are checked at once.
 const DEPTH: usize = 4;
@@ -40,10 +42,9 @@ pub fn unqueue(step: &mut Step, at: TaskIndex, obstacle: Option<Failure>) {
 
 pub fn advance(step: &mut Step) {
     let tasks = &step.run.tasks;
-    step.run
-        .header
-        .queue
-        .retain(|&at| matches!(tasks[at].phase(), Phase::Landing(_) | Phase::Undoing { .. }));
+    step.run.header.queue.retain(|&at| {
+        matches!(tasks[at].phase(), Phase::Landing(_) | Phase::Undoing { .. }) && !tasks[at].is_published()
+    });
     let mut ahead = Vec::new();
     for at in step.run.header.queue.iter().copied().take(DEPTH).collect::<Vec<_>>() {
         let Ok(mut check) = checks::effect(step.run, at) else { return };
@@ -71,6 +72,7 @@ pub fn advance(step: &mut Step) {
                     passed,
                     recheck: revision.is_some_and(|own| own.checks_version != step.run.header.checks_version),
                     verified: revision.is_some_and(Revision::is_verified),
+                    publish: pull_requests::job(step.run, at),
                     merges: task.spec.merge.as_ref().map(|merge| merge.commit.clone()),
                     ..landing(step.run, check, message::for_landing(step.run, at), &task.commit_choices)
                 };
@@ -79,7 +81,9 @@ pub fn advance(step: &mut Step) {
             }
             // On top of nothing but its own parents, it is most likely the tree that already passed.
             (Phase::Landing(QueueState::Queued), false)
-                if !check.commands.is_empty() && ahead.len() > must_land_first(step.run, at).len() =>
+                if !check.commands.is_empty()
+                    && step.run.header.origin.upstream.is_none()
+                    && ahead.len() > must_land_first(step.run, at).len() =>
             {
                 let job = step.start(Effect::Speculate { check, ahead: ahead.clone() });
                 step.move_to(at, Phase::Landing(QueueState::Speculating(job)));
@@ -139,6 +143,7 @@ fn landing(run: &Run, check: Check, mut message: String, choices: &CommitChoices
         verified: false,
         skip_hooks: choices.skip_hooks,
         merges: None,
+        publish: None,
     }
 }
 

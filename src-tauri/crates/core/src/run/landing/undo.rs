@@ -28,6 +28,13 @@ pub fn request(step: &mut Step, item: &ItemId, with_dependants: bool, choices: C
         }
         Phase::Done(commit) => {
             decisions::ensure_can_land(step)?;
+            if step.run.header.origin.upstream.is_some() {
+                let error = Error::new(
+                    ErrorCode::PolicyRefused,
+                    text!("It was merged as a pull request, and others may have it."),
+                );
+                return Err(error.hint(text!("Ask for the change that you want instead.")));
+            }
             if step.run.tasks[at].spec.merge.is_some() {
                 let message =
                     text!("Undoing a merge would also take back the work of others, once you publish.");

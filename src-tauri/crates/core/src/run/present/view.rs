@@ -100,6 +100,7 @@ impl Run {
             failure: if let Phase::Blocked(failure) = task.phase() { Some(failure.clone()) } else { None },
             item: task.item.clone(),
             commit: task.commit().cloned(),
+            pull_request: task.published.as_ref().map(|published| published.request.clone()),
             actions: steering::actions(self, at),
             sprint: task.spec.sprint.clone(),
             messages: task.messages.clone(),
@@ -140,6 +141,9 @@ fn waiting(run: &Run, at: TaskIndex) -> Option<Text> {
                 Some(text!("Waits for your decision"))
             }
             Phase::Proposed { .. } => Some(text!("Finished; it lands with the combined result")),
+            _ if task.is_published() => task.published.as_ref().map(|published| {
+                text!("Waits for {address} to be merged", address = published.request.address)
+            }),
             Phase::Undone => Some(text!("Undone; it starts again when you ask")),
             Phase::Done(_) if task.marked_by_hand => Some(text!("Marked done by you, unverified")),
             Phase::Done(_) if run.pipeline(at).delivery == Delivery::Keep => {

@@ -5,15 +5,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use git2::Oid;
-use nodgate_core::forge::Forge;
+use nodgate_core::forge::Remote;
 use nodgate_core::{secrets, words};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
 use crate::error::{EngineError, EngineResult};
+use crate::forge::Repository;
 use crate::git::{Checkout, Git, outgoing};
 use crate::runtime::Engine;
-use crate::runtime::report::inert;
+
 use crate::store::shipments::{self, Record};
 
 /// GitHub takes 65,536 characters.
@@ -25,7 +26,7 @@ fn oid(commit: &CommitId) -> EngineResult<Oid> {
 }
 
 fn text(words: &str) -> String {
-    inert(&secrets::redact(words))
+    words::inert(&secrets::redact(words))
 }
 
 fn state(record: &Record, report: &Report, checkout: &Checkout, tip: Oid) -> EngineResult<ShipState> {
@@ -52,7 +53,7 @@ fn state(record: &Record, report: &Report, checkout: &Checkout, tip: Oid) -> Eng
 }
 
 /// With `gh`, where that is signed in to the forge. A pull request that is open already is left as it is.
-fn request(folder: &Path, forge: &Forge, shipment: &Shipment) -> PullRequest {
+fn request(folder: &Path, forge: &Remote, shipment: &Shipment) -> ShipmentRequest {
     let Shipment { title, branch, trunk, description, .. } = shipment;
     let gh = |arguments: &[&str]| Git::gh(folder, arguments).deadline(PATIENCE);
     let repository = format!("--repo={}", forge.name());
@@ -68,15 +69,18 @@ fn request(folder: &Path, forge: &Forge, shipment: &Shipment) -> PullRequest {
             .input(description.as_bytes())?
             .text()
     };
-    let why = match gh(&["auth", "status", &format!("--hostname={}", forge.host)]).run().map(|()| open()) {
+    let why = match gh(&["auth", "status", "--active", &format!("--hostname={}", forge.host)])
+        .run()
+        .map(|()| open())
+    {
         Ok(Ok(said)) => match said.lines().rfind(|line| line.starts_with("http")) {
-            Some(address) => return PullRequest::Opened { address: address.to_owned() },
+            Some(address) => return ShipmentRequest::Opened { address: address.to_owned() },
             None => t!("gh named no pull request.").to_owned(),
         },
         Ok(Err(error)) => error.0.message.to_string(),
         Err(_) => t!("The gh program is not here, or is not signed in to {host}.", host = forge.host),
     };
-    PullRequest::ToOpen { address: forge.compare_page(trunk, branch, title, description), why }
+    ShipmentRequest::ToOpen { address: forge.compare_page(trunk, branch, title, description), why }
 }
 
 impl Engine {
@@ -124,7 +128,7 @@ impl Engine {
             title: secrets::redact(&record.title).into_owned(),
             branch: record.branch.clone(),
             trunk: record.trunk.clone(),
-            remote: address.map(|address| Forge::of(&address).map_or(address, |forge| forge.name())),
+            remote: address.map(|address| Remote::of(&address).map_or(address, |forge| forge.name())),
             tip: tip.to_string().into(),
             commits,
             state,
@@ -144,18 +148,7 @@ impl Engine {
         {
             let ItemBody::Proposal { proposal } = self.handle(ItemRead { item })?.body else { continue };
             for review in &proposal.reviews {
-                let mut reviewer = text(&review.reviewer.to_string());
-                if review.degraded {
-                    reviewer = t!("{reviewer}, degraded: the builder's provider stood in");
-                } else if review.same_provider {
-                    reviewer = t!("{reviewer} (the builder's provider)");
-                }
-                let verdict = match review.verdict {
-                    Verdict::Pass => t!("Approved by {reviewer}."),
-                    Verdict::Fail => t!("Changes asked for by {reviewer}."),
-                    Verdict::Inconclusive => t!("No verdict from {reviewer}."),
-                };
-                page += &format!("- {verdict} {}\n", text(&review.summary.to_string()));
+                page += &format!("- {}\n", nodgate_core::forge::description::verdict(review));
                 page.extend(review.findings.iter().map(|finding| {
                     let place = finding.location.as_deref().unwrap_or_default();
                     format!("  - {}: {} {}\n", finding.severity.word(), text(&finding.issue), text(place))
@@ -198,10 +191,11 @@ impl Handle<ShipPush> for Engine {
             ShipState::Ready | ShipState::Pushed { .. } => {}
         }
         outgoing::ensure_released(shipment.secrets.clone(), &released)?;
-        let checkout = self.project(&project)?.checkout()?;
+        let checkout = self.project(&project)?.online_checkout()?;
         checkout.push_commit(oid(&tip)?, &record.branch, &record.trunk)?;
-        let forge = checkout.push_address(&record.trunk).and_then(|address| Forge::of(&address));
-        let request = forge.map_or(PullRequest::NoForge, |forge| request(checkout.root(), &forge, &shipment));
+        let forge = checkout.push_address(&record.trunk).and_then(|address| Repository::remote(&address));
+        let request =
+            forge.map_or(ShipmentRequest::NoForge, |forge| request(checkout.root(), &forge, &shipment));
         record.pushed = Some((tip, request.clone()));
         self.db(|db| shipments::save(db, &project, &record))?;
         Ok(Shipment { state: ShipState::Pushed { request }, ..shipment })

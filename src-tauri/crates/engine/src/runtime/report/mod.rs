@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use minijinja::Environment;
 use minijinja::value::{Kwargs, Serde, Value};
+use nodgate_core::words::inert;
 use nodgate_core::{coverage, plan, secrets};
 use nodgate_protocol::*;
 
@@ -70,12 +71,6 @@ fn translated(english: &str, values: Kwargs) -> Result<String, minijinja::Error>
     let values = values.args().map(|name| Ok((name, values.get(name)?)));
     let values = values.collect::<Result<Vec<(_, Value)>, minijinja::Error>>()?;
     Ok(language::fill(language::translate(english), &values))
-}
-
-/// On one line, and with nothing that Markdown would act on.
-pub fn inert(text: &str) -> String {
-    let escape = |letter: char| "\\`*_[]<>|#&~".contains(letter).then_some('\\').into_iter().chain([letter]);
-    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().flat_map(escape).collect()
 }
 
 fn duration(milliseconds: u64) -> String {

@@ -1,4 +1,7 @@
-//! Where a remote's repository is on the web, and that site's page for opening a pull request.
+//! Hosting sites: where a remote's repository is on the web, and what is read from and written to such a site.
+
+pub mod description;
+pub mod issues;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -7,15 +10,17 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 /// Sites refuse addresses much longer than this.
 const LONGEST_ADDRESS: usize = 7000;
 
-#[derive(Debug, PartialEq)]
-pub struct Forge {
+#[derive(Debug, Clone, PartialEq)]
+pub struct Remote {
+    /// Git reaches it by SSH, so its host may be an alias.
+    pub by_ssh: bool,
     scheme: &'static str,
     pub host: String,
     /// As in "owner/name".
     pub path: String,
 }
 
-impl Forge {
+impl Remote {
     /// None for a folder. A name and password in the address are dropped.
     pub fn of(remote: &str) -> Option<Self> {
         let (scheme, (authority, path)) = match remote.split_once("://") {
@@ -23,6 +28,7 @@ impl Forge {
             // One letter is a drive.
             None => ("ssh", remote.split_once(':').filter(|parts| parts.0.len() > 1)?),
         };
+        let by_ssh = !scheme.starts_with("http");
         let host = authority.rsplit('@').next()?;
         let (scheme, host) = match scheme {
             "https" => ("https", host),
@@ -34,7 +40,16 @@ impl Forge {
         let path = path.trim_matches('/').trim_end_matches(".git");
         let plain = host.starts_with(char::is_alphanumeric)
             && host.chars().all(|letter| letter.is_alphanumeric() || "-.:_".contains(letter));
-        (plain && !path.is_empty()).then(|| Self { scheme, host: host.to_owned(), path: path.to_owned() })
+        (plain && !path.is_empty()).then(|| Self {
+            by_ssh,
+            scheme,
+            host: host.to_owned(),
+            path: path.to_owned(),
+        })
+    }
+
+    pub fn site(&self) -> String {
+        format!("{}://{}", self.scheme, self.host)
     }
 
     pub fn name(&self) -> String {
@@ -72,17 +87,17 @@ mod tests {
             "git@forge.example:acme/shop.git",
             "ssh://git@forge.example:2222/acme/shop",
         ] {
-            assert_eq!(Forge::of(remote).unwrap().name(), "forge.example/acme/shop", "{remote}");
+            assert_eq!(Remote::of(remote).unwrap().name(), "forge.example/acme/shop", "{remote}");
         }
         for folder in ["/srv/shop.git", "../a:b", "C:\\shop", "file:///srv/shop", "-x:y"] {
-            assert_eq!(Forge::of(folder), None, "{folder}");
+            assert_eq!(Remote::of(folder), None, "{folder}");
         }
     }
 
     #[test]
     fn words_stay_words_in_the_address_and_a_long_body_is_left_out() {
         let page =
-            |remote, body: &str| Forge::of(remote).unwrap().compare_page("main", "agent/登", "A&b", body);
+            |remote, body: &str| Remote::of(remote).unwrap().compare_page("main", "agent/登", "A&b", body);
         let plain = "https://forge.example/a/b/compare/main...agent/%E7%99%BB?expand=1&title=A%26b";
         assert_eq!(page("git@forge.example:a/b", "# x"), format!("{plain}&body=%23%20x"));
         assert_eq!(page("git@forge.example:a/b", &"x".repeat(9000)), plain);
