@@ -58,8 +58,6 @@ pub enum Consent {
     Ask(Box<ObserverRequest>),
 }
 
-/// The properties of an observer's answer.
-
 fn read_note(answer: &Value) -> Result<ObserverNote, Failure> {
     let note =
         ObserverNote::deserialize(answer).map_err(|cause| crate::answers::malformed(cause.to_string()))?;

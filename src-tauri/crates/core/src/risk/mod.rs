@@ -55,7 +55,7 @@ pub fn flags(files: &[FileChange], signs: &Signs, check_files: &BTreeSet<String>
         let hit =
             |file: &&FileChange| [&file.path].into_iter().chain(&file.from).any(|path| matches(file, path));
         let paths: Vec<_> = files.iter().filter(hit).map(|file| file.path.clone()).collect();
-        (!paths.is_empty()).then(|| RiskFlag { kind, message, paths })
+        (!paths.is_empty()).then_some(RiskFlag { kind, message, paths })
     };
     [
         flag(RiskKind::TestsChanged, text!("changes or removes existing tests"), &|file, path| {

@@ -30,10 +30,7 @@ impl Engine {
             loop {
                 engine.refresh_pull_requests(&run).ok();
                 let is_over = |stored: &Run| stored.header.state.has_ended();
-                engine.wait_while(
-                    |store| !store.run(&run).is_ok_and(|run| is_over(run)),
-                    Instant::now() + INTERVAL,
-                );
+                engine.wait_while(|store| !store.run(&run).is_ok_and(is_over), Instant::now() + INTERVAL);
                 // Under the store's lock, so that no step that opens one finds this thread still listed.
                 let mut store = engine.store.lock();
                 if !store.run(&run).is_ok_and(|run| !is_over(run) && !run.watched_pulls().is_empty()) {

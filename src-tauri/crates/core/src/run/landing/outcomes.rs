@@ -55,11 +55,9 @@ pub fn finish(step: &mut Step, at: TaskIndex, job: &JobId, outcome: Outcome) {
             });
             kinds::take_replay(step, at, snapshot, false);
         }
-        Outcome::Failed(failure) => {
-            // A landing that was cut short starts again. It finds out whether it had gone through.
-            if retry::absorb(step, at, None, &failure) == Absorbed::No {
-                obstruct(step, at, failure);
-            }
+        // A landing that was cut short starts again. It finds out whether it had gone through.
+        Outcome::Failed(failure) if retry::absorb(step, at, None, &failure) == Absorbed::No => {
+            obstruct(step, at, failure);
         }
         _ => {}
     }

@@ -118,7 +118,7 @@ impl Copies<'_> {
             Ok(spec)
         });
         self.remove_extras(subject, &folder)?;
-        let results = exit.is_ok().then(|| read_results(&context.outbox(process))).unwrap_or_default();
+        let results = if exit.is_ok() { read_results(&context.outbox(process)) } else { Default::default() };
         removal::remove(&context.outbox(process)).map_err(EngineError::from)?;
         let exit = exit?;
         context.note_connections(process, command, &exit)?;

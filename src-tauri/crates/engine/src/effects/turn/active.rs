@@ -157,7 +157,8 @@ impl<'a> ActiveTurn<'a> {
                 }
                 let work = work?;
                 let complaint = nodgate_core::answers::complaint(&answer);
-                if !self.view.withheld.is_empty() && !(complaint.is_empty() && work.lacked.is_empty()) {
+                let may_have_lacked = !complaint.is_empty() || !work.lacked.is_empty();
+                if may_have_lacked && !self.view.withheld.is_empty() {
                     context.report_lacked(self.attached, &self.filter, &complaint, &work.lacked)?;
                 }
                 Ok(Outcome::Answered { answer, session, snapshot: Some(work.snapshot) })
