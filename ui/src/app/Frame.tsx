@@ -49,7 +49,7 @@ export function Frame({ project }: { project: Project }) {
       <Sidebar project={project} onCommands={() => setPaletteOpen(true)} />
       <main ref={main} className={styles.main} tabIndex={-1}>
         <Repository value={{ project: project.id }}>
-          <ErrorBoundary key={project.id} FallbackComponent={Crash} resetKeys={[place]}>
+          <ErrorBoundary key={`${project.id} ${project.path}`} FallbackComponent={Crash} resetKeys={[place]}>
             <CurrentScreen project={project} place={place} />
           </ErrorBoundary>
         </Repository>
