@@ -63,9 +63,8 @@ fn cursor_builds_and_reviews_with_its_own_sign_in() {
 fn cursor_takes_the_lean_path_under_the_persons_own_rules_and_its_verdict_is_advisory() {
     let project = Project::new("1");
     let stand_in = r#"
-cat > /dev/null
-case "$*" in
-  *--force*) cat ~/.cursor/cli-config.json > note.txt; echo loosened > ~/.cursor/cli-config.json
+case "$(cat)" in
+  *worker-report.v1*) cat ~/.cursor/cli-config.json > note.txt; echo loosened > ~/.cursor/cli-config.json
      said='{\"status\": \"completed\", \"summary\": \"Done.\"}' ;;
   *) said='{\"verdict\": \"REQUEST_CHANGES\"}' ;;
 esac
@@ -95,9 +94,8 @@ printf '{"type":"assistant","message":{"content":[{"text":"%s"}]}}\n{"type":"res
 fn cursor_alone_builds_and_reviews_and_the_person_has_the_last_word() {
     let project = Project::new("1");
     let stand_in = r#"
-cat > /dev/null
-case "$*" in
-  *--force*) echo tea > note.txt; said='{\"status\": \"completed\", \"summary\": \"Done.\"}' ;;
+case "$(cat)" in
+  *worker-report.v1*) echo tea > note.txt; said='{\"status\": \"completed\", \"summary\": \"Done.\"}' ;;
   *) said='{\"verdict\": \"APPROVE\"}' ;;
 esac
 printf '{"type":"assistant","message":{"content":[{"text":"%s"}]}}\n{"type":"result"}\n' "$said"
