@@ -1,4 +1,4 @@
-//! Shipping, against a bare repository beside the project and a stand-in for `gh`.
+//! Shipping, against a bare repository beside the project and a stand-in for GitHub.
 
 use std::fs;
 
@@ -6,6 +6,7 @@ use nodgate_protocol::methods::{ShipPush, ToolCall};
 use nodgate_protocol::{ErrorCode, methods};
 use serde_json::{Value, json};
 
+use crate::forges::stand_in::{StandIn, TOKEN, github_pull};
 use crate::job::{script, write};
 use crate::project::Project;
 
@@ -22,35 +23,28 @@ const ANSWERS: [(&str, &str); 2] = [
     ),
 ];
 
-/// Signed in unless the test says otherwise. It keeps what it is asked to create.
-const GH: &str = r#"
-cd "$(dirname "$0")"
-case "$1 $2" in
-  "auth status") test ! -e signed-out ;;
-  "pr list") test ! -e created || echo https://forge.example/acme/shop/pull/7 ;;
-  "pr create") echo "$@" >> created; cat > body; echo https://forge.example/acme/shop/pull/7 ;;
-  *) exit 1 ;;
-esac
-"#;
-
-/// Its remote has a forge's address, which git is told to read as the bare repository's.
-fn published(tasks: &str, trunk: &str) -> Project {
+/// Its remote has a site's address, which git is told to read as the bare repository's.
+fn on_site(tasks: &str, trunk: &str) -> (Project, StandIn) {
     let mut project = Project::new(tasks);
+    let site = StandIn::start(project.repo.with_file_name("remote.git"));
+    site.be_github();
+    let address = format!("{}/acme/shop.git", site.url);
     project.git(&format!("branch --move {trunk}"));
     project.git(&format!("init --quiet --bare --initial-branch={trunk} ../remote.git"));
-    project.git("remote add origin https://forge.example/acme/shop.git");
-    project.git("config url.../remote.git.insteadOf https://forge.example/acme/shop.git");
+    project.git(&format!("remote add origin {address}"));
+    project.git(&format!("config url.../remote.git.insteadOf {address}"));
     project.git(&format!("push --quiet origin {trunk}"));
     let judges = ANSWERS.map(|(role, _)| project.worker(role, role));
-    project.user_config(&(project.workers() + &judges.concat()));
+    project.env.push(("SITE_TOKEN".into(), TOKEN.into()));
+    project.user_config(&(project.workers() + &judges.concat() + &site.config("github")));
     for (role, answer) in ANSWERS {
         write(project.signals.join(format!("{role}.sh")), &format!("echo '{answer}'; exit"));
     }
-    script(project.signals.join("gh"), GH);
-    project
-        .env
-        .push(("PATH".into(), format!("{}:{}", project.signals.display(), std::env::var("PATH").unwrap())));
-    project
+    (project, site)
+}
+
+fn published(tasks: &str, trunk: &str) -> Project {
+    on_site(tasks, trunk).0
 }
 
 fn commit(project: &Project, subject: &str, path: &str, content: &str) {
@@ -81,7 +75,7 @@ fn state(reply: &Value) -> &str {
 
 #[test]
 fn a_branch_is_brought_up_to_date_vetted_and_pushed_only_when_asked() {
-    let project = published("1", "main");
+    let (project, site) = on_site("1", "main");
     fall_behind(&project, "main", "theirs.txt");
     commit(&project, "Menu", "menu.txt", "tea\n");
     commit(&project, "Hours", "hours.txt", "nine\n");
@@ -93,7 +87,7 @@ fn a_branch_is_brought_up_to_date_vetted_and_pushed_only_when_asked() {
     assert!(!project.calls().iter().any(|call| call.starts_with("builder")), "{:?}", project.calls());
 
     let pushed = project.nodgate("ship --resume --push").exits(0).json;
-    assert_eq!(pushed["shipment"]["state"]["request"]["address"], "https://forge.example/acme/shop/pull/7");
+    assert_eq!(pushed["shipment"]["state"]["request"]["address"], format!("{}/acme/shop/pull/7", site.url));
     assert_eq!(
         remote(&project, "log --format=%s:%an --max-count=4 agent/menu"),
         "Prepare:Tester\nHours:Author\nMenu:Author\nTheirs:Author"
@@ -102,23 +96,24 @@ fn a_branch_is_brought_up_to_date_vetted_and_pushed_only_when_asked() {
         (project.git("rev-parse HEAD main"), project.git("status --porcelain")),
         (before, String::new())
     );
-    let said = |file| fs::read_to_string(project.signals.join(file)).unwrap();
-    assert_eq!(
-        said("created"),
-        "pr create --repo=forge.example/acme/shop --head=agent/menu --base=main --title=Menu --body-file=-\n"
-    );
+    let opened = || site.heard("POST /repos/acme/shop/pulls");
+    let sent = opened().remove(0).0;
+    assert_eq!([&sent["head"], &sent["base"], &sent["title"]], ["agent/menu", "main", "Menu"]);
     for part in
         ["- Hours", "Approved by", "With everything in, passed: test -e theirs.txt", "Files changed: 3"]
     {
-        assert!(said("body").contains(part), "no {part} in {}", said("body"));
+        assert!(sent["body"].as_str().unwrap().contains(part), "no {part} in {sent}");
     }
 
     // More work on the shipped branch goes to the same pull request.
+    let mut pull = github_pull();
+    pull["head"]["ref"] = "agent/menu".into();
+    site.set("GET /repos/acme/shop/pulls", json!([pull]));
     project.git("switch --quiet agent/menu");
     commit(&project, "More", "more.txt", "more\n");
     project.nodgate(&format!("{SHIP} --push")).exits(0);
     assert_eq!(remote(&project, "log --format=%s --max-count=1 agent/menu"), "More");
-    assert_eq!(said("created").lines().count(), 1);
+    assert_eq!(opened().len(), 1);
 }
 
 #[test]
@@ -146,11 +141,11 @@ fn what_the_pre_ship_hook_objects_to_is_fixed_in_one_more_commit_and_the_whole_i
 
 #[test]
 fn a_run_on_a_feature_branch_of_a_master_repository_ships_only_its_own_commits() {
-    let project = published("1 2", "master");
+    let (project, site) = on_site("1 2", "master");
     fall_behind(&project, "master", "theirs.txt");
     commit(&project, "Unrelated", "private.txt", "mine\n");
     project.nodgate("work --sequential --approve auto --external-policy allow").exits(0);
-    project.signal("signed-out");
+    site.set_whole("GET /repos/acme/shop/pulls", 401, &[], "");
 
     let pushed = project.nodgate(&format!("{SHIP} --run r1 --push")).exits(0).json["shipment"].take();
     let branch = pushed["branch"].as_str().unwrap();
@@ -161,10 +156,7 @@ fn a_run_on_a_feature_branch_of_a_master_repository_ships_only_its_own_commits()
     assert_eq!(remote(&project, &format!("rev-list --count master..{branch}")), "3");
     assert_eq!(remote(&project, &format!("show {branch}:Plans.md")).matches("cc:done").count(), 2);
     let address = pushed["state"]["request"]["address"].as_str().unwrap();
-    assert!(
-        address.starts_with(&format!("https://forge.example/acme/shop/compare/master...{branch}?")),
-        "{address}"
-    );
+    assert!(address.starts_with(&format!("{}/acme/shop/compare/master...{branch}?", site.url)), "{address}");
     assert!(pushed["description"].as_str().unwrap().contains("## Run r1: 2 of 2 done"));
 }
 

@@ -14,10 +14,7 @@ fn an_issue_is_picked_delivered_as_a_pull_request_and_merged_from_the_window() {
     let project =
         project::with_builder(&desktop, "echo $NODGATE_ROUND > rye.txt", &[("Plans.md", "# Plan\n")]);
     let site = StandIn::start(desktop.path("remote.git"));
-    site.be_github();
-    for command in site.connecting() {
-        desktop.git(&project, &command.iter().map(String::as_str).collect::<Vec<_>>());
-    }
+    project::connect(&desktop, &project, &site);
     let window = desktop.open_folder(&project);
     window.press("Settings");
     window.press("This project");

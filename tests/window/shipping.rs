@@ -4,6 +4,7 @@ use std::fs;
 
 use crate::desktop::Desktop;
 use crate::project;
+use crate::stand_in::{StandIn, TOKEN};
 
 const BUILD_OR_SCORE: &str = r#"[ $NODGATE_ROLE != evaluator ] || {
     echo '{"scores": {"completeness": 5, "quality": 5, "regression": 5, "design": 5}, "feedback": []}'; exit; }
@@ -14,17 +15,17 @@ const TO_THE_VISION: &str = "[...document.querySelectorAll('h2')].find(heading =
 #[test]
 fn a_finished_run_is_shipped_and_pushed_only_after_a_yes() {
     let desktop = Desktop::start();
-    desktop.install(
-        "gh",
-        r#"[ "$2" != create ] || { cat > "$HOME/body"; echo https://forge.example/acme/greeter/pull/7; }"#,
-    );
     let check = (".agents/config.toml", "[ci]\ncommand = 'test -e greeting.txt'\n");
     let project = project::with_builder(&desktop, BUILD_OR_SCORE, &[check]);
     let git = |arguments: &str| desktop.git(&project, &arguments.split(' ').collect::<Vec<_>>());
-    git("init --quiet --bare ../remote.git");
-    git("remote add origin https://forge.example/acme/greeter.git");
-    git("config url.../remote.git.insteadOf https://forge.example/acme/greeter.git");
-    git("push --quiet origin main");
+    let site = StandIn::start(desktop.path("remote.git"));
+    project::connect(&desktop, &project, &site);
+    desktop.install("gh", &format!("echo {TOKEN}"));
+    let settings = fs::read_to_string(desktop.path("nodgate/config.toml")).unwrap();
+    desktop.write(
+        "nodgate/config.toml",
+        &format!("{settings}[[forges]]\nurl = '{}'\nkind = 'github'\n", site.url),
+    );
 
     let window = project::run(&desktop, &project);
     window.press("Review 1 change");
@@ -43,9 +44,10 @@ fn a_finished_run_is_shipped_and_pushed_only_after_a_yes() {
     assert_eq!(git("--git-dir=../remote.git branch --list agent/*").trim(), "");
 
     window.press("Send");
-    window.see("https://forge.example/acme/greeter/pull/7");
+    window.see("/acme/shop/pull/7");
     assert_eq!(git("--git-dir=../remote.git show agent/write-the-greeting:greeting.txt").trim(), "hello");
-    assert!(fs::read_to_string(desktop.path("body")).unwrap().contains("Run r1: 1 of 1 done"));
+    let (sent, _) = site.heard("POST /repos/acme/shop/pulls").remove(0);
+    assert!(sent["body"].as_str().unwrap().contains("Run r1: 1 of 1 done"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Issues in and pull requests out, against stand-ins for GitHub and GitLab. `tests/stacks` has a real Gitea.
 
-mod stand_in;
+pub mod stand_in;
 
 use serde_json::{Value, json};
 
@@ -17,8 +17,7 @@ fn on_site(kind: &str) -> (Project, StandIn) {
         assert!(project.command("git").args(command).status().unwrap().success());
     }
     project.env.push(("SITE_TOKEN".into(), TOKEN.into()));
-    let forge = format!("[[forges]]\nurl = '{}'\nkind = '{kind}'\nkey_env = 'SITE_TOKEN'\n", site.url);
-    project.user_config(&(project.workers() + &forge));
+    project.user_config(&(project.workers() + &site.config(kind)));
     project.builder("env > env.txt; echo $NODGATE_ROUND > note.txt");
     site.be_github();
     (project, site)

@@ -110,6 +110,11 @@ impl StandIn {
             .collect()
     }
 
+    /// The settings that sign in with the token in `SITE_TOKEN`.
+    pub fn config(&self, kind: &str) -> String {
+        format!("[[forges]]\nurl = '{}'\nkind = '{kind}'\nkey_env = 'SITE_TOKEN'\n", self.url)
+    }
+
     /// The git commands that make this the `origin` of a repository, with its `main`.
     pub fn connecting(&self) -> [Vec<String>; 4] {
         let (remote, address) = (self.remote.to_str().unwrap(), format!("{}/acme/shop.git", self.url));

@@ -45,13 +45,6 @@ impl Git {
         Self { name: "Git", command, arguments, hooks: false, allows_no: false, deadline: None }
     }
 
-    /// GitHub's program, run in the same way.
-    pub fn gh(folder: &Path, arguments: &[&str]) -> Self {
-        let mut command = Host::current().command("gh");
-        command.env("GH_PROMPT_DISABLED", "1").current_dir(folder).stdin(Stdio::null());
-        Self { name: "gh", command, ..Self::new(folder, arguments).with_hooks() }
-    }
-
     /// Another program that is asked one thing.
     pub fn program(name: &'static str, arguments: &[&str]) -> Self {
         let mut command = Host::current().command(name);

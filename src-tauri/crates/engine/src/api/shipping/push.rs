@@ -1,8 +1,6 @@
 //! Where a shipment stands, and its last step. What is pushed is exactly what passed and what the person saw.
 
 use std::collections::HashSet;
-use std::path::Path;
-use std::time::Duration;
 
 use git2::Oid;
 use nodgate_core::forge::Remote;
@@ -10,16 +8,16 @@ use nodgate_core::{secrets, words};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
-use crate::error::{EngineError, EngineResult};
-use crate::forge::Repository;
-use crate::git::{Checkout, Git, outgoing};
+use crate::error::EngineResult;
+use crate::forge::{Draft, Head, Pull, Repository};
+use crate::git::{Checkout, outgoing};
+use crate::projects::forges::no_site;
+use crate::projects::user_config;
 use crate::runtime::Engine;
-
 use crate::store::shipments::{self, Record};
 
 /// GitHub takes 65,536 characters.
 const LONGEST_DESCRIPTION: usize = 60_000;
-const PATIENCE: Option<Duration> = Some(Duration::from_secs(60));
 
 fn oid(commit: &CommitId) -> EngineResult<Oid> {
     Ok(commit.as_str().parse()?)
@@ -52,38 +50,35 @@ fn state(record: &Record, report: &Report, checkout: &Checkout, tip: Oid) -> Eng
     })
 }
 
-/// With `gh`, where that is signed in to the forge. A pull request that is open already is left as it is.
-fn request(folder: &Path, forge: &Remote, shipment: &Shipment) -> ShipmentRequest {
+/// One that is open already is left as it is.
+fn open_pull_request(repository: &Repository, shipment: &Shipment) -> Result<Pull> {
     let Shipment { title, branch, trunk, description, .. } = shipment;
-    let gh = |arguments: &[&str]| Git::gh(folder, arguments).deadline(PATIENCE);
-    let repository = format!("--repo={}", forge.name());
-    let head = format!("--head={branch}");
-    let open = || {
-        let known = gh(&["pr", "list", &repository, &head, "--json=url", "--jq=.[].url"]).text()?;
-        if !known.is_empty() {
-            return Ok::<_, EngineError>(known);
-        }
-        let base = format!("--base={trunk}");
-        let title = format!("--title={title}");
-        gh(&["pr", "create", &repository, &head, &base, &title, "--body-file=-"])
-            .input(description.as_bytes())?
-            .text()
-    };
-    let why = match gh(&["auth", "status", "--active", &format!("--hostname={}", forge.host)])
-        .run()
-        .map(|()| open())
-    {
-        Ok(Ok(said)) => match said.lines().rfind(|line| line.starts_with("http")) {
-            Some(address) => return ShipmentRequest::Opened { address: address.to_owned() },
-            None => t!("gh named no pull request.").to_owned(),
-        },
-        Ok(Err(error)) => error.0.message.to_string(),
-        Err(_) => t!("The gh program is not here, or is not signed in to {host}.", host = forge.host),
-    };
-    ShipmentRequest::ToOpen { address: forge.compare_page(trunk, branch, title, description), why }
+    if repository.site.token.is_none() {
+        return Err(repository.site.signed_out());
+    }
+    let forge = repository.api()?;
+    let head = Head { repository: &repository.name, branch };
+    forge.find_open(&head)?.map_or_else(|| forge.open(&Draft { head, base: trunk, title, description }), Ok)
 }
 
 impl Engine {
+    /// Where Nodgate cannot open the pull request, the person gets the site's own page for one.
+    fn request(&self, address: &str, shipment: &Shipment) -> ShipmentRequest {
+        let Some(remote) = Repository::remote(address) else { return ShipmentRequest::NoForge };
+        let open = || {
+            let repository = Repository::at(address, &user_config(&self.home)?.forges)?;
+            open_pull_request(&repository.ok_or_else(no_site)?, shipment)
+        };
+        let Shipment { title, branch, trunk, description, .. } = shipment;
+        match open() {
+            Ok(pull) => ShipmentRequest::Opened { address: pull.address },
+            Err(error) => ShipmentRequest::ToOpen {
+                address: remote.compare_page(trunk, branch, title, description),
+                why: error.message.to_string(),
+            },
+        }
+    }
+
     /// The shipment that `run` is the run of, or else the project's latest.
     fn shipment(&self, project: &ProjectId, run: Option<&RunId>) -> EngineResult<Option<(Record, Shipment)>> {
         let record = match run {
@@ -193,9 +188,8 @@ impl Handle<ShipPush> for Engine {
         outgoing::ensure_released(shipment.secrets.clone(), &released)?;
         let checkout = self.project(&project)?.online_checkout()?;
         checkout.push_commit(oid(&tip)?, &record.branch, &record.trunk)?;
-        let forge = checkout.push_address(&record.trunk).and_then(|address| Repository::remote(&address));
-        let request =
-            forge.map_or(ShipmentRequest::NoForge, |forge| request(checkout.root(), &forge, &shipment));
+        let address = checkout.push_address(&record.trunk);
+        let request = address.map_or(ShipmentRequest::NoForge, |address| self.request(&address, &shipment));
         record.pushed = Some((tip, request.clone()));
         self.db(|db| shipments::save(db, &project, &record))?;
         Ok(Shipment { state: ShipState::Pushed { request }, ..shipment })
