@@ -111,6 +111,8 @@ fn a_job_outlives_the_daemon_and_the_next_one_sees_it_end() {
     daemon.crash();
     assert!(straggler_lives(&repo));
     fs::write(repo.join("go"), "").unwrap();
+    // A job lasts as long as what it left running, and the straggler ends when this file goes.
+    fs::remove_file(repo.join("up")).unwrap();
     assert_eq!(daemon.nodgate(&["async-task", "wait", &id])["state"], "completed");
     assert!(!straggler_lives(&repo));
 }
