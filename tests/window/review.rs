@@ -199,6 +199,8 @@ fn a_clash_among_changes_that_are_approved_together_says_which_landed() {
     window.see_in("article", "Nothing of this version landed.");
     access::passes_axe(&window);
 
+    window.choose_item("needs 2.txt");
+    window.press("Share it");
     window.click("//*[@role='option'][contains(., 'Raise the wall')][contains(., 'Review this change')]");
     window.see_in("article", "Look closely");
     window.press("Approve several…");

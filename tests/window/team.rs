@@ -41,7 +41,7 @@ fn the_opening_questions_narrow_a_run_and_its_report_says_what_remains() {
     window.press("Show the report");
     window.see("2 of 2 tasks done");
     window.see("Passed with everything in");
-    window.see_in("[aria-label=Landed]", "Lay the floor with tester");
+    window.see_in("[aria-label=Landed]", "Lay the floor Evidence for 0 of 1 with tester");
     window.see_in("[aria-label=Remaining]", "Plant the tree");
     window.see_in("[aria-label=Agents]", "tester");
 

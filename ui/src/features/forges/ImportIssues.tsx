@@ -71,7 +71,7 @@ function ImportIssues({ project, plan, onClose }: Props & { onClose: () => void 
       {shown && <SearchField label={t("Search")} onSearch={setSearch} />}
       {shown?.length === 0 && <p className="muted">{t("There is no such open issue.")}</p>}
       {shown && shown.length > 0 && (
-        <ListWell label={t("Open issues")} rows={shown} rowKey={({ address }) => address}>
+        <ListWell role="list" label={t("Open issues")} rows={shown} rowKey={({ address }) => address}>
           {({ number, title, address }) => (
             <Checkbox isSelected={ticked.includes(address)} onChange={(on) => tick(address, on)}>
               <span className="truncate">{`#${number} ${title}`}</span>

@@ -64,19 +64,20 @@ export function useDecision(
       for (const how of approvals)
         await call("item/approve", { item, with_parents: false, consent: null, commit: null, ...how });
     },
-    onError: () => after?.refused?.(),
   });
   const no = useCall("item/reject");
-  const follow = (reply: Promise<unknown>, next: () => void, always?: () => void) =>
-    reply.then(unlessMoved(next)).then(always, isShown);
+  const follow = (reply: Promise<unknown>, next: () => void, always?: () => void, refused = isShown) =>
+    reply.then(unlessMoved(next)).then(always, refused);
   return {
     error: lastError(no, yes),
     submittedAt: Math.max(no.submittedAt, yes.submittedAt),
     approve: (how: Partial<ItemApprove> | Approvals, onSuccess: () => void) => ({
       isPending: yes.isPending,
       isDisabled: no.isPending,
-      onPress: () =>
-        follow(yes.mutateAsync(typeof how === "function" ? how() : [how]), onSuccess, after?.yes),
+      onPress: () => {
+        const reply = yes.mutateAsync(typeof how === "function" ? how() : [how]);
+        return follow(reply, onSuccess, after?.yes, after?.refused);
+      },
     }),
     reject: {
       isPending: no.isPending,
