@@ -248,6 +248,13 @@ impl Window {
         self.runtime.block_on(self.client.set_window_size(width, height)).unwrap();
     }
 
+    /// Saves what the window shows as a PNG, once its pictures have loaded and nothing moves.
+    pub fn save_picture(&self, path: &Path) {
+        let still = "return [...document.images].every((image) => image.complete) && !document.getAnimations().length";
+        eventually("the page is still", || (self.script(still) == true).then_some(()).ok_or("it is not"));
+        std::fs::write(path, self.runtime.block_on(self.client.screenshot()).unwrap()).unwrap();
+    }
+
     /// Types wherever focus is. `fantoccini::key::Key` spells the keys that have no character.
     pub fn type_keys(&self, keys: &str) {
         let strokes = keys.chars().flat_map(|value| [KeyAction::Down { value }, KeyAction::Up { value }]);

@@ -27,6 +27,7 @@ mod languages;
 #[path = "../product/real_agents/model.rs"]
 mod model;
 mod panel;
+mod pictures;
 #[path = "../product/pipeline.rs"]
 mod pipeline;
 mod plan;
