@@ -250,9 +250,14 @@ impl Window {
 
     /// Saves what the window shows as a PNG, once its pictures have loaded and nothing moves.
     pub fn save_picture(&self, path: &Path) {
-        let still = "return [...document.images].every((image) => image.complete) && !document.getAnimations().length";
-        eventually("the page is still", || (self.script(still) == true).then_some(()).ok_or("it is not"));
-        std::fs::write(path, self.runtime.block_on(self.client.screenshot()).unwrap()).unwrap();
+        let take = || self.runtime.block_on(self.client.screenshot()).unwrap();
+        let picture = eventually("the page is still", || {
+            let loaded = self.script("return [...document.images].every((image) => image.complete)") == true;
+            let first = take();
+            thread::sleep(Duration::from_millis(300));
+            (loaded && first == take()).then_some(first).ok_or("it is not")
+        });
+        std::fs::write(path, picture).unwrap();
     }
 
     /// Types wherever focus is. `fantoccini::key::Key` spells the keys that have no character.
