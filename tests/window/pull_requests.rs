@@ -39,6 +39,8 @@ fn an_issue_is_picked_delivered_as_a_pull_request_and_merged_from_the_window() {
     window.press("Review 1 change");
     window.press("Approve");
     window.see("waits to be merged");
+    window.see_in("[aria-label='Last decision']", "Approved");
+    window.see_gone("[aria-label='Last decision']", "Undo");
 
     let failed =
         json!({"id": 9, "name": "tests", "conclusion": "failure", "output": {"title": "No rye"}, "app": {}});

@@ -1,11 +1,11 @@
 // Says what was just decided, and offers to take it back. No timer hides it: it goes with the next decision,
 // when the person leaves the Inbox, or when the version that it promised has come.
 
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Undo2, X } from "lucide-react";
 import { useEffect } from "react";
-import { call } from "../../api/cache";
-import type { Item } from "../../api/protocol";
+import { call, read } from "../../api/cache";
+import type { Item, ItemId } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { go, useNavigation } from "../../state/navigation";
 import { t } from "../../text/language";
@@ -21,8 +21,19 @@ export function LastDecision() {
     <div role="status" aria-label={t("Last decision")}>
       {decided && inInbox && <Offer key={decided.items.join()} decided={decided} />}
       {decided?.sentBack && <UntilReplaced item={decided.sentBack} />}
+      {decided?.items[0] && <UndoUntilPublished item={decided.items[0]} text={decided.text} />}
     </div>
   );
+}
+
+/** What has gone out as a pull request is taken back on its site. */
+function UndoUntilPublished({ item, text }: { item: ItemId; text: string }) {
+  const body = useQuery(read("item/read", { item })).data?.body;
+  const isPublished = body?.type === "proposal" && body.proposal.state.type === "published";
+  useEffect(() => {
+    if (isPublished) announce({ text, items: [] });
+  }, [isPublished, text]);
+  return null;
 }
 
 function UntilReplaced({ item }: { item: Item }) {

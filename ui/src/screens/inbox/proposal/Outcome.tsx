@@ -9,7 +9,8 @@ import { useOrigin, useOtherBranch } from "../ItemPane";
 import { PullRequestStatus } from "./PullRequestStatus";
 
 export function Outcome({ item, proposal: { state, waiver, files } }: { item: Item; proposal: Proposal }) {
-  const branch = useOrigin(item).run?.branch ?? "…";
+  const { run, task } = useOrigin(item);
+  const branch = run?.branch ?? "…";
   const elsewhere = useOtherBranch(item);
   switch (state.type) {
     case "landed": {
@@ -21,6 +22,7 @@ export function Outcome({ item, proposal: { state, waiver, files } }: { item: It
           : "";
       return (
         <Callout tone={waiver ? "warn" : "good"} title={`${approved} ${where}`}>
+          {task?.pull_request && <p>{t("It was merged as a pull request.")}</p>}
           {elsewhere && state.commit && t("You are on another branch, so your files may not show it.")}
           {state.commit && (
             <Details label={t("Details")}>

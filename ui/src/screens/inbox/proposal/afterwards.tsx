@@ -81,7 +81,8 @@ export function useAfterwards(item: Item, { state, dependants }: Proposal) {
       ),
     };
   }
-  if (state.type === "landed" && task?.pull_request) return { note: t("It was merged as a pull request.") };
+  // Others may have what was merged on the site, so there is no Undo.
+  if (state.type === "landed" && task?.pull_request) return {};
   if (state.type === "landed" || state.type === "undoing") {
     const undoing = undo.isPending || state.type === "undoing";
     const obstacle = state.type === "landed" && !undoing && state.obstacle;
