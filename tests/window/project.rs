@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::desktop::Desktop;
 use crate::driver::Window;
-use crate::stand_in::StandIn;
 
 /// Runs `$BUILD` as the builder. As the reviewer it approves, with the findings in `signals/gaps`. Asked for
 /// the project's commands, it answers with `signals/commands`.
@@ -55,14 +54,6 @@ pub fn with_builder(desktop: &Desktop, build: &str, files: &[(&str, &str)]) -> P
     );
     desktop.write("nodgate/config.toml", &config);
     desktop.repository("greeter", &[&[("Plans.md", ONE_TASK)], files].concat())
-}
-
-/// Makes a stand-in for GitHub the project's `origin`.
-pub fn connect(desktop: &Desktop, project: &Path, site: &StandIn) {
-    site.be_github();
-    for command in site.connecting() {
-        desktop.git(project, &command.iter().map(String::as_str).collect::<Vec<_>>());
-    }
 }
 
 /// Opens the project and presses Run, which leads to the consent sheet, and unfolds that.

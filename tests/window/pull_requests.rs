@@ -1,11 +1,21 @@
 //! From an issue to a pull request and back, against a stand-in for GitHub.
 
+use std::path::Path;
+
 use serde_json::json;
 
 use crate::desktop::Desktop;
 use crate::driver::eventually;
 use crate::stand_in::{StandIn, TOKEN, github_pull};
 use crate::{access, project};
+
+/// Makes a stand-in for GitHub the project's `origin`.
+pub fn connect(desktop: &Desktop, project: &Path, site: &StandIn) {
+    site.be_github();
+    for command in site.connecting() {
+        desktop.git(project, &command.iter().map(String::as_str).collect::<Vec<_>>());
+    }
+}
 
 #[test]
 fn an_issue_is_picked_delivered_as_a_pull_request_and_merged_from_the_window() {
@@ -14,7 +24,7 @@ fn an_issue_is_picked_delivered_as_a_pull_request_and_merged_from_the_window() {
     let project =
         project::with_builder(&desktop, "echo $NODGATE_ROUND > rye.txt", &[("Plans.md", "# Plan\n")]);
     let site = StandIn::start(desktop.path("remote.git"));
-    project::connect(&desktop, &project, &site);
+    connect(&desktop, &project, &site);
     let window = desktop.open_folder(&project);
     window.press("Settings");
     window.press("This project");

@@ -4,6 +4,7 @@ use std::fs;
 
 use crate::desktop::Desktop;
 use crate::project;
+use crate::pull_requests::connect;
 use crate::stand_in::{StandIn, TOKEN};
 
 const BUILD_OR_SCORE: &str = r#"[ $NODGATE_ROLE != evaluator ] || {
@@ -19,7 +20,7 @@ fn a_finished_run_is_shipped_and_pushed_only_after_a_yes() {
     let project = project::with_builder(&desktop, BUILD_OR_SCORE, &[check]);
     let git = |arguments: &str| desktop.git(&project, &arguments.split(' ').collect::<Vec<_>>());
     let site = StandIn::start(desktop.path("remote.git"));
-    project::connect(&desktop, &project, &site);
+    connect(&desktop, &project, &site);
     desktop.install("gh", &format!("echo {TOKEN}"));
     let settings = fs::read_to_string(desktop.path("nodgate/config.toml")).unwrap();
     desktop.write(
