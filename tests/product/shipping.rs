@@ -6,7 +6,8 @@ use nodgate_protocol::methods::{ShipPush, ToolCall};
 use nodgate_protocol::{ErrorCode, methods};
 use serde_json::{Value, json};
 
-use crate::forges::stand_in::{StandIn, TOKEN, github_pull};
+use crate::forges::connect;
+use crate::forges::stand_in::{StandIn, github_pull};
 use crate::job::{script, write};
 use crate::project::Project;
 
@@ -26,16 +27,9 @@ const ANSWERS: [(&str, &str); 2] = [
 /// Its remote has a site's address, which git is told to read as the bare repository's.
 fn on_site(tasks: &str, trunk: &str) -> (Project, StandIn) {
     let mut project = Project::new(tasks);
-    let site = StandIn::start(project.repo.with_file_name("remote.git"));
-    site.be_github();
-    let address = format!("{}/acme/shop.git", site.url);
     project.git(&format!("branch --move {trunk}"));
-    project.git(&format!("init --quiet --bare --initial-branch={trunk} ../remote.git"));
-    project.git(&format!("remote add origin {address}"));
-    project.git(&format!("config url.../remote.git.insteadOf {address}"));
-    project.git(&format!("push --quiet origin {trunk}"));
+    let site = connect(&mut project, trunk);
     let judges = ANSWERS.map(|(role, _)| project.worker(role, role));
-    project.env.push(("SITE_TOKEN".into(), TOKEN.into()));
     project.user_config(&(project.workers() + &judges.concat() + &site.config("github")));
     for (role, answer) in ANSWERS {
         write(project.signals.join(format!("{role}.sh")), &format!("echo '{answer}'; exit"));

@@ -12,7 +12,7 @@ use crate::{access, project};
 /// Makes a stand-in for GitHub the project's `origin`.
 pub fn connect(desktop: &Desktop, project: &Path, site: &StandIn) {
     site.be_github();
-    for command in site.connecting() {
+    for command in site.connecting("main") {
         desktop.git(project, &command.iter().map(String::as_str).collect::<Vec<_>>());
     }
 }

@@ -45,7 +45,7 @@ fn a_finished_run_is_shipped_and_pushed_only_after_a_yes() {
     assert_eq!(git("--git-dir=../remote.git branch --list agent/*").trim(), "");
 
     window.press("Send");
-    window.see("/acme/shop/pull/7");
+    window.see(&format!("{}/acme/shop/pull/7", site.url));
     assert_eq!(git("--git-dir=../remote.git show agent/write-the-greeting:greeting.txt").trim(), "hello");
     let (sent, _) = site.heard("POST /repos/acme/shop/pulls").remove(0);
     assert!(sent["body"].as_str().unwrap().contains("Run r1: 1 of 1 done"));

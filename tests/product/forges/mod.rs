@@ -10,16 +10,22 @@ use crate::project::Project;
 const WORK: &str = "work 1 --deliver pull-request --external-policy allow";
 const GITLAB: &str = "/projects/acme%2Fshop";
 
-fn on_site(kind: &str) -> (Project, StandIn) {
-    let mut project = Project::new("1");
+/// Makes a stand-in for GitHub the project's `origin`, and gives the project its token.
+pub fn connect(project: &mut Project, trunk: &str) -> StandIn {
     let site = StandIn::start(project.repo.with_file_name("remote.git"));
-    for command in site.connecting() {
+    for command in site.connecting(trunk) {
         assert!(project.command("git").args(command).status().unwrap().success());
     }
     project.env.push(("SITE_TOKEN".into(), TOKEN.into()));
+    site.be_github();
+    site
+}
+
+fn on_site(kind: &str) -> (Project, StandIn) {
+    let mut project = Project::new("1");
+    let site = connect(&mut project, "main");
     project.user_config(&(project.workers() + &site.config(kind)));
     project.builder("env > env.txt; echo $NODGATE_ROUND > note.txt");
-    site.be_github();
     (project, site)
 }
 

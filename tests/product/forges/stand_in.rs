@@ -115,14 +115,14 @@ impl StandIn {
         format!("[[forges]]\nurl = '{}'\nkind = '{kind}'\nkey_env = 'SITE_TOKEN'\n", self.url)
     }
 
-    /// The git commands that make this the `origin` of a repository, with its `main`.
-    pub fn connecting(&self) -> [Vec<String>; 4] {
+    /// The git commands that make this the `origin` of a repository, with its branch `trunk`.
+    pub fn connecting(&self, trunk: &str) -> [Vec<String>; 4] {
         let (remote, address) = (self.remote.to_str().unwrap(), format!("{}/acme/shop.git", self.url));
         [
-            &["init", "--quiet", "--bare", "--initial-branch=main", remote][..],
+            &["init", "--quiet", "--bare", "--initial-branch", trunk, remote][..],
             &["config", &format!("url.{remote}.insteadOf"), &address],
             &["remote", "add", "origin", &address],
-            &["push", "--quiet", "origin", "main"],
+            &["push", "--quiet", "origin", trunk],
         ]
         .map(|command| command.iter().map(|&word| word.to_owned()).collect())
     }
