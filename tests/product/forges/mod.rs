@@ -2,9 +2,12 @@
 
 pub mod stand_in;
 
+use std::net::TcpListener;
+
 use serde_json::{Value, json};
 
 use self::stand_in::{StandIn, TOKEN, github_pull};
+use crate::job::script;
 use crate::project::Project;
 
 const WORK: &str = "work 1 --deliver pull-request --external-policy allow";
@@ -115,6 +118,42 @@ fn a_revoked_token_and_a_rate_limit_give_one_item_and_a_limited_site_is_left_alo
     let asked = site.heard("GET /repos/acme/shop/pulls/7").len();
     assert!(project.nodgate("pulls").error().1.contains("takes no more requests"));
     assert_eq!(site.heard("GET /repos/acme/shop/pulls/7").len(), asked);
+}
+
+#[test]
+fn a_site_that_cannot_be_reached_gives_one_item_until_it_is_back() {
+    let (project, site) = on_site("github");
+    publish(&project);
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let hangs_up = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    let move_to = |url: &str| {
+        project.git(&format!("remote set-url origin {url}/acme/shop.git"));
+        project.user_config(&(project.workers() + &site.config("github").replace(&site.url, url)));
+    };
+
+    move_to(&hangs_up);
+    for _ in 0..2 {
+        project.nodgate("pulls").exits(1);
+    }
+    assert_eq!(notices(&project, "forge.unreachable"), 1);
+    move_to(&site.url);
+    project.nodgate("pulls").exits(0);
+    assert_eq!(notices(&project, "forge.unreachable"), 0);
+    assert_eq!(project.nodgate("wait r1").states(), "waiting 1:landing");
+}
+
+#[test]
+fn a_remote_behind_an_ssh_alias_gets_its_pull_request_at_the_real_host() {
+    let (mut project, site) = on_site("github");
+    project.git("remote set-url origin git@office:acme/shop.git");
+    project.git(&format!("config url.{}.insteadOf git@office:acme/shop.git", site.remote.display()));
+    // The real one reads the account's own settings, whatever HOME says.
+    script(project.signals.join("ssh"), r#"[ "$*" = "-G -- office" ] && echo hostname 127.0.0.1"#);
+    let path = format!("{}:{}", project.signals.display(), std::env::var("PATH").unwrap());
+    project.env.push(("PATH".into(), path));
+    publish(&project);
+    assert_eq!(site.heard("POST /repos/acme/shop/pulls")[0].0["head"], *site.pushed().1);
 }
 
 #[test]
