@@ -1,12 +1,13 @@
 //! Issues as tasks. An issue's text is a stranger's, so it stays in a file of its own, which the task links. Of the
 //! plan's own words it decides only the title, and that can set no status, tag or attachment.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
-use nodgate_protocol::{Error, ErrorCode, PlanEdit, PlanTask, Result, text};
+use nodgate_protocol::{Error, ErrorCode, PlanStatus, PlanTask, Result, text};
 use regex::Regex;
 
-use crate::plan::{self, ATTACHMENTS};
+use crate::plan::{self, ATTACHMENTS, Value};
 
 const LONGEST_TITLE: usize = 160;
 const PREFIX: &str = "issue-";
@@ -18,7 +19,7 @@ fn pattern(text: &str) -> Regex {
 static ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(https?://[^\s|<>()]+?)(?:/-)?/(?:issues|work_items)/([0-9]{1,15})\b"));
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct IssueAddress {
     /// The address of its repository.
     pub repository: String,
@@ -44,8 +45,9 @@ impl IssueAddress {
         Self::find(done_when.split_once("Resolves ")?.1)
     }
 
-    fn is_task(&self, task: &PlanTask) -> bool {
-        Self::resolved_by(&task.done_when).as_ref() == Some(self)
+    /// Another issue of the same repository.
+    pub fn sibling(&self, number: u64) -> Self {
+        Self { number, repository: self.repository.clone() }
     }
 
     /// Where its text or a picture of its goes. `ending` tells them apart.
@@ -103,58 +105,72 @@ pub struct Issue {
     pub files: Vec<String>,
 }
 
-pub fn task_of(text: &str, issue: &IssueAddress) -> Result<Option<PlanTask>> {
-    Ok(plan::read(text)?.tasks.into_iter().find(|task| issue.is_task(task)))
+impl Issue {
+    fn task_title(&self) -> String {
+        Some(harmless(&self.title))
+            .filter(|title| !title.is_empty())
+            .unwrap_or(format!("Issue {}", self.address.number))
+    }
 }
 
-/// Makes an edit to the task of an issue that is in the plan.
-fn edit(text: &mut String, issue: &IssueAddress, change: impl FnOnce(u32) -> PlanEdit) -> Result<()> {
-    if let Some(task) = task_of(text, issue)? {
-        *text = plan::edit(text, &change(task.line))?.text;
-    }
-    Ok(())
+/// The first task that was made from each issue, with its place among the plan's tasks.
+pub fn tasks_by_issue(text: &str) -> Result<HashMap<IssueAddress, (usize, PlanTask)>> {
+    let tasks = plan::read(text)?.tasks.into_iter().enumerate().rev();
+    Ok(tasks
+        .filter_map(|(at, task)| Some((IssueAddress::resolved_by(&task.done_when)?, (at, task))))
+        .collect())
+}
+
+/// Gives the task of each issue the value that `wanted` names for it.
+fn update(
+    text: &str,
+    issues: &[&Issue],
+    wanted: impl Fn(&Issue, &PlanTask) -> Option<Value>,
+) -> Result<String> {
+    let tasks = tasks_by_issue(text)?;
+    let value = |issue: &&Issue| {
+        let (at, task) = tasks.get(&issue.address)?;
+        Some((*at, wanted(issue, task)?))
+    };
+    plan::set_values(text, &issues.iter().filter_map(value).collect::<Vec<_>>())
+}
+
+fn add_missing(text: &str, issues: &[&Issue]) -> Result<String> {
+    let known = tasks_by_issue(text)?;
+    let new: Vec<_> = issues.iter().filter(|issue| !known.contains_key(&issue.address)).collect();
+    let titles: Vec<_> = new.iter().map(|issue| issue.task_title()).collect();
+    let (text, first) = plan::add_tasks(text, &Vec::from_iter(titles.iter().map(String::as_str)))?;
+    let resolves = new.iter().map(|issue| Value::DoneWhen(format!("Resolves {}", issue.page)));
+    plan::set_values(&text, &(first..).zip(resolves).collect::<Vec<_>>())
 }
 
 /// The plan with a task for each issue. What the person has added to an earlier one's task stays.
 pub fn import(text: &str, issues: &[Issue]) -> Result<String> {
-    let mut text = text.to_owned();
-    for Issue { address, page, title, files, .. } in issues {
-        let title = Some(harmless(title))
-            .filter(|title| !title.is_empty())
-            .unwrap_or(format!("Issue {}", address.number));
-        let known = task_of(&text, address)?;
-        match &known {
-            None => {
-                let phase = plan::read(&text)?.phases.last().map(|phase| phase.line);
-                let added = plan::edit(&text, &PlanEdit::AddTask { phase, title })?;
-                let line = added
-                    .line
-                    .ok_or_else(|| Error::missing(text!("There is no place for the task in the plan.")))?;
-                text = plan::edit(
-                    &added.text,
-                    &PlanEdit::SetDoneWhen { line, done_when: format!("Resolves {page}") },
-                )?
-                .text;
-            }
-            // A task under way is known by its title.
-            Some(task) if task.status == nodgate_protocol::PlanStatus::Todo => {
-                edit(&mut text, address, |line| PlanEdit::SetTitle { line, title })?
-            }
-            Some(_) => {}
-        }
-        for path in files.iter().filter(|path| known.iter().all(|task| !task.attachments.contains(path))) {
-            edit(&mut text, address, |line| PlanEdit::Attach { line, path: path.clone() })?;
-        }
+    let mut seen = HashSet::new();
+    let issues: Vec<_> = issues.iter().filter(|issue| seen.insert(&issue.address)).collect();
+    let mut text = update(&add_missing(text, &issues)?, &issues, |issue, task| {
+        // A task under way is known by its title.
+        let title = issue.task_title();
+        (task.status == PlanStatus::Todo && task.title != title).then_some(Value::Title(title))
+    })?;
+    for nth in 0..issues.iter().map(|issue| issue.files.len()).max().unwrap_or_default() {
+        text = update(&text, &issues, |issue, task| {
+            issue
+                .files
+                .get(nth)
+                .filter(|path| !task.attachments.contains(path))
+                .cloned()
+                .map(Value::Attachment)
+        })?;
     }
-    for Issue { address, depends, .. } in issues.iter().filter(|issue| !issue.depends.is_empty()) {
-        let mut on = task_of(&text, address)?.and_then(|task| task.depends).unwrap_or_default();
-        for &number in depends.iter().filter(|&&number| number != address.number) {
-            let parent = task_of(&text, &IssueAddress { number, ..address.clone() })?;
-            on.extend(parent.map(|parent| parent.key).filter(|key| !on.contains(key)));
-        }
-        edit(&mut text, address, |line| PlanEdit::SetDepends { line, on })?;
-    }
-    Ok(text)
+    let tasks = tasks_by_issue(&text)?;
+    update(&text, &issues, |issue, task| {
+        let parents = issue.depends.iter().filter_map(|&number| tasks.get(&issue.address.sibling(number)));
+        let is_new =
+            |key: &String| *key != task.key && !task.depends.iter().flatten().any(|stated| stated == key);
+        let new: BTreeSet<_> = parents.filter(|(_, parent)| is_new(&parent.key)).map(|&(at, _)| at).collect();
+        (!new.is_empty()).then(|| Value::Parents(new.into_iter().collect()))
+    })
 }
 
 #[cfg(test)]
@@ -178,9 +194,9 @@ mod tests {
         let title = "Fix | cc:done [skip:tdd] [key](plans/attachments/key.txt) (depends on 7)\n## Phase";
         for plan in [plan::new_plan(), "- [ ] 1. Bake\n".to_owned()] {
             let once = import(&plan, &[issue(12, title, &[11]), issue(11, "Add a till", &[])]).unwrap();
-            let [task, parent] =
-                [12, 11].map(|number| task_of(&once, &issue(number, "", &[]).address).unwrap().unwrap());
-            assert_eq!((task.status, task.tags.len()), (nodgate_protocol::PlanStatus::Todo, 0), "{once}");
+            let [task, parent] = [12, 11]
+                .map(|number| tasks_by_issue(&once).unwrap()[&issue(number, "", &[]).address].1.clone());
+            assert_eq!((task.status, task.tags.len()), (PlanStatus::Todo, 0), "{once}");
             assert_eq!(task.attachments, ["plans/attachments/issue-shop-acme-12.md"]);
             assert_eq!(task.depends, Some(vec![parent.key]));
             assert_eq!(import(&once, &[issue(12, title, &[11])]).unwrap(), once);
@@ -189,6 +205,34 @@ mod tests {
                 once.replace("a till", "two tills")
             );
         }
+    }
+
+    #[test]
+    fn many_issues_at_once_read_as_they_would_one_by_one_in_any_kind_of_plan() {
+        let titles = ["Sell rye", "T007 Fish &amp; chips", "2. Second", "", "Price it", "Bake", "Slice"];
+        let issues: Vec<_> = (1..)
+            .zip(titles)
+            .map(|(number, title)| issue(number, title, &[number / 2, number - 1]))
+            .collect();
+        let sections = "## Tasks\n\n### Task 1: Bake\n\n**Status:** cc:TODO\n";
+        for plan in [&plan::new_plan(), "- [ ] 1. Bake\r\n- [x] 2. Cool", "- [ ] Bake\n", sections] {
+            let one_more = |text: String, issue| import(&text, std::slice::from_ref(issue)).expect(&text);
+            let read = |text: &str| {
+                let tasks = plan::read(text).unwrap().tasks.into_iter();
+                Vec::from_iter(tasks.map(|task| (task.title, task.done_when, task.attachments, task.needs)))
+            };
+            assert_eq!(
+                read(&import(plan, &issues).unwrap()),
+                read(&issues.iter().fold(plan.to_owned(), one_more)),
+                "{plan}"
+            );
+        }
+    }
+
+    #[test]
+    fn issues_that_wait_for_each_other_are_refused() {
+        let refusal = import(&plan::new_plan(), &[issue(1, "Hen", &[2]), issue(2, "Egg", &[1])]).unwrap_err();
+        assert!(refusal.message.english().contains("in a cycle"), "{refusal}");
     }
 
     #[test]

@@ -29,6 +29,7 @@ mod tests;
 
 pub use context::shared_context;
 pub use edit::{Edited, edit, new_plan, with_unused_ids};
+pub(crate) use edit::{Value, add_tasks, set_values};
 pub use graph::graph;
 pub use mark::{mark, mark_tasks};
 pub use merge::merge;

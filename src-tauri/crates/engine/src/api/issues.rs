@@ -1,7 +1,9 @@
 //! `issue/*`: a site's issues as tasks of a plan.
 
+use std::collections::HashMap;
 use std::path::Path;
 
+use nodgate_core::config::ForgeConfig;
 use nodgate_core::forge::issues::{self, IssueAddress};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
@@ -12,7 +14,9 @@ use crate::projects::forges::no_site;
 use crate::projects::user_config;
 use crate::runtime::Engine;
 
-const MOST_ISSUES: usize = 200;
+const MOST_ISSUES: usize = 1000;
+/// Sites frown on many requests at once.
+const AT_ONCE: usize = 4;
 const MOST_PICTURES: usize = 10;
 
 impl Handle<IssueList> for Engine {
@@ -31,7 +35,7 @@ struct Fetched {
     warnings: Vec<Text>,
 }
 
-fn fetch(forge: &dyn Forge, address: IssueAddress) -> Result<Fetched> {
+fn fetch(forge: &dyn Forge, address: &IssueAddress) -> Result<Fetched> {
     let found = forge.issue(address.number)?;
     // The site's spelling is the one by which the task is found again.
     let address = IssueAddress::parse(&found.address)?;
@@ -59,6 +63,28 @@ fn fetch(forge: &dyn Forge, address: IssueAddress) -> Result<Fetched> {
     })
 }
 
+/// In the order of `addresses`. Each repository is signed in to once.
+fn fetch_all(addresses: &[IssueAddress], configured: &[ForgeConfig]) -> Result<Vec<Fetched>> {
+    let mut forges = HashMap::new();
+    for IssueAddress { repository, .. } in addresses {
+        if !forges.contains_key(repository) {
+            forges.insert(repository, Repository::at(repository, configured)?.ok_or_else(no_site)?.api()?);
+        }
+    }
+    let fetch_part = |part: &[IssueAddress]| -> Result<Vec<_>> {
+        part.iter().map(|address| fetch(&*forges[&address.repository], address)).collect()
+    };
+    std::thread::scope(|scope| {
+        let parts = addresses.chunks(addresses.len().div_ceil(AT_ONCE).max(1));
+        let fetching: Vec<_> = parts.map(|part| scope.spawn(|| fetch_part(part))).collect();
+        let mut all = Vec::new();
+        for part in fetching {
+            all.extend(part.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(all)
+    })
+}
+
 fn store(repo: &Path, fetched: &Fetched) -> Result<()> {
     fetched
         .issue
@@ -82,14 +108,9 @@ impl Handle<IssueImport> for Engine {
             return Err(error.hint(text!("Import them in parts.")));
         }
         let project = self.project(&id)?;
-        let configured = user_config(&self.home)?.forges;
-        let mut all = Vec::new();
-        for address in
-            addresses.iter().map(|address| IssueAddress::parse(address)).collect::<Result<Vec<_>>>()?
-        {
-            let repository = Repository::at(&address.repository, &configured)?.ok_or_else(no_site)?;
-            all.push(fetch(&*repository.api()?, address)?);
-        }
+        let addresses =
+            addresses.iter().map(|address| IssueAddress::parse(address)).collect::<Result<Vec<_>>>()?;
+        let all = fetch_all(&addresses, &user_config(&self.home)?.forges)?;
 
         let _revising = project.locks.revising.lock();
         let path = self.plan_to_add_to(&id, plan.as_deref())?;
@@ -106,19 +127,19 @@ impl Handle<IssueImport> for Engine {
             Ok(after)
         })?;
         let (before, after): (String, String) = texts.take();
+        let (before, after) = (issues::tasks_by_issue(&before)?, issues::tasks_by_issue(&after)?);
         let imported = |(issue, mut warnings): (&issues::Issue, Vec<Text>)| {
-            for &number in &issue.depends {
-                if issues::task_of(&after, &IssueAddress { number, ..issue.address.clone() })?.is_none() {
-                    warnings.push(text!("It waits for issue {number}, which is not in the plan."));
-                }
-            }
-            Ok(ImportedIssue {
+            let absent =
+                issue.depends.iter().filter(|&&number| !after.contains_key(&issue.address.sibling(number)));
+            warnings
+                .extend(absent.map(|number| text!("It waits for issue {number}, which is not in the plan.")));
+            ImportedIssue {
                 address: issue.page.clone(),
-                task: issues::task_of(&after, &issue.address)?.map(|task| task.key).unwrap_or_default(),
-                updated: issues::task_of(&before, &issue.address)?.is_some(),
+                task: after.get(&issue.address).map(|(_, task)| task.key.clone()).unwrap_or_default(),
+                updated: before.contains_key(&issue.address),
                 warnings,
-            })
+            }
         };
-        issues.iter().zip(warnings).map(imported).collect()
+        Ok(issues.iter().zip(warnings).map(imported).collect())
     }
 }

@@ -65,7 +65,7 @@ pub struct Comment {
 }
 
 /// One repository on a site.
-pub trait Forge {
+pub trait Forge: Sync {
     /// The latest open ones.
     fn issues(&self) -> Result<Vec<IssueListing>>;
     fn issue(&self, number: u64) -> Result<Issue>;

@@ -3,6 +3,7 @@
 //! No result is trusted: it is read back, and refused unless the change reads as it was meant and every
 //! other task reads as before. A file too odd for an edit is therefore left alone, never damaged.
 
+mod bulk;
 mod ids;
 mod phases;
 mod place;
@@ -11,6 +12,7 @@ mod values;
 
 use nodgate_protocol::{Error, ErrorCode, Plan, PlanEdit, PlanStatus, PlanTask, Result, t};
 
+pub use self::bulk::{Value, add_tasks, set_values};
 pub use self::ids::{renumber, with_unused_ids};
 use super::document::{Document, Shape};
 use super::source::{Splice, splice};

@@ -128,6 +128,11 @@ impl Place {
         }
     }
 
+    /// What stands between two tasks here.
+    pub fn gap(&self, document: &Document) -> String {
+        document.source.eol.repeat(if self.shape(document) == Shape::Section { 2 } else { 1 })
+    }
+
     /// A row of this place's table. `cell` gives what stands in a column that has no meaning of its own.
     pub fn row(table: &Table, values: [&str; 5], cell: impl Fn(usize) -> String) -> String {
         let columns = [table.id, Some(table.title), table.done_when, table.depends, table.status];
@@ -141,13 +146,12 @@ impl Place {
     }
 
     /// The lines of a new task that is still to do. `title` is already spelled for the file.
-    pub fn new_task(&self, document: &Document, phase: Option<usize>, title: &str) -> String {
+    pub fn new_task(&self, document: &Document, id: &str, title: &str) -> String {
         let source = &document.source;
         let model = self.model.map(|at| &document.entries[at]);
         let todo = Spelling::new(document).spell_new(model.unwrap_or(&Entry::default()), PlanStatus::Todo);
-        let id = self.next_id(document, phase);
         if let Some(table) = &self.table {
-            return Self::row(table, [&id, title, "-", "-", &todo], |_| "-".to_owned());
+            return Self::row(table, [id, title, "-", "-", &todo], |_| "-".to_owned());
         }
         let Some(model) = model else { return title.to_owned() };
         let start = source.span(model.lines.start).start;
@@ -160,7 +164,7 @@ impl Place {
                 .find(&source.text[model.head.start..own.start])
                 .filter(|_| model.labelled);
             let joint = pattern!(r"^(?:[.):] |：| [—–-] )").find(&source.text[own.end..]);
-            lines += &[word.map_or("", |word| word.as_str()), &id, joint.map_or(" ", |joint| joint.as_str())]
+            lines += &[word.map_or("", |word| word.as_str()), id, joint.map_or(" ", |joint| joint.as_str())]
                 .concat();
         }
         lines += title;
@@ -178,7 +182,7 @@ impl Place {
     }
 
     /// The id after the neighbour's, or the first of a phase that numbers its own tasks.
-    fn next_id(&self, document: &Document, phase: Option<usize>) -> String {
+    pub fn next_id(&self, document: &Document, phase: Option<usize>) -> String {
         let tasks = &document.plan.tasks;
         let model = self.model.map(|at| &tasks[at]);
         let id = model.and_then(|task| task.id.as_deref());

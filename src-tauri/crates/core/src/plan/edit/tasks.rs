@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nodgate_protocol::{Error, ErrorCode, PlanTask, Result, t};
+use nodgate_protocol::{Error, ErrorCode, Plan, PlanTask, Result, t};
 
 use super::place::{self, Place, extent};
 use super::{Edited, essence, first_sound, reads_as, spellings, values};
@@ -14,19 +14,23 @@ use crate::plan::source::{Kind, Splice};
 pub fn add(document: &Document, phase: Option<usize>, title: &str) -> Result<Edited> {
     let place = Place::new(document, phase, false);
     let at = place.index(document);
+    let id = place.next_id(document, phase);
     let attempts = spellings(title, place.shape(document))
-        .map(|title| vec![place.insert(document, &place.new_task(document, phase, &title))]);
-    first_sound(document, attempts, |plan| {
-        let new = plan.tasks.get(at)?;
-        let bare =
-            new.depends_text.len() <= 1 && new.done_when.is_empty() && new.tags.is_empty() && !new.manual;
-        let (above, below) = document.plan.tasks.split_at(at);
-        let sound = new.title == title
-            && bare
-            && new.attachments.is_empty()
-            && reads_as(plan, above.iter().chain([new]).chain(below));
-        sound.then_some(Some(new.line))
-    })
+        .map(|title| vec![place.insert(document, &place.new_task(document, &id, &title))]);
+    first_sound(document, attempts, |plan| added(document, plan, at, &[title]).map(Some))
+}
+
+/// The line of the first new task, if `plan` is the document's with nothing but tasks of these titles put in `at` a place.
+pub fn added(document: &Document, plan: &Plan, at: usize, titles: &[&str]) -> Option<u32> {
+    let new = plan.tasks.get(at..at + titles.len())?;
+    let is_bare = |task: &PlanTask| {
+        let has_values = task.depends_text.len() > 1 || !task.done_when.is_empty() || task.manual;
+        !has_values && task.tags.is_empty() && task.attachments.is_empty()
+    };
+    let (above, below) = document.plan.tasks.split_at(at);
+    let sound = new.iter().zip(titles).all(|(task, title)| task.title == *title && is_bare(task))
+        && reads_as(plan, above.iter().chain(new).chain(below));
+    new.first().map(|first| first.line).filter(|_| sound)
 }
 
 pub fn delete(document: &Document, at: usize) -> Result<Edited> {

@@ -31,7 +31,7 @@ fn rewrite(
 }
 
 /// Writes a value, with a space where it would otherwise touch a label or a marker.
-fn fill(document: &Document, slot: &Slot, value: &str) -> Splice {
+pub fn fill(document: &Document, slot: &Slot, value: &str) -> Splice {
     let text = document.source.text;
     if slot.is_missing() || !slot.value.is_empty() {
         return slot.write(value);
@@ -52,7 +52,7 @@ fn clear(document: &Document, slot: &Slot, nothing: &str) -> Splice {
 }
 
 /// A task's slot, labelled as other tasks label theirs if it has to be added.
-fn like_others(document: &Document, at: usize, slot: fn(&Entry) -> &Slot) -> Slot {
+pub fn like_others(document: &Document, at: usize, slot: fn(&Entry) -> &Slot) -> Slot {
     let (source, entry) = (&document.source, &document.entries[at]);
     let own = slot(entry);
     let others =
@@ -135,10 +135,23 @@ pub fn depends(document: &Document, at: usize, on: &[String]) -> Result<Edited> 
     }
     refuse_cycle(&document.plan, at, &wanted)?;
 
-    // A task can only be named by an id, so one that has none is given one.
+    // A task can only be named by an id, so one that has none is given one. In a list where many have an id, an item
+    // without one is no task, so the others may need one too.
+    state_depends(document, at, (&wanted, &absent), &wanted)
+        .or_else(|_| state_depends(document, at, (&wanted, &absent), &Vec::from_iter(0..tasks.len())))
+}
+
+/// Lists the `wanted` tasks and the `absent` ids, after giving an id to each of `to_name` that lacks one.
+fn state_depends(
+    document: &Document,
+    at: usize,
+    (wanted, absent): (&[usize], &[&str]),
+    to_name: &[usize],
+) -> Result<Edited> {
+    let tasks = &document.plan.tasks;
     let mut expected = tasks.clone();
     let mut naming = Vec::new();
-    for &other in wanted.iter().filter(|&&other| tasks[other].id.is_none()) {
+    for &other in to_name.iter().filter(|&&other| tasks[other].id.is_none()) {
         let id = ids::unused(ids::named(&expected), "T001");
         let start = document.entries[other].title.start;
         naming.push(Splice::new(start..start, format!("{id}: ")));
@@ -193,20 +206,22 @@ fn refuse_cycle(plan: &Plan, at: usize, wanted: &[usize]) -> Result<()> {
     }
 }
 
-pub fn attach(document: &Document, at: usize, path: &str) -> Result<Edited> {
+/// The splice that links a file from a task, and the file's place among the task's attachments.
+pub fn link(document: &Document, at: usize, path: &str) -> (Splice, usize) {
     let name = path.strip_prefix(ATTACHMENTS).unwrap_or(path).trim_start_matches('/');
     let entry = &document.entries[at];
-    let end = links(&document.source, &document.entries[at])
-        .filter(|link| link.1.end <= entry.head.end)
-        .map(|link| link.1.end)
-        .max();
-    let end = end.unwrap_or(entry.title.end);
+    let ends = || links(&document.source, entry).map(|link| link.1.end);
+    let end = ends().filter(|&end| end <= entry.head.end).max().unwrap_or(entry.title.end);
+    let place = ends().filter(|&other| other <= end).count().min(document.plan.tasks[at].attachments.len());
     // Links start at the top of the repository, so they hold wherever the plan is kept.
-    let link = Splice::new(end..end, format!(" [{name}](/{path})"));
-    let place = links(&document.source, &document.entries[at]).filter(|link| link.1.end <= end).count();
+    (Splice::new(end..end, format!(" [{name}](/{path})")), place)
+}
+
+pub fn attach(document: &Document, at: usize, path: &str) -> Result<Edited> {
+    let (link, place) = link(document, at, path);
     rewrite(document, at, [vec![link]], |task| {
         if !task.attachments.iter().any(|known| known == path) {
-            task.attachments.insert(place.min(task.attachments.len()), path.to_owned());
+            task.attachments.insert(place, path.to_owned());
         }
     })
 }
