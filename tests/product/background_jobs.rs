@@ -72,7 +72,7 @@ fn a_job_runs_as_the_caller_would_run_it_and_its_end_is_one_item() {
     assert_eq!(crate::job::files_holding(&project.nodgate_home(), "plum-and-pear"), crate::job::NO_FILES);
     let timeline = String::from_utf8(project.plain("async-task events j1").stdout).unwrap();
     assert!(
-        timeline.contains("task.started") && timeline.contains("It stopped with an error (number 7)."),
+        timeline.contains("task.started") && timeline.contains("It stopped with an error."),
         "{timeline}"
     );
 }

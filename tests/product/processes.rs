@@ -152,7 +152,8 @@ fn an_agent_that_exits_non_zero_has_failed_whatever_it_answered() {
     // It reads none of a prompt that is larger than any pipe.
     let failure = bench.turn(&worker, |turn| turn.prompt = "word ".repeat(500_000)).0.answer.unwrap_err();
     assert_eq!(failure.category, FailureCategory::Worker);
-    assert_eq!(failure.message, "mine stopped with an error (number 7). It said: \"out of memory\"");
+    assert_eq!(failure.message, "mine stopped with an error. It said: \"out of memory\"");
+    assert_eq!(failure.details.unwrap().english(), "Its exit code was 7.");
 }
 
 /// Without the pages of the program itself, which a development build has many of.

@@ -6,8 +6,8 @@ use nodgate_protocol::methods::{ShipPush, ToolCall};
 use nodgate_protocol::{ErrorCode, methods};
 use serde_json::{Value, json};
 
-use crate::forges::connect;
 use crate::forges::stand_in::{StandIn, github_pull};
+use crate::forges::{connect, fork};
 use crate::job::{script, write};
 use crate::project::Project;
 
@@ -267,4 +267,23 @@ fn shipping_the_same_work_twice_makes_one_branch_and_one_run() {
 
     commit(&project, "More", "menu.txt", "black tea\n");
     assert_ne!(project.nodgate(SHIP).exits(3).json["run"], first["run"]);
+}
+
+#[test]
+fn a_fork_ships_on_the_latest_trunk_of_the_repository_that_it_was_forked_from_and_offers_it_there() {
+    let (project, site) = on_site("1", "main");
+    fork(&project, &site);
+    project.git("push --quiet origin main");
+    fall_behind(&project, "main", "theirs.txt");
+    commit(&project, "Menu", "menu.txt", "tea\n");
+    project.nodgate(&format!("{SHIP} --push")).exits(0);
+    assert_eq!(site.heard("POST /repos/acme/shop/pulls")[0].0["head"], "me:agent/menu");
+    assert_eq!(project.git("--git-dir=../fork.git log --format=%s main..agent/menu"), "Menu\nTheirs");
+    assert_eq!(branches(&project), "main");
+
+    site.set_whole("GET /repos/acme/shop/pulls", 401, &[], "");
+    commit(&project, "Hours", "hours.txt", "nine\n");
+    let request = project.nodgate(&format!("{SHIP} --push")).json["shipment"]["state"]["request"].take();
+    let page = format!("{}/acme/shop/compare/main...me:agent/menu-2?", site.url);
+    assert!(request["address"].as_str().unwrap().starts_with(&page), "{request}");
 }

@@ -1,28 +1,32 @@
-//! From issues to merged pull requests on a real Gitea, and signing in through the real `gh`.
+//! From issues to merged pull requests on a real Gitea, signing in through the real `gh` and `glab`, and the
+//! manual's unattended workflow.
+
+use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
 use crate::gitea::Gitea;
 use crate::job::write;
-use crate::project::{Project, eventually};
+use crate::project::{Project, eventually, plan};
 use crate::stack::installed;
 use crate::stand_in::{StandIn, TOKEN};
 
 const TEMPLATE: &str = "## What changes\n\n## How it was tested\n\n## Checklist\n\n- [ ] Docs\n";
+
+fn push(project: &Project, site: &Gitea) {
+    let signed_in = site.url.replace("://", &format!("://owner:{}@", site.tokens["owner"]));
+    project.git(&format!("push --quiet {signed_in}/owner/shop.git main"));
+}
 
 /// Git has no sign-in of its own, and `main` takes no push.
 fn cloned(site: &Gitea) -> Project {
     let mut project = Project::new("1");
     project.commit(&[(".gitea/PULL_REQUEST_TEMPLATE.md", TEMPLATE)]);
     site.create_repository();
-    let token = &site.tokens["owner"];
-    project.git(&format!(
-        "push --quiet {}/owner/shop.git main",
-        site.url.replace("://", &format!("://owner:{token}@"))
-    ));
+    push(&project, site);
     project.git(&format!("remote add origin {}/owner/shop.git", site.url));
     site.call("owner", "POST", "/branch_protections", json!({"rule_name": "main", "enable_push": false}));
-    project.env.push(("SITE_TOKEN".into(), token.clone()));
+    project.env.push(("SITE_TOKEN".into(), site.tokens["owner"].clone()));
     let forge = format!("[[forges]]\nurl = '{}'\nkind = 'gitea'\nkey_env = 'SITE_TOKEN'\n", site.url);
     project.user_config(&(project.workers() + &forge));
     project.builder("echo $NODGATE_ROUND > note-$NODGATE_TASK.txt");
@@ -56,6 +60,12 @@ fn issues_become_stacked_pull_requests_that_are_fixed_merged_and_marked_done() {
     site.call("colleague", "POST", "/issues", json!({"title": "Sell rye", "body": "People ask for rye."}));
     site.call("colleague", "POST", "/issues", json!({"title": "Price it", "body": "Depends on #1"}));
     assert_eq!(project.nodgate("import").json["issues"].as_array().unwrap().len(), 2);
+    let hidden = project.nodgate(&format!(
+        "clone {}/owner/shop.git --repo {}",
+        site.url.replace("127.0.0.1", "localhost"),
+        project.signals.display()
+    ));
+    assert!(hidden.error().1.contains("only to those who are signed in"), "{hidden:?}");
     let import = format!("import {0}/owner/shop/issues/1 {0}/owner/shop/issues/2", site.url);
     project.nodgate(&import).exits(0);
     assert_eq!(project.nodgate(&import).json["tasks"][1]["updated"], true);
@@ -169,21 +179,88 @@ fn crashes_open_one_pull_request_and_post_one_reply_and_a_deleted_branch_reopens
     assert_eq!(project.open_decisions().len(), 1);
 }
 
-#[test]
-fn the_token_of_a_gh_that_is_signed_in_is_used() {
-    let mut project = Project::new("1");
-    let site = StandIn::start(project.signals.clone());
-    site.be_github();
-    let host = site.url.trim_start_matches("http://");
-    write(
-        project.home().join(".config/gh/hosts.yml"),
-        &format!("\"{host}\":\n  oauth_token: {TOKEN}\n  user: owner\n"),
-    );
-    write(project.home().join(".config/gh/config.yml"), "version: \"1\"\n");
-    let path = format!("{}:{}", installed("conda").join("bin").display(), std::env::var("PATH").unwrap());
+/// Puts the real `gh`, `glab` and `actionlint` on the project's path, and `nodgate` too.
+fn install_programs(project: &mut Project) {
+    let own = std::path::Path::new(env!("CARGO_BIN_EXE_nodgate")).parent().unwrap();
+    let path =
+        format!("{}:{}:{}", own.display(), installed("conda/bin").display(), std::env::var("PATH").unwrap());
     project.env.push(("PATH".into(), path));
-    project.user_config(&format!("[[forges]]\nurl = '{}'\nkind = 'github'\n", site.url));
-    project.git(&format!("remote add origin {}/acme/shop.git", site.url));
-    assert_eq!(project.nodgate("forge").json["signed_in"], "Signed in through gh");
-    assert_eq!(project.nodgate("import").exits(0).json["issues"][0]["title"], "Sell rye");
+}
+
+/// Sends whatever is meant for another computer to a listener that does not block.
+fn intercept(project: &mut Project) -> TcpListener {
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    proxy.set_nonblocking(true).unwrap();
+    project.env.push(("HTTPS_PROXY".into(), format!("http://{}", proxy.local_addr().unwrap())));
+    proxy
+}
+
+#[test]
+fn the_token_of_a_gh_or_a_glab_that_is_signed_in_is_used_and_asking_for_it_contacts_nobody() {
+    let gh = [
+        ("gh/hosts.yml", "\"HOST\":\n  oauth_token: TOKEN\n  user: owner\n"),
+        ("gh/config.yml", "version: \"1\"\n"),
+    ];
+    let glab = [("glab-cli/config.yml", "hosts:\n  \"HOST\":\n    token: TOKEN\n")];
+    for (program, kind, files) in [("gh", "github", &gh[..]), ("glab", "gitlab", &glab[..])] {
+        let mut project = Project::new("1");
+        let site = StandIn::start(project.signals.clone());
+        site.be_github();
+        let issue =
+            json!({"iid": 5, "project_id": 1, "title": "Sell rye", "web_url": "$URL/acme/shop/-/issues/5"});
+        site.set("GET /projects/acme%2Fshop/issues", json!([issue]));
+        for (path, text) in files {
+            let path = project.home().join(".config").join(path);
+            write(
+                &path,
+                &text.replace("HOST", site.url.trim_start_matches("http://")).replace("TOKEN", TOKEN),
+            );
+            std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
+        }
+        install_programs(&mut project);
+        let outside = intercept(&mut project);
+        project.env.push(("GITLAB_TOKEN".into(), "meant-for-another-site".into()));
+        project.user_config(&format!("[[forges]]\nurl = '{}'\nkind = '{kind}'\n", site.url));
+        project.git(&format!("remote add origin {}/acme/shop.git", site.url));
+        assert_eq!(project.nodgate("forge").json["signed_in"], format!("Signed in through {program}"));
+        assert_eq!(project.nodgate("import").exits(0).json["issues"][0]["title"], "Sell rye");
+        assert!(outside.accept().is_err(), "{program} contacted a site");
+    }
+}
+
+#[test]
+fn the_manuals_workflow_passes_actionlint_and_builds_each_task_once_however_many_nights_it_runs() {
+    let manual = include_str!("../../docs/pull-requests.md");
+    let workflow = manual.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
+    let commands = workflow.split("- run: |\n").nth(1).unwrap().split("        env:").next().unwrap();
+    let site = Gitea::start();
+    let mut project = cloned(&site);
+    install_programs(&mut project);
+    let runner = project.repo.with_file_name("runner");
+    write(runner.join("nightly.yml"), workflow);
+    let lint = project.command("actionlint").arg(runner.join("nightly.yml")).output().unwrap();
+    assert!(lint.status.success(), "{lint:?}");
+
+    // Gives how many pull requests there have been, and how many turns.
+    let night = || {
+        let mut step = project.command("bash");
+        step.current_dir(&runner).env("GITHUB_SERVER_URL", &site.url).env("GITHUB_REPOSITORY", "owner/shop");
+        let output = step.args(["-e", "-c", commands]).output().unwrap();
+        assert!(output.status.success(), "{output:?} {:?}", std::fs::read_to_string(runner.join("run.json")));
+        assert!(project.nodgate("daemon status").json["pid"].is_null());
+        (site.get("/pulls?state=all").as_array().unwrap().len(), project.calls().len())
+    };
+    assert_eq!([night(), night()], [(1, 2); 2]);
+    assert_eq!(site.get("/pulls/1/commits")[0]["commit"]["author"]["name"], "Nodgate");
+
+    site.call("owner", "DELETE", "/branch_protections/main", Value::Null);
+    project.commit(&[("Plans.md", &plan("1 2"))]);
+    push(&project, &site);
+    assert_eq!(night(), (2, 4));
+
+    for number in [1, 2] {
+        site.call("colleague", "POST", &format!("/pulls/{number}/merge"), json!({"Do": "squash"}));
+        assert_eq!([night(), night()], [(2, 4); 2]);
+    }
+    assert_eq!(std::fs::read_to_string(runner.join("shop/Plans.md")).unwrap().matches("cc:TODO").count(), 0);
 }

@@ -21,7 +21,7 @@ fn project(desktop: &Desktop) -> PathBuf {
 }
 
 /// Builds in two requests, and then approves in one.
-fn model() -> Model {
+fn building() -> [Step; 3] {
     let rules = [
         "dry-violation-none",
         "plans-cc-markers-untouched",
@@ -31,12 +31,24 @@ fn model() -> Model {
     ];
     let rules = rules.map(|rule| json!({"rule": rule, "verified": true, "evidence": "Seen."}));
     let report = json!({"schema_version": "worker-report.v1", "status": "completed", "summary": "Greets.", "self_review": rules});
-    Model::following([
-        Step::Call("answer", json!({"ok": true})),
+    [
         Step::Call("write", json!({"path": "hello.txt", "content": "Hello\n"})),
         Step::Call("answer", report),
         Step::Call("answer", json!({"schema_version": "review-result.v1", "verdict": "APPROVE", "gaps": []})),
-    ])
+    ]
+}
+
+/// The same, after it has answered a test.
+fn model() -> Model {
+    Model::following([Step::Call("answer", json!({"ok": true}))].into_iter().chain(building()))
+}
+
+/// With no agent, no project and no name in git. Anthropic's keys go to `model`.
+fn fresh_install(model: &Model) -> Desktop {
+    let mut desktop = Desktop::start_with(&[("ANTHROPIC_BASE_URL", &model.url)]);
+    desktop.write(".gitconfig", "[user]\nuseConfigOnly = true\n");
+    desktop.start_keyring();
+    desktop
 }
 
 fn start_adding(window: &Window, model: &Model) {
@@ -155,4 +167,44 @@ fn the_test_of_an_agent_that_hangs_can_be_cancelled() {
     window.press("Cancel");
     see_running(false);
     window.see_count("button[aria-disabled=true], [role=alert]", 0);
+}
+
+#[test]
+fn from_a_fresh_install_with_a_key_a_first_approved_change_takes_six_clicks_and_one_sentence() {
+    let model = Model::following(building());
+    let desktop = fresh_install(&model);
+    let window = desktop.open();
+    window.see("Welcome to Nodgate");
+    window.script("window.clicks = 0; addEventListener('pointerdown', () => window.shot?.missed || window.clicks++, true)");
+
+    window.press("Start a new project");
+    window.see_focus("textarea");
+    window.type_keys("A page that says hello");
+    window.click("//*[@role='dialog']//input[@type='password']");
+    window.type_keys(&format!("sk-ant-api03-{KEY}"));
+    window.press("Start");
+    window.press("Share and start");
+    window.press("See the change");
+    window.press("Approve");
+    window.see("Approved “");
+
+    assert_eq!(desktop.git(&desktop.path("a-page-that-says-hello"), &["show", "HEAD:hello.txt"]), "Hello");
+    assert!(window.script("return window.clicks").as_u64().unwrap() <= 6);
+    assert!(!is_in_a_file(&desktop));
+}
+
+#[test]
+fn a_pasted_key_makes_an_agent_ready_and_one_of_an_unknown_provider_is_sent_nowhere() {
+    let model = model();
+    let desktop = fresh_install(&model);
+    let window = desktop.open();
+    window.fill("Your key from Anthropic or OpenAI", &format!("sk-{KEY}"));
+    window.press("Use this key");
+    window.see_in("[role=alert]", "cannot tell whose key this is");
+    assert_eq!(model.requests(), [""; 0]);
+
+    window.fill("Your key from Anthropic or OpenAI", &format!("sk-ant-api03-{KEY}"));
+    window.press("Use this key");
+    window.see("Uses an API key from your keyring.");
+    window.see_gone("main", "No agent is ready yet");
 }

@@ -28,7 +28,7 @@ const BUS_CONFIG: &str = r#"<busconfig>
 
 pub struct Desktop {
     home: TempDir,
-    /// The addresses of the display and the bus.
+    /// Variables, such as the addresses of the display and the bus.
     session: Vec<(&'static str, String)>,
     /// Each leads a process group.
     servers: Vec<Child>,
@@ -39,9 +39,15 @@ pub struct Desktop {
 
 impl Desktop {
     pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// Every program on it has these variables.
+    pub fn start_with(variables: &[(&'static str, &str)]) -> Self {
         assert!(cli().exists(), "{} is missing: run `cargo xtask test`", cli().display());
         let home = TempDir::new().unwrap();
-        let mut desktop = Self { home, session: Vec::new(), servers: Vec::new(), driver: 0, port: 0 };
+        let session = variables.iter().map(|&(name, value)| (name, value.to_owned())).collect();
+        let mut desktop = Self { home, session, servers: Vec::new(), driver: 0, port: 0 };
         desktop.write(
             ".gitconfig",
             "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",

@@ -27,7 +27,7 @@ fn a_guessed_check_command_is_saved_only_once_it_is_confirmed() {
     window.see("Nodgate guessed these");
     assert_eq!(desktop.git(&project, &["status", "--porcelain"]), "");
     window.press("Save and continue");
-    window.see_in("h1", "Plan");
+    window.see("What do you want?");
     let settings = std::fs::read_to_string(project.join(".agents/config.toml")).unwrap();
     assert!(settings.contains(r#"command = "npm test""#), "{settings}");
 }

@@ -51,7 +51,7 @@ fn a_job_is_started_watched_diagnosed_and_run_again_without_a_terminal() {
     desktop.write("shop/on", "");
     window.see_in(LOG, "<b>hot</b> 90%");
     desktop.write("shop/go", "");
-    window.see("It stopped with an error (number 3).");
+    window.see("It stopped with an error.");
 
     window.press("Diagnose");
     window.see("Snapshots repeat");

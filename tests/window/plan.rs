@@ -411,3 +411,24 @@ fn deleting_a_task_that_has_parts_asks_first() {
     garden.window.press("Delete them all");
     garden.holds("Plans.md", "- [ ] 2. Sow\n");
 }
+
+#[test]
+fn a_card_that_is_dragged_onto_another_in_the_diagram_waits_for_it_unless_that_makes_a_cycle() {
+    let garden = Garden::with("Plans.md", project::THREE_TASKS);
+    let window = &garden.window;
+    let link = |task: &str, first: &str| {
+        let card = |title| format!("//*[@role='option'][contains(., '{title}')]");
+        window.drag(&card(task), &card(first), 0.0);
+        window.see(&format!("Wait for “{first}”"));
+        window.let_go();
+    };
+    window.press("Diagram");
+    link("Plant the tree", "Raise the wall");
+    let linked = project::THREE_TASKS.replace("It grows | -", "It grows | 2");
+    garden.holds("Plans.md", &linked);
+    window.see("Longest path: 3 tasks.");
+
+    link("Lay the floor", "Plant the tree");
+    window.see_in("[role=alert]", "in a cycle");
+    garden.holds("Plans.md", &linked);
+}

@@ -47,6 +47,7 @@ fn an_issue_is_picked_delivered_as_a_pull_request_and_merged_from_the_window() {
     window.press("Run");
     project::agree(&window);
     window.press("Review 1 change");
+    window.see("Approving sends it to your team as a pull request.");
     window.press("Approve");
     window.see("waits to be merged");
     window.see_in("[aria-label='Last decision']", "Approved");
@@ -67,6 +68,7 @@ fn an_issue_is_picked_delivered_as_a_pull_request_and_merged_from_the_window() {
     site.set("GET /repos/acme/shop/pulls", json!([pull]));
     window.press("Have it fixed");
     window.choose_item("Review this change");
+    window.see_in("article", "Version 2. You asked: Fix it for its pull request, where tests failed.");
     window.press("Approve");
     window.choose_item("waits to be merged");
 
@@ -80,5 +82,6 @@ fn an_issue_is_picked_delivered_as_a_pull_request_and_merged_from_the_window() {
     site.set("GET /repos/acme/shop/pulls/7", pull);
     desktop.nodgate(&project, &["pulls"]);
     window.see("It was merged as a pull request.");
+    window.see_gone("main", "Undo");
     assert_eq!(std::fs::read_to_string(project.join("rye.txt")).unwrap(), "2\n");
 }

@@ -62,7 +62,7 @@ fn a_notification_and_the_tray_lead_to_the_exact_item_even_once_it_is_settled() 
     panel.row("Job failed: Bake & sell (shop)");
     panel.see_awake(false);
     panel.answer(true);
-    window.see_in("article", "Bake & sell It stopped with an error (number 1).");
+    window.see_in("article", "Bake & sell It stopped with an error.");
 
     window.press("Settings");
     finish(&desktop, &project, "Sweep");

@@ -24,6 +24,15 @@ pub fn connect(project: &mut Project, trunk: &str) -> StandIn {
     site
 }
 
+/// Makes the site's repository `upstream`, and an empty fork of it `origin`.
+pub fn fork(project: &Project, site: &StandIn) {
+    let fork = project.repo.with_file_name("fork.git");
+    project.git(&format!("init --quiet --bare {}", fork.display()));
+    project.git("remote rename origin upstream");
+    project.git(&format!("remote add origin {}/me/shop.git", site.url));
+    project.git(&format!("config url.{}.insteadOf {}/me/shop.git", fork.display(), site.url));
+}
+
 fn on_site(kind: &str) -> (Project, StandIn) {
     let mut project = Project::new("1");
     let site = connect(&mut project, "main");
@@ -176,11 +185,7 @@ fn a_pull_request_that_is_closed_or_merged_into_another_branch_reopens_its_task(
 #[test]
 fn an_issue_from_a_fork_is_delivered_to_the_repository_that_it_was_forked_from() {
     let (project, site) = on_site("github");
-    let fork = project.repo.with_file_name("fork.git");
-    project.git(&format!("init --quiet --bare {}", fork.display()));
-    project.git("remote rename origin upstream");
-    project.git(&format!("remote add origin {}/me/shop.git", site.url));
-    project.git(&format!("config url.{}.insteadOf {}/me/shop.git", fork.display(), site.url));
+    fork(&project, &site);
     project.nodgate(&format!("import {}/acme/shop/issues/5", site.url)).exits(0);
     project.nodgate("work 2 --deliver pull-request --external-policy allow --approve auto").exits(3);
     assert!(project.prompt("builder-2-1").contains("People ask for rye."));
@@ -287,4 +292,21 @@ fn a_run_for_pull_requests_is_refused_before_any_turn_if_it_cannot_open_them() {
     assert_eq!(project.nodgate(WORK).error().1, "You are not signed in to 127.0.0.1:9.");
     assert_eq!(project.nodgate(&format!("{WORK} --no-commit")).error().1, "A pull request needs commits.");
     assert!(project.calls().is_empty());
+}
+
+#[test]
+fn a_template_is_followed_with_or_without_an_ending() {
+    for path in [".github/PULL_REQUEST_TEMPLATE", "docs/pull_request_template.txt"] {
+        let (project, site) = on_site("github");
+        project.commit(&[(path, "### Description\n\n### Motivation\n")]);
+        project.git("push --quiet origin main");
+        project.nodgate(WORK).exits(3);
+        assert_eq!(project.detail("1")["proposal"]["by_pull_request"], true);
+        project.approve("1").exits(0);
+        let opened = site.heard("POST /repos/acme/shop/pulls").remove(0).0;
+        assert!(
+            opened["body"].as_str().unwrap().contains("### Description\n\nBuilt.\n\n### Motivation"),
+            "{opened}"
+        );
+    }
 }

@@ -840,7 +840,11 @@ reset: Reset | null, code: FailureCode, message: Text,
 /**
  * The next step for the person.
  */
-hint: Text | null, };
+hint: Text | null,
+/**
+ * What only an expert can use, such as an exit code.
+ */
+details?: Text | null, };
 
 export type FailureCategory = "worker" | "rejection" | "account" | "provider" | "environment" | "refused" | "consent" | "conflict" | "interrupted";
 
@@ -2144,6 +2148,14 @@ withdraws: Array<ItemId>,
  */
 dependants: Array<ProposalRef>,
 /**
+ * Approving it pushes it to a pull request.
+ */
+by_pull_request: boolean,
+/**
+ * It was approved, and that cannot be undone here: it went out as a pull request, or merged the work of others.
+ */
+is_final: boolean,
+/**
  * The person let it past gates that it did not pass. It is never shown as verified.
  */
 waiver: Waiver | null,
@@ -3309,6 +3321,11 @@ scripted: boolean, };
  */
 export type WorkerAbandon = { worker: WorkerId, };
 
+/**
+ * Adds the built-in agent for the provider whose key this is, with that provider's usual model.
+ */
+export type WorkerAddByKey = { key: Secret, };
+
 export type WorkerId = string;
 
 /**
@@ -3456,6 +3473,7 @@ export interface Methods {
   "worker/list": { params: WorkerList; reply: Array<WorkerStatus> };
   "worker/templates": { params: WorkerTemplates; reply: Array<WorkerTemplate> };
   "worker/save": { params: WorkerSave; reply: null };
+  "worker/add_by_key": { params: WorkerAddByKey; reply: null };
   "worker/locate": { params: WorkerLocate; reply: null };
   "worker/remove": { params: WorkerRemove; reply: null };
   "worker/prefer": { params: WorkerPrefer; reply: null };
@@ -3667,6 +3685,7 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "issue/import": ["plans"],
   "pull/merge": ["git"],
   "worker/save": ["workers"],
+  "worker/add_by_key": ["workers"],
   "worker/locate": ["workers"],
   "worker/remove": ["workers"],
   "worker/prefer": ["workers"],

@@ -5,6 +5,7 @@ import type { Failure, FailureCategory } from "../api/protocol";
 import { MENDS } from "../state/chores";
 import { t, worded } from "../text/language";
 import { Callout } from "./Callout";
+import { Details } from "./Details";
 import { Mend } from "./Mend";
 import { Message } from "./Message";
 
@@ -44,6 +45,11 @@ export function FailureNote({ failure, title = titleOf(failure), action, onMende
     >
       <Message text={failure.message} />
       {failure.hint && <Message muted text={failure.hint} />}
+      {failure.details && (
+        <Details label={t("Details")}>
+          <Message muted text={failure.details} />
+        </Details>
+      )}
     </Callout>
   );
 }

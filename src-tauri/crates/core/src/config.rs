@@ -2,6 +2,7 @@
 //! the user's own file can name a worker.
 
 mod layers;
+mod pasted_key;
 mod pipeline;
 mod reading;
 mod worker;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::layers::environment;
+pub use self::pasted_key::KeyProvider;
 pub use self::pipeline::*;
 use self::reading::{invalid, parse};
 pub use self::worker::WorkerConfig;

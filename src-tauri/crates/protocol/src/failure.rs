@@ -11,6 +11,9 @@ nouns! {
         pub message: Text,
         /// The next step for the person.
         pub hint: Option<Text>,
+        /// What only an expert can use, such as an exit code.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub details: Option<Box<Text>>,
     }
 
     #[derive(Copy, Eq)]
@@ -96,7 +99,11 @@ nouns! {
 
 impl Failure {
     pub fn new(category: FailureCategory, code: FailureCode, message: impl Into<Text>) -> Self {
-        Self { category, reset: None, code, message: message.into(), hint: None }
+        Self { category, reset: None, code, message: message.into(), hint: None, details: None }
+    }
+
+    pub fn details(self, details: Text) -> Self {
+        Self { details: Some(Box::new(details)), ..self }
     }
 
     pub fn hint(self, hint: impl Into<Text>) -> Self {

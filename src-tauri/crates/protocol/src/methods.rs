@@ -188,6 +188,8 @@ methods! {
     "worker/templates" WorkerTemplates {} -> Vec<WorkerTemplate> => reads [Workers];
     /// Changes a worker in the person's settings, or adds a `new` one. A `key` goes to the keyring.
     "worker/save" WorkerSave { pub settings: WorkerSettings, pub key: Option<Secret>, pub new: bool } -> () => changes [Workers];
+    /// Adds the built-in agent for the provider whose key this is, with that provider's usual model.
+    "worker/add_by_key" WorkerAddByKey { pub key: Secret } -> () => changes [Workers];
     /// Names a worker's program, by its own path or that of its folder.
     "worker/locate" WorkerLocate { pub worker: WorkerId, pub path: String } -> () => changes [Workers];
     /// Removes its key too.

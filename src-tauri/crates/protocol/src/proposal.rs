@@ -51,6 +51,12 @@ nouns! {
         pub withdraws: Vec<ItemId>,
         /// The landed proposals that would have to be undone with it.
         pub dependants: Vec<ProposalRef>,
+        /// Approving it pushes it to a pull request.
+        #[serde(default)]
+        pub by_pull_request: bool,
+        /// It was approved, and that cannot be undone here: it went out as a pull request, or merged the work of others.
+        #[serde(default)]
+        pub is_final: bool,
         /// The person let it past gates that it did not pass. It is never shown as verified.
         pub waiver: Option<Waiver>,
         /// What the task's agents have used so far.

@@ -63,5 +63,5 @@ fn wheels(folder: &str) -> Result<()> {
 fn conda_tools(folder: &str) -> Result<()> {
     let script = "micromamba create --quiet --yes --prefix ./programs --channel conda-forge --file conda.txt && ln -s programs/bin bin";
     run(Command::new("sh").args(["-c", script]).current_dir(folder))
-        .context("Gitea and gh are installed with micromamba, which must be on PATH")
+        .context("Gitea, gh, glab and actionlint are installed with micromamba, which must be on PATH")
 }

@@ -8,6 +8,7 @@ import { read, refreshTopics } from "../../api/cache";
 import type { Project, WorkerTemplate } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Callout } from "../../components/Callout";
+import { FieldStack } from "../../components/Fields";
 import { MenuItem, PopupMenu } from "../../components/Overlay";
 import { Loading } from "../../components/Placeholder";
 import { RefusedInline } from "../../components/Refused";
@@ -18,13 +19,12 @@ import { AgentForm } from "./AgentForm";
 import { AgentRow } from "./AgentRow";
 import styles from "./Agents.module.css";
 import { MissingTools } from "./MissingTools";
-
-// Looking starts each agent's program and a login shell, so it is not repeated at every change of focus.
-const SELDOM = { staleTime: 60_000 };
+import { PastedKey, SELDOM, useLacksAgent, useWorkers } from "./PastedKey";
 
 export function Agents({ project }: { project: Project | null }) {
   const tools = useQuery({ ...read("prerequisite/list", { project: project?.id ?? null }), ...SELDOM });
-  const workers = useQuery({ ...read("worker/list", { project: null }), ...SELDOM });
+  const workers = useWorkers();
+  const lacksAgent = useLacksAgent();
   const templates = useQuery(read("worker/templates", {})).data ?? [];
   const [adding, setAdding] = useState<WorkerTemplate>();
   // The first look brings the PATH up to date for the second.
@@ -65,6 +65,16 @@ export function Agents({ project }: { project: Project | null }) {
         </p>
       )}
       <MissingTools tools={tools.data ?? []} />
+      {lacksAgent && (
+        <Callout tone="plain" title={t("No agent is ready yet")}>
+          <FieldStack>
+            <p>
+              {t("Your own projects need one. Paste a key, which needs no install, or install one below.")}
+            </p>
+            <PastedKey />
+          </FieldStack>
+        </Callout>
+      )}
       {workers.isPending && <Loading label={t("Looking for agents…")} />}
       {workers.isError && <RefusedInline error={workers.error} onRetry={look} />}
       {workers.isSuccess && (
@@ -73,15 +83,6 @@ export function Agents({ project }: { project: Project | null }) {
             <AgentRow key={status.worker.id} status={status} isFirst={index === 0} />
           ))}
         </Rows>
-      )}
-      {workers.data?.every(({ readiness }) => readiness.state !== "ready") && (
-        <Callout tone="plain" title={t("No agent is ready yet")}>
-          <p>
-            {t(
-              "Your own projects need one. Install one above, or add one with an API key, which needs no install.",
-            )}
-          </p>
-        </Callout>
       )}
       {adding && <AgentForm {...adding} isNew onClose={() => setAdding(undefined)} />}
     </Section>

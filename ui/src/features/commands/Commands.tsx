@@ -5,9 +5,10 @@ import { Form } from "react-aria-components";
 import { isShown, read, useCall } from "../../api/cache";
 import type { ProjectConfigure, ProjectId, ProjectStatus } from "../../api/protocol";
 import { Button } from "../../components/Button";
+import { Details } from "../../components/Details";
 import { DiscardButton } from "../../components/DiscardButton";
 import { EnvironmentRows, isBare } from "../../components/EnvironmentRows";
-import { TextField } from "../../components/Fields";
+import { FieldStack, TextField } from "../../components/Fields";
 import { RefusedInline } from "../../components/Refused";
 import { Rows } from "../../components/Rows";
 import { Section } from "../../components/Screen";
@@ -85,23 +86,34 @@ function Fields({
     trial.reset();
   };
 
+  const field = (name: Name) => (
+    <TextField
+      key={name}
+      code
+      label={FIELDS()[name][0]}
+      placeholder={t("None")}
+      description={FIELDS()[name][1]}
+      value={draft.value[name]}
+      onChange={(text) => type(name, text)}
+    />
+  );
+  const others = names.filter((name) => name !== "check").map(field);
+
   return (
     <Section title={t("Project commands")}>
       <Form className={styles.form} onSubmit={submit}>
         {commands.detected && (
           <p className="muted">{t("Nodgate guessed these from the project's files. Are they right?")}</p>
         )}
-        {names.map((name) => (
-          <TextField
-            key={name}
-            code
-            label={FIELDS()[name][0]}
-            placeholder={t("None")}
-            description={FIELDS()[name][1]}
-            value={draft.value[name]}
-            onChange={(text) => type(name, text)}
-          />
-        ))}
+        {onDone && <p className="muted">{t("If you do not know, just continue. Settings has them too.")}</p>}
+        {field("check")}
+        {onDone ? (
+          <Details label={t("Other commands")}>
+            <FieldStack>{others}</FieldStack>
+          </Details>
+        ) : (
+          others
+        )}
         {!isBare(commands.environment) && (
           <Rows>
             <EnvironmentRows environment={commands.environment} />

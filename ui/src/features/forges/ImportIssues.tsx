@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { CircleDot } from "lucide-react";
 import { useState } from "react";
 import { read, useCall } from "../../api/cache";
-import type { ImportedIssue, ProjectId } from "../../api/protocol";
+import type { ImportedIssue, IssueListing, ProjectId } from "../../api/protocol";
 import { Button } from "../../components/Button";
 import { Checkbox, NoteField } from "../../components/Fields";
 import { FormDialog } from "../../components/Overlay";
@@ -48,8 +48,12 @@ function ImportIssues({ project, plan, onClose }: Props & { onClose: () => void 
     remarks(imported).length === 0 && onClose(),
   ]);
   const addresses = [...ticked, ...pasted.split(/[\s,]+/).filter(Boolean)];
-  const tick = (address: string, on: boolean) =>
-    draft.change({ ticked: on ? [...ticked, address] : ticked.filter((other) => other !== address) });
+  const isTicked = new Set(ticked);
+  const tick = (some: IssueListing[], on: boolean) => {
+    const now = new Set(ticked);
+    for (const { address } of some) now[on ? "add" : "delete"](address);
+    draft.change({ ticked: [...now] });
+  };
   const words = search.toLocaleLowerCase();
   const shown = issues.data?.filter(({ number, title }) =>
     `#${number} ${title}`.toLocaleLowerCase().includes(words),
@@ -65,16 +69,26 @@ function ImportIssues({ project, plan, onClose }: Props & { onClose: () => void 
       onSubmit={() => add.mutate({ project, plan, addresses })}
       onClose={onClose}
     >
+      {needsSignIn && <p>{t("To see the issues, sign in to the project's site.")}</p>}
       {needsSignIn && <SignIn site={site} />}
       {issues.error && !needsSignIn && <RefusedInline error={issues.error} onRetry={issues.refetch} />}
       {issues.isLoading && <p className="muted">{t("Loading…")}</p>}
       {shown && <SearchField label={t("Search")} onSearch={setSearch} />}
       {shown?.length === 0 && <p className="muted">{t("There is no such open issue.")}</p>}
+      {/* The list has the latest first, and the plan gets the oldest first. */}
+      {shown && shown.length > 1 && (
+        <Checkbox
+          isSelected={shown.every(({ address }) => isTicked.has(address))}
+          onChange={(on) => tick(shown.toReversed(), on)}
+        >
+          {t("All {count} in this list", { count: shown.length })}
+        </Checkbox>
+      )}
       {shown && shown.length > 0 && (
         <ListWell role="list" label={t("Open issues")} rows={shown} rowKey={({ address }) => address}>
-          {({ number, title, address }) => (
-            <Checkbox isSelected={ticked.includes(address)} onChange={(on) => tick(address, on)}>
-              <span className="truncate">{`#${number} ${title}`}</span>
+          {(issue) => (
+            <Checkbox isSelected={isTicked.has(issue.address)} onChange={(on) => tick([issue], on)}>
+              <span className="truncate">{`#${issue.number} ${issue.title}`}</span>
             </Checkbox>
           )}
         </ListWell>

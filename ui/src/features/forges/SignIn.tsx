@@ -33,7 +33,8 @@ export function SignIn({ site, onSignedIn }: Props) {
       <p className="muted">
         <TextLink onPress={() => void openAddress(page)}>
           {t("Make a token at {site}", { site: site.url })}
-        </TextLink>{" "}
+        </TextLink>
+        <br />
         {t(
           "Let it write to repositories and issues, then paste it here. It stays in your keyring, and no agent gets it.",
         )}

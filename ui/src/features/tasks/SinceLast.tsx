@@ -10,8 +10,10 @@ import { useConversation } from "./Conversation";
 const FILES_NAMED = 8;
 
 export function SinceLast({ item }: { item: Item }) {
-  const version = useConversation(item.run, item.task)?.versions.find((version) => version.item === item.id);
-  if (!version || version.number === 1) return null;
+  const versions = useConversation(item.run, item.task)?.versions ?? [];
+  const at = versions.findIndex((version) => version.item === item.id);
+  const [earlier, version] = [versions[at - 1], versions[at]];
+  if (!earlier || !version) return null;
   const { number, asked, dropped } = version;
   return (
     <Callout
@@ -20,7 +22,9 @@ export function SinceLast({ item }: { item: Item }) {
         asked.length > 0 ? t("Version {number}. You asked:", { number }) : t("Version {number}", { number })
       }
     >
-      {asked.length > 0 && <Message text={asked.join("\n").trim()} />}
+      <Message
+        text={asked.join("\n").trim() || t("The last version: {standing}", { standing: earlier.standing })}
+      />
       {dropped.length > 0 && (
         <p className="muted">
           {plural(

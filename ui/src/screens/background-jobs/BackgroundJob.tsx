@@ -110,6 +110,7 @@ function Facts({ backgroundJob, onChange }: { backgroundJob: BackgroundJobView; 
     [t("Started")]: dateAndTime(started_at),
     [t("Took")]: ended_at !== null && duration(ended_at - started_at),
     [t("Result")]: reason,
+    [t("Exit code")]: backgroundJob.exit_code?.toString(),
     [t("Logs")]: code(spec.logs.join("\n")),
     [t("File that means it worked")]: code(spec.success_file),
     [t("File that means it failed")]: code(spec.failure_file),

@@ -1,13 +1,14 @@
 // Starting a project from a sentence.
 
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
 import { create } from "zustand";
 import { call, isShown } from "../../api/cache";
 import type { Project } from "../../api/protocol";
 import { NoteField } from "../../components/Fields";
 import { FormDialog } from "../../components/Overlay";
 import { RefusedInline } from "../../components/Refused";
-import { IdentityFields } from "../../features/git/IdentityFields";
-import { useCommitting } from "../../features/git/identity";
+import { KeyField, KeyNote, useLacksAgent } from "../../features/agents/PastedKey";
 import { useDraft, writeWish } from "../../state/drafts";
 import { go, goToRun } from "../../state/navigation";
 import { DEFAULT_OPTIONS } from "../../state/runOptions";
@@ -35,18 +36,25 @@ async function ask({ id: project }: Project, text: string) {
 function NewProject() {
   const draft = useDraft("new project", { idea: "" });
   const { idea } = draft.value;
-  const creating = useCommitting(
-    () => call("project/create", { idea, into: null }),
-    (project) => ask(project, idea).then(draft.clear).then(close),
-  );
+  const lacksAgent = useLacksAgent();
+  const [key, setKey] = useState("");
+  const creating = useMutation({
+    mutationFn: async () => {
+      if (key.trim()) await call("worker/add_by_key", { key });
+      setKey("");
+      await ask(await call("project/create", { idea, into: null }), idea);
+      draft.clear();
+      close();
+    },
+  });
   return (
     <FormDialog
       label={t("Start a new project")}
       submit={t("Start")}
       draft={draft}
-      isDisabled={!idea.trim() || creating.lacksIdentity}
+      isDisabled={!idea.trim()}
       isPending={creating.isPending}
-      onSubmit={creating.submit}
+      onSubmit={() => creating.mutate()}
       onClose={close}
     >
       <NoteField
@@ -56,7 +64,12 @@ function NewProject() {
         {...draft.field("idea")}
       />
       <p className="muted">{t("It gets a new folder in your home folder.")}</p>
-      {creating.identity && <IdentityFields value={creating.identity} onChange={creating.setIdentity} />}
+      {lacksAgent && (
+        <>
+          <KeyField value={key} onChange={setKey} />
+          <KeyNote />
+        </>
+      )}
       {creating.error && <RefusedInline error={creating.error} />}
     </FormDialog>
   );

@@ -21,7 +21,7 @@ export function Welcome() {
           <h1>{t("Welcome to Nodgate")}</h1>
           <p className="muted">
             {t(
-              "Hand a plan to coding agents. You decide what they may see, and none of their work lands until you approve it.",
+              "Say what you want, and coding agents make it. You decide what they may see, and nothing changes until you approve it.",
             )}
           </p>
           <div className={styles.actions}>

@@ -21,18 +21,17 @@ export function LastDecision() {
     <div role="status" aria-label={t("Last decision")}>
       {decided && inInbox && <Offer key={decided.items.join()} decided={decided} />}
       {decided?.sentBack && <UntilReplaced item={decided.sentBack} />}
-      {decided?.items[0] && <UndoUntilPublished item={decided.items[0]} text={decided.text} />}
+      {decided?.items[0] && <UndoUnlessFinal item={decided.items[0]} text={decided.text} />}
     </div>
   );
 }
 
-/** What has gone out as a pull request is taken back on its site. */
-function UndoUntilPublished({ item, text }: { item: ItemId; text: string }) {
+function UndoUnlessFinal({ item, text }: { item: ItemId; text: string }) {
   const body = useQuery(read("item/read", { item })).data?.body;
-  const isPublished = body?.type === "proposal" && body.proposal.state.type === "published";
+  const isFinal = body?.type === "proposal" && body.proposal.is_final;
   useEffect(() => {
-    if (isPublished) announce({ text, items: [] });
-  }, [isPublished, text]);
+    if (isFinal) announce({ text, items: [] });
+  }, [isFinal, text]);
   return null;
 }
 

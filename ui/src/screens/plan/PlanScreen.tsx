@@ -2,7 +2,7 @@
 // itself; any other run, which the file no longer or never described, is shown by its own tasks.
 
 import { useQuery } from "@tanstack/react-query";
-import { ListTodo, Play, Plus } from "lucide-react";
+import { ListTodo, MessageSquare, Play, Plus } from "lucide-react";
 import { useState } from "react";
 import { read, useCall } from "../../api/cache";
 import { liveRun } from "../../api/events";
@@ -17,7 +17,7 @@ import { Status } from "../../components/Status";
 import { runLook } from "../../components/states";
 import { ImportButton } from "../../features/forges/ImportIssues";
 import { keysUnder } from "../../state/drafts";
-import { goToRun, type PlanPlace } from "../../state/navigation";
+import { go, goToRun, type PlanPlace } from "../../state/navigation";
 import { choosePlan } from "../../state/openPlan";
 import { useRunOptions } from "../../state/runOptions";
 import { t } from "../../text/language";
@@ -143,14 +143,18 @@ function NoPlan({ project }: { project: Project }) {
   const problem = useQuery(read("project/read", { project: project.id })).data?.problem;
   if (problem?.code === "not_a_repository") return <Refused error={{ ...problem, hint: null }} />;
   const action = (
-    <Button
-      variant="primary"
-      icon={Plus}
-      isPending={create.isPending}
-      onPress={() => create.mutate({ project: project.id, name: null })}
-    >
-      {t("New plan")}
-    </Button>
+    <>
+      <Button variant="primary" icon={MessageSquare} onPress={() => go({ screen: "ask" })}>
+        {t("Say what you want")}
+      </Button>
+      <Button
+        icon={Plus}
+        isPending={create.isPending}
+        onPress={() => create.mutate({ project: project.id, name: null })}
+      >
+        {t("New plan")}
+      </Button>
+    </>
   );
   return (
     <Placeholder icon={ListTodo} title={t("There is no plan yet")} action={action}>

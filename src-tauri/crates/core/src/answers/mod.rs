@@ -299,12 +299,14 @@ pub fn evaluation(answer: &Value, threshold: f64) -> Result<Judgement, Failure> 
     let overruled =
         text(&answer["verdict"]).filter(|said| !["PASS", "APPROVE"].contains(&&*said.to_uppercase()));
     let passed = weighted >= threshold && lowest > 1.0 && overruled.is_none();
-    let parts: Vec<_> = SCORES.iter().zip(&scores).map(|(name, score)| format!("{name} {score}")).collect();
+    let sides = [text!("completeness"), text!("quality"), text!("breaking nothing"), text!("design")];
+    let weak = sides.into_iter().zip(&scores).filter(|&(_, &score)| score < threshold || score <= 1.0);
+    let weak = Text::join(weak.map(|(side, _)| side), ", ");
     let summary =
-        text!("Scored {weighted:.2} of 5, where {threshold} passes: {parts}.", parts = parts.join(", "));
-    let floor = (lowest <= 1.0).then_some(text!("A score of 1 never passes."));
+        if passed { text!("The work is good enough.") } else { text!("The work is not good enough yet.") };
+    let weak = (!weak.is_empty()).then(|| text!("It is weak in: {weak}."));
     let own = overruled.map(|said| text!("Its own verdict is {said:.40}."));
-    let summary = Text::join([summary].into_iter().chain(floor).chain(own), " ");
+    let summary = Text::join([summary].into_iter().chain(weak).chain(own), " ");
     let [completeness, quality, regression, design] = [0, 1, 2, 3].map(|at| scores[at]);
     let scores =
         Scores { completeness, quality, regression, design, weighted: (weighted * 100.0).round() / 100.0 };

@@ -192,7 +192,7 @@ impl Step<'_> {
         use BackgroundJobState::*;
         let (state, exit_code, reason) = match end {
             End::Code(0) => (Completed, Some(0), text!("It finished without an error.")),
-            End::Code(code) => (Failed, Some(code), text!("It stopped with an error (number {code}).")),
+            End::Code(code) => (Failed, Some(code), text!("It stopped with an error.")),
             End::Signal => {
                 (Failed, None, text!("Failed: it was ended by a signal, as when memory runs out."))
             }

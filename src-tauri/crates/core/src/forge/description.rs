@@ -6,18 +6,23 @@ use crate::{secrets, words};
 
 /// GitHub takes 65,536 characters.
 const LONGEST: usize = 60_000;
-/// Where sites look for a repository's template, in lower case.
+/// Where sites look for a repository's template, in lower case and without an ending.
 pub const TEMPLATES: [&str; 6] = [
-    ".github/pull_request_template.md",
-    ".gitea/pull_request_template.md",
-    ".forgejo/pull_request_template.md",
-    ".gitlab/merge_request_templates/default.md",
-    "pull_request_template.md",
-    "docs/pull_request_template.md",
+    ".github/pull_request_template",
+    ".gitea/pull_request_template",
+    ".forgejo/pull_request_template",
+    ".gitlab/merge_request_templates/default",
+    "pull_request_template",
+    "docs/pull_request_template",
 ];
 const SUMMARY_HEADINGS: [&str; 7] = ["summary", "description", "what", "changes", "overview", "概要", "描述"];
 const EVIDENCE_HEADINGS: [&str; 6] = ["test", "verif", "evidence", "proof", "テスト", "测试"];
 const ISSUE_HEADINGS: [&str; 3] = ["issue", "ticket", "related"];
+
+/// Whether a file of this `name` is the one that an entry of [`TEMPLATES`] ends in.
+pub fn is_template(name: &str, stem: &str) -> bool {
+    name.to_lowercase().strip_prefix(stem).is_some_and(|ending| ["", ".md", ".txt"].contains(&ending))
+}
 
 pub fn plain(text: impl ToString) -> String {
     words::inert(&secrets::redact(&text.to_string())).replace('@', "@\u{200b}").replace("://", ":\u{200b}//")

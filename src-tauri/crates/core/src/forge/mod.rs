@@ -56,21 +56,35 @@ impl Remote {
         format!("{}/{}", self.host, self.path)
     }
 
-    /// With the title and the body filled in, where the site takes them and the body fits.
-    pub fn compare_page(&self, trunk: &str, branch: &str, title: &str, body: &str) -> String {
+    /// The page that offers `branch` of `from`, which may be a fork, to this repository's `trunk`. The title and the
+    /// body are filled in, where the site takes them and the body fits.
+    pub fn compare_page(
+        &self,
+        trunk: &str,
+        (from, branch): (&Self, &str),
+        title: &str,
+        body: &str,
+    ) -> String {
         let [trunk, branch, title, body] =
             [trunk, branch, title, body].map(|text| utf8_percent_encode(text, ESCAPED).to_string());
-        let (page, body) = if self.host.contains("gitlab") {
+        // GitLab and Bitbucket have the page in the fork, and the others in the repository that it is offered to.
+        let (repository, page, body) = if self.host.contains("gitlab") {
             let field = |name, value| format!("merge_request%5B{name}%5D={value}");
             let fields =
                 [field("source_branch", branch), field("target_branch", trunk), field("title", title)];
-            (format!("-/merge_requests/new?{}", fields.join("&")), format!("&{}", field("description", body)))
+            (
+                from,
+                format!("-/merge_requests/new?{}", fields.join("&")),
+                format!("&{}", field("description", body)),
+            )
         } else if self.host == "bitbucket.org" {
-            (format!("pull-requests/new?source={branch}&dest={trunk}"), String::new())
+            (from, format!("pull-requests/new?source={branch}&dest={trunk}"), String::new())
         } else {
-            (format!("compare/{trunk}...{branch}?expand=1&title={title}"), format!("&body={body}"))
+            let owner = from.path.split('/').next().filter(|_| from.path != self.path);
+            let head = owner.map_or(branch.clone(), |owner| format!("{owner}:{branch}"));
+            (self, format!("compare/{trunk}...{head}?expand=1&title={title}"), format!("&body={body}"))
         };
-        let address = format!("{}://{}/{page}", self.scheme, self.name());
+        let address = format!("{}://{}/{page}", repository.scheme, repository.name());
         if address.len() + body.len() > LONGEST_ADDRESS { address } else { address + &body }
     }
 }
@@ -96,8 +110,10 @@ mod tests {
 
     #[test]
     fn words_stay_words_in_the_address_and_a_long_body_is_left_out() {
-        let page =
-            |remote, body: &str| Remote::of(remote).unwrap().compare_page("main", "agent/登", "A&b", body);
+        let page = |remote, body: &str| {
+            let remote = Remote::of(remote).unwrap();
+            remote.compare_page("main", (&remote, "agent/登"), "A&b", body)
+        };
         let plain = "https://forge.example/a/b/compare/main...agent/%E7%99%BB?expand=1&title=A%26b";
         assert_eq!(page("git@forge.example:a/b", "# x"), format!("{plain}&body=%23%20x"));
         assert_eq!(page("git@forge.example:a/b", &"x".repeat(9000)), plain);

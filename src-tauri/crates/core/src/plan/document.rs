@@ -26,7 +26,7 @@ impl Document<'_> {
     pub fn task_at(&self, line: u32) -> Result<usize> {
         self.plan.tasks.binary_search_by_key(&line, |task| task.line).map_err(|_| {
             Error::new(ErrorCode::BadUsage, t!("No task starts on line {line} of the plan."))
-                .hint(t!("`nodgate plan show` lists each task's line."))
+                .hint(t!("Look at the plan as it is now, and try again."))
         })
     }
 }

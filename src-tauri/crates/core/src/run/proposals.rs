@@ -208,6 +208,8 @@ pub fn proposal(run: &Run, at: TaskIndex, state: ProposalState) -> Option<Propos
         alternatives: Vec::new(),
         withdraws: Vec::new(),
         dependants: Vec::new(),
+        by_pull_request: run.header.origin.upstream.is_some() && task.has_changes(),
+        is_final: false,
         waiver: revision.waiver.clone(),
         usage: None,
         state,

@@ -242,7 +242,9 @@ pub fn leave(step: &mut Step, at: TaskIndex) {
 /// The fix is a new version of the whole change. It passes every gate, and is pushed only once it is approved.
 pub fn fix(step: &mut Step, at: TaskIndex) -> Result<()> {
     steering::ensure_not_cancelled(step)?;
-    let PullFeedback { failures, comments } = take_offered(step, at);
+    let offered = take_offered(step, at);
+    questions::hear(step, at, text!("Fix it for its pull request, where {news}.", news = describe(&offered)));
+    let PullFeedback { failures, comments } = offered;
     items::close_question(step, at, text!("Sent to be fixed"));
     step.halt(
         at,

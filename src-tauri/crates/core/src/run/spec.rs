@@ -51,7 +51,7 @@ pub struct TaskSpec {
 pub struct Merge {
     /// The last of them, which becomes the second parent of the task's commit.
     pub commit: CommitId,
-    /// What they change, with conflict markers in the `clashing` files.
+    /// What they change. The `clashing` files are left to the builder, some with conflict markers.
     pub patch: Snapshot,
     pub clashing: Vec<String>,
 }

@@ -152,7 +152,7 @@ fn content(content: &Value) -> String {
 
 fn retry(event: &Value) -> Vec<Seen> {
     let detail = match event["error_status"].as_u64() {
-        Some(status) => t!("The provider answered with status {status}."),
+        Some(_) => t!("The provider answered with an error.").to_owned(),
         None => t!("The provider could not be reached.").to_owned(),
     };
     let cause = match cause(&event["error"], &event["error_status"]) {

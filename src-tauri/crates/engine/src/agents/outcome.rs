@@ -102,12 +102,11 @@ fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
                     )
                     .hint(text!("Install it again, then retry."))
                 }
-                Ending::Code(code) => Failure::new(
-                    Worker,
-                    FailureCode::ExitCode,
-                    text!("{name} stopped with an error (number {code}).{last}"),
-                )
-                .hint(retry()),
+                Ending::Code(code) => {
+                    Failure::new(Worker, FailureCode::ExitCode, text!("{name} stopped with an error.{last}"))
+                        .details(text!("Its exit code was {code}."))
+                        .hint(retry())
+                }
                 _ => Failure::new(Worker, FailureCode::Crashed, text!("{name} crashed.{last}")).hint(retry()),
             }
         }

@@ -10,7 +10,7 @@ use super::install;
 use crate::process::sandbox::Host;
 use crate::settings::{edit, set};
 
-pub(super) fn shown(worker: &WorkerConfig) -> WorkerSettings {
+pub(crate) fn shown(worker: &WorkerConfig) -> WorkerSettings {
     WorkerSettings {
         id: worker.id.as_str().into(),
         kind: worker.kind,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use nodgate_protocol::methods::{Handle, ProjectClone, ProjectOpen};
-use nodgate_protocol::{Error, ErrorCode, Project, Result, t, text};
+use nodgate_protocol::{Error, ErrorCode, Project, Result, Text, t, text};
 
 use crate::forge::Repository;
 use crate::git::Git;
@@ -39,11 +39,21 @@ impl Handle<ProjectClone> for Engine {
             .deadline(Some(DEADLINE))
             .run()
             .map_err(|error| match error.0.code {
-                ErrorCode::NotLanded => Error::new(ErrorCode::SetUpFailed, error.0.message)
+                ErrorCode::NotLanded => Error::new(ErrorCode::SetUpFailed, plainly(error.0.message))
                     .hint(text!("Check the address. For a private project, sign in to its site first.")),
                 _ => error.0,
             })?;
         self.handle(ProjectOpen { path: folder.to_string_lossy().into_owned() })
+    }
+}
+
+/// A site asks who is there also for a project that does not exist.
+fn plainly(said: Text) -> Text {
+    let words = said.english();
+    if ["could not read Username", "Authentication failed"].iter().any(|sign| words.contains(sign)) {
+        text!("The site shows this project only to those who are signed in, or has no such project.")
+    } else {
+        said
     }
 }
 

@@ -11,9 +11,18 @@ use crate::store::runs;
 
 impl Handle<RunStart> for Engine {
     fn handle(&self, RunStart { project, options }: RunStart) -> Result<RunView> {
-        match options.reviewer_only {
-            true => self.start_review(project, options, team::policy()),
-            false => self.start(project, options, team::policy(), None),
+        if options.reviewer_only {
+            return self.start_review(project, options, team::policy());
+        }
+        let policy = options.external_policy;
+        let view = self.start(project, options, team::policy(), None)?;
+        // A run that was continued may ask about its new tasks, to which this request has said yes in advance.
+        match view.summary.consent.clone() {
+            Some(item) if self.consent_request(&item)?.1.scope.is_granted_unasked(policy, true) => {
+                self.handle(ItemApprove { item, with_parents: false, consent: None, commit: None })?;
+                self.handle(RunRead { run: view.summary.id })
+            }
+            _ => Ok(view),
         }
     }
 }

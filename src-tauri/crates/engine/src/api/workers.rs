@@ -1,6 +1,6 @@
 //! `worker/*` and `prerequisite/list`.
 
-use nodgate_core::config::WorkerConfig;
+use nodgate_core::config::{KeyProvider, WorkerConfig};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 
@@ -17,6 +17,13 @@ impl Engine {
         Ok(workers.into_iter().find(|worker| worker.id == id.as_str().trim()))
     }
 
+    /// `usual`, or that with a number if the person's settings have such a worker.
+    fn free_worker_id(&self, usual: &str) -> Result<WorkerId> {
+        let workers = user_config(&self.home)?.workers;
+        let mut ids = (1..).map(|nth| if nth == 1 { usual.to_owned() } else { format!("{usual}-{nth}") });
+        Ok(ids.find(|id| workers.iter().all(|worker| worker.id != *id)).unwrap_or_default().as_str().into())
+    }
+
     fn worker(&self, id: &WorkerId) -> Result<WorkerConfig> {
         self.listed_worker(id)?.ok_or_else(|| {
             Error::missing(text!("There is no agent called \"{id}\"."))
@@ -27,13 +34,9 @@ impl Engine {
 
 impl Handle<WorkerTemplates> for Engine {
     fn handle(&self, _: WorkerTemplates) -> Result<Vec<WorkerTemplate>> {
-        let workers = user_config(&self.home)?.workers;
         let mut templates = products::templates();
         for template in &mut templates {
-            let usual = template.settings.id.to_string();
-            let mut ids = (1..).map(|nth| if nth == 1 { usual.clone() } else { format!("{usual}-{nth}") });
-            let free = ids.find(|id| workers.iter().all(|worker| worker.id != *id)).unwrap_or_default();
-            template.settings.id = free.as_str().into();
+            template.settings.id = self.free_worker_id(template.settings.id.as_str())?;
         }
         Ok(templates)
     }
@@ -68,6 +71,27 @@ impl Handle<WorkerSave> for Engine {
         settings::save(&self.home, &worker)?;
         stored.filter(|_| !keeps_key).as_ref().map_or(Ok(()), keys::forget)?;
         self.refresh_sheets()
+    }
+}
+
+impl Handle<WorkerAddByKey> for Engine {
+    fn handle(&self, WorkerAddByKey { key }: WorkerAddByKey) -> Result<()> {
+        let provider = KeyProvider::of(crate::keyring::checked(&key)?).ok_or_else(|| {
+            Error::new(
+                ErrorCode::BadUsage,
+                text!("Nodgate cannot tell whose key this is, so it was sent nowhere."),
+            )
+            .hint(text!("Press Add an agent, and choose its provider there."))
+        })?;
+        let host = Host::current();
+        let gateway = host.vars.get(provider.address_variable).filter(|address| !address.is_empty());
+        let mut settings = settings::shown(&provider.worker(gateway.map(String::as_str)));
+        settings.id = self.free_worker_id(settings.id.as_str())?;
+        let models = self.handle(WorkerModels { settings: settings.clone(), key: Some(key.clone()) });
+        let models = models
+            .map_err(|error| error.hint(text!("Check that you copied the whole key, then try again.")))?;
+        settings.model = provider.usual_model(&models).cloned().unwrap_or_default();
+        self.handle(WorkerSave { settings, key: Some(key), new: true })
     }
 }
 

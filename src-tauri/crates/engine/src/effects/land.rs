@@ -67,7 +67,9 @@ impl JobContext<'_> {
                 Ok(merged) if merged == onto && no_commit => {
                     return Ok(Outcome::Written { patch: self.written_earlier(onto)?, checks: Vec::new() });
                 }
-                Ok(merged) if merged == onto => {
+                Ok(merged)
+                    if merged == onto && merged_in.is_none_or(|other| self.checkout.holds(tip, other)) =>
+                {
                     return Ok(Outcome::Landed { commit: None, checks: Vec::new() });
                 }
                 Ok(merged) => merged,

@@ -14,16 +14,12 @@ use super::land::HookedCommit;
 use crate::crash;
 use crate::error::{EngineError, EngineResult};
 use crate::forge::{Draft, Forge, Head, Pull, Repository};
-use crate::git::{Checkout, Hooks, tree};
+use crate::git::{Checkout, Hooks, oid, tree};
 use crate::plans::create::stem;
 use crate::projects::forges::no_site;
 
 /// Stands in each of Nodgate's replies, before the id of the comment that it answers.
 pub const REPLY_MARK: &str = "<!-- nodgate reply to ";
-
-fn oid(commit: &CommitId) -> EngineResult<Oid> {
-    Ok(commit.as_str().parse()?)
-}
 
 /// The commit that a change sits on, and that commit's tree with the change.
 type Stacked = (Oid, Oid);
@@ -257,9 +253,9 @@ impl Publishing<'_> {
                 folder => tree::find(objects, root, folder)?.and_then(tree::Entry::tree),
             };
             let mut files = tree::entries(objects, folder)?.into_iter();
-            if let Some((_, file)) = files
-                .find(|(name, file)| file.is_file() && name.eq_ignore_ascii_case(tree::name(path).as_bytes()))
-            {
+            if let Some((_, file)) = files.find(|(name, file)| {
+                file.is_file() && description::is_template(&String::from_utf8_lossy(name), tree::name(path))
+            }) {
                 return Ok(String::from_utf8_lossy(objects.find_blob(file.id)?.content()).into_owned());
             }
         }

@@ -132,7 +132,7 @@ impl Http {
         let detail = [&said["errors"][0]["message"], &said["message"][0], &said["message"]]
             .into_iter()
             .find_map(Value::as_str);
-        let why = format!("{:.300}", detail.map_or(status.to_string(), str::to_owned));
+        let why = format!("{:.300}", detail.or(status.canonical_reason()).unwrap_or(status.as_str()));
         let code = if status == StatusCode::NOT_FOUND { ErrorCode::NotFound } else { ErrorCode::ForgeFailed };
         Error::new(code, text!("{host} refused: {why}"))
             .hint(text!("Check the address, and what your sign-in may do there."))

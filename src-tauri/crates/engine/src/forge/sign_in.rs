@@ -14,6 +14,14 @@ use crate::{keyring, settings};
 
 const PATIENCE: Option<Duration> = Some(Duration::from_secs(20));
 
+/// With these, `gh` and `glab` report to nobody and look for no update, so asking for a token contacts no site.
+const QUIET: [(&str, &str); 4] = [
+    ("GH_NO_UPDATE_NOTIFIER", "1"),
+    ("GH_TELEMETRY", "false"),
+    ("GLAB_CHECK_UPDATE", "false"),
+    ("GLAB_SEND_TELEMETRY", "false"),
+];
+
 fn label(url: &Url) -> String {
     format!("token for {url}")
 }
@@ -52,8 +60,9 @@ pub(super) fn of_program(url: &Url, kind: ForgeKind) -> Option<(Secret, Text)> {
         ),
         ForgeKind::Gitea => return None,
     };
-    let asking =
-        for_any_host.iter().fold(Git::program(program, arguments), |asking, name| asking.variable(name, ""));
+    let variables = for_any_host.iter().map(|&name| (name, "")).chain(QUIET);
+    let asking = variables
+        .fold(Git::program(program, arguments), |asking, (name, value)| asking.variable(name, value));
     let token = asking.deadline(PATIENCE).text().ok().filter(|token| !token.is_empty())?;
     Some((Secret::new(&token), text!("Signed in through {program}")))
 }

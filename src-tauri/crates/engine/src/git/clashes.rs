@@ -12,7 +12,15 @@ const BUILDER: &str = "your earlier work";
 /// `onto` with a patch, and the paths where that clashed. A text file among them has conflict markers, and any
 /// other stays as it is in `onto`.
 pub fn carry(objects: &ObjectStore, patch: (Oid, Oid), onto: Oid) -> EngineResult<(Oid, Vec<String>)> {
-    carry_as(objects, patch, onto, BUILDER)
+    let Carried { tree, clashed, .. } = carry_as(objects, patch, onto, BUILDER)?;
+    Ok((tree, clashed))
+}
+
+pub struct Carried {
+    pub tree: Oid,
+    pub clashed: Vec<String>,
+    /// The patch's changes that the tree holds in no form, since markers cannot show them.
+    pub left_out: Vec<Change>,
 }
 
 /// The same, with `label` on the patch's side of each clash.
@@ -21,16 +29,23 @@ pub fn carry_as(
     (before, after): (Oid, Oid),
     onto: Oid,
     label: &str,
-) -> EngineResult<(Oid, Vec<String>)> {
+) -> EngineResult<Carried> {
     let clashed = match objects.merge(before, onto, after)? {
-        Ok(merged) => return Ok((merged, Vec::new())),
+        Ok(tree) => return Ok(Carried { tree, clashed: Vec::new(), left_out: Vec::new() }),
         Err(paths) => paths,
     };
+    // A file can clash with a folder of its name.
+    let is_clashing =
+        |path: &str| tree::ancestors(path).chain([path]).any(|part| clashed.iter().any(|own| own == part));
     let (clashing, rest): (Vec<_>, Vec<_>) = tree::changes(objects, Some(before), Some(after))?
         .into_iter()
-        .partition(|change| clashed.contains(&change.path));
-    let rest = tree::edit(objects, before, rest.iter().map(|change| (change.path.as_str(), change.new)))?;
-    let merged = objects.merge(before, onto, rest)?.unwrap_or(onto);
+        .partition(|change| is_clashing(&change.path));
+    let without_clashes =
+        tree::edit(objects, before, rest.iter().map(|change| (change.path.as_str(), change.new)))?;
+    let (merged, mut left_out) = match objects.merge(before, onto, without_clashes)? {
+        Ok(merged) => (merged, Vec::new()),
+        Err(_) => (onto, rest),
+    };
     let readable = objects.readable(onto)?;
     let mut marked = Vec::new();
     for change in &clashing {
@@ -40,9 +55,11 @@ pub fn carry_as(
             && let Some(entry) = with_markers(objects, change, ours, label)?
         {
             marked.push((change.path.as_str(), Some(entry)));
+        } else {
+            left_out.push(change.clone());
         }
     }
-    Ok((tree::edit(objects, merged, marked)?, clashed))
+    Ok(Carried { tree: tree::edit(objects, merged, marked)?, clashed, left_out })
 }
 
 fn with_markers(

@@ -28,7 +28,11 @@ mod source;
 pub mod tracking;
 pub mod tree;
 mod uncommitted;
+pub mod unfinished_merge;
 mod working_files;
+
+use git2::Oid;
+use nodgate_protocol::CommitId;
 
 pub use self::ancestry::Ancestry;
 pub use self::checkout::{Checkout, local_edits};
@@ -45,3 +49,9 @@ pub use self::shipping::Trunk;
 pub use self::source::{ATTRIBUTES, Source};
 pub use self::uncommitted::Uncommitted;
 pub use self::working_files::WorkingFiles;
+use crate::error::EngineResult;
+
+/// A commit as libgit2 names it.
+pub fn oid(commit: &CommitId) -> EngineResult<Oid> {
+    Ok(commit.as_str().parse()?)
+}

@@ -14,7 +14,7 @@ const MOST_COMMITS: usize = 500;
 
 pub struct Trunk {
     pub name: String,
-    /// The remote's, where it has one.
+    /// That of the remote that takes pull requests, where it has one.
     pub tip: Oid,
 }
 
@@ -42,8 +42,10 @@ impl Checkout {
 
     pub fn latest_trunk(&self, named: Option<&str>) -> EngineResult<Trunk> {
         let name = self.trunk(named)?;
-        self.remote(&name).map(|remote| self.fetch(&remote)).transpose()?;
-        Ok(Trunk { tip: self.published(&name).map_or_else(|| self.tip(&name), Ok)?, name })
+        let upstream = self.upstream(&name);
+        upstream.as_ref().map(|remote| self.fetch(remote)).transpose()?;
+        let published = upstream.and_then(|remote| self.remote_tip(&remote, &name).ok());
+        Ok(Trunk { tip: published.map_or_else(|| self.tip(&name), Ok)?, name })
     }
 
     /// What `tip` has and `base` lacks, oldest first.
@@ -122,16 +124,21 @@ impl Checkout {
         self.git(&["update-ref", "-d", &format!("refs/heads/{name}"), &tip.to_string()]).run()
     }
 
-    /// The address that the trunk's remote is pushed to, as the person wrote it.
+    /// The remote that work for the trunk is pushed to. In a fork, the pull request is opened at another.
+    fn shipping_remote(&self, trunk: &str) -> Option<String> {
+        self.upstream(trunk).map(|upstream| self.push_remote(&upstream))
+    }
+
+    /// Its address, as the person wrote it.
     pub fn push_address(&self, trunk: &str) -> Option<String> {
-        let remote = self.remote(trunk)?;
+        let remote = self.shipping_remote(trunk)?;
         let setting = |key| self.git(&["config", "--get", &format!("remote.{remote}.{key}")]).text().ok();
         setting("pushurl").or_else(|| setting("url"))
     }
 
-    /// Exactly this commit, to the trunk's remote, never by force and with no tag.
+    /// Exactly this commit, never by force and with no tag.
     pub fn push_commit(&self, commit: Oid, branch: &str, trunk: &str) -> EngineResult<()> {
-        let remote = self.remote(trunk).ok_or_else(no_remote)?;
+        let remote = self.shipping_remote(trunk).ok_or_else(no_remote)?;
         self.push_to(&remote, commit, branch)
     }
 }

@@ -33,6 +33,7 @@ use crate::{agents, records, sample};
 
 const IGNORE_FILE: &str = ".cursorignore";
 const OBJECT_STORE: &str = "vault";
+const LAST_RESORT_IDENTITY: &str = "identity.json";
 const RUNS_REMEMBERED: usize = 200;
 
 /// What the jobs of one project share.
@@ -100,7 +101,16 @@ impl ProjectContext {
                 .hint(text!("Open the project again."))
                 .into());
         }
-        Ok(checkout.signed_by(identity(&self.home)?))
+        let identity = match identity(&self.home)? {
+            None => records::kept(&self.folder.join(LAST_RESORT_IDENTITY))?,
+            given => given,
+        };
+        Ok(checkout.signed_by(identity))
+    }
+
+    /// For commits, while neither git nor the person has named anybody.
+    pub fn keep_last_resort_identity(&self, identity: &Identity) -> EngineResult<()> {
+        records::keep(&self.folder.join(LAST_RESORT_IDENTITY), identity)
     }
 
     /// The tree that a run's tasks start from and land on.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use nodgate_core::run::{Input, Origin};
+use nodgate_core::run::{Input, Origin, Run};
 use nodgate_core::{plan, words};
 use nodgate_protocol::*;
 
@@ -50,6 +50,25 @@ impl Engine {
             }
         }
         Ok(())
+    }
+
+    /// A run that delivers pull requests lasts until they are merged, and takes in new tasks meanwhile. So whoever asks for
+    /// the same run again, as a schedule does, gets that one, with the latest news from its site and its plan.
+    pub(super) fn continued_run(&self, origin: &Origin) -> EngineResult<Option<RunId>> {
+        let is_same = |run: &Run| {
+            let Origin { source, branch, options, upstream, .. } = &run.header.origin;
+            (source, branch, options, upstream)
+                == (&origin.source, &origin.branch, &origin.options, &origin.upstream)
+                && run.has_started()
+        };
+        for run in self.db(runs::live)?.into_iter().filter(|run| run.project == origin.project) {
+            if self.run(&run.id, is_same)? {
+                self.refresh(&run.id)?;
+                self.refresh_pull_requests(&run.id)?;
+                return Ok(Some(run.id));
+            }
+        }
+        Ok(None)
     }
 
     /// It is an error if one has started since it was found.

@@ -154,6 +154,13 @@ impl Engine {
             upstream,
         };
 
+        if origin.upstream.is_some()
+            && given.is_empty()
+            && origin.plan().is_some()
+            && let Some(run) = self.continued_run(&origin)?
+        {
+            return Ok(self.view(&run)?);
+        }
         let revising = project_context.locks.revising.lock();
         let (mut tasks, plan_context) = if origin.plan().is_some() && given.is_empty() {
             read_tasks(&project_context, &origin, &policy)?

@@ -18,7 +18,7 @@ import { useOrigin } from "../ItemPane";
 import { commitChoices, setMessage, undoDraftKey } from "../review";
 import { Obstacle } from "./Obstacle";
 
-export function useAfterwards(item: Item, { state, dependants }: Proposal) {
+export function useAfterwards(item: Item, { state, dependants, is_final }: Proposal) {
   const { task } = useOrigin(item);
   const { decided, awaited } = useLastDecision();
   const [confirming, setConfirming] = useState<{ skipHooks: boolean }>();
@@ -81,8 +81,7 @@ export function useAfterwards(item: Item, { state, dependants }: Proposal) {
       ),
     };
   }
-  // Others may have what was merged on the site, so there is no Undo.
-  if (state.type === "landed" && task?.pull_request) return {};
+  if (is_final) return {};
   if (state.type === "landed" || state.type === "undoing") {
     const undoing = undo.isPending || state.type === "undoing";
     const obstacle = state.type === "landed" && !undoing && state.obstacle;

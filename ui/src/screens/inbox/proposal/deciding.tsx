@@ -118,13 +118,13 @@ export function useDeciding(item: Item, proposal: Proposal, onDecided: (items: I
     comments > 0 && plural(comments, "{count} comment", "{count} comments"),
     noted && t("a note"),
   ].filter((part) => part !== false);
-  const note = landing
-    ? t("Landing…")
-    : unsent.length > 0
-      ? t("Not sent yet: {unsent}.", { unsent: list(unsent) })
-      : branch
-        ? t("It lands on {branch}, not on the branch that you are on.", { branch })
-        : parents.length > 0 && t("What it builds on lands first.");
+  const note = [
+    landing && t("Landing…"),
+    unsent.length > 0 && t("Not sent yet: {unsent}.", { unsent: list(unsent) }),
+    proposal.by_pull_request && t("Approving sends it to your team as a pull request."),
+    branch && t("It lands on {branch}, not on the branch that you are on.", { branch }),
+    parents.length > 0 && t("What it builds on lands first."),
+  ].find(Boolean);
   return {
     // The obstacle says the same as the refusal, and outlasts it.
     error: obstacle && decision.error?.message === obstacle.message ? null : decision.error,

@@ -33,7 +33,9 @@ impl GateRule for ScopeGate {
             }
             return GateResult::Fail(setback);
         }
-        if !snapshot.files.is_empty() || report.findings.is_some() {
+        // A merge may rightly leave the files as they were.
+        if !snapshot.files.is_empty() || report.findings.is_some() || step.run.tasks[at].spec.merge.is_some()
+        {
             return GateResult::Pass;
         }
         let message = match snapshot.ignored.as_slice() {

@@ -26,7 +26,10 @@ impl Run {
                 proposal.builds_on = undecided(queue::must_land_first(self, at)).collect();
                 proposal.withdraws = undecided(self.descendants(at)).map(|change| change.item).collect();
             }
+            ProposalState::Published => proposal.is_final = true,
             ProposalState::Landed { .. } => {
+                proposal.is_final =
+                    self.header.origin.upstream.is_some() || self.tasks[at].spec.merge.is_some();
                 let undone = undo::undone_with(self, at).into_iter().rev();
                 proposal.dependants = undone.filter_map(|at| reference(self, at)).collect();
             }

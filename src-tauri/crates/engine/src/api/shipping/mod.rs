@@ -139,7 +139,7 @@ impl Handle<ShipStart> for Engine {
             .hint(text!("Give a requirement, a run or neither, and no --branch or --no-commit.")));
         }
         let project_context = self.project(&project)?;
-        let checkout = project_context.checkout()?;
+        let checkout = project_context.online_checkout()?;
         let workflow = project_context.config(&environment)?.workflow;
         let report = run.clone().map(|run| self.handle(RunReport { run })).transpose()?;
         if let Some(other) = report.as_ref().filter(|report| report.summary.project != project) {

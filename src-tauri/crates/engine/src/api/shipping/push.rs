@@ -10,7 +10,7 @@ use nodgate_protocol::*;
 
 use crate::error::EngineResult;
 use crate::forge::{Draft, Head, Pull, Repository};
-use crate::git::{Checkout, outgoing};
+use crate::git::{Checkout, oid, outgoing};
 use crate::projects::forges::no_site;
 use crate::projects::user_config;
 use crate::runtime::Engine;
@@ -18,10 +18,6 @@ use crate::store::shipments::{self, Record};
 
 /// GitHub takes 65,536 characters.
 const LONGEST_DESCRIPTION: usize = 60_000;
-
-fn oid(commit: &CommitId) -> EngineResult<Oid> {
-    Ok(commit.as_str().parse()?)
-}
 
 fn text(words: &str) -> String {
     words::inert(&secrets::redact(words))
@@ -51,29 +47,40 @@ fn state(record: &Record, report: &Report, checkout: &Checkout, tip: Oid) -> Eng
 }
 
 /// One that is open already is left as it is.
-fn open_pull_request(repository: &Repository, shipment: &Shipment) -> Result<Pull> {
+fn open_pull_request(repository: &Repository, pushed_to: &str, shipment: &Shipment) -> Result<Pull> {
     let Shipment { title, branch, trunk, description, .. } = shipment;
     if repository.site.token.is_none() {
         return Err(repository.site.signed_out());
     }
     let forge = repository.api()?;
-    let head = Head { repository: &repository.name, branch };
+    let head = Head { repository: pushed_to, branch };
     forge.find_open(&head)?.map_or_else(|| forge.open(&Draft { head, base: trunk, title, description }), Ok)
 }
 
 impl Engine {
     /// Where Nodgate cannot open the pull request, the person gets the site's own page for one.
-    fn request(&self, address: &str, shipment: &Shipment) -> ShipmentRequest {
-        let Some(remote) = Repository::remote(address) else { return ShipmentRequest::NoForge };
+    fn request(&self, checkout: &Checkout, shipment: &Shipment) -> ShipmentRequest {
+        let Some(pushed_to) = checkout.push_address(&shipment.trunk) else { return ShipmentRequest::NoForge };
+        let Some(own) = Repository::remote(&pushed_to) else { return ShipmentRequest::NoForge };
+        let upstream = checkout.upstream(&shipment.trunk).and_then(|remote| checkout.remote_address(&remote));
+        let on_same_site =
+            |address: &String| Repository::remote(address).is_some_and(|other| other.host == own.host);
+        let upstream = upstream.filter(on_same_site).unwrap_or(pushed_to.clone());
         let open = || {
-            let repository = Repository::at(address, &user_config(&self.home)?.forges)?;
-            open_pull_request(&repository.ok_or_else(no_site)?, shipment)
+            let configured = user_config(&self.home)?.forges;
+            let at = |address| Repository::at(address, &configured)?.ok_or_else(no_site);
+            open_pull_request(&at(&upstream)?, &at(&pushed_to)?.name, shipment)
         };
         let Shipment { title, branch, trunk, description, .. } = shipment;
         match open() {
             Ok(pull) => ShipmentRequest::Opened { address: pull.address },
             Err(error) => ShipmentRequest::ToOpen {
-                address: remote.compare_page(trunk, branch, title, description),
+                address: Repository::remote(&upstream).unwrap_or(own.clone()).compare_page(
+                    trunk,
+                    (&own, branch),
+                    title,
+                    description,
+                ),
                 why: error.message.to_string(),
             },
         }
@@ -188,8 +195,7 @@ impl Handle<ShipPush> for Engine {
         outgoing::ensure_released(shipment.secrets.clone(), &released)?;
         let checkout = self.project(&project)?.online_checkout()?;
         checkout.push_commit(oid(&tip)?, &record.branch, &record.trunk)?;
-        let address = checkout.push_address(&record.trunk);
-        let request = address.map_or(ShipmentRequest::NoForge, |address| self.request(&address, &shipment));
+        let request = self.request(&checkout, &shipment);
         record.pushed = Some((tip, request.clone()));
         self.db(|db| shipments::save(db, &project, &record))?;
         Ok(Shipment { state: ShipState::Pushed { request }, ..shipment })
