@@ -17,6 +17,7 @@ import { taskLook } from "../../../components/states";
 import { Transcript } from "../../../components/Transcript";
 import { Well } from "../../../components/Well";
 import { Agreement, ChallengeRow } from "../../../features/contract/Agreement";
+import { taskNumber } from "../../../text/format";
 import { type KeyOf, t, worded } from "../../../text/language";
 import styles from "./Rounds.module.css";
 
@@ -65,7 +66,7 @@ function TaskRounds({ task, pause, threshold, isOpen }: TaskProps) {
   const shown = rounds.find(({ number }) => number === picked) ?? (isOpen ? rounds.at(-1) : undefined);
   return (
     <Section
-      title={`${task.task}: ${requirement.split("\n", 1)[0]}`}
+      title={`${taskNumber(task.task)}: ${requirement.split("\n", 1)[0]}`}
       aside={<Status {...taskLook({ state, pause })} />}
     >
       <p className="muted small">
