@@ -121,6 +121,7 @@ impl Bench {
     ) -> (TurnOutcome, Job) {
         let state = self.path("data/state");
         let mut turn = Turn {
+            placement: None,
             worker,
             role: Role::Builder,
             task: "1.1",

@@ -227,7 +227,11 @@ thread: string | null,
 /**
  * The run whose landed work it tests, as a CI run does. If it fails, a task that mends that is offered.
  */
-after: RunId | null, };
+after: RunId | null,
+/**
+ * The runner that it runs on. Default: this computer.
+ */
+runner: string | null, };
 
 /**
  * Starts the person's own command, with all their rights, and returns at once. `env` is the whole
@@ -541,6 +545,10 @@ registry_tokens: Array<string>,
  */
 personal: Array<string>,
 /**
+ * The runners that get withheld files, for checks.
+ */
+withheld_to: Array<string>,
+/**
  * Agents and checks get the branch's earlier commits, without what is withheld.
  */
 history: boolean,
@@ -761,7 +769,7 @@ export type EntryKind = "message" | "tool" | "output" | "answer" | "error" | "no
  */
 export type Environment = { variables: { [key in string]: string }, services: Array<Service>, };
 
-export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_commits" | "no_identity" | "local_edits" | "behind" | "clash" | "holds_secret" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "forge_sign_in" | "forge_failed" | "policy_refused" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
+export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_commits" | "no_identity" | "local_edits" | "behind" | "clash" | "holds_secret" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "forge_sign_in" | "forge_failed" | "host_key" | "runner_unreachable" | "runner_failed" | "policy_refused" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
 
 export type Estimate = { sequential_minutes: number, parallel_minutes: number, };
 
@@ -1167,6 +1175,16 @@ what: string,
 about: string, };
 
 export type HostAnswer = "once" | "project" | "no";
+
+export type HostKey = {
+/**
+ * As `ssh-keygen -l` prints it: "SHA256:...".
+ */
+fingerprint: string,
+/**
+ * The host was known under another key.
+ */
+changed: boolean, };
 
 /**
  * A job was refused a host, and the person is asked about it.
@@ -2594,7 +2612,11 @@ reviewer_only: boolean,
 /**
  * A contract waits for the person to accept it, also where the other options would skip that.
  */
-confirm_contract: boolean, };
+confirm_contract: boolean,
+/**
+ * The runners that share its jobs, or "local" for this computer's sandbox. Default: the person's own choice.
+ */
+runners: Array<string>, };
 
 /**
  * A run's state, and each task's worker and what it waits for.
@@ -2670,6 +2692,132 @@ warnings: Array<string>,
  * The last event that this view includes.
  */
 seq: number, };
+
+export type RunnerAdd = { runner: RunnerConfig, };
+
+/**
+ * Reaches the runner, puts Nodgate's program there, and tries its sandbox. Nothing of a project is sent.
+ */
+export type RunnerCheck = { id: string, };
+
+/**
+ * Removes the copies of projects that it keeps.
+ */
+export type RunnerClear = { id: string, };
+
+/**
+ * A place where jobs may run.
+ */
+export type RunnerConfig = {
+/**
+ * Its name, for `--runner`.
+ */
+id: string,
+/**
+ * What it is.
+ */
+kind: RunnerKind,
+/**
+ * The name that `ssh` takes, or a WSL distribution. Slurm without it uses this computer's `sbatch`.
+ */
+host: string | null,
+/**
+ * A container's image. Without it, the project's `devcontainer.json` decides.
+ */
+image: string | null,
+/**
+ * The program and its first arguments, in place of `ssh`, `podman`, `docker`, `wsl` or `sbatch`.
+ */
+command: Array<string>,
+/**
+ * Further arguments for `podman run`, `docker run` or `sbatch`.
+ */
+options: Array<string>,
+/**
+ * How many jobs it runs at once. Without it, a host takes one for each core, a container 4 and Slurm 16.
+ */
+slots: number | null,
+/**
+ * Where Nodgate keeps its files on the host. Without it, `.local/share/nodgate-runner` in your home there.
+ */
+folder: string | null,
+/**
+ * A Linux build of this version of `nodgate`, for a runner that cannot run this computer's.
+ */
+program: string | null,
+/**
+ * How long a host may be out of reach before its tasks move to another of the run's. Without it, 60.
+ */
+lost_seconds: number | null,
+/**
+ * Slurm's partition.
+ */
+partition: string | null,
+/**
+ * Slurm's time limit for each job, such as "2:00:00".
+ */
+time: string | null,
+/**
+ * The memory that Slurm gives each job, such as "16G".
+ */
+memory: string | null,
+/**
+ * The GPUs that Slurm gives each job.
+ */
+gpus: number | null, };
+
+export type RunnerKind = "container" | "wsl" | "ssh" | "slurm";
+
+export type RunnerList = Record<symbol, never>;
+
+export type RunnerListing = { runners: Array<RunnerView>,
+/**
+ * The hosts that `~/.ssh/config` names.
+ */
+ssh_hosts: Array<string>, };
+
+/**
+ * Makes it the runner of every run that names none, if it passes a check. Null is this computer's sandbox.
+ */
+export type RunnerPrefer = { id: string | null, };
+
+export type RunnerRemove = { id: string, };
+
+/**
+ * What trying a runner found.
+ */
+export type RunnerTrial = { id: string,
+/**
+ * Why it cannot take tasks.
+ */
+problem: Refusal | null,
+/**
+ * The key that the host showed, if that is the problem. `runner/trust` accepts it.
+ */
+host_key: HostKey | null,
+/**
+ * What does not work in its sandbox, in words.
+ */
+warnings: Array<Text>,
+/**
+ * How many jobs it runs at once. Zero if it has a problem.
+ */
+slots: number, };
+
+/**
+ * Accepts its host's key, if that has this fingerprint, and checks it again.
+ */
+export type RunnerTrust = { id: string, fingerprint: string, };
+
+export type RunnerView = { config: RunnerConfig,
+/**
+ * Where it is, in words.
+ */
+place: Text,
+/**
+ * It takes the runs that name no runner.
+ */
+is_default: boolean, };
 
 export type ScopeChoice = {
 /**
@@ -2785,7 +2933,11 @@ history: boolean,
 /**
  * What the person has set up for their agents. An agent gets only what is ticked.
  */
-personal: Array<PersonalExtra>, };
+personal: Array<PersonalExtra>,
+/**
+ * Where its jobs run. Empty for this computer's sandbox.
+ */
+runners: Array<SheetRunner>, };
 
 export type SheetCommand = {
 /**
@@ -2809,6 +2961,23 @@ recipients: Array<string>,
  * What agents have yet to write is named in square brackets.
  */
 text: string, };
+
+/**
+ * A runner as the consent sheet shows it.
+ */
+export type SheetRunner = { id: string,
+/**
+ * Where it is, in words.
+ */
+place: Text,
+/**
+ * What it receives, and what it does not, in words.
+ */
+terms: Array<Text>,
+/**
+ * Whether it is ticked to get withheld files, for checks. Null if it is on this computer, and needs no tick.
+ */
+withheld: boolean | null, };
 
 export type SheetTask = { id: TaskId, title: string,
 /**
@@ -3611,6 +3780,13 @@ export interface Methods {
   "hosts/list": { params: HostsList; reply: Array<string> };
   "hosts/allow": { params: HostsAllow; reply: null };
   "hosts/forget": { params: HostsForget; reply: null };
+  "runner/list": { params: RunnerList; reply: RunnerListing };
+  "runner/add": { params: RunnerAdd; reply: null };
+  "runner/remove": { params: RunnerRemove; reply: null };
+  "runner/prefer": { params: RunnerPrefer; reply: null };
+  "runner/check": { params: RunnerCheck; reply: RunnerTrial };
+  "runner/trust": { params: RunnerTrust; reply: RunnerTrial };
+  "runner/clear": { params: RunnerClear; reply: null };
 }
 
 export const READS: Partial<Record<keyof Methods, Topic[]>> = {
@@ -3662,6 +3838,7 @@ export const READS: Partial<Record<keyof Methods, Topic[]>> = {
   "consent/files": [],
   "grant/list": ["runs","background_jobs","grants"],
   "hosts/list": ["grants","inbox"],
+  "runner/list": ["settings"],
 };
 
 export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
@@ -3714,6 +3891,9 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "hosts/answer": ["grants"],
   "hosts/allow": ["grants"],
   "hosts/forget": ["grants"],
+  "runner/add": ["settings"],
+  "runner/remove": ["settings"],
+  "runner/prefer": ["settings"],
 };
 
 export const REPORTS: Record<EventBody["type"], Topic[]> = {

@@ -39,6 +39,7 @@ const SETTINGS = worded(
   (): Record<SettingsPart, string[]> => ({
     general: [t("Notifications"), t("Disk use")],
     agents: [t("Agents"), t("Budgets"), t("Who gets which work"), t("Use Nodgate from a conversation")],
+    runners: [t("Where jobs can run")],
     project: [
       t("Project commands"),
       t("What you have agreed to share"),

@@ -24,6 +24,11 @@ interface Reading {
 
 const untouched = () => t("Nothing of yours was changed.");
 
+const runnerTrouble = (): Reading => ({
+  title: t("The runner is not ready"),
+  mend: { label: t("Show runners"), act: () => go({ screen: "settings", part: "runners" }) },
+});
+
 const READINGS = worded(
   (): Partial<Record<ErrorCode, Reading>> => ({
     not_a_repository: {
@@ -51,6 +56,9 @@ const READINGS = worded(
       title: t("You are not signed in to the site"),
       mend: { label: t("Sign in to the site"), act: () => go({ screen: "settings", part: "project" }) },
     },
+    host_key: runnerTrouble(),
+    runner_unreachable: runnerTrouble(),
+    runner_failed: runnerTrouble(),
     keyring_unavailable: { title: t("Your keyring is not available") },
     policy_refused: { title: t("This is not allowed"), safe: t("Nothing was shared.") },
     run_active: {

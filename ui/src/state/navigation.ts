@@ -3,7 +3,7 @@
 import { create } from "zustand";
 import type { BackgroundJobId, ItemId, ProjectId, RunId, RunSummary, TaskId } from "../api/protocol";
 
-export type SettingsPart = "general" | "agents" | "project";
+export type SettingsPart = "general" | "agents" | "runners" | "project";
 
 /** What the Plan screen can show: the open plan, a run, the list of runs, or a task graph that has not run yet. */
 export type PlanPlace =

@@ -21,6 +21,7 @@ export const DEFAULT_OPTIONS: RunOptions = {
   auto_mode: false,
   reviewer_only: false,
   confirm_contract: false,
+  runners: [],
 };
 
 const useChosen = create<Record<ProjectId, RunOptions>>(() => ({}));

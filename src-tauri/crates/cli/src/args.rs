@@ -272,6 +272,11 @@ pub enum Command {
     Grants,
     /// List, allow or forget the hosts that this repository's jobs may reach beyond the sheet
     Hosts(crate::hosts::Hosts),
+    /// List, add and check the containers, SSH hosts and clusters that jobs can run on
+    Runners {
+        #[command(subcommand)]
+        command: Option<crate::runners::Runners>,
+    },
     /// Withdraw consent, and stop the jobs that rest on it
     Revoke { grant: GrantId },
     /// Show what each agent turn of a run was given and was seen to read, and where each job connected
@@ -457,6 +462,9 @@ pub struct Start {
     /// The conversation that starts it, for grouping the Inbox [default: $CODEX_THREAD_ID]
     #[arg(long, value_name = "ID")]
     pub thread_id: Option<String>,
+    /// Run its jobs there. Several share the run; `local` is this computer [default: your own, at first local]
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub runner: Vec<String>,
     /// Return at once and leave the run going
     #[arg(long)]
     pub detach: bool,
@@ -489,6 +497,9 @@ pub struct Approve {
     /// For consent: share this file or folder, which the sheet has unticked
     #[arg(long, value_name = "PATH")]
     pub include: Vec<String>,
+    /// For consent: let the checks on this runner have the files that agents do not get
+    #[arg(long, value_name = "RUNNER")]
+    pub send_withheld: Vec<String>,
     /// For consent: give the checks this uncommitted set-up file, such as .env
     #[arg(long, value_name = "PATH")]
     pub setup_file: Vec<String>,

@@ -126,6 +126,9 @@ pub struct Start {
     /// It tests what this run landed: if it fails, offer a task that mends that
     #[arg(long, value_name = "RUN")]
     after: Option<RunId>,
+    /// Run it there. A host is sent the committed files that agents could see
+    #[arg(long, value_name = "ID")]
+    runner: Option<String>,
     /// Wait for the job, and exit with 1 unless it completed
     #[arg(long)]
     foreground: bool,
@@ -199,6 +202,7 @@ fn start(session: &Session, flags: Start) -> Result<Reply> {
         observer: ObserverChoice { backend, model: flags.model.or(model), program },
         thread: inbox::thread(flags.thread_id),
         after: flags.after,
+        runner: flags.runner,
     };
     // JSON would carry a time that is no number as no time at all.
     let spec = nodgate_core::background::spec::complete(spec)?;

@@ -162,6 +162,7 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         sequential,
         skip_spike,
         leave_out,
+        send_withheld,
         ..
     } = approve;
     let Some(item) = item else {
@@ -178,6 +179,7 @@ pub fn approve(session: &Session, approve: Approve) -> Result<Reply> {
         ItemBody::Consent { sheet } => Some(ConsentChoices {
             excluded: [still_unticked(sheet, &include)?, exclude].concat(),
             setup_files: setup_file,
+            withheld_to: crate::runners::given_withheld(sheet, send_withheld)?,
             registry_tokens: offered_tokens(sheet, registry_token)?,
             personal: offered_extras(sheet, personal, no_personal)?,
             history: history || (sheet.history && !no_history),

@@ -198,6 +198,7 @@ fn describe_sheet(item: &ItemId, sheet: &Sheet) -> String {
         section(t!("New since you last agreed"), worded(&sheet.new)),
         section(t!("Who receives it"), recipients),
         section(t!("What they may receive"), shared),
+        section(t!("Where it runs"), sheet.runners.iter().map(crate::runners::describe)),
         section(t!("Attached to tasks"), attached),
         section(t!("What is left out"), withheld),
         section(t!("Unticked, and shared only with --include"), unticked),

@@ -29,6 +29,7 @@ mod progress;
 mod proposals;
 mod releases;
 mod reply;
+mod runners;
 mod runs;
 mod ship;
 mod trial;
@@ -79,6 +80,10 @@ fn main() -> ExitCode {
         }
         [_, word, arguments @ ..] if word == "enter-sandbox" => {
             return nodgate_engine::enter_sandbox(arguments);
+        }
+        [_, word, arguments @ ..] if word == "runner" && arguments.len() == 2 => {
+            let served = nodgate_engine::on_runner::main(arguments).context("serve as a runner");
+            return reply::print(false, served.map(|()| Reply::none()));
         }
         _ => {}
     }
@@ -170,6 +175,7 @@ fn execute(cli: Cli) -> Result<Reply> {
         Command::Notifications(changes) => notifications::execute(&session()?, changes),
         Command::Language(flags) => language::execute(&session()?, flags),
         Command::Hosts(flags) => hosts::execute(&session()?, flags),
+        Command::Runners { command } => runners::execute(&session()?, command),
         Command::Grants => grants::list(&session()?),
         Command::Revoke { grant } => grants::revoke(&session()?, grant),
         Command::Receipts { run } => grants::receipts(&session()?, run),

@@ -64,6 +64,9 @@ pub fn print(json: bool, result: Result<Reply>) -> ExitCode {
             | ErrorCode::SetUpFailed
             | ErrorCode::ForgeSignIn
             | ErrorCode::ForgeFailed
+            | ErrorCode::HostKey
+            | ErrorCode::RunnerUnreachable
+            | ErrorCode::RunnerFailed
             | ErrorCode::DataUnreadable
             | ErrorCode::DaemonUnreachable
             | ErrorCode::Internal => Status::Failure,

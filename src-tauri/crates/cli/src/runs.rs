@@ -73,6 +73,7 @@ pub fn start_showing(
         branch: flags.branch.clone(),
         no_commit: flags.no_commit,
         deliver: flags.deliver,
+        runners: flags.runner.clone(),
         backend_from_environment: std::env::var(backend::VARIABLE).ok(),
         thread: crate::inbox::thread(flags.thread_id.clone()),
         ..defaults

@@ -5,11 +5,12 @@ mod layers;
 mod pasted_key;
 mod pipeline;
 mod reading;
+mod runner;
 mod worker;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use nodgate_protocol::{Budget, LanguageChoice, Result, Service, t};
+use nodgate_protocol::{Budget, LanguageChoice, Result, RunnerConfig, Service, t};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,7 @@ pub use self::layers::environment;
 pub use self::pasted_key::KeyProvider;
 pub use self::pipeline::*;
 use self::reading::{invalid, parse};
+pub use self::runner::{is_image_name, runner_fault, runner_place};
 pub use self::worker::WorkerConfig;
 
 /// Relative to the repository.
@@ -121,7 +123,10 @@ pub struct UserConfig {
     pub agent_types: BTreeMap<String, String>,
     /// The Chrome, Edge or Chromium that takes pictures. Without it, an installed one is found.
     pub browser: Option<String>,
+    /// The runner of every run that names none. Without it, this computer's sandbox.
+    pub default_runner: Option<String>,
     pub workers: Vec<WorkerConfig>,
+    pub runners: Vec<RunnerConfig>,
     pub forges: Vec<ForgeConfig>,
     pub limits: Limits,
     pub budget: Budget,
@@ -208,6 +213,11 @@ impl UserConfig {
                 if ids.insert(&worker.id) { worker.fault() } else { Some(t!("is listed twice")) }
             {
                 return Err(invalid(t!("{file}: the worker \"{id}\" {fault}.", id = worker.id)));
+            }
+        }
+        for (place, runner) in config.runners.iter().enumerate() {
+            if let Some(fault) = runner_fault(runner, &config.runners[..place]) {
+                return Err(invalid(t!("{file}: the runner \"{id}\" {fault}.", id = runner.id)));
             }
         }
         Ok(config)

@@ -34,6 +34,14 @@ pub struct Scope {
     pub parent_task: Option<ParentTask>,
     /// What set-up, builders and commands that use the network may reach.
     pub hosts: Vec<AllowedHost>,
+    pub runners: Vec<RunnerScope>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct RunnerScope {
+    pub id: String,
+    /// Stands for where it is and how it is reached, and for a dev container's definition.
+    pub fingerprint: String,
 }
 
 /// The larger task that a delegated one serves. For a while, its grant covers the next with the same label.
@@ -173,6 +181,7 @@ impl Scope {
     pub fn needs_no_asking(&self) -> bool {
         self.classification != Classification::Private
             && self.commands.is_empty()
+            && self.runners.is_empty()
             && self.environment == Environment::default()
             && self.workers.iter().all(|worker| worker.folders.is_empty())
             && !self.hosts.iter().any(hosts::needs_a_yes)
@@ -211,6 +220,12 @@ impl Grant {
             excluded: sheet.excluded,
             released: sheet.released,
             history: sheet.history,
+            withheld_to: sheet
+                .runners
+                .iter()
+                .filter(|own| own.withheld == Some(true))
+                .map(|own| own.id.clone())
+                .collect(),
             personal: sheet.personal.iter().filter(|own| own.ticked).map(|own| own.id.clone()).collect(),
             ..ConsentChoices::default()
         };
@@ -223,6 +238,7 @@ impl Grant {
             .hint(text!("Say yes to that as well, or refuse.")));
         }
         choices.personal.retain(|id| sheet.personal.iter().any(|own| own.id == *id));
+        choices.withheld_to.retain(|id| sheet.runners.iter().any(|runner| runner.id == *id));
         choices.setup_files.retain(|path| sheet.setup_files.contains(path));
         choices.registry_tokens.retain(|registry| sheet.registry_tokens.contains(registry));
         choices
@@ -279,6 +295,7 @@ impl Grant {
         let listed =
             wanted.hosts.iter().filter(|host| host.ecosystem.is_none() && !granted.hosts.contains(host));
         new.extend(listed.map(|listed| text!("The host {host}", host = listed.host)));
+        new.extend(wanted.runners.iter().filter_map(|runner| self.lacks_runner(runner)));
         if wanted.unconfined && !granted.unconfined {
             new.push(text!("Commands run outside a sandbox"));
         }
@@ -294,8 +311,17 @@ impl Grant {
             && is_subset(&own.released, &later.released)
             && is_subset(&own.setup_files, &later.setup_files)
             && is_subset(&own.registry_tokens, &later.registry_tokens)
+            && is_subset(&own.withheld_to, &later.withheld_to)
             && is_subset(&own.personal, &later.personal)
             && (later.history || !own.history)
+    }
+
+    pub fn lacks_runner(&self, wanted: &RunnerScope) -> Option<Text> {
+        match self.scope.runners.iter().find(|have| have.id == wanted.id) {
+            Some(have) if have == wanted => None,
+            Some(_) => Some(text!("{name} is set up differently", name = wanted.id)),
+            None => Some(text!("Jobs run on {id}", id = wanted.id)),
+        }
     }
 
     pub fn lacks_monitoring(&self, wanted: &Monitoring) -> Option<Text> {
@@ -354,6 +380,8 @@ impl Grant {
             .chain(reads)
             .chain(self.scope.monitoring.iter().map(Monitoring::describe))
             .chain(self.scope.parent_task.iter().filter(|_| !self.choices.remember).map(ParentTask::describe))
+            .chain(self.scope.runners.iter().map(|runner| text!("Jobs run on {id}", id = runner.id)))
+            .chain(self.choices.withheld_to.iter().map(|id| text!("Checks on {id} get withheld files")))
             .chain(commands)
             .chain(hosts::names(&self.scope.hosts).into_iter().map(|host| text!("Reaches {host}")))
             .chain(excluded)
@@ -420,6 +448,7 @@ mod tests {
             environment: Environment::default(),
             submodules: BTreeSet::new(),
             parent_task: None,
+            runners: Vec::new(),
         }
     }
 

@@ -15,6 +15,7 @@ pub mod consent;
 pub mod coverage;
 pub mod dag;
 pub mod detect;
+pub mod devcontainer;
 pub mod evidence;
 pub mod findings;
 pub mod forge;

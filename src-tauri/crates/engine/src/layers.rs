@@ -9,14 +9,25 @@ use regex::Regex;
 
 /// From the top down. A module may name only the modules after it.
 const LAYERS: [&[&str]; 7] = [
-    // Request handlers.
-    &["api"],
+    // Request handlers, in the daemon and on a runner.
+    &["api", "on_runner"],
     // Stores each step of a run, and starts its jobs.
     &["runtime"],
     // Carries out one job.
     &["effects"],
     // What a job is made from.
-    &["usage", "consent", "contracts", "citations", "practice", "prompts", "projects", "agents", "sample"],
+    &[
+        "usage",
+        "consent",
+        "runners",
+        "contracts",
+        "citations",
+        "practice",
+        "prompts",
+        "projects",
+        "agents",
+        "sample",
+    ],
     // Adapters to files, git and SQLite.
     &["pictures", "browser", "forge", "keyring", "settings", "plans", "sharing", "workspace", "git", "store"],
     // The executor and the sandbox.

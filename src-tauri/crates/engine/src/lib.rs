@@ -19,6 +19,7 @@ mod git;
 mod keyring;
 #[cfg(test)]
 mod layers;
+pub mod on_runner;
 mod pictures;
 pub mod plans;
 pub mod platform;
@@ -28,6 +29,7 @@ mod projects;
 mod prompts;
 mod records;
 mod removal;
+mod runners;
 mod runtime;
 pub mod sample;
 mod settings;

@@ -30,6 +30,8 @@ nouns! {
         pub thread: Option<String>,
         /// The run whose landed work it tests, as a CI run does. If it fails, a task that mends that is offered.
         pub after: Option<RunId>,
+        /// The runner that it runs on. Default: this computer.
+        pub runner: Option<String>,
     }
 
     #[derive(Default)]

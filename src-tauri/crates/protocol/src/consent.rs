@@ -58,6 +58,9 @@ nouns! {
         /// What the person has set up for their agents. An agent gets only what is ticked.
         #[serde(default)]
         pub personal: Vec<PersonalExtra>,
+        /// Where its jobs run. Empty for this computer's sandbox.
+        #[serde(default)]
+        pub runners: Vec<crate::SheetRunner>,
     }
 
     /// The person's own instructions or skills for an agent, or one of their MCP servers.
@@ -139,6 +142,8 @@ nouns! {
         pub registry_tokens: Vec<String>,
         /// The ids of the person's own instructions, skills and MCP servers that they ticked.
         pub personal: Vec<String>,
+        /// The runners that get withheld files, for checks.
+        pub withheld_to: Vec<String>,
         /// Agents and checks get the branch's earlier commits, without what is withheld.
         pub history: bool,
         /// Files that look secret but are not, to be shared as they are.

@@ -38,6 +38,11 @@ nouns! {
         ForgeSignIn,
         /// A hosting site could not be reached, or refused something else.
         ForgeFailed,
+        /// An SSH host's key is unknown or has changed. `runner/trust` mends it.
+        HostKey,
+        RunnerUnreachable,
+        /// A runner lacks something, such as a sandbox.
+        RunnerFailed,
         PolicyRefused,
         RunActive,
         NotFound,

@@ -633,4 +633,16 @@ methods! {
     "hosts/list" HostsList { pub project: ProjectId } -> Vec<String> => reads [Grants, Inbox];
     "hosts/allow" HostsAllow { pub project: ProjectId, pub host: String } -> () => changes [Grants];
     "hosts/forget" HostsForget { pub project: ProjectId, pub host: String } -> () => changes [Grants];
+
+    "runner/list" RunnerList {} -> RunnerListing => reads [Settings];
+    "runner/add" RunnerAdd { pub runner: RunnerConfig } -> () => changes [Settings];
+    "runner/remove" RunnerRemove { pub id: String } -> () => changes [Settings];
+    /// Makes it the runner of every run that names none, if it passes a check. Null is this computer's sandbox.
+    "runner/prefer" RunnerPrefer { pub id: Option<String> } -> () => changes [Settings];
+    /// Reaches the runner, puts Nodgate's program there, and tries its sandbox. Nothing of a project is sent.
+    "runner/check" RunnerCheck { pub id: String } -> RunnerTrial;
+    /// Accepts its host's key, if that has this fingerprint, and checks it again.
+    "runner/trust" RunnerTrust { pub id: String, pub fingerprint: String } -> RunnerTrial;
+    /// Removes the copies of projects that it keeps.
+    "runner/clear" RunnerClear { pub id: String } -> ();
 }

@@ -39,6 +39,8 @@ nouns! {
         pub reviewer_only: bool,
         /// A contract waits for the person to accept it, also where the other options would skip that.
         pub confirm_contract: bool,
+        /// The runners that share its jobs, or "local" for this computer's sandbox. Default: the person's own choice.
+        pub runners: Vec<String>,
     }
 
     #[derive(Copy, Eq, Default)]

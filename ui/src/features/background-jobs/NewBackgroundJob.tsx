@@ -40,6 +40,7 @@ export function NewBackgroundJob({ project, from, onClose }: Props) {
   const draft = useDraft(`job ${project.id} ${from.after ?? ""} ${from.command ?? ""}`, {
     shell: from.shell ?? false,
     backend: from.observer?.backend ?? "none",
+    runner: from.runner ?? "",
     command: from.command ?? "",
     goal: from.goal ?? "",
     folder: from.folder ?? "",
@@ -51,7 +52,7 @@ export function NewBackgroundJob({ project, from, onClose }: Props) {
     stall: spell(from.stall_seconds, "stall"),
   });
   const { field } = draft;
-  const { shell, backend, ...texts } = draft.value;
+  const { shell, backend, runner, ...texts } = draft.value;
   const timeField = (time: Time) => ({ ...field(time), validate: (text: string) => refusal(text, time) });
   const seconds = (time: Time) => {
     const reading = readSeconds(texts[time], UNITS[time]);
@@ -71,6 +72,17 @@ export function NewBackgroundJob({ project, from, onClose }: Props) {
         t("It reads new log lines and takes notes. You are asked first."),
       ];
     }
+  }
+
+  const places: Record<string, [string, string]> = { "": [t("This computer"), t("In your own files.")] };
+  for (const { config, place } of useQuery(read("runner/list", {})).data?.runners ?? []) {
+    const isSent = config.kind === "wsl" || config.host !== null;
+    places[config.id] = [
+      place,
+      isSent
+        ? t("It is sent the committed files, without secrets and unticked files.")
+        : t("In your own files."),
+    ];
   }
 
   const follow = unlessMoved(goToBackgroundJob);
@@ -95,6 +107,7 @@ export function NewBackgroundJob({ project, from, onClose }: Props) {
       observer: from.observer?.backend === backend && backend in observers ? from.observer : observer,
       thread: null,
       after: from.after ?? null,
+      runner: runner || null,
     };
     const policy = { external_policy: "ask", data_classification: "private" } as const;
     start.mutate({ project: project.id, spec, policy, env: null });
@@ -132,6 +145,9 @@ export function NewBackgroundJob({ project, from, onClose }: Props) {
         placeholder={t("Train the model; watch the loss")}
         {...field("goal")}
       />
+      {(Object.keys(places).length > 1 || runner) && (
+        <Choice label={t("Where it runs")} choices={places} {...field("runner")} />
+      )}
       {Object.keys(observers).length > 1 && (
         <Choice label={t("Who watches it")} choices={observers} {...field("backend")} />
       )}

@@ -106,6 +106,7 @@ function Facts({ backgroundJob, onChange }: { backgroundJob: BackgroundJobView; 
     [t("Job")]: replaces ? t("{id}, in place of {replaces}", { id, replaces }) : id,
     [t("Goal")]: spec.goal,
     [t("Command")]: code(spec.command),
+    [t("Where it runs")]: spec.runner,
     [t("Folder")]: code(spec.folder),
     [t("Started")]: dateAndTime(started_at),
     [t("Took")]: ended_at !== null && duration(ended_at - started_at),

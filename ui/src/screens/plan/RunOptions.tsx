@@ -11,6 +11,7 @@ import { Details } from "../../components/Details";
 import { Checkbox, Choice, FieldStack, TextField } from "../../components/Fields";
 import { FormDialog } from "../../components/Overlay";
 import { Section } from "../../components/Screen";
+import { LOCAL, RunnerTicks } from "../../features/runners/RunnerTicks";
 import { useDraft } from "../../state/drafts";
 import { DEFAULT_OPTIONS, setRunOptions, useRunOptions } from "../../state/runOptions";
 import { halfWidth } from "../../text/format";
@@ -24,6 +25,7 @@ export function RunOptionsButton({ project }: { project: ProjectId }) {
     chosen.reviewer_only && t("Review only"),
     chosen.tasks && (chosen.reviewer_only ? chosen.tasks : t("Task {task}", { task: chosen.tasks })),
     chosen.branch && t("On {branch}", { branch: chosen.branch }),
+    ...chosen.runners.map((id) => (id === LOCAL ? t("This computer") : id)),
     chosen.no_commit && t("Left unsaved"),
     chosen.approve === "auto" && t("Automatic"),
     chosen.parallel !== null && t("{parallel} at once", { parallel: chosen.parallel }),
@@ -89,6 +91,7 @@ function Form({ project, onClose }: { project: ProjectId; onClose: () => void })
       {!reviewer_only && (
         <>
           <Landing project={project} chosen={chosen} set={set} />
+          <RunnerTicks chosen={chosen.runners} onChange={(runners) => set({ runners })} />
           <Details label={t("Builder and pace")}>
             <Building project={project} chosen={chosen} set={set} />
           </Details>

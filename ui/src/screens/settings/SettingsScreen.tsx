@@ -9,6 +9,7 @@ import { Commands } from "../../features/commands/Commands";
 import { Hosting } from "../../features/forges/Hosting";
 import { ProjectHosts } from "../../features/hosts/ProjectHosts";
 import { Language, ProjectLanguage } from "../../features/language/Language";
+import { Runners } from "../../features/runners/Runners";
 import { go, type SettingsPart } from "../../state/navigation";
 import { t, worded } from "../../text/language";
 import { Budgets } from "./Budgets";
@@ -23,7 +24,12 @@ import { Privacy } from "./Privacy";
 import { Skills } from "./Skills";
 import { Vision } from "./Vision";
 
-const PARTS = worded(() => ({ general: t("General"), agents: t("Agents"), project: t("This project") }));
+const PARTS = worded(() => ({
+  general: t("General"),
+  agents: t("Agents"),
+  runners: t("Runners"),
+  project: t("This project"),
+}));
 
 export function SettingsScreen({ project, part = "general" }: { project: Project; part?: SettingsPart }) {
   const pages = {
@@ -43,6 +49,7 @@ export function SettingsScreen({ project, part = "general" }: { project: Project
         <Conversations />
       </>
     ),
+    runners: <Runners />,
     project: (
       <>
         <Commands project={project.id} />

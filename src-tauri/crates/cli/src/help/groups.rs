@@ -19,7 +19,7 @@ fn groups() -> [(&'static str, &'static str); 9] {
         (t!("Task graphs and long jobs"), "decompose graph-run delegate delegations async-task"),
         (t!("Tidying the Inbox"), "ack unread snooze wake notifications"),
         (t!("Consent and cost"), "grants revoke receipts classify usage budget"),
-        (t!("Agents"), "doctor agent key install mcp"),
+        (t!("Agents"), "doctor agent key runners install mcp"),
         (t!("Upkeep"), "language update disk diagnostics daemon completions help"),
     ]
 }

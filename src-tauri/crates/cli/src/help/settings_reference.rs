@@ -82,7 +82,7 @@ fn the_settings_reference_is_current() {
     let own = table(schema::<UserConfig>());
     let project = table(schema::<ProjectConfig>());
     let page = format!(
-        "{OPENING}\n## Yours\n\nEach worker is one `[[workers]]` table.\n\n{own}\n## A project's\n\n{project}"
+        "{OPENING}\n## Yours\n\nEach worker is one `[[workers]]` table, and each [runner](runners.md) one `[[runners]]`.\n\n{own}\n## A project's\n\n{project}"
     );
     assert_published("config.md", &page);
 }

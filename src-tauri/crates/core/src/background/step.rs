@@ -51,10 +51,18 @@ pub enum Input {
 pub enum End {
     Code(i32),
     Signal,
-    Marker { success: bool, code: Option<i32> },
+    Marker {
+        success: bool,
+        code: Option<i32>,
+    },
     TimedOut,
     Stopped,
     NotStarted(String),
+    /// Its runner ended it, as Slurm does at a time limit.
+    OnRunner {
+        state: BackgroundJobState,
+        reason: Text,
+    },
     Interrupted,
 }
 
@@ -208,6 +216,7 @@ impl Step<'_> {
             }
             End::Stopped => (Cancelled, None, text!("Stopped, as you asked.")),
             End::NotStarted(cause) => (Failed, None, text!("Could not start: {cause}.")),
+            End::OnRunner { state, reason } => (state, None, reason),
             End::Interrupted => (Interrupted, None, text!("Interrupted, as by a restart of this computer.")),
         };
         let (r#type, tone) = match state {

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use nodgate_protocol::*;
 use serde::{Deserialize, Serialize};
 
-use crate::consent::{ConsentRequest, Grant, Monitoring, ObserverRequest, ParentTask, Scope, WorkerScope};
+use crate::consent::{
+    ConsentRequest, Grant, Monitoring, ObserverRequest, ParentTask, RunnerScope, Scope, WorkerScope,
+};
 use crate::inbox::Body;
 use crate::ticks::Ticks;
 
@@ -33,6 +35,15 @@ struct ScopeRecord {
     parent_task: Option<ParentTask>,
     #[serde(default)]
     hosts: Vec<AllowedHost>,
+    #[serde(default)]
+    runners: Vec<RunnerScope>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "RunnerScope")]
+struct RunnerScopeRecord {
+    id: String,
+    fingerprint: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -115,6 +126,7 @@ struct TicksRecord {
 stored_as! {
     Ticks: TicksRecord,
     Scope: ScopeRecord,
+    RunnerScope: RunnerScopeRecord,
     ParentTask: ParentTaskRecord,
     Monitoring: MonitoringRecord,
     WorkerScope: WorkerScopeRecord,

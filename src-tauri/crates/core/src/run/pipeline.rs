@@ -71,6 +71,15 @@ impl Policy {
         Ok(Self { approve: options.approve, questions, parallel, ..self })
     }
 
+    /// For a run whose runners have this many slots. A mode that takes one task at a time still does.
+    pub fn with_slots(self, slots: u32, options: &RunOptions) -> Self {
+        let is_free = options.parallel.is_none() && self.parallel > 1;
+        Self {
+            parallel: if is_free { slots.clamp(self.parallel, MOST_PARALLEL) } else { self.parallel },
+            ..self
+        }
+    }
+
     /// Whether the opening questions are asked even if consent need not be.
     pub fn must_discuss(&self, origin: &Origin, tasks: &[TaskSpec]) -> bool {
         self.questions && offers_choices(tasks, origin.options.tasks.is_some())

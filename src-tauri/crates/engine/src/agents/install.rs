@@ -93,6 +93,12 @@ fn usual_folders(host: &Host) -> Vec<PathBuf> {
     folders
 }
 
+/// A program's name without its folder or Windows' ending, whichever system the path is from.
+pub(crate) fn bare_name(program: &str) -> &str {
+    let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
+    [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
+}
+
 pub(super) fn hint() -> &'static str {
     t!("Install it under Settings, or show Nodgate there where it is.")
 }
@@ -102,7 +108,7 @@ pub(super) fn not_found(worker: &WorkerConfig) -> String {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct AgentInstall {
+pub(crate) struct AgentInstall {
     pub argv: Vec<String>,
     pub read: Vec<PathBuf>,
     /// Folders that must be on the program's `PATH`.
@@ -114,7 +120,11 @@ impl AgentInstall {
         if worker.kind == WorkerKind::Api {
             return Some(Self::default());
         }
-        let mut argv = resolved(host, worker)?.command;
+        Self::of_command(host, resolved(host, worker)?.command)
+    }
+
+    pub fn of_command(host: &Host, mut argv: Vec<String>) -> Option<Self> {
+        argv[0] = host.find(argv.first()?, &usual_folders(host))?.into_os_string().into_string().ok()?;
         argv.splice(..1, behind_shim(host, argv.first()?.as_ref()).unwrap_or_else(|| argv[..1].into()));
         let program = Path::new(argv.first()?);
         let mut files: Vec<_> =

@@ -78,8 +78,8 @@ pub(super) fn settings_left(workspace: &Path, worker: &WorkerConfig) -> Option<&
 }
 
 /// Whether the worker's program may be left to load what it finds in a workspace.
-pub(crate) fn can_load(workspace: &Path, worker: &WorkerConfig) -> bool {
-    sandbox::unavailable().is_none() && settings_left(workspace, worker).is_none()
+pub(crate) fn can_load(workspace: &Path, worker: &WorkerConfig, is_on_runner: bool) -> bool {
+    (is_on_runner || sandbox::unavailable().is_none()) && settings_left(workspace, worker).is_none()
 }
 
 /// The file at the root that the worker's program is known to load.
@@ -93,12 +93,12 @@ pub(crate) fn main_file(worker: &WorkerConfig) -> Option<&'static str> {
 
 /// OpenCode is told to ignore a project's `.opencode`, so the skills in it are shown in its home. Its subagents
 /// are not, since one can name another provider.
-pub(super) fn show_opencode_skills(workspace: &Path, home: &Path) -> io::Result<()> {
+pub(super) fn show_opencode_skills(workspace: &Path, inside: &Path, home: &Path) -> io::Result<()> {
     for name in ["skill", "skills"] {
         let folder = Path::new(".opencode").join(name);
         if workspace.join(&folder).is_dir() {
             let link = sandbox::create_mount_point(home, &Path::new(".config/opencode/skill").join(name))?;
-            platform::link_file(&sandbox::inside(workspace).join(folder), &link)?;
+            platform::link_file(&inside.join(folder), &link)?;
         }
     }
     Ok(())

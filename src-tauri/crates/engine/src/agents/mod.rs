@@ -47,6 +47,7 @@ use serde_json::{Map, Value};
 use self::account::Account;
 use self::install::AgentInstall;
 use self::network::Destinations;
+use crate::process::remote::{self, Placement};
 use crate::process::sandbox::{self, Confinement, Host, NetworkPolicy, Program};
 use crate::process::{self, Dialect, NoteRoute, ProcessSpec, Seen};
 pub(crate) use doctor::tools;
@@ -86,6 +87,8 @@ pub struct Turn<'a> {
     pub limits: Limits,
     pub tuning: Tuning,
     pub instructions: Instructions,
+    /// `None` is this computer's sandbox.
+    pub placement: Option<Placement>,
 }
 
 impl Turn<'_> {
@@ -145,6 +148,21 @@ pub fn credentials(worker: &WorkerConfig) -> Vec<String> {
     in_files.chain(process::secrets_in_env(&account.env)).chain(account.secrets.clone()).collect()
 }
 
+/// The variables whose secrets the worker's process gets as they are, and whether it is lent a sign-in.
+pub fn secrets_beyond_the_door(worker: &WorkerConfig) -> (Vec<String>, bool) {
+    let host = Host::current();
+    let mut account = Account::unlocked(&host, worker).unwrap_or_else(|_| Account::of(&host, worker));
+    let before = account.env.clone();
+    Destinations::of(&host, worker, &account).door(worker, &mut account, Vec::new());
+    let is_secret = |name: &String, value: &String| {
+        account.secrets.contains(value)
+            || process::secrets_in_env(&[(name.clone(), value.clone())].into()).next().is_some()
+    };
+    let unchanged =
+        before.iter().filter(|(name, value)| account.env.get(*name) == Some(value) && is_secret(name, value));
+    (unchanged.map(|(name, _)| name.clone()).collect(), !account.lent.is_empty())
+}
+
 /// Why the worker may not run on this machine, if it may not.
 pub fn ineligible(worker: &WorkerConfig) -> Option<String> {
     // The practice agents are Nodgate's own program, and no model steers them.
@@ -166,7 +184,11 @@ pub fn process_spec(turn: Turn) -> Result<ProcessSpec, Failure> {
 /// [`process_spec`], for a caller that is not the `nodgate` program itself.
 pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Failure> {
     let worker = turn.worker;
-    if let Some(reason) = ineligible(worker) {
+    let is_local = turn.placement.is_none();
+    // A container is lent this computer's sign-in, and a host has its own.
+    let has_our_sign_in =
+        turn.placement.as_ref().is_none_or(|placement| placement.runner.container.is_some());
+    if let Some(reason) = is_local.then(|| ineligible(worker)).flatten() {
         let failure = Failure::new(FailureCategory::Environment, FailureCode::NoSandbox, reason);
         return Err(failure.hint(
             if cfg!(windows) {
@@ -196,13 +218,23 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
             text!("Keep set-up from making that file, untick it on the sheet, or choose another agent."),
         ));
     }
-    renewal::renew(worker.kind, &install, &account);
+    if has_our_sign_in {
+        renewal::renew(worker.kind, &install, &account);
+    }
 
     let mut door = Destinations::of(&host, worker, &account).door(worker, &mut account, turn.hosts.clone());
     // The schema lies beside the agent's home, where the agent cannot put a link in its place.
     let schema_file = turn.state.join("schema.json");
     let home = turn.home.map_or_else(|| turn.state.join("home"), Path::to_owned);
     let mut argv = install.argv;
+    if !is_local && worker.kind != WorkerKind::Api {
+        argv = install::resolved(&host, worker).map_or(argv, |worker| worker.command);
+    }
+    let agent = argv.clone();
+    if !is_local && worker.kind == WorkerKind::Acp {
+        argv[0] = install::bare_name(&argv[0]).into();
+    }
+    let inside = remote::inside(turn.placement.as_ref(), turn.workspace);
     let mut read = [install.read, turn.read.clone()].concat();
     if worker.kind == WorkerKind::Codex {
         sandbox::create_private(turn.state)
@@ -213,17 +245,17 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
     if turn.home.is_some() || products::of(worker).is_some() {
         variables::clear_agent_settings(&home).context("clear an agent's home")?;
     }
-    if worker.kind == WorkerKind::Claude && account.renews {
+    if worker.kind == WorkerKind::Claude && account.renews && has_our_sign_in {
         renewal::hold_claudes_lock(&home).context("keep a turn from renewing your sign-in")?;
     }
     if worker.kind == WorkerKind::Cursor {
         cursor::keep_rules(&host, &home).context("give Cursor your own rules for it")?;
     }
     if turn.instructions.project && products::of(worker) == Some(&products::OPENCODE) {
-        instructions::show_opencode_skills(turn.workspace, &home)
+        instructions::show_opencode_skills(turn.workspace, &inside, &home)
             .context("give an agent the project's skills")?;
     }
-    let confined = sandbox::unavailable().is_none();
+    let confined = !is_local || sandbox::unavailable().is_none();
     let ticked = if confined { &turn.instructions.personal[..] } else { &[] };
     personal::place(&host, worker, &home, ticked).context("copy your own instructions and skills")?;
     let servers = mcp_servers::ticked(&host, worker, if turn.role == Role::Builder { ticked } else { &[] });
@@ -237,9 +269,9 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
         servers: &servers.settings,
         account: &account,
         confined,
-        nests: worker.kind == WorkerKind::Codex && sandbox::nested().is_some(),
-        workspace: &sandbox::inside(turn.workspace),
-        home: sandbox::home_inside(&home),
+        nests: worker.kind == WorkerKind::Codex && is_local && sandbox::nested().is_some(),
+        workspace: &inside,
+        home: if is_local { sandbox::home_inside(&home) } else { remote::HOME.as_ref() },
         schema_file: &schema_file,
     };
     let (dialect, mut invocation) = match worker.kind {
@@ -251,6 +283,7 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
         WorkerKind::Command => (Dialect::Command, command::invocation(&turn)),
     };
     if worker.kind == WorkerKind::Claude
+        && is_local
         && let Some(shell) = subscriptions::claudes_shell(&account, turn.state)
             .context("keep your sign-in from an agent's commands")?
     {
@@ -275,6 +308,7 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
         hide: turn.hide,
         environment: if writable { turn.environment } else { Environment::default() },
         registry_tokens: Vec::new(),
+        placement: turn.placement,
     };
     // With the worker's own variables among them, so that the project's cannot replace those.
     invocation.env = account.env.into_iter().chain(servers.env).chain(invocation.env).collect();
@@ -293,6 +327,7 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
             argv: [argv, invocation.args].concat(),
             path,
             lent: account.lent,
+            agent,
             confinement,
             provision: Some(provision),
         },

@@ -63,6 +63,7 @@ fn failure(worker: &WorkerConfig, exit: &Exit) -> Failure {
             Failure::new(Interrupted, FailureCode::Cancelled, text!("{name} was stopped."))
                 .hint(text!("Try the task again to go on."))
         }
+        (Ending::Lost(loss), _) => loss.failure(),
         (Ending::NotStarted(cause), _) => Failure::new(
             Environment,
             FailureCode::NotStarted,

@@ -132,6 +132,7 @@ fn ask(
     // The rest of an ACP agent's command would start its server.
     let length = if worker.kind == WorkerKind::Acp { 1 } else { install.argv.len() };
     let program = Program {
+        agent: Vec::new(),
         provision: None,
         argv: [&install.argv[..length], &question].concat(),
         path: install.path.clone(),

@@ -73,6 +73,10 @@ impl Handle<BackgroundJobRequest> for Engine {
             return Err(Error::new(ErrorCode::BadUsage, text!("{path} {fault}."))
                 .hint(text!("Name a path in the project.")));
         }
+        if spec.runner.is_some() {
+            let error = Error::new(ErrorCode::BadUsage, text!("Only the person can send a job to a runner."));
+            return Err(error.hint(text!("Ask for it without one.")));
+        }
         if spec.command.contains(deceives) {
             let error =
                 Error::new(ErrorCode::BadUsage, text!("The command holds characters that cannot be shown."));

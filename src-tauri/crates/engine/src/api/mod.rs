@@ -35,6 +35,7 @@ mod proposals;
 mod report;
 mod reviews;
 pub(crate) mod rulings;
+mod runners;
 mod runs;
 pub mod server;
 pub(crate) mod shipping;

@@ -40,6 +40,7 @@ fn turn(engine: &Engine, worker: &WorkerConfig) -> Result<WorkerTrial, Failure> 
     let [workspace, state] = ["workspace", "state"].map(|name| scratch.path().join(name));
     sandbox::create_private(&workspace).context("create a folder")?;
     let spec = process_spec(Turn {
+        placement: None,
         worker,
         role: Role::Advisor,
         task: "test",

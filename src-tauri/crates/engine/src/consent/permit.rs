@@ -2,11 +2,11 @@
 //! grant that is in the database and has not been revoked.
 
 use nodgate_core::config::WorkerConfig;
-use nodgate_core::consent::{Filter, Grant, Monitoring, Scope, WorkerScope};
+use nodgate_core::consent::{Filter, Grant, Monitoring, RunnerScope, Scope, WorkerScope};
 use nodgate_core::run::Suite;
 use nodgate_protocol::{
     AllowedHost, ConsentChoices, Environment, Failure, FailureCategory, FailureCode, GrantId, Role,
-    SheetCommand, t, text,
+    RunnerConfig, SheetCommand, t, text,
 };
 use rusqlite::Connection;
 
@@ -117,6 +117,15 @@ impl Permit {
         self.0.lacks_reads(paths).pop().map_or(Ok(()), |new| Err(not_covered(new)))
     }
 
+    /// The settings are read afresh for each job, so the runner is compared with what was granted.
+    pub fn cover_runner(&self, runner: &RunnerScope) -> Result<(), Failure> {
+        self.0.lacks_runner(runner).map_or(Ok(()), |new| Err(not_covered(new)))
+    }
+
+    pub fn lets_withheld_go_to(&self, runner: &RunnerConfig) -> bool {
+        runner.is_on_this_computer() || self.choices().withheld_to.contains(&runner.id)
+    }
+
     pub fn covers_attachment(&self, path: &str) -> bool {
         self.0.scope.attachments.contains(path)
     }
@@ -162,7 +171,7 @@ impl Permit {
         }) {
             return Err(not_covered(listed));
         }
-        if !self.0.choices.unconfined && !sandbox::enforcement().confined {
+        if confinement.placement.is_none() && !self.0.choices.unconfined && !sandbox::enforcement().confined {
             return Err(not_covered(t!("commands outside a sandbox")));
         }
         let mut confinement = Confinement { environment: self.environment().clone(), ..confinement };

@@ -13,12 +13,12 @@ use nodgate_core::ticks::is_unticked;
 use nodgate_protocol::*;
 
 use super::permit::scope_of;
-use crate::agents;
 use crate::error::EngineResult;
 use crate::git::tree::{self, Entry};
 use crate::git::{Checkout, Hooks, ObjectStore};
 use crate::process::sandbox;
 use crate::projects::ProjectContext;
+use crate::{agents, runners};
 
 /// How deep in the project set-up files are looked for.
 const SETUP_DEPTH: usize = 2;
@@ -33,6 +33,7 @@ pub struct Needs<'a> {
     policy: &'a Policy,
     workers: &'a [WorkerConfig],
     tasks: Vec<&'a TaskSpec>,
+    runners: Vec<RunnerConfig>,
     checks_online: bool,
 }
 
@@ -73,6 +74,7 @@ impl<'a> Needs<'a> {
         let objects = project.objects(&checkout)?;
         let hooks =
             Hooks::of(&checkout, &objects.source.config)?.filter(|_| commits).map(|hooks| hooks.listed());
+        let runners = runners::named(&project.home, &origin.options.runners)?;
         let mut commands: Vec<_> =
             setup.install.iter().map(command(text!("Installs what the project needs"), true)).collect();
         commands.extend(checks.map(command(text!("Checks each change"), setup.check_network)));
@@ -84,6 +86,11 @@ impl<'a> Needs<'a> {
             !task.report_only && task.pipeline.as_deref().unwrap_or(&policy.pipeline).gathers_evidence()
         };
         let preview = setup.means.preview.iter().filter(|_| tasks.iter().any(gathers));
+        // Hooks and previews stay here, as do the checks that a runner may not be given.
+        let runs_commands_here = runners.is_empty()
+            || hooks.is_some()
+            || preview.clone().next().is_some()
+            || !runners.iter().any(RunnerConfig::is_on_this_computer);
         commands.extend(preview.map(command(text!("Serves each change, for pictures"), false)));
         commands.dedup();
 
@@ -105,7 +112,11 @@ impl<'a> Needs<'a> {
             true => super::hosts::of_project(project, &objects, objects.tree_of(tip)?, named)?,
             false => Vec::new(),
         };
+        let scope_of_runner = |runner| {
+            runners::sheet::scope(runner, &objects, project.first_tree(&checkout, &objects, origin)?)
+        };
         let scope = Scope {
+            runners: runners.iter().map(scope_of_runner).collect::<EngineResult<_>>()?,
             hosts,
             parent_task,
             tasks: tasks.iter().filter(|task| !task.picked).map(|task| task.plan.id.clone()).collect(),
@@ -117,7 +128,7 @@ impl<'a> Needs<'a> {
             submodules: objects.fetched_submodules(objects.tree_of(tip)?)?,
             ignored: project.ignored()?,
             added: Vec::new(),
-            unconfined: !commands.is_empty() && !sandbox::enforcement().confined,
+            unconfined: runs_commands_here && !commands.is_empty() && !sandbox::enforcement().confined,
             commands,
             attachments: tasks.iter().flat_map(|task| task.plan.attachments.clone()).collect(),
         };
@@ -129,6 +140,7 @@ impl<'a> Needs<'a> {
             policy,
             workers,
             tasks,
+            runners,
             checks_online: setup.check_network,
         })
     }
@@ -169,7 +181,9 @@ impl<'a> Needs<'a> {
         let before = earlier.map(Grant::filter).unwrap_or_default();
         let suspected = &self.project.sharing().view(&objects, tree, &before)?.withheld;
         let still_harmless = |path: &String| suspected.iter().all(|file| file.path != *path);
-        let mut enforcement = sandbox::enforcement();
+        let is_all_on_runners = !self.runners.is_empty() && !self.scope.unconfined;
+        let mut enforcement =
+            if is_all_on_runners { sandbox::enforcement_on_runner() } else { sandbox::enforcement() };
         enforcement
             .not_enforced
             .extend(sandbox::self_test::at_first_use().iter().map(|found| found.sentence()));
@@ -200,7 +214,21 @@ impl<'a> Needs<'a> {
             depends: task.plan.depends.clone(),
             optional: self.origin.plan().is_some() && !self.started.contains(&task.plan.id),
         };
+        let team: Vec<_> = self.team().map(|(worker, _)| worker).collect();
+        let runner = |(runner, scope): (&RunnerConfig, _)| {
+            let gets_withheld = earlier.is_some_and(|grant| {
+                grant.lacks_runner(scope).is_none() && grant.choices.withheld_to.contains(&runner.id)
+            });
+            runners::sheet::describe(
+                runner,
+                &objects,
+                self.project.first_tree(&checkout, &objects, self.origin)?,
+                &team,
+                gets_withheld,
+            )
+        };
         let sheet = Sheet {
+            runners: self.runners.iter().zip(&self.scope.runners).map(runner).collect::<EngineResult<_>>()?,
             tasks: self.tasks.iter().map(task).collect(),
             recipients: self.scope.workers.iter().filter_map(recipient).collect(),
             classification: self.scope.classification,

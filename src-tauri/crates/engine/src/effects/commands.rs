@@ -13,6 +13,7 @@ use super::cores::Core;
 use super::{JobContext, interrupted, transcript};
 use crate::error::EngineResult;
 use crate::git::tree;
+use crate::process::remote::Purpose;
 use crate::process::sandbox::NetworkPolicy;
 use crate::process::{Ending, Exit};
 use crate::removal;
@@ -74,8 +75,14 @@ impl Copies<'_> {
         Ok(Subject { form: view, view, extras: Vec::new(), is_private: false })
     }
 
-    pub fn lease_for(&self, subject: &Subject) -> EngineResult<Lease> {
-        self.lease(if subject.is_private { "private" } else { "check" })
+    pub fn lease_for(&self, subject: &Subject) -> Result<Lease, Failure> {
+        self.lease_on_runner(if subject.is_private { "private" } else { "check" }, subject.is_private)
+    }
+
+    /// A runner has slots in place of this computer's cores.
+    pub fn take_core(&self, subject: &Subject) -> Result<Option<Core>, Failure> {
+        let is_local = self.runners(subject.is_private)?.is_empty();
+        is_local.then(|| Core::take(self.context.cancel_token).ok_or_else(interrupted)).transpose()
     }
 
     /// `name` is the first command's process, and the stem of the others'. If set-up fails, it is all that ran.
@@ -87,7 +94,7 @@ impl Copies<'_> {
         progress: &impl Progress,
     ) -> Result<Vec<Ran>, Failure> {
         let context = self.context;
-        let _core = Core::take(context.cancel_token).ok_or_else(interrupted)?;
+        let _core = self.take_core(subject)?;
         let mut folder = None;
         let mut all = Vec::new();
         for (index, command) in suite.commands.iter().enumerate() {
@@ -115,10 +122,14 @@ impl Copies<'_> {
                 folder.install(&self.installs());
             }
             if let Some(reservation) = reservation {
-                let confinement = context.confinement(
+                let mut confinement = context.confinement(
                     folder.as_ref().ok_or_else(interrupted)?,
                     NetworkPolicy::from_flag(suite.network),
                 );
+                if index > 0 {
+                    confinement.placement =
+                        confinement.placement.map(|placement| placement.with(Purpose::FurtherCheck));
+                }
                 let spec =
                     self.permit.command(command, command, confinement, context.limits()?.check_seconds)?;
                 context.start_process(reservation, &process, spec)?;

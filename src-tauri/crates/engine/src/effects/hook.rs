@@ -18,7 +18,7 @@ impl JobContext<'_> {
             .as_ref()
             .map_or_else(|| self.base_tree(), |revision| Ok(self.objects.patch(revision)?.1))?;
         let copies = self.copies(&permit, permit.reads(), None)?;
-        let mut folder = copies.lease("check")?;
+        let mut folder = copies.lease_on_runner("check", false)?;
         let exit = self.process(MAIN, || {
             // A patch that breaks the set-up is for the checks to turn down.
             copies.provide(hook.install.as_deref(), copies.shared(tree)?, &mut folder)?;

@@ -16,6 +16,7 @@ mod hook;
 mod hosts;
 mod land;
 mod mark;
+mod placement;
 mod pre_commit;
 pub mod preview;
 pub(crate) mod publish;
@@ -45,6 +46,7 @@ use crate::consent::Permit;
 use crate::crash;
 use crate::error::EngineResult;
 use crate::git::{Checkout, Conflict, ObjectStore};
+use crate::process::remote::Purpose;
 use crate::process::sandbox::{self, NetworkPolicy};
 use crate::process::{Ending, Executor, Exit, Owner, ProcessSpec, ProcessState, Reservation};
 use crate::projects::{self, ProjectContext};
@@ -218,6 +220,7 @@ impl<'a> JobContext<'a> {
             read: folder.borrowed(),
             cache: Some(folder.home()),
             hide: self.hidden(),
+            placement: folder.placement().map(|placement| placement.with(Purpose::Check)),
             ..Default::default()
         }
     }
@@ -259,7 +262,8 @@ impl<'a> JobContext<'a> {
 
     fn exit(&self, name: &str) -> Result<Exit, Failure> {
         let exit = self.executor().wait(&self.owner().process(name))?;
-        exit.filter(|exit| exit.ending != Ending::Killed).ok_or_else(interrupted)
+        let exit = exit.filter(|exit| exit.ending != Ending::Killed).ok_or_else(interrupted)?;
+        if let Ending::Lost(loss) = &exit.ending { Err(loss.failure()) } else { Ok(exit) }
     }
 
     /// Starts the process `name`. `prepare` is only called if it has never been started.

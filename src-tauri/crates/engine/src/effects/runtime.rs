@@ -12,6 +12,7 @@ use crate::error::EngineResult;
 use crate::git::Checkout;
 use crate::process::{Executor, Warning};
 use crate::projects::ProjectContext;
+use crate::runners::Runners;
 use crate::workspace::Pools;
 
 /// What all jobs share.
@@ -20,6 +21,7 @@ pub struct Resources {
     pub executor: Arc<dyn Executor>,
     pub pools: Arc<Pools>,
     pub checks: CheckCache,
+    pub runners: Runners,
 }
 
 pub trait Runtime: Sync {

@@ -9,6 +9,7 @@ use super::commands::Ran;
 use super::copies::{Copies, Form};
 use super::{JobContext, interrupted, pre_commit};
 use crate::error::{EngineError, EngineResult};
+use crate::process::remote::Purpose;
 use crate::process::sandbox::NetworkPolicy;
 use crate::process::sandbox::{self, Confinement};
 use crate::records;
@@ -49,7 +50,8 @@ impl Copies<'_> {
         // Under the last daemon it may have run in another folder, or have been kept already.
         let is_in_place = !context.has_started(process) || (folder.inherited && folder.is_in_setup());
         let contents = Contents { keep: &[], ..self.contents(view, None) };
-        let borrowed = pre_commit::borrowed(context.project.root(), command);
+        let mut borrowed = pre_commit::borrowed(context.project.root(), command);
+        borrowed.retain(|_| folder.seat.is_none());
         let exit = context.process(process, || {
             let downloads = installs.latest_of_branch(&self.installs(), &recipe);
             folder.begin_setup(&context.objects, &contents, downloads.as_deref())?;
@@ -57,6 +59,7 @@ impl Copies<'_> {
             let registry_tokens = self.permit.choices().registry_tokens.clone();
             let mut confinement =
                 Confinement { registry_tokens, ..context.confinement(folder, NetworkPolicy::Door) };
+            confinement.placement = folder.placement().map(|placement| placement.with(Purpose::Setup));
             confinement.read.extend(borrowed.iter().map(|repository| repository.path.clone()));
             self.permit.command(command, command, confinement, context.limits()?.check_seconds)
         });
@@ -75,6 +78,7 @@ impl Copies<'_> {
             }
             let finished = Finished {
                 tokens,
+                used_on_runner: folder.seat.is_some().then(|| exit.used.clone()),
                 pool: &self.installs(),
                 recipe: recipe.clone(),
                 of_branch: view == self.branch,
@@ -90,12 +94,15 @@ impl Copies<'_> {
     fn recipe(&self, command: &str, folder: &Lease) -> EngineResult<Recipe> {
         let tags: Vec<_> = self.ancestry.tags.iter().map(|tag| &tag.name).collect();
         let places = [sandbox::inside(&folder.root()), sandbox::home_inside(&folder.home()).into()];
+        let places = Some(places).filter(|_| folder.seat.is_none());
         Ok(Recipe {
             command: command.to_owned(),
             reach: records::digest(&(&self.reach, &self.permit.choices().registry_tokens))?,
             surroundings: records::digest(&(
                 self.permit.environment(),
-                sandbox::fingerprint(),
+                folder
+                    .placement()
+                    .map_or_else(sandbox::fingerprint, |placement| format!("on {}", placement.runner.tools)),
                 tags,
                 places,
             ))?,

@@ -14,13 +14,16 @@ mod system;
 mod kernel;
 
 pub use kernel::enter;
-pub(crate) use kernel::{Inside, load, physical_memory};
+pub(crate) use kernel::{
+    Inside, connect_in, freeze_children, listen_in, load, physical_memory, shield_from_children,
+};
 pub(crate) use system::files::{
     anonymous_file, copy_link, create_entry, create_private, creation_mode, entry_mode, identity,
     is_reusable, link_file, link_target, make_removable, remove_link, replace,
 };
 pub(crate) use system::processes::{
-    Group, Tree, command, is_root, on_shutdown, on_stop_request, remove_stop_channel, request_stop, shell,
+    Group, Tree, command, is_root, on_shutdown, on_stop_request, own_user, remove_stop_channel, request_stop,
+    shell,
 };
 pub use system::processes::{detach, spawn_detached};
 pub(crate) use system::{

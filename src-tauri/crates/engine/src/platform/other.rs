@@ -1,8 +1,10 @@
 //! The systems on which a sandbox has no network of its own, and a job's memory and processes are not measured.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, ErrorKind::Unsupported, PipeWriter};
 use std::net::{TcpListener, TcpStream};
+use std::path::Path;
 use std::process::Stdio;
 
 use super::Load;
@@ -37,4 +39,19 @@ pub(crate) fn load(_most: Load, _is_sandboxed: bool) -> Load {
 
 pub fn physical_memory() -> Option<u64> {
     None
+}
+
+/// These four are for a runner, which runs Linux.
+pub(crate) fn listen_in(_dir: &Path) -> io::Result<std::iter::Empty<File>> {
+    Err(Unsupported.into())
+}
+
+pub(crate) fn connect_in(_dir: &Path) -> io::Result<File> {
+    Err(Unsupported.into())
+}
+
+pub(crate) fn freeze_children(_is_frozen: bool) {}
+
+pub(crate) fn shield_from_children() -> io::Result<()> {
+    Err(Unsupported.into())
 }

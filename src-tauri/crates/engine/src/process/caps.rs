@@ -18,8 +18,15 @@ const RESTRAINT: u32 = 50;
 pub struct Caps {
     /// Without it, half of this computer's.
     memory_megabytes: Option<u64>,
-    processes: u64,
-    disk_megabytes: u64,
+    pub(super) processes: u64,
+    pub(super) disk_megabytes: u64,
+}
+
+impl Caps {
+    /// Of memory. `None` where this computer's is not known.
+    pub(super) fn megabytes(self) -> Option<u64> {
+        self.memory_megabytes.or_else(|| platform::physical_memory().map(|bytes| (bytes >> 20) / 2))
+    }
 }
 
 impl From<Limits> for Caps {
@@ -57,7 +64,7 @@ impl Excess {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Watched {
+pub(crate) struct Watched {
     pub caps: Caps,
     /// The folders that the process can write to, its workspace first.
     pub folders: Vec<PathBuf>,
@@ -65,7 +72,7 @@ pub(super) struct Watched {
 }
 
 /// Adding up folders is slow, so that is done only when the disk has lost enough room for the cap to have been passed.
-pub(super) struct DiskWatch {
+pub(crate) struct DiskWatch {
     folders: Vec<PathBuf>,
     megabytes: u64,
     started: SystemTime,
@@ -90,8 +97,7 @@ impl Watched {
     /// Blocks until a cap is passed.
     pub fn until_excess(&self, disk: &parking_lot::Mutex<DiskWatch>) -> Excess {
         std::thread::sleep(FIRST_LOOK);
-        let usual = || platform::physical_memory().map_or(u64::MAX, |bytes| (bytes >> 20) / 2);
-        let megabytes = self.caps.memory_megabytes.unwrap_or_else(usual);
+        let megabytes = self.caps.megabytes().unwrap_or(u64::MAX);
         let most = Load { memory: megabytes.saturating_mul(1 << 20), processes: self.caps.processes };
         loop {
             let began = Instant::now();

@@ -10,11 +10,12 @@ mod executor;
 pub mod local;
 mod markers;
 mod redaction;
+pub mod remote;
 pub(crate) mod report;
 pub mod sandbox;
 mod warning;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 use self::sandbox::{Confinement, Host, Program};
 use crate::platform;
+pub(crate) use caps::Watched;
 pub use caps::{Caps, Excess};
 pub(crate) use executor::{Executor, MAIN, Owner, ProcessId, Reservation, Segment};
 pub(crate) use markers::{Markers, stamp};
@@ -60,7 +62,8 @@ pub(crate) enum NoteRoute {
 impl ProcessSpec {
     /// A check, a set-up command or a hook. Where no sandbox can start, it runs unconfined.
     pub fn shell(command: &str, confinement: Confinement, deadline: Duration) -> Self {
-        Self::program(shell(command), confinement, deadline)
+        let argv = if confinement.placement.is_some() { shell_on_runner(command) } else { shell(command) };
+        Self::program(argv, confinement, deadline)
     }
 
     /// [`Self::shell`], for a program and its arguments.
@@ -85,6 +88,10 @@ pub(crate) fn shell(command: &str) -> Vec<String> {
     vec![shell.to_string_lossy().into_owned(), "-c".into(), format!("exec 2>&1; {command}")]
 }
 
+pub(crate) fn shell_on_runner(command: &str) -> Vec<String> {
+    ["/bin/sh".into()].into_iter().chain(shell(command).into_iter().skip(1)).collect()
+}
+
 /// The person's own long command. It runs as they would run it: unconfined, in the environment given.
 pub(crate) struct UnconfinedCommand {
     pub argv: Vec<String>,
@@ -92,6 +99,7 @@ pub(crate) struct UnconfinedCommand {
     pub env: BTreeMap<String, String>,
     pub deadline: Duration,
     pub markers: Markers,
+    pub on_runner: Option<remote::LongJob>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -111,6 +119,9 @@ pub struct Exit {
     pub(crate) report: Box<Report>,
     #[serde(default)]
     pub traffic: door::Traffic,
+    /// The paths that a set-up on a runner used, where that could be told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) used: Option<BTreeSet<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -133,6 +144,8 @@ pub enum Ending {
     Exceeded(Excess),
     /// The program or its sandbox would not start. Holds the cause.
     NotStarted(String),
+    /// Its runner ended it, or was lost.
+    Lost(remote::Loss),
 }
 
 impl Exit {

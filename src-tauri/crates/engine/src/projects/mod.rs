@@ -40,7 +40,7 @@ const RUNS_REMEMBERED: usize = 200;
 pub struct ProjectContext {
     pub record: Project,
     pub locks: Arc<ProjectLocks>,
-    home: Home,
+    pub home: Home,
     folder: PathBuf,
     sharing: OnceLock<Sharing>,
     source: Mutex<Option<Arc<Source>>>,
@@ -202,6 +202,19 @@ impl ProjectContext {
         reads: &[String],
     ) -> EngineResult<Arc<View>> {
         self.sharing().view(objects, tree::only(objects, objects.readable(stored)?, reads)?, filter)
+    }
+
+    /// The project as a run began with it, which no agent of that run has had a hand in.
+    pub fn first_tree(
+        &self,
+        checkout: &Checkout,
+        objects: &ObjectStore,
+        origin: &Origin,
+    ) -> EngineResult<Oid> {
+        match &origin.start_point {
+            Some(start) => objects.tree_of(start.tip.as_str().parse()?),
+            None => self.base_tree(checkout, objects, origin),
+        }
     }
 
     /// A settings file of the project's. A sparse checkout may have left it out, and it still applies.

@@ -136,7 +136,10 @@ impl Surroundings {
         let plan = project.plan_of(origin);
         Ok(Self {
             issues,
-            folder: sandbox::inside(folder).display().to_string(),
+            folder: match origin.options.runners.is_empty() {
+                true => sandbox::inside(folder).display().to_string(),
+                false => crate::process::remote::WORKSPACE.into(),
+            },
             is_plan_withheld: tree::find(objects, base, &plan)?.is_some()
                 && tree::find(objects, shared(base)?, &plan)?.is_none(),
             plan,

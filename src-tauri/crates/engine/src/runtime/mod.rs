@@ -95,7 +95,13 @@ impl Engine {
         let ids = unfinished.iter().map(|unfinished| &unfinished.job.id).collect();
         let pools = Arc::new(Pools::recover(home.private().join(workspace::FOLDER), &ids)?);
         let engine = Self(Arc::new(Shared {
-            resources: Resources { home: home.clone(), executor, pools, checks: Default::default() },
+            resources: Resources {
+                home: home.clone(),
+                executor,
+                pools,
+                checks: Default::default(),
+                runners: Default::default(),
+            },
             admitted: Mutex::default(),
             exports_due: RwLock::default(),
             home,

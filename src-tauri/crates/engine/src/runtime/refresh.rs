@@ -85,8 +85,10 @@ impl Engine {
         mut also: Vec<WorkerId>,
     ) -> EngineResult<(Setup, Vec<WorkerConfig>)> {
         workers = crate::projects::with_variants(workers, &origin.graph.variants)?;
-        let unusable: Vec<_> = workers.iter().filter_map(agents::ineligible).collect();
-        workers.retain(|worker| agents::ineligible(worker).is_none());
+        let ineligible =
+            |worker: &WorkerConfig| agents::ineligible(worker).filter(|_| origin.options.runners.is_empty());
+        let unusable: Vec<_> = workers.iter().filter_map(ineligible).collect();
+        workers.retain(|worker| ineligible(worker).is_none());
         let assigned = tasks.iter().flat_map(|task| &task.builders);
         let applicants = self.applicants(&workers)?;
         let paces = nodgate_core::assignment::paces(&applicants);

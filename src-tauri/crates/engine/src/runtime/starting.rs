@@ -10,9 +10,9 @@ use super::Engine;
 use super::refresh::read_tasks;
 use crate::consent::{self, Needs};
 use crate::error::EngineResult;
-use crate::plans;
 use crate::projects::{self, ProjectContext};
 use crate::store::{grants, runs};
+use crate::{plans, runners};
 
 /// The tasks of a run that does not pick them from a plan file.
 #[derive(Default)]
@@ -73,6 +73,31 @@ impl Engine {
         })
     }
 
+    /// Leaves in `options` the runners that the run will use. Returns their slots, and a warning about each that fails.
+    fn choose_runners(
+        &self,
+        project: &ProjectContext,
+        options: &mut RunOptions,
+    ) -> Result<(u32, Vec<String>)> {
+        let ids = &mut options.runners;
+        if ids.is_empty() && !project.record.sample {
+            ids.extend(projects::user_config(&self.home)?.default_runner);
+        }
+        let mut seen = std::collections::HashSet::new();
+        ids.retain(|id| seen.insert(id.clone()));
+        if ids.iter().all(|id| id == LOCAL_RUNNER) {
+            ids.clear();
+            return Ok((0, Vec::new()));
+        } else if ids.iter().any(|id| id == LOCAL_RUNNER) {
+            let error = Error::new(
+                ErrorCode::BadUsage,
+                text!("A run cannot use both this computer's sandbox and a runner."),
+            );
+            return Err(error.hint(text!("Choose one of the two.")));
+        }
+        runners::try_for_run(&self.home, &runners::named(&self.home, ids)?)
+    }
+
     /// The remote that a run's pull requests go to, freshly fetched. None for a run that delivers commits.
     fn upstream_for(
         &self,
@@ -107,12 +132,14 @@ impl Engine {
     pub(crate) fn start(
         &self,
         project: ProjectId,
-        options: RunOptions,
+        mut options: RunOptions,
         policy: Policy,
         given: Option<Given>,
     ) -> Result<RunView> {
         let mut policy = policy.with_options(&options)?;
         let project_context = self.project(&project)?;
+        let (slots, lost_runners) = self.choose_runners(&project_context, &mut options)?;
+        policy = policy.with_slots(slots, &options);
         let checkout = project_context.checkout()?;
         let branch = options.branch.clone().map_or_else(|| checkout.branch_for_run(), Ok)?;
         let source = match &given {
@@ -134,6 +161,7 @@ impl Engine {
                 .any(|worker| worker.roles.contains(&Role::Reviewer) && !backend::is_cursor(worker));
             policy = nodgate_core::modes::team::for_cursor(policy, another_decides);
         }
+        warnings.extend(lost_runners);
         warnings.extend(project_context.lost_workers(&self.home)?);
         let edits = given.iter().find_map(|task| task.given.as_ref()).map(|work| work.commit.clone());
         let edits = edits.filter(|_| options.no_commit && policy.pipeline.builds());

@@ -8,14 +8,14 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::thread;
 
-use git2::Repository;
+use git2::{Oid, Repository};
 use nodgate_core::names;
 
 use super::originals::Originals;
 use crate::error::EngineResult;
-use crate::git::tree::{Entries, Entry, LINK};
+use crate::git::tree::{self, Entries, Entry, LINK};
 use crate::platform;
-use crate::removal::remove;
+use crate::removal::{make_way, remove};
 
 /// Fewer files than this are not worth a thread.
 const BATCH: usize = 256;
@@ -93,4 +93,17 @@ pub fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
         open().or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))?;
     file.write_all(content)?;
     file.set_len(content.len() as u64)
+}
+
+/// Writes a tree's files into a new folder that is no workspace, and has no repository.
+pub fn export(repo: &Repository, files: Oid, root: &Path) -> EngineResult<()> {
+    platform::create_private(root)?;
+    for change in tree::changes(repo, None, Some(files))? {
+        let is_plain = tree::is_plain(&change.path);
+        if let Some(entry) = change.new.filter(|entry| is_plain && entry.mode != tree::SUBMODULE) {
+            let file = make_way(root, &change.path)?;
+            platform::create_entry(&file, entry.mode, repo.find_blob(entry.id)?.content())?;
+        }
+    }
+    Ok(())
 }

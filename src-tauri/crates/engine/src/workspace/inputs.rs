@@ -72,6 +72,18 @@ pub fn watch(slot: &Path, root: &Path, survey: &Survey) -> EngineResult<()> {
 }
 
 impl Inputs {
+    /// What a command on a runner `used`, which is everything if the runner could not tell.
+    pub fn reported(slot: &Path, survey: &Survey, used: Option<BTreeSet<String>>) -> EngineResult<Self> {
+        fs::remove_file(slot.join(WITNESS))?;
+        let Some(used) = used else { return Ok(Self { everything: true, ..Self::default() }) };
+        let mut inputs =
+            Self { index: used.contains(&tree::join(repository::FOLDER, "index")), ..Self::default() };
+        for (path, is_folder) in paths(survey).filter(|(path, _)| used.contains(path)) {
+            if is_folder { &mut inputs.listed } else { &mut inputs.read }.insert(path);
+        }
+        Ok(inputs)
+    }
+
     /// Call it first thing after the command has ended.
     pub fn collect(slot: &Path, root: &Path, survey: &Survey) -> EngineResult<Self> {
         let witness = slot.join(WITNESS);

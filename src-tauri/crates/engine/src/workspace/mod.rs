@@ -4,7 +4,7 @@
 //! A folder is leased to one job through a file that names the job. After a crash that job gets the same
 //! folder again, with whatever its agent had written.
 
-mod caches;
+pub(crate) mod caches;
 mod changes;
 pub(crate) mod files;
 mod folder;
@@ -49,6 +49,7 @@ use self::originals::Originals;
 pub use self::setup::Finished;
 pub use self::survey::Survey;
 use crate::error::EngineResult;
+use crate::process::remote::{Placement, Seat};
 
 /// The name of the pools' root in the data folder.
 pub const FOLDER: &str = "workspaces";
@@ -70,6 +71,15 @@ pub struct Lease {
     folder: Folder,
     /// The job held this very folder under the last daemon.
     pub inherited: bool,
+    /// The slot of the runner that its processes run on.
+    pub seat: Option<Seat>,
+}
+
+impl Lease {
+    /// `None` is this computer's sandbox.
+    pub fn placement(&self) -> Option<Placement> {
+        self.seat.as_ref().map(|seat| seat.placement.clone())
+    }
 }
 
 impl Pools {
@@ -105,7 +115,7 @@ impl Pools {
         let inherited = kept.is_some();
         let slot = kept.map_or_else(|| claim(&pool, job), Ok)?;
         let memory = self.idle.lock().remove(&slot);
-        Ok(Lease { folder: Folder::open(slot, memory, self.clone())?, inherited })
+        Ok(Lease { folder: Folder::open(slot, memory, self.clone())?, inherited, seat: None })
     }
 
     /// The folders that no job has held for `time`.

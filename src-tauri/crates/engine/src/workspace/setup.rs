@@ -27,6 +27,8 @@ pub struct Finished<'a> {
     pub borrowed: Vec<PathBuf>,
     /// The registry tokens that it had, which no other job may get.
     pub tokens: Vec<String>,
+    /// If it ran on a runner, the paths that it used there, where those are known.
+    pub used_on_runner: Option<Option<std::collections::BTreeSet<String>>>,
 }
 
 impl Folder {
@@ -70,7 +72,10 @@ impl Folder {
     ) -> EngineResult<Arc<Install>> {
         let root = self.root();
         let survey = self.survey(objects, contents.files)?;
-        let inputs = Inputs::collect(&self.slot, &root, &survey)?;
+        let inputs = match finished.used_on_runner.clone() {
+            Some(used) => Inputs::reported(&self.slot, &survey, used)?,
+            None => Inputs::collect(&self.slot, &root, &survey)?,
+        };
         let changes = self.changes(objects, survey)?;
         let mut changed = Vec::new();
         for edit in changes.edits {
@@ -84,7 +89,7 @@ impl Folder {
             changed.push((edit.path, file));
         }
         let added: Vec<_> = changes.untracked.into_iter().map(|entry| entry.path).collect();
-        let Finished { pool, recipe, of_branch, result, borrowed, tokens } = finished;
+        let Finished { pool, recipe, of_branch, result, borrowed, tokens, .. } = finished;
         let made = added.iter().chain(changed.iter().map(|file| &file.0)).map(|path| root.join(path));
         refuse_tokens(made.chain([self.home()]), &self.slot, &tokens)?;
         let record = InstallRecord {

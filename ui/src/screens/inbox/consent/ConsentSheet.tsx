@@ -24,6 +24,7 @@ import { Page, Section } from "../../../components/Screen";
 import { TextLink } from "../../../components/TextLink";
 import { PathWell } from "../../../components/Well";
 import { AllowedHosts } from "../../../features/hosts/AllowedHosts";
+import { SheetRunners } from "../../../features/runners/SheetRunners";
 import { go, placeOf } from "../../../state/navigation";
 import { sentence } from "../../../text/format";
 import { plural, t, worded } from "../../../text/language";
@@ -66,7 +67,8 @@ export function ConsentSheet(props: Props) {
             {sentence(item.line)} {t("This is what was asked; Settings lists the consent that is in force.")}
           </p>
         </Headline>
-        <Recipients recipients={sheet.recipients} cost={sheet.cost} />
+        <Recipients recipients={sheet.recipients} cost={sheet.cost} runners={sheet.runners} />
+        <SheetRunners runners={sheet.runners} />
         <Section title={t("Left out")}>
           <LeftOut withheld={sheet.withheld} released={sheet.released} />
         </Section>
@@ -182,7 +184,12 @@ function OpenSheet({ item, sheet, onDecided }: Props) {
             </Callout>
           )}
         </Headline>
-        <Recipients recipients={sheet.recipients} cost={sheet.cost} />
+        <Recipients recipients={sheet.recipients} cost={sheet.cost} runners={sheet.runners} />
+        <SheetRunners
+          runners={sheet.runners}
+          ticked={choices.withheld_to}
+          onTick={(id, on) => include("withheld_to", id, on)}
+        />
         <Folds key={String(showsAll)}>
           <Fold
             startsOpen={showsAll}

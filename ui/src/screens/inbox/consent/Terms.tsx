@@ -12,7 +12,7 @@ import {
   SquareTerminal,
 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Recipient, Sheet, Withheld } from "../../../api/protocol";
+import type { Recipient, Sheet, SheetRunner, Withheld } from "../../../api/protocol";
 import { Button } from "../../../components/Button";
 import { EnvironmentRows } from "../../../components/EnvironmentRows";
 import { FileReason, REASON_HEIGHT } from "../../../components/FileReason";
@@ -26,21 +26,30 @@ import { list } from "../../../text/format";
 import { t } from "../../../text/language";
 import { DUTIES, destinationOf } from "../../../text/workers";
 
-export function Recipients({ recipients, cost = [] }: { recipients: Recipient[]; cost?: string[] }) {
+interface RecipientsProps {
+  recipients: Recipient[];
+  cost?: string[];
+  runners?: SheetRunner[];
+}
+
+export function Recipients({ recipients, cost = [], runners = [] }: RecipientsProps) {
+  const leaves = runners.some(({ withheld }) => withheld !== null);
   return (
     <Section title={t("Who receives it, and who pays")}>
       <Rows>
         {recipients.map(({ worker, roles, billing, folders, hosts }) => {
           const local = worker.provider === "local";
+          // What is said of a local agent would not be true on another computer.
+          const isMoved = local && leaves;
           return (
             <Row
               key={worker.id}
               icon={local ? Laptop : Cloud}
               title={worker.name}
               detail={<span className="muted">{list(roles.map((role) => DUTIES()[role]))}</span>}
-              aside={<Tag tone={local ? "plain" : "warn"}>{destinationOf(worker)}</Tag>}
+              aside={!isMoved && <Tag tone={local ? "plain" : "warn"}>{destinationOf(worker)}</Tag>}
             >
-              <p className="muted">{billing}</p>
+              {!isMoved && <p className="muted">{billing}</p>}
               {hosts.length > 0 && (
                 <p className="muted">{t("It may reach {hosts}.", { hosts: list(hosts) })}</p>
               )}

@@ -14,6 +14,7 @@ const NOTHING_CHOSEN: ConsentChoices = {
   setup_files: [],
   registry_tokens: [],
   personal: [],
+  withheld_to: [],
   history: false,
   unconfined: false,
   remember: false,
@@ -27,7 +28,7 @@ export function useChoices(item: Item, shown: Partial<ConsentChoices> = {}) {
     clear,
   } = useDraft(`consent ${itemKey(item)}`, { ...NOTHING_CHOSEN, ...shown });
   const include = (
-    list: "excluded" | "released" | "setup_files" | "registry_tokens" | "personal",
+    list: "excluded" | "released" | "setup_files" | "registry_tokens" | "personal" | "withheld_to",
     path: string,
     on: boolean,
   ) => choose({ [list]: [...choices[list].filter((other) => other !== path), ...(on ? [path] : [])] });
@@ -42,6 +43,7 @@ export function useSelection(item: Item, sheet: Sheet) {
     excluded: useMemo(() => [...new Set([...sheet.excluded, ...paths])], [sheet, paths]),
     released: sheet.released,
     history: sheet.history,
+    withheld_to: sheet.runners.filter(({ withheld }) => withheld).map(({ id }) => id),
     personal: sheet.personal.filter(({ ticked }) => ticked).map(({ id }) => id),
   });
   const { excluded } = choices;

@@ -11,6 +11,7 @@ use crate::agents::{Invocation, Setting, Turn, claude, codex};
 
 fn command_line(build: fn(&Turn, &Setting) -> Invocation, role: Role, confined: bool, nests: bool) -> String {
     let turn = Turn {
+        placement: None,
         worker: &WorkerConfig::new("agent", WorkerKind::Claude),
         role,
         task: "1",

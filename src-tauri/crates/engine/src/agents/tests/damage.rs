@@ -74,7 +74,7 @@ proptest! {
             let mut report = Report::default();
             text.lines().flat_map(|line| crate::agents::read_line(dialect, line)).for_each(|seen| report.take(seen));
             let clean = ending == Ending::Code(0);
-            let ended = outcome(&WorkerConfig::new("a", kind), &Exit { ending, duration_ms: 0, traffic: Default::default(), report: report.into() });
+            let ended = outcome(&WorkerConfig::new("a", kind), &Exit { used: None, ending, duration_ms: 0, traffic: Default::default(), report: report.into() });
             prop_assert!(clean || ended.answer.is_err(), "{text}");
             let twice = ended.usage.map(|usage| usage + usage).unwrap_or_default();
             prop_assert!(twice.input_tokens >= ended.usage.unwrap_or_default().input_tokens);

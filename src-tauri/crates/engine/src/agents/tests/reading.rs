@@ -32,7 +32,7 @@ fn ended((dialect, stream): (Dialect, String), ending: Ending) -> TurnOutcome {
     };
     outcome(
         &WorkerConfig::new("agent", kind),
-        &Exit { ending, duration_ms: 0, traffic: Default::default(), report: Box::new(report) },
+        &Exit { used: None, ending, duration_ms: 0, traffic: Default::default(), report: Box::new(report) },
     )
 }
 

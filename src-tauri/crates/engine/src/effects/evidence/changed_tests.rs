@@ -11,7 +11,6 @@ use serde_json::Value;
 
 use crate::effects::commands::Subject;
 use crate::effects::copies::Copies;
-use crate::effects::cores::Core;
 use crate::effects::{JobContext, interrupted};
 use crate::error::{EngineError, EngineResult};
 use crate::git::tree::{self, Entry};
@@ -88,7 +87,7 @@ impl Copies<'_> {
             return Ok(run);
         }
         let (command, builds) = check.commands.split_last().ok_or_else(interrupted)?;
-        let _core = Core::take(context.cancel_token).ok_or_else(interrupted)?;
+        let _core = self.take_core(subject)?;
         let mut folder = self.lease_for(subject)?;
         let exit = context.process(process, || {
             let installed = self.install(

@@ -47,7 +47,8 @@ impl ActiveTurn<'_> {
         if turn.hurry {
             limits.silence_seconds = limits.silence_seconds.min(limits.review_seconds);
         }
-        let instructed = self.loads_instructions()? && instructions::can_load(&folder.root(), agent.worker);
+        let instructed = self.loads_instructions()?
+            && instructions::can_load(&folder.root(), agent.worker, context.has_runner());
         let self_loaded = instructions::main_file(agent.worker).filter(|_| instructed);
         let browser = self.browsing_plan()?.and_then(|plan| plan.browser);
         let for_browsing = browser.iter().flat_map(|own| crate::browser::install::needed_paths(Some(own)));
@@ -76,6 +77,7 @@ impl ActiveTurn<'_> {
             },
             hosts: if self.builds() { copies.permit.hosts().into() } else { Vec::new() },
             limits,
+            placement: folder.placement(),
             tuning: turn.tuning,
             instructions: Instructions {
                 project: instructed,

@@ -39,9 +39,9 @@ struct Start {
 }
 
 /// A judge gets a copy to run commands in only where it is an agent, and a sandbox holds those commands.
-fn fitted(mut turn: Turn, worker: &WorkerConfig) -> Turn {
+fn fitted(mut turn: Turn, worker: &WorkerConfig, has_runner: bool) -> Turn {
     turn.tuning.throwaway &= worker.kind != nodgate_protocol::WorkerKind::Command
-        && crate::process::sandbox::unavailable().is_none();
+        && (has_runner || crate::process::sandbox::unavailable().is_none());
     if turn.purpose != Purpose::Build && !turn.tuning.throwaway {
         turn.install = None;
     }
@@ -66,7 +66,7 @@ impl JobContext<'_> {
         let model = turn.briefing.model.as_ref().unwrap_or(&worker.model).clone();
         let worker = &WorkerConfig { model, ..worker.clone() };
         let agent = permit.agent(worker, turn.role)?;
-        let turn = &fitted(turn.clone(), worker);
+        let turn = &fitted(turn.clone(), worker, self.has_runner());
 
         if !self.has_started(MAIN) {
             self.cancel_token.sleep(crate::now() + turn.pause());
@@ -85,16 +85,17 @@ impl JobContext<'_> {
         let given = turn.task.given.as_ref().map(|given| self.objects.patch(&given.commit)).transpose()?;
         let copies = self.copies(&permit, &turn.task.reads, given.map(|(before, _)| before))?;
         // A folder that is only read has nothing installed, which a builder's would have to get back.
-        let mut folder =
-            copies.lease(if turn.tuning.read_only && !turn.tuning.throwaway && turn.install.is_none() {
-                "reader"
-            } else {
-                "agent"
-            })?;
+        let only_reads = turn.tuning.read_only && !turn.tuning.throwaway && turn.install.is_none();
+        let mut folder = copies.lease_on_runner(if only_reads { "reader" } else { "agent" }, false)?;
         let outcome =
             ActiveTurn::new(self, turn, &start, &copies, &agent).and_then(|active| active.run(&mut folder));
         self.returned.borrow_mut().push(folder);
         outcome
+    }
+
+    /// Whether its agents work on a runner.
+    fn has_runner(&self) -> bool {
+        !self.origin.options.runners.is_empty()
     }
 
     /// The files that only the person and Nodgate change.

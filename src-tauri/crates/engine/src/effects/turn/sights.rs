@@ -21,7 +21,7 @@ impl ActiveTurn<'_> {
 
     /// For a reviewer that is to look, and that may run commands.
     pub(super) fn browsing_plan(&self) -> EngineResult<Option<Plan>> {
-        let browses = self.looks() && self.turn.tuning.throwaway;
+        let browses = self.looks() && self.turn.tuning.throwaway && !self.context.has_runner();
         let plan = browses.then(|| self.context.visit_plan(self.turn.preview.clone())).transpose()?;
         Ok(plan.filter(|plan| plan.browser.is_some()))
     }

@@ -79,7 +79,7 @@ impl Process {
         Some(Self { pid, parent: fields.nth(1)?.parse().ok()?, started: fields.nth(17)?.parse().ok()? })
     }
 
-    fn signal(&self, signal: Signal) {
+    pub fn signal(&self, signal: Signal) {
         let handle = process::pidfd_open(self.pid, PidfdFlags::empty());
         if Self::read(self.pid).is_some_and(|now| now.started == self.started) {
             // It may have just ended. Kernels before 5.3 have no descriptors, and get the check alone.

@@ -30,6 +30,11 @@ pub fn command(program: &Path, arguments: &[impl AsRef<OsStr>]) -> Command {
     command
 }
 
+/// The numbers of this account and its group.
+pub fn own_user() -> Option<(u32, u32)> {
+    Some((rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw()))
+}
+
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }

@@ -52,6 +52,10 @@ pub fn command(program: &Path, arguments: &[impl AsRef<OsStr>]) -> Command {
     command
 }
 
+pub fn own_user() -> Option<(u32, u32)> {
+    None
+}
+
 pub fn is_root() -> bool {
     false
 }

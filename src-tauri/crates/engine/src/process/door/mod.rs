@@ -18,7 +18,7 @@ mod relay;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -68,17 +68,21 @@ pub(crate) struct DoorSpec {
 
 impl DoorSpec {
     /// Where the door listens: the proxy first, and then the mirrors.
-    fn addresses(&self) -> impl Iterator<Item = SocketAddr> {
+    pub fn addresses(&self) -> impl Iterator<Item = SocketAddr> {
         [(Ipv4Addr::LOCALHOST, self.port).into()]
             .into_iter()
             .chain(self.mirrors.iter().map(|mirror| mirror.0))
     }
 
-    /// The arguments of `nodgate` that a process with a loopback of its own starts behind.
     pub fn entrance(&self) -> [String; 3] {
-        let addresses: Vec<_> = self.addresses().map(|address| address.to_string()).collect();
-        ["enter-sandbox".into(), addresses.join(","), if self.publishes { "stay" } else { "exec" }.into()]
+        entrance(self.addresses(), self.publishes)
     }
+}
+
+/// The arguments of `nodgate` that a process with a loopback of its own starts behind.
+pub(crate) fn entrance(addresses: impl Iterator<Item = SocketAddr>, publishes: bool) -> [String; 3] {
+    let addresses: Vec<_> = addresses.map(|address| address.to_string()).collect();
+    ["enter-sandbox".into(), addresses.join(","), if publishes { "stay" } else { "exec" }.into()]
 }
 
 /// The addresses inside at which an allowed service of this computer is found.
@@ -138,6 +142,23 @@ impl Door {
             let published = door.spec.publishes.then_some(inside);
             door.serve(listeners, published)
         });
+    }
+
+    /// Opens it for a process whose connections are accepted elsewhere. Each is handed in with the number of its address.
+    pub fn open_by_hand(self: &Arc<Self>) -> io::Result<impl Fn(usize, TcpStream) -> io::Result<()> + use<>> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (door, handle) = (self.clone(), runtime.handle().clone());
+        std::thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
+        Ok(move |address: usize, client: TcpStream| {
+            let mirror =
+                address.checked_sub(1).map(|at| door.spec.mirrors.get(at).ok_or(io::ErrorKind::NotFound));
+            let mirrored = mirror.transpose()?.map(|mirror| mirror.1.clone());
+            let _runtime = handle.enter();
+            client.set_nonblocking(true)?;
+            client.set_nodelay(true)?;
+            handle.spawn(proxy::take(door.clone(), tokio::net::TcpStream::from_std(client)?, mirrored));
+            Ok(())
+        })
     }
 
     fn serve(

@@ -39,19 +39,17 @@ pub(super) async fn listen(
     listener: TcpListener,
     mirrored: Option<Target>,
 ) -> io::Result<()> {
-    accept(listener, |client| {
-        let (door, mirrored) = (door.clone(), mirrored.clone());
-        async move {
-            match mirrored {
-                None => serve(door, Box::new(client), None).await,
-                Some(target) => match door.dial(&target, Scheme::Tunnel).await {
-                    Ok(connection) => carry(door, Box::new(client), target, connection).await,
-                    Err(_) => Ok(()),
-                },
-            }
-        }
-    })
-    .await
+    accept(listener, |client| take(door.clone(), client, mirrored.clone())).await
+}
+
+pub(super) async fn take(door: Arc<Door>, client: TcpStream, mirrored: Option<Target>) -> io::Result<()> {
+    match mirrored {
+        None => serve(door, Box::new(client), None).await,
+        Some(target) => match door.dial(&target, Scheme::Tunnel).await {
+            Ok(connection) => carry(door, Box::new(client), target, connection).await,
+            Err(_) => Ok(()),
+        },
+    }
 }
 
 async fn accept<F>(listener: TcpListener, handle: impl Fn(TcpStream) -> F) -> io::Result<()>

@@ -1,11 +1,12 @@
-//! The executor for this computer. Each process runs under a supervisor of its own, which outlives the daemon.
+//! The executor. Each process has a supervisor of its own on this computer, which outlives the daemon. It runs the
+//! process here, or follows it on a runner.
 //!
 //! A process is a folder, and everything known about it is there, so any daemon can pick it up. No system
 //! process id is stored, so none can be stale. The spec never reaches its files.
 
 mod folder;
 mod lines;
-mod notes;
+pub(crate) mod notes;
 mod recorder;
 mod supervisor;
 pub(crate) mod transcript;
@@ -21,11 +22,13 @@ use std::thread;
 use nodgate_protocol::{Context, Error, ErrorCode, Home, JobId, Lang, Result, TranscriptPage, text};
 
 pub use self::folder::{kill, state, wait};
-use self::supervisor::SupervisorSpec;
+pub(crate) use self::recorder::Stream;
 pub(crate) use self::supervisor::supervise;
+use self::supervisor::{Body, SupervisorSpec};
 pub use self::transcript::{tail, transcript};
 use super::caps::Watched;
 use super::door::{self, Traffic};
+use super::remote::{self, RemoteLaunch};
 use super::sandbox::Confinement;
 use super::{
     Executor, Exit, NoteRoute, Owner, ProcessId, ProcessSpec, ProcessState, Reservation, Segment,
@@ -45,6 +48,11 @@ pub fn owner_folder(home: &Home, owner: &Owner) -> PathBuf {
         Owner::Job(job) => home.private().join(JOBS).join(job.as_str()),
         Owner::BackgroundJob(job) => home.private().join("workloads").join(job.as_str()),
     }
+}
+
+/// A folder that is removed when the process ends.
+pub(crate) fn scratch(home: &Home, id: &ProcessId) -> PathBuf {
+    owner_folder(home, &id.owner).join(&id.name).join(folder::SCRATCH)
 }
 
 fn subfolders(folder: &Path) -> impl Iterator<Item = String> {
@@ -214,33 +222,43 @@ impl PendingSupervisor {
 }
 
 fn supervisor_spec(nodgate: &Path, dir: &Path, spec: &ProcessSpec) -> Result<SupervisorSpec> {
-    let (mut program, mut env) = (spec.program.clone(), spec.env.clone());
-    if spec.notes == Some(NoteRoute::Folder) {
-        notes::show_folder(dir, &mut program).context("create a folder for notes")?;
-        env.insert("NODGATE_NOTES".into(), notes::folder(dir).to_string_lossy().into_owned());
-    }
+    let Confinement { workspace, cache, write, registry_tokens, placement, .. } = &spec.program.confinement;
+    let scratch = dir.join(folder::SCRATCH);
     let entrance = sandbox::Entrance { nodgate, answers: &door::answers(dir) };
-    let launch = sandbox::launch_through(Some(entrance), &program, &env, &dir.join(folder::SCRATCH))?;
-    let workspace = &spec.program.confinement.workspace;
-    let tokens = sandbox::registries::values_of(&spec.program.confinement.registry_tokens);
-    let Confinement { cache, write, .. } = &spec.program.confinement;
-    let folders =
-        [workspace].into_iter().chain(cache).chain(write).cloned().chain([dir.join(folder::SCRATCH)]);
-    let sign_ins: Vec<PathBuf> = spec.program.lent.iter().map(|lent| lent.source.clone()).collect();
+    let mut secrets = [spec.redact.clone(), sandbox::registries::values_of(registry_tokens)].concat();
+    let (body, door) = match placement {
+        Some(placement) => {
+            let (launch, door) = RemoteLaunch::confined(spec, placement, entrance, &scratch)?;
+            secrets.extend(secrets_in_env(&spec.env));
+            (Body::OnRunner(Box::new(launch)), door)
+        }
+        None => {
+            let (mut program, mut env) = (spec.program.clone(), spec.env.clone());
+            if spec.notes == Some(NoteRoute::Folder) {
+                notes::show_folder(dir, &mut program, &mut env).context("create a folder for notes")?;
+            }
+            let mut launch = sandbox::launch_through(Some(entrance), &program, &env, &scratch)?;
+            secrets.extend(secrets_in_env(&launch.env));
+            let folders =
+                [workspace].into_iter().chain(cache).chain(write).cloned().chain([scratch]).collect();
+            let watched = Some(Watched { caps: spec.caps, folders, is_sandboxed: launch.wraps });
+            let door = launch.door.take();
+            (Body::Here { launch: Box::new(launch), stdin: spec.stdin.clone(), watched }, door)
+        }
+    };
     Ok(SupervisorSpec {
-        stdin: spec.stdin.clone(),
+        body,
+        door,
         deadline: spec.deadline,
         silence: spec.silence,
         notes: spec.notes,
         recording: recorder::Settings {
             dialect: spec.dialect,
-            secrets: spec.redact.iter().cloned().chain(secrets_in_env(&launch.env)).chain(tokens).collect(),
-            sign_ins,
+            secrets,
+            sign_ins: spec.program.lent.iter().map(|lent| lent.source.clone()).collect(),
             workspace: workspace.clone(),
-            inside: sandbox::inside(workspace),
+            inside: remote::inside(placement.as_ref(), workspace),
         },
-        watched: Some(Watched { caps: spec.caps, folders: folders.collect(), is_sandboxed: launch.wraps }),
-        launch,
         markers: None,
         lang: Lang::current(),
     })
@@ -253,8 +271,12 @@ impl Reservation for PendingSupervisor {
     }
 
     fn start_unconfined(self: Box<Self>, command: UnconfinedCommand) -> Result<()> {
-        let UnconfinedCommand { argv, folder, env, deadline, markers } = command;
-        let mut argv = argv.into_iter();
+        let on_runner = command
+            .on_runner
+            .as_ref()
+            .map(|job| RemoteLaunch::unconfined(&command, job, &self.dir))
+            .transpose()?;
+        let UnconfinedCommand { argv, folder, env, deadline, markers, .. } = command;
         let recording = recorder::Settings {
             dialect: None,
             secrets: secrets_in_env(&env).collect(),
@@ -262,28 +284,22 @@ impl Reservation for PendingSupervisor {
             workspace: folder.clone(),
             inside: folder.clone(),
         };
-        let program = argv.next().unwrap_or_default().into();
-        let launch = sandbox::Launch {
-            program,
-            args: argv.map(Into::into).collect(),
-            env,
-            folder,
-            wraps: false,
-            door: None,
+        let here = || {
+            let mut argv = argv.into_iter();
+            let program = argv.next().unwrap_or_default().into();
+            let args = argv.map(Into::into).collect();
+            let launch = sandbox::Launch { program, args, env, folder, wraps: false, door: None };
+            Body::Here { launch: Box::new(launch), stdin: String::new(), watched: None }
         };
-        let markers = Some(markers);
-        let lang = Lang::current();
-        let spec = SupervisorSpec {
-            launch,
-            stdin: String::new(),
+        self.hand_over(&SupervisorSpec {
+            body: on_runner.map_or_else(here, |launch| Body::OnRunner(Box::new(launch))),
+            door: None,
             deadline,
             silence: None,
             notes: None,
-            watched: None,
             recording,
-            markers,
-            lang,
-        };
-        self.hand_over(&spec)
+            markers: Some(markers),
+            lang: Lang::current(),
+        })
     }
 }

@@ -3,7 +3,7 @@
 //! A note is a numbered file in the process's folder, already in the form that its agent takes, so it needs
 //! no daemon once it is written.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, PipeWriter, Write};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ use crate::records::{self, Kind};
 
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
 
-pub(super) fn folder(dir: &Path) -> PathBuf {
+fn folder(dir: &Path) -> PathBuf {
     dir.join("notes")
 }
 
@@ -28,13 +28,29 @@ fn receipts(dir: &Path) -> PathBuf {
 
 pub fn post(dir: &Path, number: usize, note: &str) -> io::Result<()> {
     create_private(&folder(dir))?;
-    // Names of one length sort in the order of their numbers.
-    records::replace(&folder(dir).join(format!("{number:08}")), note.as_bytes(), Kind::Durable)
+    records::replace(&file(dir, number), note.as_bytes(), Kind::Durable)
 }
 
-pub(super) fn show_folder(dir: &Path, program: &mut Program) -> io::Result<()> {
+/// Names of one length sort in the order of their numbers.
+fn file(dir: &Path, number: usize) -> PathBuf {
+    folder(dir).join(format!("{number:08}"))
+}
+
+/// The notes whose numbers are `wanted`, in order.
+pub(crate) fn posted(dir: &Path, mut wanted: impl FnMut(usize) -> bool) -> Vec<(usize, String)> {
+    let numbers = numbered(&folder(dir)).into_iter().filter(|&number| wanted(number));
+    numbers.filter_map(|number| Some((number, fs::read_to_string(file(dir, number)).ok()?))).collect()
+}
+
+/// For an agent that fetches its notes. `env` gets the variable that names the folder.
+pub(crate) fn show_folder(
+    dir: &Path,
+    program: &mut Program,
+    env: &mut BTreeMap<String, String>,
+) -> io::Result<()> {
     create_private(&folder(dir))?;
     create_private(&receipts(dir))?;
+    env.insert("NODGATE_NOTES".into(), folder(dir).to_string_lossy().into_owned());
     program.confinement.read.push(folder(dir));
     program.confinement.write.push(receipts(dir));
     Ok(())
@@ -46,12 +62,12 @@ fn numbered(folder: &Path) -> BTreeSet<usize> {
 }
 
 /// The notes that the agent has fetched from its folder.
-pub(super) fn fetched(dir: &Path) -> BTreeSet<usize> {
+pub(crate) fn fetched(dir: &Path) -> BTreeSet<usize> {
     &numbered(&folder(dir)) & &numbered(&receipts(dir))
 }
 
 /// Writes `prompt` to the process, and then passes notes on until the sender of `turn` is dropped.
-pub(super) fn deliver(
+pub(crate) fn deliver(
     dir: &Path,
     route: Option<NoteRoute>,
     (mut input, prompt): (PipeWriter, String),
@@ -65,7 +81,7 @@ pub(super) fn deliver(
         let numbers = if input.is_some() { numbered(&folder(dir)) } else { fetched(dir) };
         for number in numbers.into_iter().filter(|&number| known.insert(number)) {
             match &mut input {
-                Some(input) => input.write_all(&fs::read(folder(dir).join(format!("{number:08}")))?)?,
+                Some(input) => input.write_all(&fs::read(file(dir, number))?)?,
                 None => on_fetched(number),
             }
         }

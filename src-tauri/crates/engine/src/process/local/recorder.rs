@@ -22,8 +22,8 @@ pub(super) struct Settings {
     pub inside: PathBuf,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stream {
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Stream {
     Out,
     Err,
 }

@@ -4,6 +4,7 @@
 //! Threads only wait, and one loop decides. The queue between them is bounded, so a process that prints faster
 //! than it is recorded is slowed down, and a request to stop does not queue behind its output.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, SyncSender};
@@ -20,7 +21,8 @@ use super::recorder::{self, Recorder, Stream};
 use super::{folder, notes};
 use crate::platform::{self, Tree};
 use crate::process::caps::Watched;
-use crate::process::door::{Door, ENTRANCE_FAULT};
+use crate::process::door::{Door, DoorSpec, ENTRANCE_FAULT};
+use crate::process::remote::{Progress, RemoteLaunch, Session};
 use crate::process::sandbox::Launch;
 use crate::process::warning::Clock;
 use crate::process::{Ending, Excess, Exit, LineReader, Markers, NoteRoute, Seen, Warning};
@@ -32,6 +34,8 @@ pub(super) const READY: u8 = 0x06;
 const GRACE: Duration = Duration::from_secs(2);
 /// A background job may have a checkpoint to save.
 const BACKGROUND_GRACE: Duration = Duration::from_secs(5);
+/// A runner also has to send back what the process made. Its session ends sooner if the link is down.
+const RUNNER_GRACE: Duration = Duration::from_secs(600);
 /// How often a background job's markers and unfinished lines are looked at. Markers often lie on network file
 /// systems, which report no changes.
 const TICK: Duration = Duration::from_millis(500);
@@ -40,18 +44,33 @@ const LOOK_AGAIN: Duration = Duration::from_millis(50);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SupervisorSpec {
-    pub launch: Launch,
-    pub stdin: String,
+    pub body: Body,
+    pub door: Option<DoorSpec>,
     pub deadline: Duration,
     pub silence: Option<Duration>,
     pub notes: Option<NoteRoute>,
     pub recording: recorder::Settings,
-    /// The person's own command has no caps.
-    pub watched: Option<Watched>,
     /// Set for a background job, whose output is also shown as it comes and kept at greater length.
     pub markers: Option<Markers>,
     /// Of the notes that it adds to the output.
     pub lang: Lang,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Body {
+    /// The person's own command is not `watched`, since it has no caps.
+    Here {
+        launch: Box<Launch>,
+        stdin: String,
+        watched: Option<Watched>,
+    },
+    OnRunner(Box<RemoteLaunch>),
+}
+
+/// A body that has been started.
+enum Started {
+    Here(Tree),
+    OnRunner(Session),
 }
 
 enum Event {
@@ -61,6 +80,24 @@ enum Event {
     Requested,
     NoteFetched(usize),
     Exceeded(Excess),
+    /// These three come from a runner.
+    Note(String),
+    Running(bool),
+    Used(Option<BTreeSet<String>>),
+}
+
+impl Event {
+    fn of(progress: Progress) -> Vec<Self> {
+        match progress {
+            Progress::Output(stream, bytes) => vec![Self::Output(stream, bytes)],
+            Progress::Note(text) => vec![Self::Note(text)],
+            Progress::Running(is_running) => vec![Self::Running(is_running)],
+            Progress::NoteFetched(number) => vec![Self::NoteFetched(number)],
+            Progress::Over(over) => {
+                vec![Self::Closed, Self::Closed, Self::Used(over.used), Self::Exited(over.ending)]
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -79,8 +116,7 @@ pub(crate) fn supervise(dir: &Path, read_line: LineReader) -> Result<()> {
 }
 
 fn run_to_end(dir: &Path, spec: SupervisorSpec, read_line: LineReader) -> Result<()> {
-    let SupervisorSpec { mut launch, watched, stdin, deadline, silence, notes, recording, markers, .. } =
-        spec;
+    let SupervisorSpec { body, door, deadline, silence, notes, recording, markers, .. } = spec;
     let lock = folder::claim(dir).context("lock the job")?;
     // The daemon may be gone already, and the process does not need it.
     let _ = io::stdout().write_all(&[READY]).and_then(|()| io::stdout().flush());
@@ -97,14 +133,13 @@ fn run_to_end(dir: &Path, spec: SupervisorSpec, read_line: LineReader) -> Result
         open_streams: 2,
         notes,
         turn: None,
-        door: launch.door.take().map(|spec| Door::new(dir, spec)),
+        used: None,
+        door: door.map(|spec| Door::new(dir, spec)),
         deadline,
         silence,
         markers,
     };
-    let ending = supervision
-        .run(dir, &launch, stdin, watched)
-        .unwrap_or_else(|cause| Ending::NotStarted(cause.to_string()));
+    let ending = supervision.run(dir, body).unwrap_or_else(|cause| Ending::NotStarted(cause.to_string()));
     let _ = fs::remove_dir_all(dir.join(folder::SCRATCH));
     platform::remove_stop_channel(dir);
     if supervision.has_succeeded || supervision.request.get() == Some(&StopRequest::Interrupt) {
@@ -123,7 +158,8 @@ fn run_to_end(dir: &Path, spec: SupervisorSpec, read_line: LineReader) -> Result
     }
     recorder.flush();
     let duration_ms = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
-    let exit = Exit { ending, duration_ms, report: Box::new(recorder.report), traffic };
+    let exit =
+        Exit { ending, duration_ms, report: Box::new(recorder.report), traffic, used: supervision.used };
     folder::record(dir, &exit).context("record how the job ended")
 }
 
@@ -137,6 +173,7 @@ fn note(ending: &Ending) -> Option<String> {
         Ending::Hopeless => t!("Stopped, because trying again would not help.").into(),
         Ending::Exceeded(excess) => format!("{} {}", excess.sentence(), excess.hint()),
         Ending::NotStarted(cause) => t!("Could not start: {cause}"),
+        Ending::Lost(loss) => loss.sentence().to_string(),
     })
 }
 
@@ -154,6 +191,7 @@ struct Supervision {
     /// Notes are passed on for as long as this is held.
     turn: Option<mpsc::Sender<()>>,
     door: Option<Arc<Door>>,
+    used: Option<BTreeSet<String>>,
     deadline: Duration,
     silence: Option<Duration>,
     markers: Option<Markers>,
@@ -161,13 +199,7 @@ struct Supervision {
 
 impl Supervision {
     /// An error means that the program did not start.
-    fn run(
-        &mut self,
-        dir: &Path,
-        launch: &Launch,
-        stdin: String,
-        watched: Option<Watched>,
-    ) -> io::Result<Ending> {
+    fn run(&mut self, dir: &Path, body: Body) -> io::Result<Ending> {
         let (sender, events) = mpsc::sync_channel(8);
         let requester = |request| {
             let slot = self.request.clone();
@@ -184,6 +216,43 @@ impl Supervision {
             return Ok(Ending::Killed);
         }
 
+        let (turn, until_idle) = mpsc::channel();
+        self.turn = Some(turn);
+        let ending = match body {
+            Body::Here { launch, stdin, watched } => {
+                self.run_here(dir, (&launch, stdin, watched), until_idle, (sender, &events))?
+            }
+            Body::OnRunner(launch) => {
+                let report = move |progress| {
+                    Event::of(progress).into_iter().for_each(|event| drop(sender.send(event)))
+                };
+                let session = Session::start(*launch, dir.into(), self.door.as_ref(), until_idle, report)?;
+                self.until_exit(dir, &Started::OnRunner(session), &events)
+            }
+        };
+        self.drain(&events);
+        if self.notes == Some(NoteRoute::Folder) {
+            notes::fetched(dir).into_iter().for_each(|number| self.record(Event::NoteFetched(number)));
+        }
+        Ok(match &self.recorder.report.complaint {
+            Some(cause)
+                if self.markers.is_none()
+                    && !self.recorder.printed_to_stdout
+                    && sandbox_failed(&ending, cause) =>
+            {
+                Ending::NotStarted(cause.clone())
+            }
+            _ => ending,
+        })
+    }
+
+    fn run_here(
+        &mut self,
+        dir: &Path,
+        (launch, stdin, watched): (&Launch, String, Option<Watched>),
+        until_idle: Receiver<()>,
+        (sender, events): (SyncSender<Event>, &Receiver<Event>),
+    ) -> io::Result<Ending> {
         let mut command = launch.command();
         let (input, out, err) = {
             let input = io::pipe()?;
@@ -200,8 +269,6 @@ impl Supervision {
         })
         .map_err(|cause| io::Error::other(format!("{}: {cause}", launch.program.display())))?;
         // A program need not read its input.
-        let (turn, until_idle) = mpsc::channel();
-        self.turn = Some(turn);
         let (route, own_dir, fetches) = (self.notes, dir.to_owned(), sender.clone());
         let on_fetched = move |number| drop(fetches.send(Event::NoteFetched(number)));
         let feed = move |input| {
@@ -218,36 +285,31 @@ impl Supervision {
         forward(out, Stream::Out, sender.clone());
         forward(err, Stream::Err, sender);
 
-        let ending = self.until_exit(dir, &tree, &events);
-        tree.finish();
-        self.drain(&events);
-        if self.notes == Some(NoteRoute::Folder) {
-            notes::fetched(dir).into_iter().for_each(|number| self.record(Event::NoteFetched(number)));
+        let body = Started::Here(tree);
+        let ending = self.until_exit(dir, &body, events);
+        if let Started::Here(tree) = body {
+            tree.finish();
         }
         // A process can pass this cap between two looks and end.
         let excess = disk.filter(|_| matches!(ending, Ending::Code(_))).and_then(|disk| disk.lock().excess());
-        let ending = excess.map_or(ending, Ending::Exceeded);
-        Ok(match &self.recorder.report.complaint {
-            Some(cause)
-                if self.markers.is_none()
-                    && !self.recorder.printed_to_stdout
-                    && sandbox_failed(&ending, cause) =>
-            {
-                Ending::NotStarted(cause.clone())
-            }
-            _ => ending,
-        })
+        Ok(excess.map_or(ending, Ending::Exceeded))
     }
 
-    fn until_exit(&mut self, dir: &Path, tree: &Tree, events: &Receiver<Event>) -> Ending {
-        let started = Instant::now();
+    fn until_exit(&mut self, dir: &Path, body: &Started, events: &Receiver<Event>) -> Ending {
+        let mut started = Instant::now();
+        // On a runner no time counts while the process is queued, or its link is down.
+        let mut away_since = matches!(body, Started::OnRunner(_)).then_some(started);
         let mut last_output = started;
         let mut last_tick = started;
         let tick = if self.markers.is_some() { TICK } else { Duration::MAX };
         let mut exit = None;
         let reason = loop {
-            if let Some(ending) = exit.take_if(|_| self.is_over(tree)) {
+            if let Some(ending) = exit.take_if(|_| self.is_over(body)) {
                 return self.marked(Some(&ending)).unwrap_or(ending);
+            }
+            if let Some(since) = &mut away_since {
+                last_output = Instant::now();
+                started += last_output - std::mem::replace(since, last_output);
             }
             let time_left = self.deadline.saturating_sub(started.elapsed());
             let quiet_left = self.silence.unwrap_or(Duration::MAX).saturating_sub(last_output.elapsed());
@@ -264,7 +326,7 @@ impl Supervision {
                 self.show_unfinished_lines();
                 if let Some(marked) = self.marked(None).filter(|_| !self.has_succeeded) {
                     // A program that has just written its marker is usually about to exit.
-                    match self.record_until_over(tree, events, &mut exit, GRACE) {
+                    match self.record_until_over(body, events, &mut exit, GRACE) {
                         Some(ending) => return self.marked(Some(&ending)).unwrap_or(marked),
                         None if matches!(marked, Ending::Marked { success: true, .. }) => {
                             // If this cannot be recorded now, the next tick tries again.
@@ -281,18 +343,33 @@ impl Supervision {
                 Ok(Event::Exited(ending)) => exit = Some(ending),
                 // Time to tidy up would be time to take more.
                 Ok(Event::Exceeded(excess)) => return Ending::Exceeded(excess),
+                Ok(Event::Running(is_running)) => {
+                    started += away_since.map_or(Duration::ZERO, |since| since.elapsed());
+                    last_output = Instant::now();
+                    away_since = (!is_running).then_some(last_output);
+                }
                 Ok(event) => {
                     self.record(event);
                     last_output = Instant::now();
                 }
-                Err(_) if quiet_left < other_left => break Ending::Silent,
+                Err(_) if quiet_left < other_left && away_since.is_none() => break Ending::Silent,
                 Err(_) => {}
             }
         };
 
-        tree.terminate();
-        let patience = if self.markers.is_some() { BACKGROUND_GRACE } else { GRACE };
-        self.record_until_over(tree, events, &mut exit, patience);
+        let patience = match body {
+            Started::Here(tree) => {
+                tree.terminate();
+                if self.markers.is_some() { BACKGROUND_GRACE } else { GRACE }
+            }
+            // It goes on there, and the next daemon picks it up or ends it.
+            Started::OnRunner(_) if self.request.get() == Some(&StopRequest::Interrupt) => Duration::ZERO,
+            Started::OnRunner(session) => {
+                session.terminate();
+                RUNNER_GRACE
+            }
+        };
+        self.record_until_over(body, events, &mut exit, patience);
         reason
     }
 
@@ -302,7 +379,7 @@ impl Supervision {
         let duration_ms = duration.as_millis().try_into().unwrap_or(u64::MAX);
         folder::record(
             dir,
-            &Exit { ending, duration_ms, report: Box::default(), traffic: Default::default() },
+            &Exit { ending, duration_ms, report: Box::default(), traffic: Default::default(), used: None },
         )?;
         self.lock = leftovers;
         Ok(())
@@ -320,20 +397,20 @@ impl Supervision {
     }
 
     /// Asked once the first process has exited. A background job's may have been a mere wrapper around the work.
-    fn is_over(&self, tree: &Tree) -> bool {
-        self.markers.is_none() || tree.is_empty()
+    fn is_over(&self, body: &Started) -> bool {
+        self.markers.is_none() || !matches!(body, Started::Here(tree) if !tree.is_empty())
     }
 
     /// `exit` is how the first process ended, once it has. `None` if the process is not over in time.
     fn record_until_over(
         &mut self,
-        tree: &Tree,
+        body: &Started,
         events: &Receiver<Event>,
         exit: &mut Option<Ending>,
         patience: Duration,
     ) -> Option<Ending> {
         let until = Instant::now() + patience;
-        while exit.is_none() || !self.is_over(tree) {
+        while exit.is_none() || !self.is_over(body) {
             match events.recv_timeout(until.checked_duration_since(Instant::now())?.min(LOOK_AGAIN)) {
                 Ok(Event::Exited(ending)) => *exit = Some(ending),
                 Ok(event) => self.record(event),
@@ -384,7 +461,12 @@ impl Supervision {
                 self.recorder.flush();
             }
             Event::Closed => self.open_streams -= 1,
-            Event::Exited(_) | Event::Requested | Event::Exceeded(_) => {}
+            Event::Note(text) => {
+                self.recorder.entry(EntryKind::Note, &text);
+                self.recorder.flush();
+            }
+            Event::Used(used) => self.used = used,
+            Event::Exited(_) | Event::Requested | Event::Exceeded(_) | Event::Running(_) => {}
         }
     }
 }

@@ -17,6 +17,17 @@ pub(super) fn workspace() -> &'static str {
 }
 
 pub(super) fn launch(bwrap: &Path, program: &Program, view: &Mounts) -> Launch {
+    launch_at(bwrap, program, view, workspace(), &[])
+}
+
+/// `more` are further mounts: each an option, a path, and its place inside.
+pub(super) fn launch_at(
+    bwrap: &Path,
+    program: &Program,
+    view: &Mounts,
+    workspace: &str,
+    more: &[(&str, PathBuf, PathBuf)],
+) -> Launch {
     let confinement = &program.confinement;
     let mut args = Args::default();
     args.words(&["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
@@ -43,11 +54,8 @@ pub(super) fn launch(bwrap: &Path, program: &Program, view: &Mounts) -> Launch {
     }
     args.words(&["--proc", "/proc", "--dev", "/dev"]);
 
-    args.mount(
-        if confinement.writable { "--bind" } else { "--ro-bind" },
-        &confinement.workspace,
-        workspace(),
-    );
+    args.mount(if confinement.writable { "--bind" } else { "--ro-bind" }, &confinement.workspace, workspace);
+    more.iter().for_each(|(how, from, to)| args.mount(how, from, to));
     match &confinement.cache {
         Some(cache) => args.mount("--bind", cache, HOME),
         None => args.words(&["--tmpfs", HOME]),
@@ -55,7 +63,7 @@ pub(super) fn launch(bwrap: &Path, program: &Program, view: &Mounts) -> Launch {
     for lent in &program.lent {
         args.mount("--bind", &lent.source, Path::new(HOME).join(&lent.at));
     }
-    args.words(&["--remount-ro", "/", "--chdir", workspace(), "--"]);
+    args.words(&["--remount-ro", "/", "--chdir", workspace, "--"]);
     args.0.extend(program.argv.iter().map(OsString::from));
 
     Launch {

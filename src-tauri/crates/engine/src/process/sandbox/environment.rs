@@ -105,6 +105,12 @@ impl Host {
         command
     }
 
+    /// Our whole environment, with the login shell's `PATH`.
+    pub fn usual_variables(&self) -> BTreeMap<String, String> {
+        let path = std::env::join_paths(self.search_path()).map(|path| ("PATH".into(), text(path.as_ref())));
+        self.vars.clone().into_iter().chain(path).collect()
+    }
+
     /// A program that may open a browser, and gets no key from our environment.
     pub fn on_desktop(&self, argv: &[String], search_first: &[PathBuf]) -> Command {
         let desktop =

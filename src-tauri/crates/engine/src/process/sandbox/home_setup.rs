@@ -1,16 +1,16 @@
 //! Giving one job the person's tools and settings, and the project's variables and servers.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use nodgate_protocol::{Context, Result};
 
 use super::environment::text;
 use super::registries::RegistrySettings;
 use super::survey::HostSurvey;
-use super::{Host, Program, create_private};
+use super::{DoorTerms, Host, Program, create_private};
 
-const PLACING: &str = "give a job your tools' settings";
+pub(super) const PLACING: &str = "give a job your tools' settings";
 
 /// Fills the process's home, and widens `program` to what that needs. Returns the variables to start it with.
 pub(super) fn prepare(
@@ -30,17 +30,27 @@ pub(super) fn prepare(
     survey.files.place(home).context(PLACING)?;
 
     if has_tokens {
-        let mut signed_in = RegistrySettings::read(host, &confinement.registry_tokens);
-        signed_in.leave_tokens_at_the_door(&confinement.registry_tokens, &mut confinement.door);
-        let differs =
-            |(place, content): &(&PathBuf, &String)| survey.registries.files.get(*place) != Some(*content);
-        let files: Vec<_> = signed_in.files.iter().filter(differs).collect();
+        let signed_in = signed_in(host, survey, &confinement.registry_tokens, &mut confinement.door);
+        let files: Vec<_> = signed_in.files.iter().collect();
         let outside = scratch.join("registries");
         survey.files.link(home, &outside, &files).context(PLACING)?;
         confinement.write.push(outside);
         variables.extend(signed_in.variables);
     }
     Ok(variables)
+}
+
+/// The settings with stand-ins for the `ticked` registries' tokens, which go to the `door`. Of the files, only those that differ.
+pub(super) fn signed_in(
+    host: &Host,
+    survey: &HostSurvey,
+    ticked: &[String],
+    door: &mut DoorTerms,
+) -> RegistrySettings {
+    let mut settings = RegistrySettings::read(host, ticked);
+    settings.leave_tokens_at_the_door(ticked, door);
+    settings.files.retain(|place, content| survey.registries.files.get(place) != Some(content));
+    settings
 }
 
 /// Java takes the home folder from the account and not from `HOME`, so its build tools have to be told.

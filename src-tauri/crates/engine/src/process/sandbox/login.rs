@@ -4,14 +4,16 @@
 //! exports stays there.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use nodgate_protocol::t;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
 use super::{HelperProcess, HostSurvey, registries, toolchains};
+use crate::records;
 
 const DEADLINE: Duration = Duration::from_secs(5);
 /// Profiles print greetings, so the answer is marked.
@@ -20,7 +22,7 @@ const MARK: &str = "nodgate-path-follows";
 static PROFILE: Mutex<Option<Profile>> = Mutex::new(None);
 
 /// Not `Debug`, since it can hold a registry's token.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Profile {
     pub path: Vec<PathBuf>,
     pub tool_variables: BTreeMap<String, String>,
@@ -39,6 +41,20 @@ pub(crate) fn refresh() -> Result<(), String> {
     HostSurvey::forget();
     *profile = answer?;
     Ok(())
+}
+
+/// On a runner: asks the shell, and keeps its answer in `file`, so that no job waits for a profile. The settings for
+/// registries are left out, since a job there has the person's computer's.
+pub(crate) fn remember(file: &Path) -> Result<(), String> {
+    refresh()?;
+    let mut profile = profile();
+    profile.tool_variables.retain(|name, _| toolchains::reads_variable(name));
+    records::save(file, &profile).map_err(|error| error.0.message.to_string())
+}
+
+/// Takes what was [remembered](remember), or else nothing, in place of asking.
+pub(crate) fn recall(file: &Path) {
+    *PROFILE.lock() = Some(records::load(file).ok().flatten().unwrap_or_default());
 }
 
 fn ask() -> Result<Profile, String> {

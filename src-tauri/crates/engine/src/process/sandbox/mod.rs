@@ -15,6 +15,7 @@ mod launch;
 mod lending;
 pub(crate) mod login;
 mod network;
+mod on_runner;
 mod provision;
 pub mod registries;
 mod seatbelt;
@@ -31,6 +32,7 @@ use std::sync::LazyLock;
 
 use nodgate_protocol::{Context, Environment, Result, Text, t, text};
 
+use self::on_runner::provision_for_runner;
 use self::survey::HostSurvey;
 use self::view::Mounts;
 pub(crate) use crate::platform::create_private;
@@ -41,6 +43,7 @@ pub(crate) use launch::{Captured, Launch};
 pub(crate) use lending::Lent;
 pub(crate) use network::Entrance;
 pub use network::{DoorTerms, NetworkPolicy};
+pub(crate) use on_runner::{Guest, Shown, outfit_for_runner};
 pub(crate) use provision::{Provision, exports, quoted};
 
 /// Where these paths nest, the deepest decides, and `hide` wins a tie.
@@ -60,6 +63,8 @@ pub struct Confinement {
     pub environment: Environment,
     /// The registries whose tokens its door adds. Only set-up has any.
     pub registry_tokens: Vec<String>,
+    /// `None` is this computer's sandbox.
+    pub placement: Option<super::remote::Placement>,
 }
 
 /// What the consent sheet says of this machine.
@@ -77,6 +82,8 @@ pub(crate) struct Program {
     /// Searched before the person's `PATH`.
     pub path: Vec<PathBuf>,
     pub lent: Vec<Lent>,
+    /// The agent's command, for a runner to find its program by.
+    pub agent: Vec<String>,
     pub confinement: Confinement,
     /// In place of what the confinement's environment would give.
     pub provision: Option<Provision>,
@@ -160,6 +167,15 @@ pub(crate) fn nested() -> Option<&'static Path> {
 }
 
 pub fn enforcement() -> Enforcement {
+    enforcement_by(&BACKEND)
+}
+
+/// Every runner keeps the promises of Linux's sandbox.
+pub(crate) fn enforcement_on_runner() -> Enforcement {
+    enforcement_by(&Backend::Bubblewrap(PathBuf::new()))
+}
+
+fn enforcement_by(backend: &Backend) -> Enforcement {
     let files = text!(
         "Agents and checks see a copy of the project and this computer's installed tools. They \
                          cannot see the rest of your home folder, the real project or Nodgate's data."
@@ -185,8 +201,7 @@ pub fn enforcement() -> Enforcement {
     );
     let caps = text!("A job that passes its cap on memory, processes or disk is stopped.");
 
-    let reason = unavailable();
-    let (enforced, not_enforced) = match &*BACKEND {
+    let (enforced, not_enforced) = match backend {
         Backend::Bubblewrap(_) => {
             (vec![files, writes, environment, keys, door, offline, processes, caps], vec![network, sign_in])
         }
@@ -218,7 +233,7 @@ pub fn enforcement() -> Enforcement {
                     environment,
                 ],
                 vec![
-                    reason.clone().unwrap_or_default().into(),
+                    lack.sentence().into(),
                     text!(
                         "Checks, set-up commands and commit hooks run code that an agent wrote with all your access \
                         to files and the network."
@@ -236,7 +251,7 @@ pub fn enforcement() -> Enforcement {
             lists
         }
     };
-    Enforcement { confined: reason.is_none(), enforced, not_enforced }
+    Enforcement { confined: !matches!(backend, Backend::Unavailable(_)), enforced, not_enforced }
 }
 
 /// A digest of what outside the project decides what set-up makes: `PATH`, the installed toolchains and the
@@ -248,6 +263,9 @@ pub fn fingerprint() -> String {
 
 /// The variables and servers of a process that is about to start.
 pub(crate) fn provision(host: &Host, confinement: &Confinement) -> Provision {
+    if confinement.placement.is_some() {
+        return provision_for_runner(&confinement.environment);
+    }
     Provision::new(host, &confinement.environment, !has_own_loopback(confinement.network))
 }
 

@@ -61,10 +61,28 @@ impl Entrance<'_> {
         scratch: &Path,
     ) -> Result<DoorSpec> {
         let confinement = &mut program.confinement;
-        let DoorTerms { hosts, keys, publishes } = std::mem::take(&mut confinement.door);
+        let terms = std::mem::take(&mut confinement.door);
         let is_inside = has_own_loopback(confinement.network);
         let folder = scratch.join(CERTIFICATES);
-        confinement.read.extend((!keys.is_empty()).then(|| folder.clone()));
+        confinement.read.extend((!terms.keys.is_empty()).then(|| folder.clone()));
+        let door = self.door((host, survey), terms, is_inside, env, &folder)?;
+        if is_inside {
+            confinement.read.push(self.nodgate.into());
+            let nodgate = self.nodgate.to_string_lossy().into_owned();
+            program.argv.splice(..0, [nodgate].into_iter().chain(door.entrance()));
+        }
+        Ok(door)
+    }
+
+    /// `is_inside` says that the process has a loopback of its own. Certificates are written into `folder`.
+    pub(super) fn door(
+        &self,
+        (host, survey): (&Host, &HostSurvey),
+        DoorTerms { hosts, keys, publishes }: DoorTerms,
+        is_inside: bool,
+        env: &BTreeMap<String, String>,
+        folder: &Path,
+    ) -> Result<DoorSpec> {
         let own = super::environment::CERTIFICATES.iter().filter_map(|name| Some(env.get(*name)?.into()));
         let plan = DoorPlan {
             is_inside,
@@ -76,13 +94,7 @@ impl Entrance<'_> {
             trusted: host.certificates().chain(own).chain(survey.registries.local_paths.clone()).collect(),
             publishes,
         };
-        let door = plan.carry_out(&folder).context("open a job's way to the network")?;
-        if is_inside {
-            confinement.read.push(self.nodgate.into());
-            let nodgate = self.nodgate.to_string_lossy().into_owned();
-            program.argv.splice(..0, [nodgate].into_iter().chain(door.entrance()));
-        }
-        Ok(door)
+        plan.carry_out(folder).context("open a job's way to the network")
     }
 }
 

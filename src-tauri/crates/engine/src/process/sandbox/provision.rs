@@ -4,8 +4,9 @@
 //! They travel as the text of a script, which a shell inside the sandbox runs before the process's own program.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use nodgate_protocol::Environment;
+use nodgate_protocol::{Environment, Service};
 
 use super::{Host, services};
 
@@ -26,9 +27,17 @@ pub(crate) struct Provision {
 impl Provision {
     /// `shares_network` says that the process's loopback is this computer's, so that its servers need ports of their own.
     pub(super) fn new(host: &Host, environment: &Environment, shares_network: bool) -> Self {
+        Self::with(|service| services::find(host, service), environment, shares_network)
+    }
+
+    /// `find` gives a server's program.
+    pub(super) fn with(
+        find: impl Fn(Service) -> Result<PathBuf, String>,
+        environment: &Environment,
+        shares_network: bool,
+    ) -> Self {
         let mut variables = environment.variables.clone();
         variables.retain(|name, value| may_be_set(name) && !value.contains('\0'));
-        let find = |service| services::find(host, service);
         let servers = services::script(find, &environment.services, shares_network, &mut variables);
         Self { variables, servers }
     }

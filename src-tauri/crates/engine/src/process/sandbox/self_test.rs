@@ -42,6 +42,11 @@ impl Finding {
         self.refusal.is_none()
     }
 
+    /// Whether a runner with this finding may take no job.
+    pub fn is_disqualifying(&self) -> bool {
+        matches!(self.trial, Trial::Shell | Trial::PlantedFile | Trial::Network)
+    }
+
     pub fn sentence(&self) -> Text {
         let Some(cause) = &self.refusal else {
             return match self.trial {

@@ -31,6 +31,8 @@ pub(super) struct HostSurvey {
     /// What leads tools to their installed versions and their registries. It holds no token.
     pub variables: BTreeMap<String, String>,
     pub files: HomeFiles,
+    /// The part of those two that chooses among versions.
+    pub versions: versions::Choices,
     /// Without any token.
     pub registries: RegistrySettings,
     pub sources_of_packages: PackageSources,
@@ -76,8 +78,9 @@ impl HostSurvey {
             credentials: toolchains::credentials(host, &path).chain(installs.credentials).collect(),
             path,
             readable: readable.simplified(host.home.as_ref()),
-            variables: versions.variables.into_iter().chain(registries.variables.clone()).collect(),
-            files: versions.files.into_iter().chain(registries.files.clone()).collect(),
+            variables: versions.variables.clone().into_iter().chain(registries.variables.clone()).collect(),
+            files: versions.files.clone().into_iter().chain(registries.files.clone()).collect(),
+            versions,
             sources_of_packages: PackageSources::of(host, &registries),
             registries,
             home: host.home.clone(),

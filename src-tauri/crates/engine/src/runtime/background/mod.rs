@@ -9,6 +9,7 @@
 pub(crate) mod consent;
 pub(crate) mod logs;
 mod observer;
+mod on_runner;
 pub(crate) mod start;
 mod watch;
 

@@ -84,6 +84,7 @@ impl Engine {
                 project_context.own_language(),
             )?;
             let turn = agents::Turn {
+                placement: None,
                 tuning: Default::default(),
                 instructions: Default::default(),
                 worker: &worker,

@@ -52,13 +52,6 @@ pub(crate) fn locate(root: &Path, mut spec: BackgroundJobSpec) -> Result<Backgro
     Ok(spec)
 }
 
-fn usual_env() -> BTreeMap<String, String> {
-    let mut host = Host::current();
-    let path = std::env::join_paths(host.search_path());
-    host.vars.extend(path.map(|path| ("PATH".into(), path.to_string_lossy().into())));
-    host.vars
-}
-
 fn argv(spec: &BackgroundJobSpec, env: &BTreeMap<String, String>) -> Result<Vec<String>> {
     if spec.shell {
         return Ok(process::shell(&spec.command));
@@ -86,7 +79,8 @@ impl Engine {
         replaces: Option<&BackgroundJob>,
     ) -> EngineResult<BackgroundJob> {
         let project_context = self.project(project)?;
-        let spec = locate(project_context.root(), spec::complete(spec)?)?;
+        let mut spec = locate(project_context.root(), spec::complete(spec)?)?;
+        spec.runner.take_if(|id| id == LOCAL_RUNNER);
         if let Some(run) = &spec.after
             && self.run(run, |run| run.header.origin.project != *project || run.summary().done == 0)?
         {
@@ -96,19 +90,21 @@ impl Engine {
             )
             .into());
         }
-        let env = env.unwrap_or_else(usual_env).into_iter();
+        let env = env.unwrap_or_else(|| Host::current().usual_variables()).into_iter();
         let mut env: BTreeMap<_, _> =
             env.map(|(name, value)| (crate::platform::variable_name(&name), value)).collect();
         env.insert("PWD".into(), spec.folder.clone());
         // Python holds its output back when that is not a terminal, which would read as a stall.
         env.entry("PYTHONUNBUFFERED".into()).or_insert("1".into());
-        let command = UnconfinedCommand {
-            argv: argv(&spec, &env)?,
+        let mut command = UnconfinedCommand {
+            argv: if spec.runner.is_some() { Vec::new() } else { argv(&spec, &env)? },
+            on_runner: None,
             folder: spec.folder.clone().into(),
             deadline: spec.limit_seconds.map_or(Duration::MAX, Duration::from_secs_f64),
             markers: Markers::new(spec.success_file.as_deref(), spec.failure_file.as_deref()),
             env,
         };
+        let runner = self.runner_for(&project_context, &spec, &mut command)?;
         let observer = self.choose_observer(&project_context, &spec.observer, policy)?;
         let request = observer
             .map(|worker| super::consent::request(&project_context, &worker, &spec, policy))
@@ -130,8 +126,12 @@ impl Engine {
             let stamps = self.logs(&background_job).iter().map(Log::stamp).collect();
             Ok((background_job, Input::Started { stamps, observer: observer.transpose()? }))
         })?;
-        let reservation = self.executor().reserve(&main_process(&background_job.id));
-        if let Err(error) = reservation.and_then(|reservation| reservation.start_unconfined(command)) {
+        let start = || {
+            command.on_runner =
+                runner.map(|runner| self.long_job(&project_context, &background_job, runner)).transpose()?;
+            self.executor().reserve(&main_process(&background_job.id))?.start_unconfined(command)
+        };
+        if let Err(error) = start() {
             let end = End::NotStarted(error.message.to_string());
             self.deliver(&background_job.id, &Input::Ended { end, at: crate::now(), unreadable: Vec::new() });
             return self.background_job(&background_job.id);

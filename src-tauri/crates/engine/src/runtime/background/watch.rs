@@ -9,6 +9,7 @@ use nodgate_protocol::*;
 
 use super::logs::{self, Log};
 use super::main_process;
+use crate::process::remote::Loss;
 use crate::process::{Ending, Executor, Exit, ProcessId, ProcessState};
 use crate::runtime::Engine;
 
@@ -34,6 +35,16 @@ fn end(ending: Ending) -> End {
         Ending::TimedOut => End::TimedOut,
         Ending::Killed | Ending::Silent | Ending::Hopeless | Ending::Exceeded(_) => End::Stopped,
         Ending::NotStarted(cause) => End::NotStarted(cause),
+        Ending::Lost(loss) => {
+            let state = match loss {
+                Loss::TimeLimit => BackgroundJobState::TimedOut,
+                Loss::OutOfMemory => BackgroundJobState::Failed,
+                Loss::Unreachable | Loss::Gone | Loss::Preempted | Loss::Fault(_) => {
+                    BackgroundJobState::Interrupted
+                }
+            };
+            End::OnRunner { state, reason: loss.sentence() }
+        }
     }
 }
 
@@ -52,7 +63,14 @@ impl Engine {
         let watched = background_job.clone();
         std::thread::spawn(move || engine.look_until(&watched, &over));
         self.spawn_background(move |engine| {
-            let (end, at) = match exit_of(engine.executor(), &process) {
+            let mut exit = exit_of(engine.executor(), &process);
+            while exit.is_none() && engine.pick_up(&background_job).unwrap_or(false) {
+                std::thread::sleep(crate::store::RETRY);
+                exit = exit_of(engine.executor(), &process);
+            }
+            let (end, at) = match exit {
+                // Its supervisor may have followed only a part of it.
+                Some(exit) if background_job.spec.runner.is_some() => (end(exit.ending), crate::now()),
                 Some(exit) => {
                     (end(exit.ending), background_job.started_at.saturating_add_unsigned(exit.duration_ms))
                 }

@@ -1,0 +1,124 @@
+//! `runner/*`.
+
+use nodgate_core::config::runner_place;
+use nodgate_protocol::methods::*;
+use nodgate_protocol::*;
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
+
+use crate::process::remote::messages::Request;
+use crate::process::remote::ssh;
+use crate::projects::user_config;
+use crate::runners::{one_named, trial};
+use crate::runtime::Engine;
+use crate::{removal, settings};
+
+const TABLES: &str = "runners";
+const DEFAULT: &str = "default_runner";
+
+fn edit_runners(document: &mut DocumentMut, change: impl FnOnce(&mut ArrayOfTables)) {
+    let mut tables =
+        document.remove(TABLES).and_then(|item| item.into_array_of_tables().ok()).unwrap_or_default();
+    change(&mut tables);
+    document.insert(TABLES, Item::ArrayOfTables(tables));
+}
+
+fn has_id(table: &Table, id: &str) -> bool {
+    table.get("id").and_then(Item::as_str) == Some(id)
+}
+
+impl Handle<RunnerList> for Engine {
+    fn handle(&self, _: RunnerList) -> Result<RunnerListing> {
+        let settings = user_config(&self.home)?;
+        let view = |config: RunnerConfig| RunnerView {
+            place: runner_place(&config),
+            is_default: settings.default_runner.as_ref() == Some(&config.id),
+            config,
+        };
+        let ssh_hosts =
+            std::env::home_dir().map(|home| ssh::configured_hosts(&home.join(".ssh"))).unwrap_or_default();
+        Ok(RunnerListing { runners: settings.runners.iter().cloned().map(view).collect(), ssh_hosts })
+    }
+}
+
+impl Handle<RunnerAdd> for Engine {
+    fn handle(&self, RunnerAdd { runner }: RunnerAdd) -> Result<()> {
+        if let Some(fault) = nodgate_core::config::runner_fault(&runner, &user_config(&self.home)?.runners) {
+            let message = text!("The runner \"{id}\" {fault}.", id = runner.id);
+            return Err(
+                Error::new(ErrorCode::BadUsage, message).hint(text!("Change that, and add it again."))
+            );
+        }
+        let mut table = toml_edit::ser::to_document(&runner).context("write a setting")?.into_table();
+        table.retain(|_, value| value.as_array().is_none_or(|list| !list.is_empty()));
+        settings::edit(&self.home, |document, _| {
+            edit_runners(document, |tables| tables.push(table.clone()));
+            Ok(())
+        })
+    }
+}
+
+impl Handle<RunnerRemove> for Engine {
+    fn handle(&self, RunnerRemove { id }: RunnerRemove) -> Result<()> {
+        one_named(&self.home, &id)?;
+        settings::edit(&self.home, |document, settings| {
+            if settings.default_runner.as_ref() == Some(&id) {
+                document.remove(DEFAULT);
+            }
+            edit_runners(document, |tables| tables.retain(|table| !has_id(table, &id)));
+            Ok(())
+        })
+    }
+}
+
+impl Handle<RunnerPrefer> for Engine {
+    fn handle(&self, RunnerPrefer { id }: RunnerPrefer) -> Result<()> {
+        id.iter().try_for_each(|id| trial::for_jobs(&self.home, &one_named(&self.home, id)?).map(drop))?;
+        settings::edit(&self.home, |document, _| settings::set(document, DEFAULT, id.as_ref()))
+    }
+}
+
+impl Handle<RunnerCheck> for Engine {
+    fn handle(&self, RunnerCheck { id }: RunnerCheck) -> Result<RunnerTrial> {
+        let config = one_named(&self.home, &id)?;
+        Ok(match trial::for_jobs(&self.home, &config) {
+            Ok(trial::Passed { slots, warnings }) => {
+                RunnerTrial { id, problem: None, host_key: None, warnings, slots }
+            }
+            Err(problem) => {
+                let is_about_key = problem.code == ErrorCode::HostKey;
+                let host_key =
+                    is_about_key.then(|| ssh::host_key(&trial::link(&self.home, &config))).transpose()?;
+                RunnerTrial { id, problem: Some(problem), host_key, warnings: Vec::new(), slots: 0 }
+            }
+        })
+    }
+}
+
+impl Handle<RunnerTrust> for Engine {
+    fn handle(&self, RunnerTrust { id, fingerprint }: RunnerTrust) -> Result<RunnerTrial> {
+        let config = one_named(&self.home, &id)?;
+        if config.ssh_host().is_none() {
+            let error = Error::new(
+                ErrorCode::BadUsage,
+                text!("{id} is not reached through SSH, so it has no host key."),
+            );
+            return Err(error.hint(text!("Check the runner's id.")));
+        }
+        ssh::trust(&trial::link(&self.home, &config), fingerprint.trim())?;
+        self.handle(RunnerCheck { id })
+    }
+}
+
+impl Handle<RunnerClear> for Engine {
+    fn handle(&self, RunnerClear { id }: RunnerClear) -> Result<()> {
+        let link = trial::link(&self.home, &one_named(&self.home, &id)?);
+        if self.resources.runners.seats.is_in_use(&id) {
+            let error = Error::new(ErrorCode::RunActive, text!("{id} is running jobs."));
+            return Err(error.hint(text!("Wait for them to end, or cancel their run.")));
+        }
+        if link.runner.config.kind != RunnerKind::Container {
+            link.answer(link.connect(&Request::Clear)?)?;
+        }
+        removal::remove(&link.runner.folder_records()).context("clear a runner")
+    }
+}
