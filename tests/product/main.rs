@@ -43,6 +43,7 @@ mod project;
 mod real_agents;
 mod repositories;
 mod rerun;
+mod runners;
 mod sandbox;
 mod secrets;
 mod shipping;

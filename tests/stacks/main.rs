@@ -16,6 +16,7 @@ mod packages;
 #[path = "../product/project.rs"]
 mod project;
 mod registries;
+mod runners;
 mod servers;
 #[allow(dead_code)]
 #[path = "../product/network/servers.rs"]

@@ -36,6 +36,7 @@ mod project;
 mod proposals;
 mod pull_requests;
 mod review;
+mod runners;
 mod runs;
 mod secrets;
 mod settings;

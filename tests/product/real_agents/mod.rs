@@ -14,6 +14,7 @@ mod instructions;
 mod keys;
 mod model;
 mod notes;
+mod runners;
 mod runs;
 mod set_up;
 mod sign_in;

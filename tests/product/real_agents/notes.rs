@@ -15,7 +15,7 @@ for_both_agents! {
 }
 
 /// Its builder has edited a file, and is in a command that lasts until the signal `go`.
-fn at_work(agent: Agent) -> (Project, Model) {
+fn at_work(agent: Agent, prepare: fn(&Project)) -> (Project, Model) {
     let project = project();
     let signals = project.signals.display();
     let command = format!(
@@ -24,6 +24,7 @@ fn at_work(agent: Agent) -> (Project, Model) {
     let model = Model::following([agent.run(&command), agent.report()]);
     let builder = table(&agent.worker(&model), &["builder"]) + &format!("allow_paths = ['{signals}']\n");
     project.user_config(&(builder + &project.worker("reviewer", "reviewer")));
+    prepare(&project);
     project.nodgate("work all").exits(3);
     project.approve("-").exits(0);
     eventually("the command runs", || project.signals.join("busy").exists());
@@ -41,7 +42,12 @@ fn builder_turns(project: &Project) -> Vec<String> {
 }
 
 fn notes_that_are_sent_during_a_tool_call_are_in_the_next_request(agent: Agent, _: &Path) {
-    let (project, model) = at_work(agent);
+    notes_are_heard(agent, |_| ());
+}
+
+/// `prepare` may add to the settings.
+pub(super) fn notes_are_heard(agent: Agent, prepare: fn(&Project)) {
+    let (project, model) = at_work(agent, prepare);
     for text in ["Use \"tabs\" for 100%s.\nfirst-note", "/clear second-note @README.md"] {
         let note = TaskNote { run: "r1".into(), task: "1".into(), text: text.into(), interrupt: false };
         assert_eq!(
@@ -65,7 +71,11 @@ fn notes_that_are_sent_during_a_tool_call_are_in_the_next_request(agent: Agent, 
 }
 
 fn an_interrupted_builder_goes_on_in_its_conversation_with_its_edits(agent: Agent, _: &Path) {
-    let (project, model) = at_work(agent);
+    interruption_keeps_edits(agent, |_| ());
+}
+
+pub(super) fn interruption_keeps_edits(agent: Agent, prepare: fn(&Project)) {
+    let (project, model) = at_work(agent, prepare);
     project.nodgate("note r1 1 another-way --interrupt").exits(0);
     assert_eq!(builder_turns(&project).len(), 2);
     let last = model.requests().pop().unwrap();

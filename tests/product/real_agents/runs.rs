@@ -78,6 +78,11 @@ pub(super) fn assign(project: &Project, builder: Agent, builds_with: &Model, rev
 }
 
 fn its_edit_lands_after_the_others_review_and_a_fix_in_the_same_conversation(builder: Agent, _: &Path) {
+    edit_lands(builder, |_| ());
+}
+
+/// `prepare` may add to the settings.
+pub(super) fn edit_lands(builder: Agent, prepare: fn(&Project)) -> Project {
     let (project, reviewer) = (project(), builder.other());
     let builds = Model::following([
         builder.read("hello.txt"),
@@ -94,6 +99,7 @@ fn its_edit_lands_after_the_others_review_and_a_fix_in_the_same_conversation(bui
         reviewer.review(None),
     ]);
     assign(&project, builder, &builds, &reviews);
+    prepare(&project);
 
     assert_eq!(project.nodgate("work all").exits(3).states(), "waiting 1:pending");
     assert_eq!((builds.requests().len(), reviews.requests().len()), (0, 0), "nothing is sent before consent");
@@ -118,6 +124,7 @@ fn its_edit_lands_after_the_others_review_and_a_fix_in_the_same_conversation(bui
     assert_eq!(project.read("hello.txt"), "Hello, world!\n");
     assert!(project.read("Plans.md").contains(&format!("cc:done [{}]", &commit[..7])));
     assert_eq!(files_holding(&project.nodgate_home().join("data"), KEY), NO_FILES);
+    project
 }
 
 fn a_reviewer_of_the_browser_profile_browses_the_running_change(builder: Agent, _: &Path) {

@@ -32,7 +32,8 @@ const PACKAGES: [(Purpose, &str); 5] = [
 ];
 
 /// What `tests/stacks` needs besides the window's packages.
-const STACK_PACKAGES: &str = "curl git-lfs postgresql python3-venv redis-server";
+const STACK_PACKAGES: &str = "curl git-lfs postgresql python3-venv redis-server \
+    busybox-static iproute2 munge openssh-server podman procps runc slurm-client slurmctld slurmd";
 
 const OLDEST_NODE: (u32, u32) = (20, 19);
 
