@@ -97,11 +97,15 @@ fn a_file_that_is_added_in_mid_run_is_shared_only_once_the_person_says_so() {
 }
 
 #[test]
-fn a_cursorignore_that_is_written_in_mid_run_applies_to_the_next_turn_and_asks_nothing() {
-    let project = under_way();
+fn a_cursorignore_that_is_written_in_mid_turn_applies_at_once_and_costs_no_work() {
+    let project = with_list("1");
+    project.builder(&format!(
+        "if [ ! -e early.txt ]; then echo kept > early.txt; touch \"$SIGNALS/begun\"; wait_for never; fi; {LOOKS}"
+    ));
+    project.nodgate(&format!("work all {AUTO} --detach")).exits(0);
+    crate::project::eventually("it has begun", || project.signals.join("begun").exists());
     project.write(".cursorignore", "list.txt\n");
-    project.signal("1");
-    project.signal("2");
     project.nodgate("wait r1").exits(0);
-    assert!(saw(&project, "1").contains("MARKER") && !saw(&project, "2").contains("MARKER"));
+    assert!(saw(&project, "1").contains("kept") && !saw(&project, "1").contains("MARKER"));
+    assert_eq!(project.read("early.txt"), "kept\n");
 }

@@ -27,7 +27,7 @@ pub(super) struct ActiveTurn<'a> {
     /// These three are the trees that `start` names.
     pub base: Oid,
     pub stored: Oid,
-    attached: Oid,
+    pub attached: Oid,
     pub filter: Filter,
     /// What the agent may see.
     pub view: Arc<View>,

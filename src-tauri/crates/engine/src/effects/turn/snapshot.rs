@@ -30,10 +30,12 @@ impl ActiveTurn<'_> {
         let patch = patch.unwrap_or_default();
         let protected = [&context.protected(), &start.attachments[..], &self.set_aside].concat();
         let credentials = agents::credentials(agent.worker);
+        let mut filter = self.filter.clone();
+        filter.ignore_also(context.project.ignored().unwrap_or_default());
         let limits = EditLimits {
             writes: &turn.task.writes,
             protected: &protected,
-            filter: &self.filter,
+            filter: &filter,
             credentials: &credentials,
         };
         let (tree, mut refused) =
