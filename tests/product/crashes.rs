@@ -73,6 +73,10 @@ fn dying_before_and_after_every_kind_of_effect_loses_and_repeats_nothing() {
 
     project.nodgate("work --external-policy allow --detach");
     insist(&project, "wait r1").exits(3);
+    eventually("the waiting changes have been checked", || {
+        insist(&project, "status");
+        points.join("stored-lookahead").exists()
+    });
     let rejected = open("6");
     for command in ["reject", "undo"] {
         project.nodgate(&format!("{command} {rejected}"));
@@ -96,7 +100,7 @@ fn dying_before_and_after_every_kind_of_effect_loses_and_repeats_nothing() {
         "reviewer",
         "check",
         "replay",
-        "rehearsal",
+        "lookahead",
         "landing",
         "undo",
         "markers",
@@ -108,6 +112,7 @@ fn dying_before_and_after_every_kind_of_effect_loses_and_repeats_nothing() {
     let within = [
         "started-main",
         "started-check",
+        "started-once",
         "commit-recorded",
         "files-updated",
         "branch-moved",

@@ -93,7 +93,7 @@ fn commits_made_meanwhile_survive_and_the_merged_tree_is_checked() {
 
 #[test]
 fn patches_that_conflict_or_fail_together_do_not_both_land() {
-    let conflicting = ("true", "echo $NODGATE_TASK >> README.md");
+    let conflicting = ("true", "echo $NODGATE_TASK > README.md");
     let failing_together = ("test $(ls | grep -c note) -le 1", "rm -f note-*; touch note-$NODGATE_TASK");
     for (check, builder) in [conflicting, failing_together] {
         let project = Project::new("1 2");
@@ -113,10 +113,12 @@ fn patches_that_conflict_or_fail_together_do_not_both_land() {
 #[test]
 fn a_task_whose_parents_conflict_waits_while_one_is_reworked() {
     let project = Project::new("1 2 3:1,2");
-    project.builder("echo $NODGATE_TASK >> README.md");
+    project.commit(&[("shared.txt", "")]);
+    project.builder("echo task=$NODGATE_TASK >> shared.txt");
     assert_eq!(project.work().exits(3).states(), "waiting 1:proposed 2:proposed 3:proposed");
     project.nodgate(&format!("approve {} --with-parents", project.item("3"))).exits(0);
-    assert_eq!(project.read("README.md"), "A project.\n1\n2\n3\n");
+    assert_eq!(project.read("shared.txt"), "task=1\ntask=2\ntask=3\n");
+    assert_eq!(project.builder_turns(), 4);
 }
 
 #[test]

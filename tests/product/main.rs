@@ -45,6 +45,7 @@ mod repositories;
 mod rerun;
 mod runners;
 mod sandbox;
+mod savings;
 mod secrets;
 mod shipping;
 mod small_disks;

@@ -130,3 +130,47 @@ fn git_lfs() {
         "weights 2\n"
     );
 }
+
+/// Each of the two crates is in a folder of its own in the project, and a task makes the project depend on it.
+#[test]
+fn cargo_builds_a_dependency_once_and_writes_a_lock_file_that_clashes_anew() {
+    let manifest =
+        |name: &str| format!("[package]\nname = \"{name}\"\nversion = \"1.0.0\"\nedition = \"2021\"\n");
+    let stack = Stack::new(&[
+        (".gitignore", "/target\n"),
+        ("Cargo.toml", &(manifest("shop") + "\n[dependencies]\nflour.path = \"flour\"\n")),
+        ("src/lib.rs", "#[test]\nfn weighs() {\n    assert_eq!(flour::GRAMS, 500);\n}\n"),
+        ("flour/Cargo.toml", &manifest("flour")),
+        ("flour/src/lib.rs", "pub const GRAMS: u32 = 500;\n"),
+    ]);
+    let project = &stack.project;
+    for name in ["loaf1", "loaf2"] {
+        project.write(&format!("{name}/Cargo.toml"), &manifest(name));
+        project.write(&format!("{name}/src/lib.rs"), "");
+    }
+    stack.run("cargo generate-lockfile");
+    stack.commit();
+    project.builder(
+        "case $NODGATE_TASK$NODGATE_ROUND in
+           11) sed -i s/500/400/ flour/src/lib.rs;;
+           *) sed -i s/400/500/ flour/src/lib.rs; echo \"loaf$NODGATE_TASK.path = 'loaf$NODGATE_TASK'\" >> Cargo.toml;;
+         esac
+         cargo update --workspace --offline",
+    );
+    project.work().exits(3);
+    assert!(project.prompt("builder-1-2").contains("weighs"), "a stale build passed for the changed file");
+    let check_of_second = project.detail("2")["proposal"]["checks"][0].take();
+    let libraries = stack.run("find \"$NODGATE_HOME\" -name 'libflour-*.rlib' -path '*/layer/*'");
+    assert_eq!(libraries.lines().count(), 1, "{libraries}");
+    let log =
+        String::from_utf8(project.plain(&format!("log {}", check_of_second["job"].as_str().unwrap())).stdout)
+            .unwrap();
+    assert!(log.contains("Compiling loaf2") && !log.contains("Compiling flour"), "{log}");
+
+    project.approve("1").exits(0);
+    project.approve("2");
+    project.nodgate("wait r1").exits(3);
+    project.approve("2").exits(0);
+    assert!(!project.calls().contains(&"builder 2 2".to_owned()));
+    stack.run("cargo test --locked --offline && grep -q loaf1 Cargo.lock && grep -q loaf2 Cargo.lock");
+}

@@ -2,6 +2,8 @@
 
 mod differential;
 mod hooks;
+#[cfg(target_os = "linux")]
+mod layers;
 mod repository;
 mod rules;
 mod set_up;
@@ -23,7 +25,7 @@ impl Project {
         String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
     }
 
-    fn commands(&self, setup: &str, check: &str) {
+    pub fn commands(&self, setup: &str, check: &str) {
         let settings = format!("[ci]\ncommand = '''{check}'''\n[workspace]\nsetup = '''{setup}'''\n");
         self.commit(&[(".agents/config.toml", &settings)]);
     }

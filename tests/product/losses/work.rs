@@ -15,12 +15,12 @@ fn the_next_turn_goes_on_from_the_files_of_one_that_gave_no_answer() {
 }
 
 #[test]
-fn tasks_that_append_to_one_file_all_land_and_each_is_reworked_once() {
+fn tasks_that_clash_in_one_file_all_land_and_each_is_reworked_once() {
     let project = Project::new("1 2 3 4 5 6");
     project.commit(&[("list.txt", "0\n")]);
     // As a builder would: it keeps both sides of a clash.
     project.builder(
-        "if grep -q '^<<<' list.txt; then perl -ni -e 'print unless /^[<=>]/' list.txt; else echo $NODGATE_TASK >> list.txt; fi",
+        "if grep -q '^<<<' list.txt; then perl -ni -e 'print unless /^[<=>]/' list.txt; else echo task=$NODGATE_TASK >> list.txt; fi",
     );
     project.work().exits(3);
     for _ in 0..6 {
@@ -29,7 +29,7 @@ fn tasks_that_append_to_one_file_all_land_and_each_is_reworked_once() {
             break;
         }
     }
-    assert_eq!(project.shell("sort list.txt | xargs"), "0 1 2 3 4 5 6");
+    assert_eq!(project.shell("cut -d= -f2 list.txt | sort | xargs"), "0 1 2 3 4 5 6");
     assert_eq!(project.builder_turns(), 11);
 }
 
@@ -37,24 +37,24 @@ fn tasks_that_append_to_one_file_all_land_and_each_is_reworked_once() {
 fn markers_that_a_builder_leaves_never_land() {
     let project = Project::new("1");
     project.commit(&[("list.txt", "0\n")]);
-    project.builder("echo built-$NODGATE_ROUND >> list.txt");
+    project.builder("echo by=built-$NODGATE_ROUND >> list.txt");
     project.work().exits(3);
-    project.commit(&[("list.txt", "0\nmine\n")]);
+    project.commit(&[("list.txt", "0\nby=me\n")]);
     project.approve("1").exits(1);
     project.nodgate("wait r1").exits(3);
     project.approve("1").exits(0);
-    assert_eq!(project.read("list.txt"), "0\nmine\nbuilt-2\n");
+    assert_eq!(project.read("list.txt"), "0\nby=me\nby=built-2\n");
 }
 
 #[test]
 fn rejecting_a_task_frees_one_that_only_clashed_with_it() {
     let project = Project::new("1 2 3:1,2");
     project.commit(&[("list.txt", "0\n")]);
-    project.builder("echo $NODGATE_TASK >> list.txt");
+    project.builder("echo task=$NODGATE_TASK >> list.txt");
     let run = project.work().exits(3);
     let (first, second) = if run.json["tasks"][0]["round"] == 1 { ("1", "2") } else { ("2", "1") };
     project.nodgate(&format!("reject {}", project.item(first))).exits(0);
     project.nodgate("wait r1").exits(3);
     project.approve(second).exits(0);
-    assert_eq!(project.read("list.txt"), format!("0\n{second}\n"));
+    assert_eq!(project.read("list.txt"), format!("0\ntask={second}\n"));
 }

@@ -166,6 +166,8 @@ pub struct Limits {
     pub processes: u64,
     /// The most that one job may write to disk.
     pub disk_megabytes: u64,
+    /// What the private copies of all projects are cut back to when a run ends.
+    pub workspaces_megabytes: u64,
 }
 
 impl Default for Limits {
@@ -179,6 +181,7 @@ impl Default for Limits {
             memory_megabytes: None,
             processes: 2048,
             disk_megabytes: 50_000,
+            workspaces_megabytes: 20_000,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Nodgate's rules. Nothing in this crate touches a file, a clock, git, a process or a database: text
 //! and results come in as values, and what should happen goes out as values.
 
+pub mod additions;
 pub mod answers;
 pub mod assignment;
 pub mod attention;
@@ -21,6 +22,7 @@ pub mod findings;
 pub mod forge;
 pub mod hosts;
 pub mod inbox;
+pub mod lock_files;
 pub mod modes;
 pub mod names;
 pub mod paths;

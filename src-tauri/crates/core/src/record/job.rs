@@ -24,6 +24,7 @@ enum EffectRecord {
     Replay(Replay),
     Check { check: Check, verification: Option<Box<Verification>> },
     Speculate { check: Check, ahead: Vec<Parent> },
+    CheckAhead(Vec<Check>),
     Land(Land),
     FinalCheck { check: Check, passed: Option<CommitId> },
     Trial(TrialJob),
@@ -68,6 +69,8 @@ struct ParentRecord {
 struct ReplayRecord {
     parents: Vec<Parent>,
     revision: Option<CommitId>,
+    #[serde(default)]
+    suite: Option<Suite>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -132,6 +135,8 @@ struct LandRecord {
     revert: Vec<CommitId>,
     passed: Option<PassedTree>,
     #[serde(default)]
+    behind: Vec<CommitId>,
+    #[serde(default)]
     checks_version: u32,
     #[serde(default)]
     recheck: bool,
@@ -179,6 +184,8 @@ struct TurnRecord {
     task: TaskSpec,
     parents: Vec<Parent>,
     revision: Option<CommitId>,
+    #[serde(default)]
+    reviewed: Option<CommitId>,
     report: Option<BuilderReport>,
     #[serde(default)]
     plan_context: String,

@@ -14,7 +14,9 @@ use crate::run::casting::Casting;
 use crate::run::effect::HookEvent;
 use crate::run::final_check::FinalCheck;
 use crate::run::gates::Gate;
+use crate::run::gates::early_check::CheckHistory;
 use crate::run::hooks::StartHook;
+use crate::run::landing::lookahead::Lookahead;
 use crate::run::markers::{Marker, Marking};
 use crate::run::origin::{GraphOrigin, Origin, Source, StartPoint};
 use crate::run::outages::Outage;
@@ -51,6 +53,10 @@ struct RunHeaderRecord {
     suggestion: Suggestion,
     #[serde(default)]
     checks_version: u32,
+    #[serde(default)]
+    check_history: CheckHistory,
+    #[serde(default)]
+    lookahead: Lookahead,
     cancelled: bool,
     stopped: bool,
     has_been_over: bool,
@@ -67,6 +73,22 @@ struct RunHeaderRecord {
     timer: Option<(JobId, Timestamp)>,
     marking: Marking,
     serial: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "CheckHistory")]
+struct CheckHistoryRecord {
+    passed: u32,
+    failed: u32,
+    duration_ms: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Lookahead")]
+struct LookaheadRecord {
+    job: Option<JobId>,
+    revisions: Vec<CommitId>,
+    landed: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -251,6 +273,8 @@ struct FinalCheckRecord {
     job: Option<JobId>,
     tries: u32,
     is_due: bool,
+    #[serde(default)]
+    is_in_batch: bool,
     results: Option<Vec<CheckResult>>,
     fix_item: Option<ItemId>,
 }
@@ -375,6 +399,8 @@ stored_as! {
     WithheldState: WithheldStateRecord,
     Need: NeedRecord,
     RunHeader: RunHeaderRecord,
+    CheckHistory: CheckHistoryRecord,
+    Lookahead: LookaheadRecord,
     Origin: OriginRecord,
     StartPoint: StartPointRecord,
     Source: SourceRecord,

@@ -63,6 +63,8 @@ struct TaskRecord {
     jobs: Vec<JobView>,
     #[serde(default)]
     early_jobs: Vec<(crate::evidence::Part, JobId)>,
+    #[serde(default)]
+    early_check: Option<JobId>,
     item: Option<ItemId>,
     question: Option<ItemId>,
     marked: Marker,
@@ -201,6 +203,8 @@ struct AttemptRecord {
     awaits_acceptance: bool,
     #[serde(default)]
     last_review: Vec<Feedback>,
+    #[serde(default)]
+    reviewed: Vec<(Lens, CommitId)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -226,6 +230,8 @@ struct RevisionRecord {
     #[serde(default)]
     gathered: Vec<crate::evidence::Part>,
     waiver: Option<Waiver>,
+    #[serde(default)]
+    joined: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

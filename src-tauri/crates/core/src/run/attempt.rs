@@ -22,6 +22,8 @@ pub struct Attempt {
     pub awaits_acceptance: bool,
     /// What the latest review asked for, which the next one confirms.
     pub last_review: Vec<Feedback>,
+    /// The revision that each pass of the review judged last.
+    pub reviewed: Vec<(Lens, CommitId)>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -44,6 +46,8 @@ pub struct Revision {
     pub evidence: Evidence,
     pub gathered: Vec<crate::evidence::Part>,
     pub waiver: Option<Waiver>,
+    /// The files in which its landing kept another change's addition at the same place.
+    pub joined: Vec<String>,
 }
 
 impl Revision {
@@ -58,6 +62,7 @@ impl Revision {
             evidence: Evidence::default(),
             gathered: Vec::new(),
             waiver: None,
+            joined: Vec::new(),
         }
     }
 

@@ -97,7 +97,7 @@ pub fn turn(
     // A judge is told only of the checks that passed.
     let mut checks = checks::commands(run, about);
     let results = task.attempt.revision.as_ref().map_or(&[][..], |revision| &revision.checks);
-    if !builds && results.iter().any(|result| !result.passed) {
+    if !builds && (task.early_check.is_some() || results.iter().any(|result| !result.passed)) {
         checks.retain(|command| results.iter().any(|result| result.passed && result.command == *command));
     }
     Turn {
@@ -108,6 +108,9 @@ pub fn turn(
         task: task.spec.clone(),
         parents: if at == about { kinds::base_patches(run, at) } else { Vec::new() },
         revision: run.revision(about),
+        reviewed: task.attempt.reviewed.iter().find_map(|(lens, revision)| {
+            matches!(purpose, Purpose::Judge { pass } if pass.lens == *lens).then(|| revision.clone())
+        }),
         report: task.attempt.revision.as_ref().map(|revision| revision.report.clone()),
         blueprint: task.blueprint().cloned(),
         evidence: Box::new(task.evidence()),

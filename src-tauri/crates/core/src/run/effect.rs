@@ -26,6 +26,8 @@ pub enum Effect {
         check: Check,
         ahead: Vec<Parent>,
     },
+    /// Checks the trees that waiting proposals would land as, if they were approved in this order.
+    CheckAhead(Vec<Check>),
     Land(Land),
     /// Checks the branch as it is, unless it holds the tree of the commit that `passed`.
     FinalCheck {
@@ -55,7 +57,9 @@ impl Effect {
             | Self::CompareTests(TestComparison { check, .. })
             | Self::FinalCheck { check, .. }
             | Self::Land(Land { check, .. }) => Some(&check.grant),
-            Self::Replay(_) | Self::WriteMarkers(_) | Self::Sleep { .. } => None,
+            Self::CheckAhead(waiting) => waiting.first().map(|check| &check.grant),
+            Self::Replay(replay) => replay.suite.as_ref().map(|suite| &suite.grant),
+            Self::WriteMarkers(_) | Self::Sleep { .. } => None,
         }
     }
 }
@@ -106,6 +110,8 @@ pub struct Parent {
 pub struct Replay {
     pub parents: Vec<Parent>,
     pub revision: Option<CommitId>,
+    /// With it, lock files that clash are written anew, on the terms of its set-up.
+    pub suite: Option<Suite>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -186,6 +192,8 @@ pub struct Land {
     /// For an undo, the commits or written patches to take back, in order. Otherwise the check's revision lands.
     pub revert: Vec<CommitId>,
     pub passed: Option<PassedTree>,
+    /// The revisions that land right after it, with which it may be checked together.
+    pub behind: Vec<CommitId>,
     pub checks_version: u32,
     /// The checks have changed since the revision passed them, so even its own tree is checked.
     pub recheck: bool,

@@ -109,6 +109,12 @@ pub enum Input {
         task: TaskId,
         packs: Vec<String>,
     },
+    /// A job has dealt with a clash by itself, in files whose additions it joined and in lock files.
+    Settled {
+        job: JobId,
+        joined: Vec<String>,
+        refreshed: Vec<String>,
+    },
     Stop,
     Resume,
     Cancel,

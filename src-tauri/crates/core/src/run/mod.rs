@@ -25,7 +25,7 @@ pub(crate) mod hooks;
 mod input;
 mod items;
 pub(crate) mod kinds;
-mod landing;
+pub(crate) mod landing;
 pub(crate) mod markers;
 mod notes;
 pub(crate) mod origin;
@@ -68,10 +68,12 @@ use self::dependencies::Dependencies;
 pub use self::dependencies::TaskIndex;
 pub use self::effect::*;
 use self::final_check::FinalCheck;
+use self::gates::early_check::CheckHistory;
 use self::hooks::StartHook;
 pub use self::input::{Consent, Input};
 pub use self::items::stale;
 pub use self::kinds::referrals::ReferralAnswer;
+use self::landing::lookahead::Lookahead;
 pub use self::landing::undo::dependants_error;
 use self::markers::Marking;
 pub use self::origin::{GraphOrigin, Origin, Source, StartPoint};
@@ -124,6 +126,8 @@ pub struct RunHeader {
     pub(crate) suggestion: Suggestion,
     /// How often the checks have changed since the run began. A pass counts only under the present ones.
     pub checks_version: u32,
+    pub(crate) check_history: CheckHistory,
+    pub(crate) lookahead: Lookahead,
     pub(crate) cancelled: bool,
     pub(crate) stopped: bool,
     /// It has ended at least once, so it takes on no new task when one of its own is retried or undone.
@@ -168,6 +172,8 @@ impl Run {
             trial: TrialState::default(),
             suggestion: Suggestion::default(),
             checks_version: 0,
+            check_history: CheckHistory::default(),
+            lookahead: Lookahead::default(),
             cancelled: false,
             stopped: false,
             has_been_over: false,

@@ -6,7 +6,7 @@ use nodgate_protocol::*;
 use super::attempt::Revision;
 use super::gates::{checks, doubts, review};
 use super::kinds::integrate;
-use super::landing::{message, queue};
+use super::landing::{clashes, message, queue};
 use super::phase::Phase;
 use super::step::Step;
 use super::{Delivery, OnDoubt, Run, TaskIndex, gates, items, kinds, track_record};
@@ -100,7 +100,11 @@ pub fn propose(step: &mut Step, at: TaskIndex) {
 pub fn show(step: &mut Step, at: TaskIndex, state: ProposalState) {
     let Some(id) = step.run.tasks[at].item.clone() else { return };
     let open = matches!(state, ProposalState::Open { .. });
-    let line = line(&state);
+    let mut line = line(&state);
+    let joined = step.run.tasks[at].attempt.revision.as_ref().map_or(&[][..], |revision| &revision.joined);
+    if matches!(state, ProposalState::Landed { .. }) && !joined.is_empty() {
+        line = Text::join([line, clashes::both_kept(joined)], ". ");
+    }
     let body = proposal(step.run, at, state).map(|proposal| Body::Proposal(Box::new(proposal)));
     step.out.items.push(ItemChange::Update { id, open, line, body });
 }

@@ -25,7 +25,10 @@ pub fn finish(step: &mut Step, job: &JobId, outcome: Outcome) {
         finish_for_task(step, at, job, outcome);
     } else if let Some(at) = step.run.find(|task| task.early_jobs.iter().any(|(_, own)| own == job)) {
         gates::evidence::finish_early(step, at, job, outcome);
+    } else if let Some(at) = step.run.find(|task| task.early_check.as_ref() == Some(job)) {
+        gates::early_check::finish(step, at, job, outcome);
     } else {
+        step.run.header.lookahead.job.take_if(|own| own == job);
         step.run.header.timer.take_if(|timer| timer.0 == *job);
     }
 }

@@ -3,7 +3,7 @@
 use nodgate_protocol::*;
 
 use super::kinds::strategist;
-use super::landing::{clashes, queue};
+use super::landing::{clashes, lookahead, queue};
 use super::phase::{Hold, Phase, QueueState};
 use super::step::Step;
 use super::{
@@ -38,12 +38,13 @@ pub fn schedule(step: &mut Step) {
             step.edit(at).hold = hold;
         }
         if !matches!(step.run.tasks[at].phase(), Phase::AtGate { .. }) {
-            gates::evidence::stop_early_jobs(step, at);
+            gates::stop_early_jobs(step, at);
         }
     }
     trial::advance(step);
     suggestion::advance(step);
     queue::advance(step);
+    lookahead::advance(step);
     outages::set_timer(step);
     ending::conclude(step);
 }

@@ -6,7 +6,7 @@ use nodgate_protocol::*;
 
 use super::commands::{decisions, revising, steering};
 use super::kinds::referrals;
-use super::landing::undo;
+use super::landing::{clashes, undo};
 use super::phase::Phase;
 use super::substeps::SubStep;
 use super::{
@@ -79,6 +79,7 @@ fn apply(step: &mut Step, input: Input) -> Result<()> {
         Input::Edit { item, snapshot, paths } => decisions::take_edits(step, &item, snapshot, &paths)?,
         Input::Context { task, packs } => context::add(step, &task, packs)?,
         Input::Heard { task, job, notes } => super::notes::hear(step, &task, &job, &notes),
+        Input::Settled { job, joined, refreshed } => clashes::note_settled(step, &job, &joined, &refreshed),
         Input::Stop => steering::stop(step, true)?,
         Input::Resume => steering::stop(step, false)?,
         Input::PullRequest { task, news } => pull_requests::hear(step, &task, *news)?,

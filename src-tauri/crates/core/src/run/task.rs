@@ -62,6 +62,8 @@ pub struct Task {
     pub(crate) jobs: Vec<JobView>,
     /// Those that gather evidence beside its review.
     pub(crate) early_jobs: Vec<(Part, JobId)>,
+    /// Its checks, while they run beside its review.
+    pub(crate) early_check: Option<JobId>,
     /// Its latest proposal.
     pub(crate) item: Option<ItemId>,
     /// The open item that asks what to do about it.

@@ -99,6 +99,7 @@ pub fn finish(step: &mut Step, outcome: Outcome) {
         result: Some(trial.clone()),
         ..TrialState::default()
     };
+    step.run.header.check_history.record(&trial.checks);
     retell_waiting(step);
     if let Some(item) = withheld::ask_for_set_up(step) {
         step.run.header.trial.item = Some(item);

@@ -20,6 +20,8 @@ pub struct Turn {
     pub parents: Vec<Parent>,
     /// The work to go on from, or to judge.
     pub revision: Option<CommitId>,
+    /// For a judge, the revision that its pass has judged already.
+    pub reviewed: Option<CommitId>,
     /// The builder's report on `revision`.
     pub report: Option<BuilderReport>,
     /// What the plan says to all its tasks.

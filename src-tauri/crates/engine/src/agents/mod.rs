@@ -307,8 +307,8 @@ pub fn process_spec_under(nodgate: &Path, turn: Turn) -> Result<ProcessSpec, Fai
         cache: Some(home),
         hide: turn.hide,
         environment: if writable { turn.environment } else { Environment::default() },
-        registry_tokens: Vec::new(),
         placement: turn.placement,
+        ..Confinement::default()
     };
     // With the worker's own variables among them, so that the project's cannot replace those.
     invocation.env = account.env.into_iter().chain(servers.env).chain(invocation.env).collect();

@@ -7,50 +7,18 @@ use git2::Oid;
 use nodgate_core::check_output;
 use nodgate_core::run::{Check, Checked, Outcome, Suite};
 use nodgate_protocol::{CheckRemark, CheckResult, CommitId, Failure};
-use parking_lot::Mutex;
 
 use super::commands::{Progress, Ran};
 use super::copies::Copies;
+use super::verdicts::{Baseline, Key};
 use super::{JobContext, interrupted};
 use crate::consent::Permit;
 use crate::error::EngineResult;
-use crate::process::{Ending, MAIN};
+use crate::git::tree;
+use crate::process::{Ending, MAIN, sandbox};
 use crate::records;
 
-/// How many trees are remembered.
-const REMEMBERED: usize = 1000;
 const OUTPUT_WITHHELD: &str = "It passes on the files that you have, and fails on the full project, whose output cannot be shown to you.";
-
-/// What checks have found, by run, tree and commands.
-#[derive(Default)]
-pub struct CheckCache {
-    passed: Mutex<HashMap<String, Vec<CheckResult>>>,
-    /// Each is locked while its commands run.
-    baselines: Mutex<HashMap<String, Arc<Mutex<Option<Baseline>>>>>,
-}
-
-/// Every command on a tree without the change, whether or not an earlier one failed.
-type Baseline = Arc<Vec<Ran>>;
-
-impl CheckCache {
-    fn remember(&self, key: String, results: &[CheckResult]) {
-        if results.iter().all(|result| result.passed) {
-            let mut passed = self.passed.lock();
-            if passed.len() >= REMEMBERED {
-                passed.clear();
-            }
-            passed.insert(key, results.into());
-        }
-    }
-
-    fn baseline(&self, key: &str) -> Arc<Mutex<Option<Baseline>>> {
-        let mut baselines = self.baselines.lock();
-        if baselines.len() >= REMEMBERED / 10 {
-            baselines.retain(|_, baseline| baseline.is_locked());
-        }
-        baselines.entry(key.to_owned()).or_default().clone()
-    }
-}
 
 /// Goes past the failures that the branch has too, and marks them.
 struct Against(Option<Baseline>);
@@ -113,7 +81,9 @@ impl JobContext<'_> {
     ) -> Result<Checked, Failure> {
         let permit = self.permit(&suite.grant)?;
         let key = self.verdict_key(&permit, suite, tree)?;
-        if let Some(results) = self.resources.checks.passed.lock().get(&key).cloned() {
+        let turn = self.resources.checks.turn(&key);
+        let _turn = self.cancel_token.lock(&turn).ok_or_else(interrupted)?;
+        if let Some(results) = self.resources.checks.passed(&key) {
             return Ok(Checked { results, ..Checked::default() });
         }
         self.executor().wait_all(&self.owner());
@@ -147,7 +117,7 @@ impl JobContext<'_> {
         }
 
         let results = results(&ran);
-        self.resources.checks.remember(key, &results);
+        self.resources.checks.remember(&key, &results);
         let Some(failed) = ran.last().filter(|last| last.result.is_against_change()) else {
             let shown =
                 ran.iter().filter(|ran| !subject.is_private && suite.commands.contains(&ran.result.command));
@@ -175,6 +145,49 @@ impl JobContext<'_> {
         Ok(Checked { results, output: feedback(failed), on_branch, verifiers: Vec::new() })
     }
 
+    /// For a tree whose failure nobody is blamed for, so that there is no need to know why. `None` unless it passes.
+    pub(super) fn check_once(&self, suite: &Suite, tree: Oid) -> Result<Option<Vec<CheckResult>>, Failure> {
+        let permit = self.permit(&suite.grant)?;
+        let (verdicts, key) = (&self.resources.checks, self.verdict_key(&permit, suite, tree)?);
+        let turn = verdicts.turn(&key);
+        let _turn = self.cancel_token.lock(&turn).ok_or_else(interrupted)?;
+        if verdicts.passed(&key).is_none() && !verdicts.is_doubted(&key) {
+            self.executor().wait_all(&self.owner());
+            let copies = self.copies(&permit, &[], None)?;
+            let ran =
+                copies.run_suite(suite, &copies.subject(tree)?, &format!("once-{tree}"), &Against(None))?;
+            verdicts.remember(&key, &results(&ran));
+        }
+        Ok(verdicts.passed(&key))
+    }
+
+    /// How it went, if `tree` has been checked in this run.
+    pub(super) fn known_verdict(
+        &self,
+        suite: &Suite,
+        tree: Oid,
+    ) -> Result<Option<Result<Vec<CheckResult>, ()>>, Failure> {
+        let key = self.verdict_key(&self.permit(&suite.grant)?, suite, tree)?;
+        let verdicts = &self.resources.checks;
+        Ok(verdicts.passed(&key).map(Ok).or(verdicts.is_doubted(&key).then_some(Err(()))))
+    }
+
+    /// The results of an earlier run on `base`, or on a tree that differs from it only in the plan.
+    pub(super) fn passed_lately(
+        &self,
+        permit: &Permit,
+        suite: &Suite,
+        base: Oid,
+    ) -> EngineResult<Option<Vec<CheckResult>>> {
+        let plan = self.project.plan_of(&self.origin);
+        let is_alike = |tree| {
+            tree::changes(&self.objects, Some(tree), Some(base))
+                .is_ok_and(|all| all.iter().all(|change| change.path == plan))
+        };
+        let passes = self.resources.checks.recent_passes(&self.verdict_key(permit, suite, base)?);
+        Ok(passes.into_iter().find(|pass| is_alike(pass.tree)).map(|pass| pass.results))
+    }
+
     /// What the `failed` command prints on the files that agents have.
     fn shared_output(
         &self,
@@ -198,10 +211,16 @@ impl JobContext<'_> {
     }
 
     /// The person can change a set-up file at any time, so a result that rests on one serves a single job.
-    fn verdict_key(&self, permit: &Permit, suite: &Suite, tree: Oid) -> EngineResult<String> {
+    fn verdict_key(&self, permit: &Permit, suite: &Suite, tree: Oid) -> EngineResult<Key> {
         let job = Some(self.job).filter(|_| !permit.choices().setup_files.is_empty());
         let Suite { commands, install, network, .. } = suite;
-        records::digest(&(self.run, job, tree.to_string(), commands, install, network, permit.environment()))
+        let terms = (commands, install, network, permit.environment());
+        let lasting = || records::digest(&(&self.origin.project, terms, sandbox::fingerprint()));
+        Ok(Key {
+            own: records::digest(&(self.run, job, tree.to_string(), terms))?,
+            tree,
+            lasting: (job.is_none() && !network && !self.has_runner()).then(lasting).transpose()?,
+        })
     }
 }
 
@@ -210,7 +229,7 @@ impl Copies<'_> {
     fn baseline(&self, suite: &Suite, base: Oid, name: &str) -> Result<Baseline, Failure> {
         let verdicts = &self.context.resources.checks;
         let key = self.context.verdict_key(self.permit, suite, base)?;
-        if verdicts.passed.lock().contains_key(&key) {
+        if verdicts.passed(&key).is_some() {
             return Ok(Baseline::default());
         }
         self.with_baseline(&key, |known| match known {
@@ -234,14 +253,14 @@ impl Copies<'_> {
 
     fn with_baseline(
         &self,
-        key: &str,
+        key: &Key,
         find: impl FnOnce(Option<&Baseline>) -> Result<Baseline, Failure>,
     ) -> Result<Baseline, Failure> {
         let verdicts = &self.context.resources.checks;
         let baseline = verdicts.baseline(key);
         let mut known = self.context.cancel_token.lock(&baseline).ok_or_else(interrupted)?;
         let found = find(known.as_ref())?;
-        verdicts.remember(key.to_owned(), &results(&found));
+        verdicts.remember(key, &results(&found));
         Ok(known.insert(found).clone())
     }
 }

@@ -3,6 +3,8 @@
 //! They get the whole tree, in folders that no agent works in. Code that an agent wrote can print whatever it can
 //! read, so when that tree holds withheld content, their output is for the person alone.
 
+use std::sync::Arc;
+
 use git2::Oid;
 use nodgate_core::check_output;
 use nodgate_core::run::Suite;
@@ -17,7 +19,7 @@ use crate::process::remote::Purpose;
 use crate::process::sandbox::NetworkPolicy;
 use crate::process::{Ending, Exit};
 use crate::removal;
-use crate::workspace::{Contents, Lease};
+use crate::workspace::{BuildCaches, Contents, Install, Lease};
 
 /// How much of a command's output is read for what its exit code does not say.
 const OUTPUT_BYTES: usize = 512 << 10;
@@ -75,6 +77,13 @@ impl Copies<'_> {
         Ok(Subject { form: view, view, extras: Vec::new(), is_private: false })
     }
 
+    pub fn contents_of(&self, subject: &Subject, install: Option<Arc<Install>>) -> Contents<'_> {
+        Contents {
+            build_caches: self.build_caches(subject.is_private),
+            ..self.contents(subject.form, install)
+        }
+    }
+
     pub fn lease_for(&self, subject: &Subject) -> Result<Lease, Failure> {
         self.lease_on_runner(if subject.is_private { "private" } else { "check" }, subject.is_private)
     }
@@ -94,6 +103,12 @@ impl Copies<'_> {
         progress: &impl Progress,
     ) -> Result<Vec<Ran>, Failure> {
         let context = self.context;
+        // Any other job waits for a trial that is making the first build, rather than repeat it.
+        let turn = self.first_build_turn(suite, subject)?;
+        let turn =
+            turn.as_ref().map(|turn| context.cancel_token.lock(turn).ok_or_else(interrupted)).transpose()?;
+        let may_make_it = context.is_trial && !context.runs_suggestion && !context.has_started(name);
+        let first_build = turn.filter(|_| may_make_it && !self.has_first_build(subject));
         let _core = self.take_core(subject)?;
         let mut folder = None;
         let mut all = Vec::new();
@@ -111,7 +126,11 @@ impl Copies<'_> {
                         &format!("{name}-setup"),
                     )? {
                         Ok(install) => {
-                            self.populate(subject, folder, &self.contents(subject.form, install))?
+                            let mut contents = self.contents_of(subject, install);
+                            if first_build.is_some() {
+                                contents.build_caches = BuildCaches::None;
+                            }
+                            self.populate(subject, folder, &contents)?
                         }
                         Err(failed) => return Ok(vec![failed]),
                     }
@@ -145,7 +164,10 @@ impl Copies<'_> {
                 break;
             }
         }
-        folder.iter().try_for_each(|folder| self.remove_extras(subject, folder))?;
+        if let Some(folder) = &mut folder {
+            self.remove_extras(subject, folder)?;
+            first_build.map_or(Ok(()), |_turn| self.keep_first_build(subject, folder, &all))?;
+        }
         Ok(all)
     }
 

@@ -121,7 +121,7 @@ impl Copies<'_> {
         let contents = Contents {
             committed: parent.committed,
             git_settings: hooks.settings(&objects.source.config),
-            ..self.contents(subject.form, install)
+            ..self.contents_of(subject, install)
         };
         self.populate(subject, &mut folder, &contents)?;
         let root = folder.root();

@@ -10,7 +10,7 @@ use crate::consent::Permit;
 use crate::error::EngineResult;
 use crate::git::{Ancestry, tree};
 use crate::records;
-use crate::workspace::{Contents, Install, Lease, PackSource};
+use crate::workspace::{BuildCaches, Contents, Install, Lease, PackSource};
 
 /// One tree as a job gets it.
 #[derive(Clone, Copy, PartialEq)]
@@ -99,9 +99,21 @@ impl Copies<'_> {
         self.context.pool("installs", "")
     }
 
+    /// A runner is sent what a folder itself holds.
+    pub fn may_layer(&self) -> bool {
+        !self.context.has_runner() && self.context.resources.pools.have_layers()
+    }
+
+    /// Whether `view` is of the person's own branch and the commands are theirs, so that no agent has a hand in a job.
+    pub fn is_persons_own(&self, view: Form) -> EngineResult<bool> {
+        Ok(!self.context.runs_suggestion && view == self.shared(self.context.base_tree()?)?)
+    }
+
     /// A clean checkout of `form`, with what set-up made.
     pub fn contents(&self, form: Form, install: Option<Arc<Install>>) -> Contents<'_> {
         Contents {
+            may_layer: self.may_layer(),
+            build_caches: if install.is_some() { self.build_caches(false) } else { BuildCaches::Own },
             files: form.files,
             committed: form.committed,
             staged: form.committed,

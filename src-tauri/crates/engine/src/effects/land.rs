@@ -15,7 +15,7 @@ use super::series::Part;
 use super::{BRANCH_MOVES, JobContext, disk_space, interrupted};
 use crate::error::{EngineError, EngineResult};
 use crate::git::tree::{self, Change};
-use crate::git::{Hooks, WorkingFiles, local_edits};
+use crate::git::{Hooks, WorkingFiles, additions, local_edits};
 use crate::{crash, records};
 
 const INTENT: &str = "intent.json";
@@ -90,11 +90,19 @@ impl JobContext<'_> {
             }
 
             let mut checks = rehearsed.map(|passed| passed.checks.clone()).unwrap_or_default();
-            if unchecked {
+            let may_batch = unchecked && hooks.is_none() && !no_commit;
+            if let Some(results) =
+                may_batch.then(|| self.check_together(land, tip, merged)).transpose()?.flatten()
+            {
+                checks = results;
+            } else if unchecked {
                 match self.check_again(land, merged, onto)? {
                     Ok(results) => checks = results,
                     Err(failed) => return Ok(Outcome::Checked(failed)),
                 }
+            }
+            if merged != own.1 && land.revert.is_empty() {
+                self.note_settled(additions::apply(&self.objects, own, onto)?.joined, Vec::new())?;
             }
             if no_commit {
                 self.ensure_checks_current(land)?;
@@ -247,7 +255,7 @@ impl JobContext<'_> {
         self.checkout.showing(&self.origin.branch)?.map_or(Ok(()), |checkout| checkout.update_files(from, to))
     }
 
-    fn ensure_clear(&self, tip: Oid, changes: &[Change]) -> EngineResult<()> {
+    pub(super) fn ensure_clear(&self, tip: Oid, changes: &[Change]) -> EngineResult<()> {
         self.checkout.ensure_at_rest()?;
         self.checkout.ensure_not_being_rebased(&self.origin.branch)?;
         let Some(checkout) = self.checkout.showing(&self.origin.branch)? else { return Ok(()) };

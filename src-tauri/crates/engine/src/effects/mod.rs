@@ -4,6 +4,7 @@
 //! has a name, and [`JobContext::launch`] starts one only if the executor knows of no earlier start; otherwise
 //! the job waits for that process, or reads how it ended.
 
+mod batch;
 mod cancel;
 pub(crate) mod check;
 pub(crate) mod commands;
@@ -12,6 +13,7 @@ mod copies;
 mod cores;
 pub(crate) mod disk_space;
 mod evidence;
+mod first_build;
 mod hook;
 mod hosts;
 mod land;
@@ -20,12 +22,14 @@ mod placement;
 mod pre_commit;
 pub mod preview;
 pub(crate) mod publish;
+mod replay;
 mod runtime;
 mod series;
 mod setup;
 pub(crate) mod transcript;
 pub(crate) mod trial;
 pub(crate) mod turn;
+mod verdicts;
 mod verify;
 mod withheld;
 
@@ -71,10 +75,11 @@ pub fn perform(
     let context = || JobContext::new(runtime, run, &job.id, cancel_token, returned);
     match &job.effect {
         Effect::Turn(turn) => context()?.turn(turn),
-        Effect::Replay(replay) => Ok(context()?.replay(replay)?),
+        Effect::Replay(replay) => context()?.replay(replay),
         Effect::Check { check, verification: None } => context()?.check_revision(check),
         Effect::Check { check, verification: Some(verification) } => context()?.verify(check, verification),
         Effect::Speculate { check, ahead } => context()?.speculate(check, ahead),
+        Effect::CheckAhead(waiting) => context()?.check_ahead(waiting),
         Effect::Land(land) => context()?.with_git_reread()?.land(land),
         Effect::FinalCheck { check, passed } => context()?.final_check(check, passed.as_ref()),
         Effect::Trial(trial) => context()?.trial_of_run(trial),
@@ -96,6 +101,7 @@ pub fn kind(work: &Effect) -> &'static str {
         Effect::Replay(_) => "replay",
         Effect::Check { .. } => "check",
         Effect::Speculate { .. } => "rehearsal",
+        Effect::CheckAhead(_) => "lookahead",
         Effect::Land(land) if land.revert.is_empty() => "landing",
         Effect::Land(_) => "undo",
         Effect::FinalCheck { .. } => "verification",
@@ -125,6 +131,8 @@ pub struct JobContext<'a> {
     checkout: Checkout,
     objects: ObjectStore,
     is_trial: bool,
+    /// An agent proposed the commands that it runs, and the person has not seen them yet.
+    runs_suggestion: bool,
 }
 
 pub fn interrupted() -> Failure {
@@ -180,6 +188,7 @@ impl<'a> JobContext<'a> {
             checkout,
             objects,
             is_trial: false,
+            runs_suggestion: false,
         })
     }
 
@@ -221,6 +230,7 @@ impl<'a> JobContext<'a> {
             cache: Some(folder.home()),
             hide: self.hidden(),
             placement: folder.placement().map(|placement| placement.with(Purpose::Check)),
+            overlays: folder.overlays(),
             ..Default::default()
         }
     }

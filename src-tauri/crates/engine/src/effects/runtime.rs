@@ -7,7 +7,7 @@ use nodgate_protocol::{Failure, Home, HostRequest, JobId, ProjectId, RunId, Task
 use rusqlite::Connection;
 
 use super::CancelToken;
-use super::check::CheckCache;
+use super::verdicts::CheckCache;
 use crate::error::EngineResult;
 use crate::git::Checkout;
 use crate::process::{Executor, Warning};

@@ -52,14 +52,19 @@ impl Copies<'_> {
         let contents = Contents { keep: &[], ..self.contents(view, None) };
         let mut borrowed = pre_commit::borrowed(context.project.root(), command);
         borrowed.retain(|_| folder.seat.is_none());
+        let is_persons_own = self.is_persons_own(view)?;
         let exit = context.process(process, || {
             let downloads = installs.latest_of_branch(&self.installs(), &recipe);
             folder.begin_setup(&context.objects, &contents, downloads.as_deref())?;
             pre_commit::register(&borrowed, &folder.home())?;
+            let caches = (is_persons_own && folder.seat.is_none())
+                .then(|| folder.borrow_downloads(&context.objects, &contents))
+                .transpose()?;
             let registry_tokens = self.permit.choices().registry_tokens.clone();
             let mut confinement =
                 Confinement { registry_tokens, ..context.confinement(folder, NetworkPolicy::Door) };
             confinement.placement = folder.placement().map(|placement| placement.with(Purpose::Setup));
+            confinement.overlays.extend(caches.into_iter().flatten());
             confinement.read.extend(borrowed.iter().map(|repository| repository.path.clone()));
             self.permit.command(command, command, confinement, context.limits()?.check_seconds)
         });
@@ -81,7 +86,7 @@ impl Copies<'_> {
                 used_on_runner: folder.seat.is_some().then(|| exit.used.clone()),
                 pool: &self.installs(),
                 recipe: recipe.clone(),
-                of_branch: view == self.branch,
+                of_branch: is_persons_own,
                 result: ran.result,
                 borrowed: borrowed.iter().map(|repository| repository.path.clone()).collect(),
             };
@@ -105,6 +110,7 @@ impl Copies<'_> {
                     .map_or_else(sandbox::fingerprint, |placement| format!("on {}", placement.runner.tools)),
                 tags,
                 places,
+                self.may_layer(),
             ))?,
         })
     }

@@ -27,6 +27,8 @@ const SHELL_WORDS: [&str; 12] =
 enum Found {
     Hooks(Option<Ran>),
     Checks(Option<CheckResult>, Vec<Ran>),
+    /// The branch's files passed the checks in an earlier run.
+    Known(Option<CheckResult>, Vec<CheckResult>),
     SetupFailed(Ran),
 }
 
@@ -74,7 +76,12 @@ impl JobContext<'_> {
                     );
                     let launched = || _ = launch.set(Instant::now());
                     let found = context.map_err(Failure::from).and_then(|context| {
-                        part(&JobContext { is_trial: true, ..context }, permit, job, &launched)
+                        part(
+                            &JobContext { is_trial: true, runs_suggestion: job.suggested, ..context },
+                            permit,
+                            job,
+                            &launched,
+                        )
                     });
                     sender.send((number, found)).ok();
                 });
@@ -117,6 +124,11 @@ impl JobContext<'_> {
                 trial.hooks = ran.as_ref().map(|ran| ran.result.clone());
                 ran.as_ref().and_then(cannot_start)
             }
+            Found::Known(setup, checks) => {
+                trial.setup = trial.setup.take().or(setup);
+                trial.checks = checks;
+                None
+            }
             Found::Checks(setup, ran) => {
                 trial.setup = trial.setup.take().or(setup);
                 trial.checks = ran.iter().map(|ran| ran.result.clone()).collect();
@@ -152,6 +164,11 @@ fn try_checks(
             return Ok(Found::SetupFailed(failed));
         }
     };
+    // A trial that the person asks for is always made afresh.
+    let is_of_run = context.runtime.run(context.run, |_| ()).is_ok() && !job.suggested;
+    if is_of_run && let Some(checks) = context.passed_lately(permit, &job.suite, base_tree)? {
+        return Ok(Found::Known(setup, checks));
+    }
     let ran = match job.suggested {
         true => copies.run_suite(&job.suite, &subject, MAIN, &Regardless(launched))?,
         false => copies.try_suite(&job.suite, base_tree, launched)?.to_vec(),

@@ -46,6 +46,10 @@ impl PathAttributes {
         self.get(name).is_some_and(|value| value != "unset")
     }
 
+    pub(super) fn merges_as_text(&self) -> bool {
+        self.filter().is_none() && self.get("merge").is_none_or(|rule| matches!(rule, "set" | "text"))
+    }
+
     pub fn filter(&self) -> Option<&str> {
         self.get("filter").filter(|name| !matches!(*name, "set" | "unset"))
     }

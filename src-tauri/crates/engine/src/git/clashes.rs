@@ -12,6 +12,10 @@ const BUILDER: &str = "your earlier work";
 /// `onto` with a patch, and the paths where that clashed. A text file among them has conflict markers, and any
 /// other stays as it is in `onto`.
 pub fn carry(objects: &ObjectStore, patch: (Oid, Oid), onto: Oid) -> EngineResult<(Oid, Vec<String>)> {
+    let applied = super::additions::apply(objects, patch, onto)?;
+    if applied.clashing.is_empty() {
+        return Ok((applied.tree, Vec::new()));
+    }
     let Carried { tree, clashed, .. } = carry_as(objects, patch, onto, BUILDER)?;
     Ok((tree, clashed))
 }

@@ -1,6 +1,7 @@
 //! Git. libgit2 reads, diffs and merges in Nodgate's own [`ObjectStore`]. The git program does whatever touches the
 //! person's [`Checkout`], and applies their attributes, filters, ignore rules, merge drivers and settings.
 
+pub mod additions;
 mod ancestry;
 mod attributes;
 mod checkout;

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::attributes::Attributes;
 use super::tree::{self, SUBMODULE};
-use super::{Checkout, Source, diff, series};
+use super::{Checkout, Source, additions, diff, series};
 use crate::error::EngineResult;
 use crate::records;
 
@@ -134,8 +134,8 @@ impl ObjectStore {
 
     /// `onto` with a revision's patch, or the paths that conflict.
     pub fn apply(&self, revision: &CommitId, onto: Oid) -> EngineResult<Result<Oid, Vec<String>>> {
-        let (before, after) = self.patch(revision)?;
-        self.merge(before, onto, after)
+        let applied = additions::apply(self, self.patch(revision)?, onto)?;
+        Ok(if applied.clashing.is_empty() { Ok(applied.tree) } else { Err(applied.clashing) })
     }
 
     /// `onto` without these revisions' patches, or the paths that conflict.

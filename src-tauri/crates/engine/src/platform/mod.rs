@@ -15,7 +15,8 @@ mod kernel;
 
 pub use kernel::enter;
 pub(crate) use kernel::{
-    Inside, connect_in, freeze_children, listen_in, load, physical_memory, shield_from_children,
+    Inside, connect_in, freeze_children, is_opaque, listen_in, load, make_opaque, make_transparent,
+    physical_memory, shield_from_children,
 };
 pub(crate) use system::files::{
     anonymous_file, copy_link, create_entry, create_private, creation_mode, entry_mode, identity,

@@ -1,4 +1,4 @@
-//! The systems on which a sandbox has no network of its own, and a job's memory and processes are not measured.
+//! The systems on which a sandbox has no network and no overlays, and a job's memory and processes are not measured.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -54,4 +54,16 @@ pub(crate) fn freeze_children(_is_frozen: bool) {}
 
 pub(crate) fn shield_from_children() -> io::Result<()> {
     Err(Unsupported.into())
+}
+
+pub(crate) fn is_opaque(_folder: &Path) -> bool {
+    false
+}
+
+pub(crate) fn make_opaque(_folder: &Path) -> io::Result<()> {
+    Err(Unsupported.into())
+}
+
+pub(crate) fn make_transparent(_folder: &Path) -> io::Result<()> {
+    Ok(())
 }

@@ -1,5 +1,5 @@
 //! What agents are told. Text from plans, repositories and other agents goes in fenced off as data, and
-//! the whole prompt is redacted last.
+//! the whole prompt is redacted last. What is the same for every task of a run comes first, so that providers cache it.
 
 mod guidance;
 mod observer;
@@ -18,7 +18,7 @@ use serde_json::Value;
 pub use self::observer::{Snapshot, observer};
 pub use self::surroundings::{Pointed, Sights, Sources, Surroundings};
 
-const TEMPLATES: [(&str, &str); 19] = [
+const TEMPLATES: [(&str, &str); 20] = [
     ("commands", include_str!("commands.md")),
     ("demonstration", include_str!("demonstration.md")),
     ("sights", include_str!("sights.md")),
@@ -29,6 +29,7 @@ const TEMPLATES: [(&str, &str); 19] = [
     ("spike", include_str!("spike.md")),
     ("answer", include_str!("answer.md")),
     ("advisor", include_str!("advisor.md")),
+    ("project", include_str!("project.md")),
     ("task", include_str!("task.md")),
     ("builder", include_str!("builder.md")),
     ("judge", include_str!("judge.md")),
@@ -177,6 +178,7 @@ mod tests {
             },
             parents: Vec::new(),
             revision: None,
+            reviewed: None,
             report: Some(answers::BuilderReport {
                 summary: "The menu lists prices.".into(),
                 ..Default::default()
@@ -231,6 +233,7 @@ mod tests {
             lessons: (role == Role::Planner).then(|| "- Prices are in euros.".into()),
             vision: Some("A bakery's site.".into()),
             patch: (role != Role::Builder).then(|| "+<li>Rye</li>".into()),
+            is_since_review: false,
             patch_file: None,
             clashed: Vec::new(),
             setup_failure: None,

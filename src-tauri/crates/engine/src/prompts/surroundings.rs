@@ -38,7 +38,9 @@ pub struct Surroundings {
     pub lessons: Option<String>,
     pub vision: Option<String>,
     pub patch: Option<String>,
-    /// The file in the agent's folder that holds the whole patch, if that is too long for the prompt.
+    /// `patch` is only what has changed since the same pass last judged it.
+    pub is_since_review: bool,
+    /// The file in the agent's folder that holds the whole patch, if the prompt does not.
     pub patch_file: Option<&'static str>,
     pub clashed: Vec<String>,
     pub setup_failure: Option<String>,
@@ -112,7 +114,19 @@ impl Surroundings {
             let (before, after) = objects.patch(revision)?;
             diff::text(objects, shared(if builds { before } else { base })?, shared(after)?, LONGEST_DIFF)
         });
-        let patch = patch.transpose()?;
+        let mut patch = patch.transpose()?;
+        let mut is_since_review = false;
+        if let (Some(whole), Some(reviewed), Some(revision)) = (&mut patch, &turn.reviewed, &turn.revision) {
+            let ((earlier_base, earlier), (own_base, after)) =
+                (objects.patch(reviewed)?, objects.patch(revision)?);
+            let news = diff::text(objects, shared(earlier)?, shared(after)?, LONGEST_DIFF)?.shown;
+            is_since_review =
+                earlier_base == own_base && !news.is_empty() && news.len() * 2 < whole.shown.len();
+            if is_since_review {
+                let shown = std::mem::replace(&mut whole.shown, news);
+                whole.whole.get_or_insert(shown);
+            }
+        }
         let whole = patch.as_ref().and_then(|patch| patch.whole.as_ref());
         whole.map(|whole| std::fs::write(folder.join(PATCH_FILE), whole)).transpose()?;
         // A judge reads the guidance as it was before the patch, which could have rewritten it.
@@ -149,6 +163,7 @@ impl Surroundings {
             guidance: guidance::text(objects, tree_of, self_loaded)?,
             lessons: of_contract(LESSONS)?,
             vision: of_contract(VISION)?,
+            is_since_review,
             patch_file: whole.map(|_| PATCH_FILE),
             patch: patch.map(|patch| patch.shown),
             clashed: clashed.into(),

@@ -40,22 +40,26 @@ impl Engine {
             .pools
             .unused(workspaces)
             .iter()
-            .try_for_each(|slot| self.resources.pools.empty(slot))?;
+            .try_for_each(|slot| self.resources.pools.empty(slot).map(drop))?;
         Ok(self.spent_logs(logs)?.iter().try_for_each(|log| removal::remove(log))?)
     }
 
-    /// Applies the retention rule in the background, at most once a day.
+    /// In the background, keeps the workspaces within their size, and frees what is old at most once a day.
     pub(crate) fn apply_retention(&self) {
         static DUE: AtomicI64 = AtomicI64::new(0);
         let now = crate::now();
         let engine = self.clone();
         let next = |due| (due <= now).then_some(now + DAY.as_millis() as i64);
-        if DUE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, next).is_ok() {
-            std::thread::spawn(move || {
-                if let Err(error) = engine.db(events::prune).and(engine.free(WORKSPACES_KEPT, LOGS_KEPT)) {
-                    tracing::warn!(error = %error.0, "could not free old events, workspaces and logs");
-                }
-            });
-        }
+        let is_due = DUE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, next).is_ok();
+        std::thread::spawn(move || {
+            let free_old = || engine.db(events::prune).and(engine.free(WORKSPACES_KEPT, LOGS_KEPT));
+            let limits =
+                crate::projects::user_config(&engine.home).map(|config| config.limits).unwrap_or_default();
+            let shrunk =
+                engine.resources.pools.shrink_to(limits.workspaces_megabytes.saturating_mul(1 << 20));
+            if let Err(error) = shrunk.and(if is_due { free_old() } else { Ok(()) }) {
+                tracing::warn!(error = %error.0, "could not free old events, workspaces and logs");
+            }
+        });
     }
 }

@@ -26,6 +26,19 @@ const DOWNLOADS: [&str; 13] = [
 const NAMED_DOWNLOADS: [&str; 6] =
     ["composer/files", "pip/http-v2", "pnpm", "pypoetry/artifacts", "pypoetry/cache", "yarn"];
 
+/// Where other tools keep a great many files that set-up fetched or built.
+const ENVIRONMENTS: [&str; 9] = [
+    ".cache/Cypress",
+    ".cache/ms-playwright",
+    ".cache/pre-commit",
+    ".cache/puppeteer",
+    ".cache/pypoetry/virtualenvs",
+    ".gem",
+    ".local/share/uv",
+    ".local/share/virtualenvs",
+    ".m2/repository",
+];
+
 const CACHE_FOLDER: &str = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
 /// What cargo keeps for each profile. It links the rest again from these.
 const CARGO_PARTS: [&str; 4] = [".fingerprint", "build", "deps", "incremental"];
@@ -43,12 +56,18 @@ pub fn downloads() -> Vec<String> {
     in_home(&DOWNLOADS, &NAMED_DOWNLOADS)
 }
 
-pub fn is_cargo_target(folder: &Path) -> bool {
-    folder.with_file_name("Cargo.toml").is_file() && folder.join(".rustc_info.json").is_file()
+/// The folders of a home that are worth a layer.
+pub fn bulk() -> Vec<String> {
+    downloads().into_iter().chain(ENVIRONMENTS.map(str::to_owned)).collect()
 }
 
-/// The parts of cargo's folder that it checks before it uses them.
-pub fn cargo_parts(target: &Path) -> Vec<PathBuf> {
+/// Over a first build, a folder has only the files that changed.
+pub fn is_cargo_target(folder: &Path) -> bool {
+    folder.with_file_name("Cargo.toml").is_file()
+        && (folder.join(".rustc_info.json").is_file() || !cargo_profiles(folder).is_empty())
+}
+
+fn cargo_profiles(target: &Path) -> Vec<PathBuf> {
     let folders = |folder: &Path| {
         let entries = folder.read_dir().into_iter().flatten().flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
@@ -58,6 +77,12 @@ pub fn cargo_parts(target: &Path) -> Vec<PathBuf> {
     let mut profiles = folders(target);
     profiles.extend(profiles.clone().iter().flat_map(|folder| folders(folder)));
     profiles.retain(|folder| folder.join(CARGO_PARTS[0]).is_dir());
+    profiles
+}
+
+/// The parts of cargo's folder that it checks before it uses them.
+pub fn cargo_parts(target: &Path) -> Vec<PathBuf> {
+    let profiles = cargo_profiles(target);
     let parts = profiles.iter().flat_map(|profile| CARGO_PARTS.map(|part| profile.join(part)));
     parts.chain([".rustc_info.json", "CACHEDIR.TAG"].map(|name| target.join(name))).collect()
 }

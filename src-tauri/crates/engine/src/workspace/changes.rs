@@ -79,9 +79,8 @@ impl Folder {
             return Ok(());
         }
         let mut recorded = files::distinct(tree::entries(repo, tree)?);
-        for (name, there) in
-            listing(folder)?.iter().filter(|(name, _)| tree::plain_name(name.as_bytes()).is_some())
-        {
+        let found = listing(folder)?;
+        for (name, there) in found.iter().filter(|(name, _)| tree::plain_name(name.as_bytes()).is_some()) {
             let file = folder.join(name);
             let path = tree::join(path, name);
             let same_kind = |entry: &Entry| matches!(entry.mode, FOLDER | SUBMODULE) == there.is_dir();
@@ -105,6 +104,9 @@ impl Folder {
         }
         for (name, entry) in recorded {
             let Some(path) = tree::plain_name(&name).map(|name| tree::join(path, name)) else { continue };
+            if !found.contains_key(tree::name(&path)) && self.shows_asset(&path) {
+                continue;
+            }
             let below = tree::changes(repo, entry.tree(), None)?;
             changes
                 .edits
@@ -112,6 +114,12 @@ impl Folder {
             changes.edits.extend((entry.mode != FOLDER).then_some(Edit { path, file: None }));
         }
         Ok(())
+    }
+
+    /// Whether the file lies in a layer, and no folder above it has been removed and made again.
+    fn shows_asset(&self, path: &str) -> bool {
+        let is_opaque = |folder| crate::platform::is_opaque(&self.root().join(folder));
+        self.state.assets.contains_key(path) && !tree::ancestors(path).skip(1).any(is_opaque)
     }
 
     /// What set-up made is part of it only where the job changed that, or stopped ignoring it. `stored` is the

@@ -19,7 +19,7 @@ use super::repository::{self, Refs};
 use super::survey::Listings;
 use super::touched::{FolderWatch, Touched, below};
 use super::verified::Verified;
-use super::{Install, Pools, caches, files, inputs, setup};
+use super::{BuildCaches, Install, Pools, assets, caches, files, first_build, inputs, layers, setup};
 use crate::error::EngineResult;
 use crate::git::tree::{self, Entry, FOLDER, SUBMODULE};
 use crate::git::{Ancestry, ObjectStore};
@@ -46,6 +46,9 @@ pub struct Contents<'a> {
     pub install: Option<Arc<Install>>,
     /// Paths that are left as an earlier job had them.
     pub keep: &'a [String],
+    /// Its processes will be started with the folder's overlays.
+    pub may_layer: bool,
+    pub build_caches: BuildCaches,
 }
 
 impl Contents<'_> {
@@ -64,6 +67,8 @@ pub struct Folder {
     pub(super) state: State,
     /// What set-up made, which is not freed while a job has it.
     pub(super) install: Option<Arc<Install>>,
+    /// Likewise the first build.
+    pub(super) built: Option<Arc<Install>>,
 }
 
 /// What is known of a folder's files, which is kept between its leases.
@@ -91,6 +96,11 @@ pub(super) struct State {
     /// The outermost paths that hold something that is kept.
     caches: BTreeSet<String>,
     pub keep: Vec<String>,
+    /// The pool and the id of the first build.
+    built: Option<(String, String)>,
+    /// The files that lie in its layer and not in the folder, with their versions.
+    pub assets: BTreeMap<String, String>,
+    is_overlaid: bool,
 }
 
 impl State {
@@ -103,7 +113,10 @@ impl State {
 #[derive(Default)]
 struct Pass<'a> {
     installed: BTreeSet<String>,
+    assets: BTreeMap<String, Entry>,
     keep: &'a [String],
+    /// The folder's build caches no longer hold.
+    drops_caches: bool,
     caches: BTreeSet<String>,
     touched: Touched,
     due: Vec<(String, Entry)>,
@@ -120,7 +133,7 @@ impl Folder {
             copied: Copied::load(&slot.join(COPIED), state.install.as_deref().unwrap_or_default()),
             ..Memory::default()
         });
-        Ok(Self { slot, pools, memory, state, install: None })
+        Ok(Self { slot, pools, memory, state, install: None, built: None })
     }
 
     pub fn root(&self) -> PathBuf {
@@ -155,6 +168,9 @@ impl Folder {
     pub fn install(&mut self, pool: &str) -> Option<Arc<Install>> {
         self.install =
             self.install.take().or_else(|| self.pools.installs.with_id(pool, self.state.install.as_ref()?));
+        let find_built =
+            || self.state.built.as_ref().and_then(|(pool, id)| self.pools.installs.with_id(pool, id));
+        self.built = self.built.clone().or_else(find_built);
         self.install.clone()
     }
 
@@ -208,7 +224,16 @@ impl Folder {
         }
 
         let before = self.state.clone();
-        let mut pass = Pass { installed, keep: contents.keep, ..Pass::default() };
+        let drops_caches = !self.start_from(objects, &contents.build_caches, tree)?;
+        let mut pass = Pass { installed, keep: contents.keep, drops_caches, ..Pass::default() };
+        if contents.may_layer && !self.pools.originals.can_be_cloned() {
+            pass.assets = self.pools.large_files.of(objects, tree)?;
+        }
+        self.link_assets(objects, &pass.assets, self.built.is_some() || !before.caches.is_empty())?;
+        // Older kernels raise no event for a write through an overlay.
+        if before.is_overlaid || drops_caches || before.assets != self.state.assets {
+            self.distrust();
+        }
         self.fill(objects, tree, &mut pass)?;
         self.state = State {
             tree: Some(contents.files.to_string()),
@@ -217,8 +242,16 @@ impl Folder {
             install: install.map(Install::id),
             installed: pass.installed,
             caches: pass.caches,
+            built: self.built.as_deref().map(Install::address),
+            assets: std::mem::take(&mut self.state.assets),
+            is_overlaid: false,
         };
-        self.restore_installed(contents)?;
+        self.state.is_overlaid = !self.overlays().is_empty();
+        self.restore_installed(contents, drops_caches)?;
+        self.uncover_layers()?;
+        if drops_caches {
+            self.record_first_build()?;
+        }
 
         let refs = Refs::of(contents.ancestry, contents.committed)?;
         let packs = &self.pools.packs;
@@ -249,15 +282,15 @@ impl Folder {
     }
 
     /// Makes the home, and whatever is no part of the tree, as set-up left them.
-    fn restore_installed(&mut self, contents: &Contents) -> EngineResult<()> {
+    fn restore_installed(&mut self, contents: &Contents, drops_caches: bool) -> EngineResult<()> {
         let root = self.root();
         let home = self.home();
         let mut keep: Vec<_> = contents.keep.iter().map(|path| root.join(path)).collect();
-        keep.extend(caches::build_caches().iter().map(|path| home.join(path)));
+        keep.extend(caches::build_caches().iter().filter(|_| !drops_caches).map(|path| home.join(path)));
         let outermost = self.state.caches.union(&self.state.installed).map(|path| root.join(path));
         keep.extend(
             outermost
-                .filter(|place| caches::is_cargo_target(place))
+                .filter(|place| !drops_caches && caches::is_cargo_target(place))
                 .flat_map(|place| caches::cargo_parts(&place)),
         );
 
@@ -351,7 +384,7 @@ impl Folder {
                 removal::remove(&place)?;
             } else if pass.installed.contains(&path) {
                 continue;
-            } else if is_kept || caches::is_cargo_target(&place) {
+            } else if is_kept || (!pass.drops_caches && caches::is_cargo_target(&place)) {
                 pass.caches.insert(path);
             } else {
                 removal::remove(&place)?;
@@ -370,6 +403,10 @@ impl Folder {
                 }
                 let previous = was(name).and_then(Entry::tree).filter(|_| is_there);
                 self.fill_folder(repo, &file, &path, entry.tree(), previous, pass)?;
+            } else if pass.assets.contains_key(&path) {
+                there.map_or(Ok(()), |_| removal::remove(&file))?;
+                let original = self.slot.join(assets::FOLDER).join(&path).metadata()?;
+                pass.seen.push((path, Stat::of(&original)));
             } else if let Some(there) = there
                 && self.memory.verified.holds(&file, there, entry)?
             {
@@ -397,7 +434,8 @@ fn has_room_for(repo: &Repository, tree: Oid, path: &str) -> EngineResult<bool> 
 /// The record goes first, so that a folder that is half gone is never taken for a ready one.
 pub(super) fn wipe(slot: &Path) -> EngineResult<()> {
     let parts = [STATE, FILES, HOME, OBJECTS, setup::ASIDE, VERIFIED, COPIED, "clock", inputs::WITNESS];
-    Ok(parts.iter().try_for_each(|name| removal::remove(&slot.join(name)))?)
+    let for_layers = [layers::LAYER, layers::WORK, assets::FOLDER, first_build::RECORD];
+    Ok(parts.iter().chain(&for_layers).try_for_each(|name| removal::remove(&slot.join(name)))?)
 }
 
 /// A name that is not Unicode could be neither shown nor landed faithfully, so it is an error.

@@ -25,6 +25,7 @@ const COMMON: [&str; 8] = [
 impl Folder {
     pub fn take_in_home(&self, conversation: &Path) -> io::Result<()> {
         move_missing(conversation, &self.home())?;
+        self.uncover_layers()?;
         remove(conversation)
     }
 

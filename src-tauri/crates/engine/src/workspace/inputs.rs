@@ -4,7 +4,7 @@
 //! the first read. Where it does not, everything counts as read. Looking for a file that is not there leaves no
 //! trace, so a new file also counts if set-up could well have looked for it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
@@ -45,14 +45,20 @@ pub struct Inputs {
     index: bool,
     read: BTreeSet<String>,
     listed: BTreeSet<String>,
+    /// The files that lay in a layer, where reading leaves no trace.
+    #[serde(default)]
+    unwatched: BTreeSet<String>,
 }
 
-/// Every file, link and folder of a tree, and whether it is a folder.
-fn paths(survey: &Survey) -> impl Iterator<Item = (String, bool)> {
+/// By their paths.
+type Assets = BTreeMap<String, String>;
+
+/// Every file, link and folder of a tree but the assets, and whether it is a folder.
+fn paths(survey: &Survey, assets: &Assets) -> impl Iterator<Item = (String, bool)> {
     survey.folders().flat_map(|(folder, entries)| {
         let files = entries.iter().filter(|(_, entry)| entry.tree().is_none());
         let files = files.filter_map(|(name, _)| Some((tree::join(folder, tree::plain_name(name)?), false)));
-        files.chain([(folder.to_owned(), true)])
+        files.filter(|(path, _)| !assets.contains_key(path)).chain([(folder.to_owned(), true)])
     })
 }
 
@@ -61,10 +67,10 @@ fn index_file(root: &Path) -> PathBuf {
 }
 
 /// Call it last thing before the command starts in `root`. `slot` is the folder above.
-pub fn watch(slot: &Path, root: &Path, survey: &Survey) -> EngineResult<()> {
+pub fn watch(slot: &Path, root: &Path, survey: &Survey, assets: &Assets) -> EngineResult<()> {
     let witness = slot.join(WITNESS);
     fs::write(&witness, WITNESS)?;
-    for file in paths(survey).map(|(path, _)| root.join(path)).chain([index_file(root), witness]) {
+    for file in paths(survey, assets).map(|(path, _)| root.join(path)).chain([index_file(root), witness]) {
         let modified = FileTime::from_last_modification_time(&file.symlink_metadata()?);
         filetime::set_symlink_file_times(file, FileTime::zero(), modified)?;
     }
@@ -78,14 +84,14 @@ impl Inputs {
         let Some(used) = used else { return Ok(Self { everything: true, ..Self::default() }) };
         let mut inputs =
             Self { index: used.contains(&tree::join(repository::FOLDER, "index")), ..Self::default() };
-        for (path, is_folder) in paths(survey).filter(|(path, _)| used.contains(path)) {
+        for (path, is_folder) in paths(survey, &Assets::new()).filter(|(path, _)| used.contains(path)) {
             if is_folder { &mut inputs.listed } else { &mut inputs.read }.insert(path);
         }
         Ok(inputs)
     }
 
     /// Call it first thing after the command has ended.
-    pub fn collect(slot: &Path, root: &Path, survey: &Survey) -> EngineResult<Self> {
+    pub fn collect(slot: &Path, root: &Path, survey: &Survey, assets: &Assets) -> EngineResult<Self> {
         let witness = slot.join(WITNESS);
         let changed = |file: &Path, found: &Metadata| identity(file, found).map(|identity| identity.changed);
         let began = changed(&witness, &witness.metadata()?);
@@ -98,8 +104,15 @@ impl Inputs {
         fs::read(&witness)?;
         let everything = !was_read(&witness.metadata()?);
         fs::remove_file(witness)?;
-        let mut inputs = Self { everything, index: was_used(&index_file(root)), ..Self::default() };
-        for (path, is_folder) in paths(survey).filter(|(path, _)| !everything && was_used(&root.join(path))) {
+        let mut inputs = Self {
+            everything,
+            index: was_used(&index_file(root)),
+            unwatched: assets.keys().cloned().collect(),
+            ..Self::default()
+        };
+        for (path, is_folder) in
+            paths(survey, assets).filter(|(path, _)| !everything && was_used(&root.join(path)))
+        {
             if is_folder { &mut inputs.listed } else { &mut inputs.read }.insert(path);
         }
         Ok(inputs)
@@ -110,7 +123,11 @@ impl Inputs {
         let changes = tree::changes(repo, Some(before), Some(after))?;
         let is_input = |change: &Change| {
             let path = &change.path;
-            self.everything || self.read.contains(path) || risk::is_manifest(path) || names(command, path)
+            self.everything
+                || self.read.contains(path)
+                || self.unwatched.contains(path)
+                || risk::is_manifest(path)
+                || names(command, path)
         };
         if changes.iter().any(is_input) {
             return Ok(false);

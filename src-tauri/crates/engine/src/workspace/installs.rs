@@ -1,5 +1,5 @@
 //! What a set-up command made of a tree, kept so that every job whose tree gives it the same inputs starts from
-//! exactly that. It is made once, from clean, and no job can reach it afterwards: jobs get copies.
+//! exactly that. It is made once, from clean, and no job can change it afterwards: jobs get copies and layers.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::folder;
 use super::inputs::Inputs;
+use super::layers::{LAYER, Layered};
 use super::mirror::Node;
 use crate::error::EngineResult;
 use crate::git::tree::Entry;
@@ -51,6 +52,27 @@ pub(super) struct InstallRecord {
     pub git_settings: Option<String>,
     /// Folders of the person's that what it made refers to.
     pub borrowed: Vec<PathBuf>,
+    #[serde(default)]
+    pub layered: Layered,
+}
+
+impl InstallRecord {
+    /// Of a command that ran on the branch just now, and made nothing.
+    pub fn new(recipe: Recipe, tree: Oid, result: CheckResult) -> Self {
+        Self {
+            recipe,
+            tree: tree.to_string(),
+            of_branch: true,
+            made_at: crate::now(),
+            result,
+            inputs: Inputs::default(),
+            added: Vec::new(),
+            changed: Vec::new(),
+            git_settings: None,
+            borrowed: Vec::new(),
+            layered: Layered::default(),
+        }
+    }
 }
 
 pub struct Install {
@@ -89,6 +111,16 @@ impl Install {
 
     pub(super) fn home(&self) -> (PathBuf, Option<&Node>) {
         (self.folder.join(folder::HOME), self.shapes.get().and_then(|shapes| shapes.home.as_ref()))
+    }
+
+    pub(super) fn layer(&self, side: &str) -> PathBuf {
+        self.folder.join(LAYER).join(side)
+    }
+
+    /// The pool that it is in, and its id.
+    pub(super) fn address(&self) -> (String, String) {
+        let pool = self.folder.parent().and_then(Path::file_name).unwrap_or_default();
+        (pool.to_string_lossy().into_owned(), self.id())
     }
 
     /// Reads the shapes of its originals, the first time that it is used.

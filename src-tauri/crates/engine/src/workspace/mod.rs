@@ -4,9 +4,12 @@
 //! A folder is leased to one job through a file that names the job. After a crash that job gets the same
 //! folder again, with whatever its agent had written.
 
+mod assets;
 pub(crate) mod caches;
 mod changes;
+mod downloads;
 pub(crate) mod files;
+mod first_build;
 mod folder;
 mod home;
 mod index;
@@ -14,11 +17,13 @@ mod index;
 mod inotify;
 mod inputs;
 mod installs;
+mod layers;
 mod mirror;
 mod objects;
 pub(crate) mod originals;
 mod repository;
 mod setup;
+mod size;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -29,7 +34,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{ErrorKind, Write};
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use nodgate_protocol::JobId;
@@ -39,6 +44,7 @@ pub use self::changes::Edit;
 #[cfg(test)]
 pub use self::changes::Written;
 pub use self::files::content;
+pub use self::first_build::{BuildCaches, compiles};
 use self::folder::Memory;
 pub use self::folder::{Contents, Folder};
 use self::installs::Installs;
@@ -47,6 +53,7 @@ pub use self::objects::PackSource;
 use self::objects::Packs;
 use self::originals::Originals;
 pub use self::setup::Finished;
+pub use self::size::Tally;
 pub use self::survey::Survey;
 use crate::error::EngineResult;
 use crate::process::remote::{Placement, Seat};
@@ -59,6 +66,9 @@ const LEASE: &str = "lease";
 pub struct Pools {
     root: PathBuf,
     originals: Originals,
+    large_files: assets::LargeFiles,
+    have_layers: OnceLock<bool>,
+    last_look: Mutex<Option<size::Look>>,
     packs: Packs,
     pub installs: Installs,
     /// What is known about the files of folders that are not in use.
@@ -100,6 +110,9 @@ impl Pools {
         }
         Ok(Self {
             originals: Originals::among(&root),
+            large_files: Default::default(),
+            have_layers: OnceLock::new(),
+            last_look: Mutex::default(),
             packs: Packs::among(&root),
             installs: Installs::among(&root),
             root,
@@ -118,6 +131,11 @@ impl Pools {
         Ok(Lease { folder: Folder::open(slot, memory, self.clone())?, inherited, seat: None })
     }
 
+    /// Whether jobs on this computer can have overlays.
+    pub fn have_layers(&self) -> bool {
+        *self.have_layers.get_or_init(|| layers::are_possible(&self.root))
+    }
+
     /// The folders that no job has held for `time`.
     pub fn unused(&self, time: Duration) -> Vec<PathBuf> {
         let listing =
@@ -129,15 +147,15 @@ impl Pools {
         slots.filter(|slot| !slot.join(LEASE).exists() && rested(slot) == Some(true)).collect()
     }
 
-    /// Removes a folder's files, unless a job has taken it meanwhile.
-    pub fn empty(&self, slot: &Path) -> EngineResult<()> {
+    /// Removes a folder's files. Returns `false` if a job has taken it meanwhile.
+    pub fn empty(&self, slot: &Path) -> EngineResult<bool> {
         if !self.installs.forget(slot) || std::fs::File::create_new(slot.join(LEASE)).is_err() {
-            return Ok(());
+            return Ok(false);
         }
         self.idle.lock().remove(slot);
         let wiped = folder::wipe(slot);
         release(slot);
-        wiped
+        wiped.map(|()| true)
     }
 
     /// Frees what a job inherited and did not ask for again.

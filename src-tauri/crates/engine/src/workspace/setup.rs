@@ -10,12 +10,17 @@ use nodgate_protocol::{CheckResult, Error, ErrorCode, text};
 use super::folder::{FILES, HOME};
 use super::inputs::{self, Inputs};
 use super::installs::{self, InstallRecord};
-use super::{Contents, Folder, Install, Recipe, caches, files, mirror, repository};
+use super::layers::{self, Layered};
+use super::{Contents, Folder, Install, Recipe, caches, files, first_build, repository};
 use crate::error::EngineResult;
 use crate::git::ObjectStore;
 use crate::removal;
 
 pub(super) const ASIDE: &str = "aside";
+/// What waits there.
+const WARM: [&str; 3] = [FILES, HOME, first_build::RECORD];
+/// In files.
+const WORTH_A_LAYER: usize = 200;
 const LONGEST_GIT_SETTINGS: u64 = 1 << 20;
 
 /// What is known of a set-up that has succeeded.
@@ -43,19 +48,13 @@ impl Folder {
         removal::remove(&aside)?;
         fs::create_dir_all(&aside)?;
         self.forget()?;
-        for name in [FILES, HOME].into_iter().filter(|name| self.slot.join(name).exists()) {
+        for name in WARM.into_iter().filter(|name| self.slot.join(name).exists()) {
             fs::rename(self.slot.join(name), aside.join(name))?;
         }
         self.hold(objects, contents)?;
-        if let Some((home, Some(shape))) = downloads.map(Install::home) {
-            for path in caches::downloads() {
-                if let Some(node) = path.split('/').try_fold(shape, |node, name| node.child(name)) {
-                    mirror::copy_whole(&home.join(&path), &removal::make_way(&self.home(), &path)?, node)?;
-                }
-            }
-        }
+        downloads.into_iter().try_for_each(|earlier| self.copy_downloads(earlier))?;
         let survey = self.survey(objects, contents.files)?;
-        inputs::watch(&self.slot, &self.root(), &survey)
+        inputs::watch(&self.slot, &self.root(), &survey, &self.state.assets)
     }
 
     /// Whether a command was begun here, and what it made has not been taken out.
@@ -74,7 +73,7 @@ impl Folder {
         let survey = self.survey(objects, contents.files)?;
         let inputs = match finished.used_on_runner.clone() {
             Some(used) => Inputs::reported(&self.slot, &survey, used)?,
-            None => Inputs::collect(&self.slot, &root, &survey)?,
+            None => Inputs::collect(&self.slot, &root, &survey, &self.state.assets)?,
         };
         let changes = self.changes(objects, survey)?;
         let mut changed = Vec::new();
@@ -92,24 +91,39 @@ impl Folder {
         let Finished { pool, recipe, of_branch, result, borrowed, tokens, .. } = finished;
         let made = added.iter().chain(changed.iter().map(|file| &file.0)).map(|path| root.join(path));
         refuse_tokens(made.chain([self.home()]), &self.slot, &tokens)?;
+        let layered = || if contents.may_layer { self.bulk_among(&added) } else { Layered::default() };
         let record = InstallRecord {
-            recipe,
-            tree: contents.files.to_string(),
             of_branch,
-            made_at: crate::now(),
-            result,
+            layered: layered(),
             inputs,
             added: added.clone(),
             changed,
             borrowed,
             git_settings: self.git_settings().filter(|text| *text != contents.git_settings(objects)),
+            ..InstallRecord::new(recipe, contents.files, result)
         };
         self.pools.installs.add(pool, record, |install| {
+            layered().lift(&self.slot, install)?;
             for (number, path) in added.iter().enumerate() {
                 fs::rename(root.join(path), installs::original(install, number))?;
             }
             Ok(fs::rename(self.home(), install.join(HOME))?)
         })
+    }
+
+    /// What is worth a layer, of the `added` folders and of the home. A workspace's package has a folder of a few
+    /// links, which is copied, since git cannot move a folder that a layer shows through.
+    fn bulk_among(&self, added: &[String]) -> Layered {
+        let root = self.root();
+        let is_bulk = |path: &&String| {
+            let files = || ignore::WalkBuilder::new(root.join(path)).standard_filters(false).build();
+            layers::is_real_folder(&root, path)
+                && caches::holds_packages(&root.join(path))
+                && files().nth(WORTH_A_LAYER).is_some()
+        };
+        let mut home = caches::bulk();
+        home.retain(|path| layers::is_real_folder(&self.home(), path));
+        Layered { files: added.iter().filter(is_bulk).cloned().collect(), home }
     }
 
     /// The text of the repository's config file, which is passed on to later jobs and never interpreted here.
@@ -126,7 +140,7 @@ impl Folder {
         let aside = self.slot.join(ASIDE);
         removal::remove(&self.slot.join(inputs::WITNESS))?;
         self.forget()?;
-        for name in [FILES, HOME].into_iter().filter(|name| aside.join(name).exists()) {
+        for name in WARM.into_iter().filter(|name| aside.join(name).exists()) {
             removal::remove(&self.slot.join(name))?;
             fs::rename(aside.join(name), self.slot.join(name))?;
         }

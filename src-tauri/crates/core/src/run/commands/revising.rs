@@ -49,6 +49,9 @@ fn checks_changed(step: &mut Step) {
                 .feedback
                 .retain(|feedback| matches!(feedback, Feedback::Review { .. } | Feedback::Person { .. }));
         }
+        if step.run.tasks[at].early_check.is_some() {
+            crate::run::gates::early_check::go_back(step, at);
+        }
         match step.run.tasks[at].phase().clone() {
             Phase::AtGate { gate, work: GateWork::Job(Some(_)) } => {
                 step.halt(at, Phase::AtGate { gate, work: GateWork::Job(None) }, "")

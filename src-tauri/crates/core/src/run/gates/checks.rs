@@ -4,7 +4,7 @@
 use nodgate_protocol::*;
 use serde::{Deserialize, Serialize};
 
-use super::{GateResult, GateRule, start_job};
+use super::{GateResult, GateRule, early_check, start_job};
 use crate::run::phase::{GateWork, Hold};
 use crate::run::retry::Setback;
 use crate::run::step::Step;
@@ -20,7 +20,8 @@ pub struct ChecksGate {
 impl GateRule for ChecksGate {
     fn enter(&self, step: &mut Step, at: TaskIndex) -> GateResult {
         if step.run.tasks[at].has_changes() && !commands(step.run, at).is_empty() {
-            return GateResult::Waits(GateWork::Job(None));
+            let has_started = early_check::start(step, at);
+            return if has_started { GateResult::Pass } else { GateResult::Waits(GateWork::Job(None)) };
         }
         keep_results(step, at, Vec::new());
         GateResult::Pass
@@ -41,6 +42,7 @@ impl GateRule for ChecksGate {
     ) -> GateResult {
         let Outcome::Checked(checked) = outcome else { return GateResult::Waits(GateWork::Job(None)) };
         history::record(step, at, |round| round.checks.clone_from(&checked.results));
+        step.run.header.check_history.record(&checked.results);
         keep_results(step, at, checked.results.clone());
         step.edit(at)
             .attempt

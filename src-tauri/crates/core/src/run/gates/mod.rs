@@ -4,6 +4,7 @@
 
 pub(super) mod checks;
 pub(super) mod doubts;
+pub(crate) mod early_check;
 pub(super) mod evidence;
 pub(super) mod fix_first;
 mod hook;
@@ -128,7 +129,7 @@ pub(super) fn judge_turn(step: &mut Step, at: TaskIndex, turn: &FinishedTurn) ->
 
 /// Takes a new revision to the first gate. A note that came during the turn is acted on before that.
 pub(super) fn enter_first(step: &mut Step, at: TaskIndex) {
-    evidence::stop_early_jobs(step, at);
+    stop_early_jobs(step, at);
     let attempt = &mut step.edit(at).attempt;
     attempt.proofs.clear();
     attempt.doubts.clear();
@@ -140,7 +141,24 @@ pub(super) fn enter_first(step: &mut Step, at: TaskIndex) {
     }
 }
 
+/// For work that will not reach the gates whose jobs have started already.
+pub(super) fn stop_early_jobs(step: &mut Step, at: TaskIndex) {
+    let task = &step.run.tasks[at];
+    if task.early_jobs.is_empty() && task.early_check.is_none() {
+        return;
+    }
+    let task = step.edit(at);
+    let evidence = std::mem::take(&mut task.early_jobs).into_iter().map(|(_, job)| job);
+    for job in evidence.chain(task.early_check.take()) {
+        step.end_job(at, &job, false, text!("Stopped"));
+        step.out.kill.push(job);
+    }
+}
+
 fn enter(step: &mut Step, at: TaskIndex, gate: usize) {
+    if early_check::is_awaited(step, at, gate) {
+        return;
+    }
     match step.run.pipeline(at).gates.get(gate).cloned() {
         Some(next) => {
             let result = next.rule().enter(step, at);

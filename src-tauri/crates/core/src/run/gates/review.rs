@@ -254,6 +254,10 @@ impl Judge<'_> {
             step.tell(at, Tone::Plain, |task| text!("Task {task} passed the review of {reviewer}."));
         }
         learn(step, lessons);
+        let judged = step.run.revision(at).filter(|_| verdict != Verdict::Inconclusive && !degraded);
+        let reviewed = &mut step.edit(at).attempt.reviewed;
+        reviewed.retain(|(lens, _)| *lens != pass.lens);
+        reviewed.extend(judged.map(|revision| (pass.lens, revision)));
         history::record(step, at, |round| {
             round.scores = scores.or(round.scores);
             round.alignment = alignment.or(round.alignment);

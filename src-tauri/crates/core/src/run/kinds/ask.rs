@@ -15,7 +15,7 @@ pub fn start(step: &mut Step, at: TaskIndex, question: String) -> Option<JobId> 
         return None;
     }
     step.edit(at).unread = false;
-    Some(step.start(Effect::Replay(Replay { parents: Vec::new(), revision: None })))
+    Some(step.start(Effect::Replay(Replay { parents: Vec::new(), revision: None, suite: None })))
 }
 
 /// Without words, the person said yes.

@@ -49,6 +49,7 @@ pub fn start(step: &mut Step, at: TaskIndex) -> Result<JobId, Hold> {
         return Ok(step.start(Effect::Replay(Replay {
             parents: kinds::base_patches(step.run, at),
             revision: step.run.revision(at),
+            suite: gates::checks::effect(step.run, at).ok().map(|check| check.suite()),
         })));
     }
     Ok(briefing::start_turn(step, at, at, Purpose::Build, &[])?.0)

@@ -19,7 +19,11 @@ pub fn is_combined(run: &Run, at: TaskIndex) -> bool {
 }
 
 pub fn start(step: &mut Step, at: TaskIndex) -> JobId {
-    step.start(Effect::Replay(Replay { parents: kinds::base_patches(step.run, at), revision: None }))
+    step.start(Effect::Replay(Replay {
+        parents: kinds::base_patches(step.run, at),
+        revision: None,
+        suite: None,
+    }))
 }
 
 pub fn report(run: &Run, at: TaskIndex) -> BuilderReport {

@@ -8,10 +8,12 @@ use nodgate_protocol::*;
 use crate::run::phase::{Hold, Phase};
 use crate::run::step::Step;
 use crate::run::{Delivery, Feedback, Run, Task, TaskIndex, retry};
-use crate::words;
+use crate::{lock_files, words};
 
 /// How often a finished revision may be overtaken, besides once by each other task of its run.
 const CONFLICTS: usize = 3;
+/// A file that every one of this many changes has touched is expected in the next.
+const ENOUGH_TO_TELL: usize = 3;
 
 pub fn conflict(step: &mut Step, at: TaskIndex, parent: Option<&TaskId>, paths: &[String]) {
     step.move_to(at, Phase::Pending);
@@ -29,10 +31,43 @@ pub fn conflict(step: &mut Step, at: TaskIndex, parent: Option<&TaskId>, paths: 
                 .collect();
             step.edit(later).after.extend(rivals);
             step.run.reorder();
-            rework(step, later, clash(paths), None);
+            send_back(step, later, paths);
         }
         // It landed or went back meanwhile, so the next try starts from other parents.
         _ => {}
+    }
+}
+
+/// For a revision that clashed in `paths`. Lock files are written anew by their own tools, with no builder.
+pub fn send_back(step: &mut Step, at: TaskIndex, paths: &[String]) {
+    rework(step, at, clash(paths), None);
+    if step.run.header.setup.install.is_some() && paths.iter().all(|path| lock_files::refresh(path).is_some())
+    {
+        step.edit(at).feedback.clear();
+    }
+}
+
+pub fn both_kept(paths: &[String]) -> Text {
+    text!(
+        "Another change added to the same place in {paths}, and both additions were kept.",
+        paths = words::list(paths)
+    )
+}
+
+/// Tells the person what was done about a clash without a builder.
+pub fn note_settled(step: &mut Step, job: &JobId, joined: &[String], refreshed: &[String]) {
+    let Some(at) = step.run.find(|task| task.running_jobs().any(|own| own == job)) else { return };
+    if !joined.is_empty() {
+        step.edit(at).attempt.revision.iter_mut().for_each(|revision| revision.joined = joined.into());
+        step.tell(at, Tone::Plain, |task| text!("Task {task}: {note}", note = both_kept(joined)));
+    }
+    if !refreshed.is_empty() {
+        step.tell(at, Tone::Plain, |task| {
+            text!(
+                "Task {task} clashed in {paths}, which its package manager has written anew.",
+                paths = words::list(refreshed)
+            )
+        });
     }
 }
 
@@ -56,7 +91,7 @@ pub fn rework(step: &mut Step, at: TaskIndex, reason: Text, evidence: Option<Fee
     }
 }
 
-pub fn clash(paths: &[String]) -> Text {
+fn clash(paths: &[String]) -> Text {
     text!("It clashes with other changes in {paths}.", paths = words::list(paths))
 }
 
@@ -97,6 +132,43 @@ pub fn line_up(step: &mut Step, at: TaskIndex, paths: &[String]) {
     let ahead: Vec<_> = step.run.indices().filter(is_ahead).map(|other| tasks[other].id().clone()).collect();
     if !ahead.is_empty() {
         step.edit(at).after.extend(ahead);
+        step.run.reorder();
+    }
+    line_up_unstarted(step, at, paths);
+}
+
+/// Puts the tasks that are likely to clash in `paths` too in a row behind `at`, so that none is built twice.
+fn line_up_unstarted(step: &mut Step, at: TaskIndex, paths: &[String]) {
+    let run = &*step.run;
+    let changes: Vec<_> = run.tasks.iter().filter(|task| task.has_changes()).collect();
+    let all_touch = changes.len() >= ENOUGH_TO_TELL && changes.iter().all(|task| task.touches(paths));
+    let names: Vec<_> = paths.iter().filter_map(|path| path.rsplit('/').next()).collect();
+    let is_likely = |&other: &TaskIndex| {
+        let task = &run.tasks[other];
+        let plan = &task.spec.plan;
+        let is_named = |name: &&str| plan.title.contains(name) || plan.brief.contains(name);
+        *task.phase() == Phase::Pending
+            && !task.has_started()
+            && !task.spec.report_only
+            && run.pipeline(other).builds()
+            && (all_touch || names.iter().any(is_named))
+    };
+    let earlier = run.unlanded_ancestors(at);
+    let row: Vec<_> = run
+        .dependencies
+        .order
+        .iter()
+        .copied()
+        .filter(is_likely)
+        .filter(|own| !earlier.contains(own))
+        .collect();
+    for (ahead, &behind) in [at].iter().chain(&row).zip(&row) {
+        let id = step.run.tasks[*ahead].id().clone();
+        if !step.run.tasks[behind].depends().any(|known| *known == id) {
+            step.edit(behind).after.push(id);
+        }
+    }
+    if !row.is_empty() {
         step.run.reorder();
     }
 }

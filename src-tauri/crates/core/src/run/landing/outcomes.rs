@@ -31,7 +31,7 @@ pub fn finish(step: &mut Step, at: TaskIndex, job: &JobId, outcome: Outcome) {
         }
         Outcome::Conflict { paths, .. } => {
             clashes::line_up(step, at, &paths);
-            clashes::rework(step, at, clashes::clash(&paths), None);
+            clashes::send_back(step, at, &paths);
         }
         Outcome::Checked(checked) => failed_final_check(step, at, checked),
         Outcome::Rewritten(_) if step.run.tasks[at].counters.rewrites >= REWRITES => {

@@ -1,6 +1,6 @@
 //! The merge queue. Approved patches and undos land one at a time, in the order that they were decided.
-//! Meanwhile each of the next few is checked on the tree that it will land as if those ahead of it do, so
-//! that its own landing finds the checks done.
+//! Those that are waiting when a landing begins are checked together with it. Each of the next few that come later is
+//! checked on the tree that it will land as if those ahead of it do, so that its own landing finds the checks done.
 
 use nodgate_protocol::*;
 
@@ -16,6 +16,8 @@ use crate::run::{
 
 /// How many trees are checked at once.
 const DEPTH: usize = 4;
+/// How many changes one check may stand for.
+const LARGEST_BATCH: usize = 32;
 
 pub fn enqueue(step: &mut Step, at: TaskIndex, phase: Phase, state: ProposalState) {
     step.move_to(at, phase);
@@ -68,8 +70,10 @@ pub fn advance(step: &mut Step) {
             (Phase::Landing(stage @ (QueueState::Queued | QueueState::Speculated(_))), true) => {
                 let passed = if let QueueState::Speculated(passed) = stage { passed } else { None };
                 let revision = task.attempt.revision.as_ref();
+                let batch = batch_behind(step.run, &check);
                 let land = Land {
                     passed,
+                    behind: batch.iter().filter_map(|&other| step.run.revision(other)).collect(),
                     recheck: revision.is_some_and(|own| own.checks_version != step.run.header.checks_version),
                     verified: revision.is_some_and(Revision::is_verified),
                     publish: pull_requests::job(step.run, at),
@@ -78,6 +82,12 @@ pub fn advance(step: &mut Step) {
                 };
                 let job = step.start_for(at, Effect::Land(land), JobKind::Landing, None);
                 step.move_to(at, Phase::Landing(QueueState::Landing(job)));
+                step.run.header.final_check.is_in_batch = !batch.is_empty();
+                for other in batch {
+                    if *step.run.tasks[other].phase() == Phase::Landing(QueueState::Queued) {
+                        step.move_to(other, Phase::Landing(QueueState::Speculated(None)));
+                    }
+                }
             }
             // On top of nothing but its own parents, it is most likely the tree that already passed.
             (Phase::Landing(QueueState::Queued), false)
@@ -92,6 +102,22 @@ pub fn advance(step: &mut Step) {
         }
         ahead.push(own);
     }
+}
+
+/// The changes that follow the first of the queue, have its checks, and have not been checked in their place. A commit
+/// hook could stop a batch halfway, so a project that has any has no batches.
+fn batch_behind(run: &Run, first: &Check) -> Vec<TaskIndex> {
+    let header = &run.header;
+    if first.commands.is_empty() || header.setup.commit_hooks || header.origin.upstream.is_some() {
+        return Vec::new();
+    }
+    let joins = |&at: &TaskIndex| {
+        let task = &run.tasks[at];
+        matches!(task.phase(), Phase::Landing(QueueState::Queued | QueueState::Speculated(None)))
+            && task.attempt.revision.as_ref().is_some_and(Revision::is_verified)
+            && checks::commands(run, at) == first.commands
+    };
+    header.queue.iter().copied().skip(1).take(LARGEST_BATCH - 1).take_while(joins).collect()
 }
 
 /// The proposals that must land before this one, in order.
@@ -138,6 +164,7 @@ fn landing(run: &Run, check: Check, mut message: String, choices: &CommitChoices
         message,
         revert: Vec::new(),
         passed: None,
+        behind: Vec::new(),
         checks_version: run.header.checks_version,
         recheck: false,
         verified: false,

@@ -5,6 +5,7 @@ mod advice;
 mod alternatives;
 mod autonomy;
 mod contract;
+mod early_checks;
 mod failures;
 mod landing;
 mod presets;
@@ -49,6 +50,8 @@ struct World {
     closing: Outcome,
     /// Without it, a trial passes at once.
     awaits_trial: bool,
+    /// How many waiting proposals each look ahead was for.
+    checked_ahead: Vec<usize>,
 }
 
 /// Tasks as `"A B:A C:A,B"`.
@@ -201,6 +204,7 @@ impl World {
             feed: vec![],
             closing: Outcome::Over,
             awaits_trial: false,
+            checked_ahead: vec![],
         };
         world.revise(tasks, consent);
         world
@@ -293,6 +297,10 @@ impl World {
                         .extend(mark.marks.iter().map(|mark| (mark.0.to_string(), format!("{:?}", mark.1))));
                     at_once.push((job.id, Outcome::Over));
                 }
+                Effect::CheckAhead(waiting) => {
+                    self.checked_ahead.push(waiting.len());
+                    at_once.push((job.id, Outcome::Over));
+                }
                 Effect::FinalCheck { .. } => at_once.push((job.id, self.closing.clone())),
                 Effect::Trial(_) if !self.awaits_trial => {
                     at_once.push((job.id, Outcome::Tried(Box::default())))
@@ -323,7 +331,10 @@ impl World {
             Effect::Check { .. } => format!("{task} check"),
             Effect::Speculate { .. } => format!("{task} rehearse"),
             Effect::Land(land) => format!("{task} {}", if land.revert.is_empty() { "land" } else { "undo" }),
-            Effect::WriteMarkers(_) | Effect::FinalCheck { .. } | Effect::Sleep { .. } => "sleep".to_owned(),
+            Effect::WriteMarkers(_)
+            | Effect::CheckAhead(_)
+            | Effect::FinalCheck { .. }
+            | Effect::Sleep { .. } => "sleep".to_owned(),
         }
     }
 
@@ -417,7 +428,10 @@ impl World {
             }
             Effect::CompareTests(_) | Effect::ComparePages(_) => Outcome::Gathered(Box::default()),
             Effect::Hook(_) => Outcome::Hooked { code: Some(0), output: String::new() },
-            Effect::WriteMarkers(_) | Effect::FinalCheck { .. } | Effect::Sleep { .. } => Outcome::Over,
+            Effect::WriteMarkers(_)
+            | Effect::CheckAhead(_)
+            | Effect::FinalCheck { .. }
+            | Effect::Sleep { .. } => Outcome::Over,
         }
     }
 

@@ -100,7 +100,7 @@ impl Copies<'_> {
                 Ok(install) => install,
                 Err(failed) => return Err(context.setup_failure(&failed)?),
             };
-            self.populate(subject, &mut folder, &self.contents(subject.form, install))?;
+            self.populate(subject, &mut folder, &self.contents_of(subject, install))?;
             folder.install(&self.installs());
             let package =
                 tree::read(&context.objects, subject.form.files, "package.json")?.unwrap_or_default();

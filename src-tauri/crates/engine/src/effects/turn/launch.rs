@@ -84,6 +84,7 @@ impl ActiveTurn<'_> {
                 personal: copies.permit.choices().personal.clone(),
             },
         })?;
+        spec.program.confinement.overlays = folder.overlays();
         let facts =
             [("NODGATE_PURPOSE", casting::name(&turn.purpose)), ("NODGATE_MODEL", &agent.worker.model)];
         let facts = facts.into_iter().filter(|fact| !fact.1.is_empty());

@@ -12,7 +12,7 @@ mod wait;
 
 use git2::Oid;
 use nodgate_core::config::{PROJECT_CONFIG, WorkerConfig};
-use nodgate_core::run::{Outcome, Purpose, Replay, Snapshot, Turn};
+use nodgate_core::run::{Outcome, Purpose, Snapshot, Turn};
 use nodgate_protocol::{Failure, FailureCategory, FailureCode, text};
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ use self::active::ActiveTurn;
 use super::{JobContext, interrupted};
 use crate::consent::{Permit, attach};
 use crate::error::EngineResult;
-use crate::git::{Conflict, clashes, diff, signs, tree};
+use crate::git::{Conflict, clashes, signs, tree};
 use crate::process::MAIN;
 use crate::records;
 
@@ -94,7 +94,7 @@ impl JobContext<'_> {
     }
 
     /// Whether its agents work on a runner.
-    fn has_runner(&self) -> bool {
+    pub(super) fn has_runner(&self) -> bool {
         !self.origin.options.runners.is_empty()
     }
 
@@ -137,24 +137,5 @@ impl JobContext<'_> {
             .transpose()?;
         let span = first.zip(self.checkout.tip(&self.origin.branch).ok());
         Ok(Snapshot { signs: signs::of(&self.objects, (base, tree), &snapshot.files, span)?, ..snapshot })
-    }
-
-    pub(super) fn replay(&self, replay: &Replay) -> EngineResult<Outcome> {
-        let base_tree = self.base_tree()?;
-        let base = match self.objects.compose(base_tree, &replay.parents)? {
-            Ok(base) => base,
-            Err(conflict) => return Ok(conflict.into()),
-        };
-        let Some(revision) = &replay.revision else {
-            let snapshot = self.freeze(base_tree, base)?;
-            return Ok(Outcome::Replayed { snapshot, same: false });
-        };
-        Ok(match self.objects.apply(revision, base)? {
-            Ok(tree) => Outcome::Replayed {
-                same: diff::same(&self.objects, self.objects.patch(revision)?, (base, tree))?,
-                snapshot: self.freeze(base, tree)?,
-            },
-            Err(paths) => Outcome::Conflict { parent: None, paths },
-        })
     }
 }

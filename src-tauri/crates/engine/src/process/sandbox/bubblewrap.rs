@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::view::{Access, Mounts};
-use super::{Confinement, Host, HostSurvey, Lack, Launch, NetworkPolicy, Program};
+use super::{Confinement, Host, HostSurvey, Lack, Launch, NetworkPolicy, Overlay, Program};
 
 pub(super) const HOME: &str = "/nodgate/home";
 
@@ -60,6 +60,13 @@ pub(super) fn launch_at(
         Some(cache) => args.mount("--bind", cache, HOME),
         None => args.words(&["--tmpfs", HOME]),
     }
+    for overlay in &confinement.overlays {
+        let in_home = confinement.cache.as_ref().and_then(|home| overlay.folder.strip_prefix(home).ok());
+        match in_home {
+            Some(place) => args.overlay(overlay, &Path::new(HOME).join(place), true),
+            None => args.overlay(overlay, workspace.as_ref(), confinement.writable),
+        }
+    }
     for lent in &program.lent {
         args.mount("--bind", &lent.source, Path::new(HOME).join(&lent.at));
     }
@@ -87,6 +94,16 @@ impl Args {
     fn mount(&mut self, how: &str, from: impl AsRef<OsStr>, to: impl AsRef<OsStr>) {
         self.0.extend([how.into(), from.as_ref().into(), to.as_ref().into()]);
     }
+
+    fn overlay(&mut self, Overlay { folder, layers, work }: &Overlay, to: &Path, is_writable: bool) {
+        for layer in layers.iter().chain((!is_writable).then_some(folder)) {
+            self.0.extend(["--overlay-src".into(), layer.into()]);
+        }
+        match is_writable {
+            true => self.0.extend(["--overlay".into(), folder.into(), work.into(), to.into()]),
+            false => self.0.extend(["--ro-overlay".into(), to.into()]),
+        }
+    }
 }
 
 /// The program, if a process can start under it.
@@ -101,9 +118,23 @@ pub(super) fn nests(bwrap: &Path) -> bool {
     attempt(bwrap, &[&[&*bwrap.to_string_lossy()], &inner[..]].concat()).is_ok()
 }
 
+pub(super) fn overlays(bwrap: &Path, overlay: &Overlay) -> bool {
+    let confinement = Confinement {
+        workspace: overlay.folder.clone(),
+        writable: true,
+        overlays: vec![overlay.clone()],
+        ..Default::default()
+    };
+    attempt_in(confinement, bwrap, &["/bin/sh", "-c", ":"]).is_ok()
+}
+
 fn attempt(bwrap: &Path, argv: &[&str]) -> Result<(), String> {
     let confinement =
         Confinement { workspace: "/etc".into(), read: vec![bwrap.into()], ..Default::default() };
+    attempt_in(confinement, bwrap, argv)
+}
+
+fn attempt_in(confinement: Confinement, bwrap: &Path, argv: &[&str]) -> Result<(), String> {
     let host = Host::current();
     let view = Mounts::of(&host, &HostSurvey::current(&host), &confinement);
     let argv = argv.iter().map(|&word| word.to_owned()).collect();

@@ -65,6 +65,18 @@ pub struct Confinement {
     pub registry_tokens: Vec<String>,
     /// `None` is this computer's sandbox.
     pub placement: Option<super::remote::Placement>,
+    /// Each is of the workspace, the home or a folder in the home.
+    pub overlays: Vec<Overlay>,
+}
+
+/// A folder through which the files of others show. Whatever a process writes stays in that folder.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Overlay {
+    pub folder: PathBuf,
+    /// From the lowest up.
+    pub layers: Vec<PathBuf>,
+    /// An empty folder on the same disk, which the system needs for itself.
+    pub work: PathBuf,
 }
 
 /// What the consent sheet says of this machine.
@@ -164,6 +176,11 @@ pub(crate) fn nested() -> Option<&'static Path> {
         _ => None,
     });
     *NESTED
+}
+
+/// Whether a process can start with this overlay. That depends on bubblewrap's version, the kernel and the disks.
+pub fn can_overlay(overlay: &Overlay) -> bool {
+    matches!(&*BACKEND, Backend::Bubblewrap(program) if bubblewrap::overlays(program, overlay))
 }
 
 pub fn enforcement() -> Enforcement {

@@ -118,14 +118,3 @@ pub(in crate::run) fn finish_early(step: &mut Step, at: TaskIndex, job: &JobId, 
         keep(step, at, part, job, outcome);
     }
 }
-
-/// For work that will not reach their gates.
-pub(in crate::run) fn stop_early_jobs(step: &mut Step, at: TaskIndex) {
-    if step.run.tasks[at].early_jobs.is_empty() {
-        return;
-    }
-    for (_, job) in std::mem::take(&mut step.edit(at).early_jobs) {
-        step.end_job(at, &job, false, text!("Stopped"));
-        step.out.kill.push(job);
-    }
-}
