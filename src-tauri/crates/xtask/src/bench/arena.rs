@@ -35,8 +35,8 @@ pub struct Project<'a> {
     pub tasks: Vec<(Vec<u32>, u32)>,
     pub builder: &'a str,
     pub reviewer: &'a str,
+    /// Without one, its commands are detected.
     pub check: &'a str,
-    pub setup: &'a str,
 }
 
 /// It is removed afterwards.
@@ -79,7 +79,7 @@ impl Arena {
     pub fn new(project: &Project) -> Result<Self> {
         static MADE: AtomicU32 = AtomicU32::new(0);
         let name = format!("bench-{}-{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed));
-        let Project { builder, reviewer, check, setup, .. } = project;
+        let Project { builder, reviewer, check, .. } = project;
         let agent =
             format!("if [ $NODGATE_ROLE = builder ]; then :\n{builder}\nelse :\n{reviewer}\nfi{ANSWER}");
         // Not in the target folder, where cargo would take a generated project for a part of this one.
@@ -100,13 +100,15 @@ impl Arena {
         let fixed = [
             ("Plans.md", project.tasks.iter().zip(1..).map(task).collect()),
             ("README.md", "A generated project.\n".to_owned()),
-            (".agents/config.toml", format!("[ci]\ncommand = '''{check}'''\n[workspace]\nsetup = '''{setup}'''\n")),
             (
                 "../config.toml",
                 format!("[[workers]]\nid = 'scripted'\nkind = 'command'\nprovider = 'local'\nroles = ['planner', 'builder', 'evaluator', 'reviewer']\ncommand = ['sh', '-c', '''{}''']\n", arena.agent),
             ),
             ("../gitconfig", "[user]\nname = Bench\nemail = bench@localhost\n[gc]\nauto = 0\n[maintenance]\nauto = false\n".to_owned()),
         ];
+        let settings =
+            (".agents/config.toml", format!("[ci]\ncommand = '''{check}'''\n[workspace]\nsetup = ''\n"));
+        let fixed = fixed.into_iter().chain((!check.is_empty()).then_some(settings));
         let fixed = fixed.map(|(path, content)| (path.to_owned(), content));
         for (path, content) in
             (0..project.files).map(source).chain(fixed).chain(project.own_files.iter().cloned())
@@ -150,7 +152,7 @@ impl Arena {
     }
 
     pub fn shell(&self, worktree: &Path, code: &str) -> Result<String> {
-        output(Command::new("sh").args(["-c", code]).current_dir(worktree))
+        output(shell::outside_cargo("sh").args(["-c", code]).current_dir(worktree))
     }
 
     /// A turn of the same agent that Nodgate has. A builder's work is committed.

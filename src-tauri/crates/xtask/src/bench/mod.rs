@@ -7,7 +7,9 @@ mod door;
 mod features;
 mod makespan;
 mod overhead;
+mod projects;
 mod scale;
+mod stacks;
 
 use std::process::Command;
 use std::time::Instant;
@@ -21,7 +23,7 @@ use crate::shell::{self, cargo, output};
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
     Overhead,
-    Install,
+    Projects,
     Makespan,
     Daemon,
     Door,
@@ -37,7 +39,10 @@ pub struct Options {
     /// The sizes of the repositories for `overhead`
     #[arg(long, value_delimiter = ',', default_value = "200,5000,50000")]
     files: Vec<u32>,
-    /// Measure `overhead` on a copy of this project instead
+    /// The stacks for `projects`. Default: all whose tools are installed
+    #[arg(long, value_delimiter = ',')]
+    stacks: Vec<String>,
+    /// Measure `overhead` and `projects` on a copy of this project instead
     #[arg(long, value_name = "FOLDER")]
     project: Option<std::path::PathBuf>,
     /// How often each pair is measured
@@ -59,7 +64,7 @@ pub fn run(options: &Options) -> Result<()> {
                     .iter()
                     .try_for_each(|&files| overhead::per_task(files, None, options.rounds)),
             },
-            Part::Install => overhead::with_install(),
+            Part::Projects => projects::run(options.project.as_deref(), &options.stacks, options.rounds),
             Part::Makespan => makespan::run(options.rounds),
             Part::Daemon => daemon::run(),
             Part::Door => door::run(options.rounds),

@@ -13,9 +13,6 @@ const TASKS: u32 = 5;
 
 fn recipe(arena: &Arena, project: &Project, task: u32) -> Result<()> {
     let worktree = arena.add_worktree(task)?;
-    if !project.setup.is_empty() {
-        arena.shell(&worktree, project.setup)?;
-    }
     arena.turn(&worktree, "builder", task, 1)?;
     arena.shell(&worktree, project.check)?;
     arena.turn(&worktree, "reviewer", task, 1)?;
@@ -54,34 +51,5 @@ pub fn per_task(files: u32, copy_of: Option<&Path>, rounds: u32) -> Result<()> {
     row(&format!("Overhead per task, {name}"), "ms", &whole[1..]);
     row("The same, first five tasks of a new project", "ms", &whole[..1]);
     row("Start to first agent, against one `git worktree add`", "ms", &starts[1..]);
-    Ok(())
-}
-
-/// A Rust project with a dependency from the registry. The baseline has this machine's download cache.
-pub fn with_install() -> Result<()> {
-    const TASKS: u32 = 20;
-    let manifest = "[package]\nname = 'shop'\nedition = '2021'\n[dependencies]\nserde_json = '1'\n";
-    let files =
-        [("Cargo.toml", manifest), (".gitignore", "target\n"), ("src/lib.rs", "pub use serde_json::json;\n")];
-    let project = Project {
-        own_files: files.map(|(path, content)| (path.to_owned(), content.to_owned())).into(),
-        tasks: lanes(TASKS, 1),
-        builder: "echo \"pub fn item$NODGATE_TASK() -> String { json!([$NODGATE_TASK]).to_string() }\" >> src/lib.rs",
-        setup: "cargo fetch --locked --quiet",
-        check: "cargo build --offline --quiet",
-        ..Project::default()
-    };
-    let arena = Arena::new(&project)?;
-    arena.shell(&arena.repo(), "cargo generate-lockfile --quiet")?;
-    arena.git(&arena.repo(), "add Cargo.lock")?;
-    arena.git(&arena.repo(), "commit --quiet --message=Lock")?;
-    arena.reset_baseline()?;
-
-    let mut totals = [0.0; 2];
-    for (first, last) in [(1, TASKS / 2), (TASKS / 2 + 1, TASKS)] {
-        totals[0] += timed(|| (first..=last).try_for_each(|task| recipe(&arena, &project, task)))?;
-        totals[1] += timed(|| arena.work(&format!("{first}-{last}")))?;
-    }
-    row("20 tasks with a dependency install and a build", "s", &[totals.map(|total| total / 1000.0)]);
     Ok(())
 }

@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use self::fresh_clone::Comparison;
+pub use self::run::{Commands, commands_on, items};
 use self::scratch::Scratch;
 use crate::shell;
 

@@ -55,7 +55,7 @@ pub fn through_nodgate(scratch: &Scratch, commit: &str) -> Result<Outcome> {
     })
 }
 
-fn commands_on(sheet: &Value) -> Commands {
+pub fn commands_on(sheet: &Value) -> Commands {
     let with_purpose =
         |purpose| items(&sheet["commands"]).filter(move |command| command["purpose"] == purpose);
     let environment = &sheet["environment"];
