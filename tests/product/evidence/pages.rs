@@ -134,6 +134,14 @@ fn what_keeps_pictures_from_being_taken_is_said_and_the_change_is_still_offered(
 }
 
 #[test]
+fn a_page_that_asks_until_it_gets_an_answer_is_photographed() {
+    let project = site("1");
+    let body = "<script>while (!prompt(\"Your name?\")) {}</script><h1>Hours</h1>";
+    project.builder(&format!("echo '{}' > hours.html", page(body)));
+    assert!(is_png(&project.first_proposal()["proof"]["pages"][0]["after"]));
+}
+
+#[test]
 fn a_site_that_a_run_begins_does_not_stop_it_for_consent() {
     let project = Project::new("1 2:1");
     project.builder("echo $NODGATE_TASK > index.html");

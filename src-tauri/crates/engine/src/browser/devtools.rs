@@ -151,7 +151,8 @@ impl Browser {
                         self.send(
                             message["sessionId"].as_str(),
                             "Page.handleJavaScriptDialog",
-                            json!({"accept": true}),
+                            // A page may ask again for as long as it gets no answer.
+                            json!({"accept": true, "promptText": "Visitor"}),
                         )?;
                     }
                     return Ok(Some(message));
