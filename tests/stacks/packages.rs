@@ -131,20 +131,23 @@ fn git_lfs() {
     );
 }
 
-/// Each of the two crates is in a folder of its own in the project, and a task makes the project depend on it.
+/// Each task makes the project depend on a crate of its own. The first one's first try breaks another crate.
 #[test]
 fn cargo_builds_a_dependency_once_and_writes_a_lock_file_that_clashes_anew() {
     let manifest =
         |name: &str| format!("[package]\nname = \"{name}\"\nversion = \"1.0.0\"\nedition = \"2021\"\n");
     let stack = Stack::new(&[
         (".gitignore", "/target\n"),
-        ("Cargo.toml", &(manifest("shop") + "\n[dependencies]\nflour.path = \"flour\"\n")),
+        (
+            "Cargo.toml",
+            &(manifest("shop") + "\n[dependencies]\nflour.path = \"flour\"\nsalt.path = \"salt\"\n"),
+        ),
         ("src/lib.rs", "#[test]\nfn weighs() {\n    assert_eq!(flour::GRAMS, 500);\n}\n"),
         ("flour/Cargo.toml", &manifest("flour")),
         ("flour/src/lib.rs", "pub const GRAMS: u32 = 500;\n"),
     ]);
     let project = &stack.project;
-    for name in ["loaf1", "loaf2"] {
+    for name in ["loaf1", "loaf2", "salt"] {
         project.write(&format!("{name}/Cargo.toml"), &manifest(name));
         project.write(&format!("{name}/src/lib.rs"), "");
     }
@@ -160,12 +163,12 @@ fn cargo_builds_a_dependency_once_and_writes_a_lock_file_that_clashes_anew() {
     project.work().exits(3);
     assert!(project.prompt("builder-1-2").contains("weighs"), "a stale build passed for the changed file");
     let check_of_second = project.detail("2")["proposal"]["checks"][0].take();
-    let libraries = stack.run("find \"$NODGATE_HOME\" -name 'libflour-*.rlib' -path '*/layer/*'");
+    let libraries = stack.run("find \"$NODGATE_HOME\" -name 'libsalt-*.rlib' -path '*/layer/*'");
     assert_eq!(libraries.lines().count(), 1, "{libraries}");
     let log =
         String::from_utf8(project.plain(&format!("log {}", check_of_second["job"].as_str().unwrap())).stdout)
             .unwrap();
-    assert!(log.contains("Compiling loaf2") && !log.contains("Compiling flour"), "{log}");
+    assert!(log.contains("Compiling loaf2") && !log.contains("Compiling salt"), "{log}");
 
     project.approve("1").exits(0);
     project.approve("2");

@@ -109,7 +109,7 @@ fn a_background_job_shows_its_place_and_each_ending_is_told_apart() {
             let ended = project.ended_job(&job);
             format!("{}: {}", ended["state"].as_str().unwrap(), ended["reason"].as_str().unwrap())
         };
-        assert_eq!(ending("exit 3", &|| ()), "failed: It stopped with an error (number 3).");
+        assert_eq!(ending("exit 3", &|| ()), "failed: It stopped with an error.");
         let pre_empt = || drop(slurm("sbatch --partition=urgent --cpus-per-task=4 --wrap=true"));
         assert_eq!(
             ending("sleep 600", &pre_empt),
