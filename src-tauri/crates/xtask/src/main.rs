@@ -135,7 +135,19 @@ fn test() -> Result<()> {
     let skipped = if cfg!(target_os = "macos") { NEED_LINUX } else { &[] };
     // In one go, so that what the window and `nodgate` share is built once.
     let mut command = cargo(&["test", "--workspace", "--no-fail-fast", "--"]);
-    run(command.args(skipped.iter().flat_map(|name| ["--skip", name])))
+    run(command
+        .args(skipped.iter().flat_map(|name| ["--skip", name]))
+        .args(unless_overlays("checkouts::layers::")))
+}
+
+/// The arguments that skip a test where bubblewrap is older than 0.11.
+fn unless_overlays(test: &str) -> Vec<&str> {
+    let help = shell::output(std::process::Command::new("bwrap").arg("--help")).unwrap_or_default();
+    if help.contains("--overlay") {
+        return Vec::new();
+    }
+    println!("Skipping {test}, since there is no bubblewrap with overlays.");
+    vec!["--skip", test]
 }
 
 fn measure_secrets(repositories: Option<std::path::PathBuf>) -> Result<()> {

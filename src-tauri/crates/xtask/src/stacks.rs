@@ -20,7 +20,9 @@ pub fn test(filter: &[String]) -> Result<()> {
     install("conda", &["conda.txt"], conda_tools)?;
     install("wheels", &["wheels.txt"], wheels)?;
     // The packages that `cargo xtask test` names, so that nothing is built again with other features.
-    run(cargo(&["test", "--workspace", "--test", "stacks", "--"]).args(filter))
+    run(cargo(&["test", "--workspace", "--test", "stacks", "--"])
+        .args(filter)
+        .args(crate::unless_overlays("cargo_builds_a_dependency_once")))
 }
 
 /// Fills `target/stacks/NAME` anew unless it was filled from the same `pins`, which are copied into it.
