@@ -1,5 +1,5 @@
 # Tests on three systems and builds their installers. A tag such as v0.1.0 also drafts a release.
-# Signing and the updater are switched on by the secrets that docs/contributing.md lists.
+# Signing and the updater are switched on by the secrets that docs/contributing/releasing.md lists.
 name: CI
 
 on:

@@ -230,7 +230,7 @@ fn the_token_of_a_gh_or_a_glab_that_is_signed_in_is_used_and_asking_for_it_conta
 
 #[test]
 fn the_manuals_workflow_passes_actionlint_and_builds_each_task_once_however_many_nights_it_runs() {
-    let manual = include_str!("../../docs/pull-requests.md");
+    let manual = include_str!("../../docs/reference/pull-requests.md");
     let workflow = manual.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
     let commands = workflow.split("- run: |\n").nth(1).unwrap().split("        env:").next().unwrap();
     let site = Gitea::start();

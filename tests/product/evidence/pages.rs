@@ -99,7 +99,7 @@ fn animations_clocks_and_chance_are_no_change() {
 }
 
 #[test]
-#[ignore = "a measurement; see docs/performance.md"]
+#[ignore = "a measurement; see docs/reference/performance.md"]
 fn animations_clocks_and_chance_are_no_change_in_fifty_runs() {
     assert_nothing_changes(&restless_site(), 50, &json!(["/", "/menu.html"]));
 }

@@ -66,7 +66,7 @@ fn a_change_to_a_vite_app_comes_with_its_test_its_pages_and_its_script_error() {
 }
 
 #[test]
-#[ignore = "a measurement; see docs/performance.md"]
+#[ignore = "a measurement; see docs/reference/performance.md"]
 fn animations_clocks_and_chance_are_no_change_in_fifty_runs_of_a_vite_app() {
     let project = app("1", include_str!("restless.html"));
     project.commit(&[("src/main.ts", "import './style.css';\n")]);

@@ -1,5 +1,5 @@
 //! Builds this system's installers into `target/installers`, with the `nodgate` program beside the app.
-//! Signing and the updater are switched on by variables, which docs/contributing.md lists.
+//! Signing and the updater are switched on by variables, which docs/contributing/releasing.md lists.
 
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs;

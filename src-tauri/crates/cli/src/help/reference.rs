@@ -1,4 +1,4 @@
-//! Keeps docs/commands.md true of the code, and the help complete.
+//! Keeps docs/reference/commands.md true of the code, and the help complete.
 
 use std::collections::BTreeMap;
 
@@ -6,16 +6,19 @@ use clap::{Arg, Command, CommandFactory, Parser};
 
 use crate::args::Cli;
 
-/// Fails unless the page under docs/ is `generated`. With `UPDATE_GENERATED` it is written first.
+/// Fails unless the page in docs/reference is `generated`. `UPDATE_GENERATED` writes it first.
 pub fn assert_published(page: &str, generated: &str) {
-    let file = format!("{}/../../../docs/{page}", env!("CARGO_MANIFEST_DIR"));
+    let file = format!("{}/../../../docs/reference/{page}", env!("CARGO_MANIFEST_DIR"));
     let generated =
         format!("<!-- Generated from the code by `UPDATE_GENERATED=1 cargo test`. -->\n\n{generated}");
     if std::env::var_os("UPDATE_GENERATED").is_some() {
         std::fs::write(&file, &generated).unwrap();
     }
     let is_current = std::fs::read_to_string(file).unwrap() == generated;
-    assert!(is_current, "docs/{page} is out of date: run `UPDATE_GENERATED=1 cargo test reference`");
+    assert!(
+        is_current,
+        "docs/reference/{page} is out of date: run `UPDATE_GENERATED=1 cargo test reference`"
+    );
 }
 
 pub fn row(cells: &[&str]) -> String {

@@ -1,4 +1,4 @@
-//! Keeps docs/config.md true of the code: every key with its type, its default and its comment.
+//! Keeps docs/reference/config.md true of the code: every key with its type, its default and its comment.
 
 use nodgate_core::config::{ProjectConfig, UserConfig};
 use serde_json::Value;
@@ -12,7 +12,7 @@ and the choices.
 
 | File | Holds | An unknown key is |
 |---|---|---|
-| Your `config.toml`, [in Nodgate's folder](getting-started.md#where-things-are-kept) | [Agents](agents.md), limits and [budgets](usage.md#budgets) | An error |
+| Your `config.toml`, [in Nodgate's folder](install.md#where-things-are-kept) | [Agents](agents.md), limits and [budgets](usage.md#budgets) | An error |
 | The project's `.agents/config.toml` | Its commands, and how [contracts](contracts.md) run | A warning, since other tools share the file |
 
 A project's key is taken from `HARNESS_SECTION_KEY` in the environment of the command that starts the run, else

@@ -117,7 +117,7 @@ fn every_text_is_translated_and_every_translation_is_used() {
             found.extend(faults(&keys, &catalogue).into_iter().map(|fault| format!("{name}: {fault}")));
         }
     }
-    assert!(found.is_empty(), "See docs/languages.md.\n{}", found.join("\n"));
+    assert!(found.is_empty(), "See docs/contributing/languages.md.\n{}", found.join("\n"));
 }
 
 #[test]

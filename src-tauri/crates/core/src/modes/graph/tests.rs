@@ -207,7 +207,7 @@ fn a_goal_and_requirements_make_a_graph() {
 
 #[test]
 fn the_published_schema_is_the_one_that_graphs_are_held_to() {
-    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/task-graph.schema.json");
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/reference/task-graph.schema.json");
     if std::env::var_os("UPDATE_GENERATED").is_some() {
         std::fs::write(file, format!("{:#}\n", schema())).unwrap();
     }
