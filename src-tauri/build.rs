@@ -8,7 +8,16 @@ use std::process::{Command, ExitCode};
 use std::time::SystemTime;
 
 const LOCK: &str = "../ui/package-lock.json";
-const SOURCES: [&str; 5] = ["../ui/src", "../ui/locales", "../ui/index.html", "../ui/vite.config.ts", LOCK];
+const SOURCES: [&str; 8] = [
+    "../ui/src",
+    "../ui/locales",
+    "../ui/index.html",
+    "../ui/vite.config.ts",
+    LOCK,
+    "../docs/guide",
+    "../docs/glossary.md",
+    "../docs/images",
+];
 const PAGE: &str = "../ui/dist/index.html";
 
 fn main() -> ExitCode {

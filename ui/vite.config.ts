@@ -9,5 +9,7 @@ export default defineConfig({
     // The page is read from the program itself, never over a network.
     chunkSizeWarningLimit: 2000,
   },
+  // Help shows the guide, which lies outside this folder.
+  server: { fs: { allow: [".."] } },
   test: { setupFiles: "test-setup.ts" },
 });

@@ -13,11 +13,12 @@ import { Notices } from "../components/Screen";
 import { CloneDialog } from "../screens/first-run/CloneDialog";
 import { NewProjectDialog } from "../screens/first-run/NewProject";
 import { NotOpened } from "../screens/first-run/NotOpened";
-import { useNavigation } from "../state/navigation";
+import { go, useNavigation } from "../state/navigation";
 import { useOpening } from "../state/opening";
 import { t, useLocale } from "../text/language";
 import { Crash } from "./Crash";
-import { Frame } from "./Frame";
+import { Frame, HelpScreen } from "./Frame";
+import styles from "./Frame.module.css";
 import { useSummons } from "./summons";
 import { useZoom } from "./zoom";
 
@@ -62,12 +63,22 @@ function Projects() {
       <Loaded query={projects}>
         {(all) => {
           const project = all.find(({ id }) => id === chosen) ?? all[0];
-          return project ? <Frame project={project} /> : <Welcome />;
+          return project ? <Frame project={project} /> : <WithoutProject />;
         }}
       </Loaded>
       <CloneDialog />
       <NewProjectDialog />
       {error && <NotOpened error={error} path={path} />}
     </>
+  );
+}
+
+function WithoutProject() {
+  const place = useNavigation((navigation) => navigation.place);
+  if (place.screen !== "help") return <Welcome />;
+  return (
+    <main className={styles.alone}>
+      <HelpScreen page={place.page} anchor={place.anchor} onBack={() => go({ screen: "inbox" })} />
+    </main>
   );
 }

@@ -24,6 +24,7 @@ const AskScreen = deferred(async () => (await import("../screens/ask/AskScreen")
 const BackgroundJobsScreen = deferred(
   async () => (await import("../screens/background-jobs/BackgroundJobsScreen")).BackgroundJobsScreen,
 );
+export const HelpScreen = deferred(async () => (await import("../screens/help/HelpScreen")).HelpScreen);
 const PlanScreen = deferred(async () => (await import("../screens/plan/PlanScreen")).PlanScreen);
 const SettingsScreen = deferred(
   async () => (await import("../screens/settings/SettingsScreen")).SettingsScreen,
@@ -85,6 +86,8 @@ function CurrentScreen({ project, place }: { project: Project; place: Place }) {
       return <UsageScreen project={project} />;
     case "settings":
       return <SettingsScreen project={project} part={place.part} />;
+    case "help":
+      return <HelpScreen page={place.page} anchor={place.anchor} />;
     case "set-up":
       return <SetUp project={project} />;
   }

@@ -2,6 +2,7 @@
 
 import {
   ChartColumn,
+  CircleQuestionMark,
   Inbox,
   ListTodo,
   type LucideIcon,
@@ -28,5 +29,6 @@ export function destinations(): Destination[] {
     { label: t("Background jobs"), icon: SquareTerminal, key: "3", place: { screen: "background-jobs" } },
     { label: t("Usage"), icon: ChartColumn, key: "4", place: { screen: "usage" } },
     { label: t("Settings"), icon: Settings, key: ",", place: { screen: "settings" } },
+    { label: t("Help"), icon: CircleQuestionMark, key: "/", place: { screen: "help" } },
   ];
 }

@@ -24,24 +24,28 @@ const INERT: Components = {
   ),
 };
 
-export default memo(function Markdown({ text }: { text: string }) {
-  const plain = (
-    <>
-      <p className="muted">{t("This is too long or too deeply nested to format.")}</p>
-      <p className="prose">{text}</p>
-    </>
-  );
+/** Its links and pictures are live unless `components` says otherwise, so others' text goes through `Markdown`. */
+export function FormattedMarkdown({ text, components }: { text: string; components: Components }) {
   return (
     <div className={styles.markdown}>
-      {text.length > LONGEST || TOO_DEEP.test(text) ? (
-        plain
-      ) : (
-        <ErrorBoundary fallback={plain} resetKeys={[text]}>
-          <ReactMarkdown remarkPlugins={[remarkGfm]} components={INERT}>
-            {text}
-          </ReactMarkdown>
-        </ErrorBoundary>
-      )}
+      <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
+        {text}
+      </ReactMarkdown>
     </div>
+  );
+}
+
+export default memo(function Markdown({ text }: { text: string }) {
+  const plain = (
+    <div className={styles.markdown}>
+      <p className="muted">{t("This is too long or too deeply nested to format.")}</p>
+      <p className="prose">{text}</p>
+    </div>
+  );
+  if (text.length > LONGEST || TOO_DEEP.test(text)) return plain;
+  return (
+    <ErrorBoundary fallback={plain} resetKeys={[text]}>
+      <FormattedMarkdown text={text} components={INERT} />
+    </ErrorBoundary>
   );
 });

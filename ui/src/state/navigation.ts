@@ -16,6 +16,7 @@ export type Place =
   | { screen: "background-jobs"; id?: BackgroundJobId }
   | { screen: "usage" }
   | { screen: "settings"; part?: SettingsPart }
+  | { screen: "help"; page?: string; anchor?: string }
   | { screen: "set-up" };
 
 /** The sidebar's entry that a place belongs to. */

@@ -3,8 +3,10 @@
 import { CloudDownload, FlaskConical, FolderOpen, FolderPlus } from "lucide-react";
 import icon from "../../../../icons/icon.svg";
 import { Button } from "../../components/Button";
+import { TextLink } from "../../components/TextLink";
 import { Agents } from "../../features/agents/Agents";
 import { Language } from "../../features/language/Language";
+import { go } from "../../state/navigation";
 import { chooseFolder, trySample, useOpening } from "../../state/opening";
 import { t } from "../../text/language";
 import { askToClone } from "./CloneDialog";
@@ -43,7 +45,10 @@ export function Welcome() {
               {t("Try the sample")}
             </Button>
           </div>
-          <p className="muted small">{t("The sample has scripted practice agents and needs no account.")}</p>
+          <p className="muted small">
+            {t("The sample has scripted practice agents and needs no account.")}{" "}
+            <TextLink onPress={() => go({ screen: "help" })}>{t("Help")}</TextLink>
+          </p>
         </header>
         <Agents project={null} />
         <Language />
