@@ -29,6 +29,6 @@ export function destinations(): Destination[] {
     { label: t("Background jobs"), icon: SquareTerminal, key: "3", place: { screen: "background-jobs" } },
     { label: t("Usage"), icon: ChartColumn, key: "4", place: { screen: "usage" } },
     { label: t("Settings"), icon: Settings, key: ",", place: { screen: "settings" } },
-    { label: t("Help"), icon: CircleQuestionMark, key: "/", place: { screen: "help" } },
+    { label: t("Help"), icon: CircleQuestionMark, key: "5", place: { screen: "help" } },
   ];
 }
