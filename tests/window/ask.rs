@@ -3,7 +3,6 @@
 use std::fs;
 
 use crate::desktop::Desktop;
-use crate::driver::eventually;
 use crate::{access, project};
 
 const CHECK: (&str, &str) = (".agents/config.toml", "[ci]\ncommand = 'true'\n");
@@ -36,8 +35,7 @@ fn a_question_is_answered_and_a_wish_with_a_dropped_file_becomes_an_approved_cha
     access::passes_axe(&window);
     window.press("See the change");
     window.press("Approve");
-    eventually("it lands", || fs::read_to_string(project.join("greeting.txt")));
-    assert_eq!(desktop.git(&project, &["show", "HEAD:greeting.txt"]), "Hello");
+    assert_eq!(project::landed(&desktop, &project, "greeting.txt"), "Hello");
 
     window.reload();
     window.press("Ask");
@@ -56,7 +54,7 @@ fn a_sentence_starts_a_project() {
     window.press("Share and start");
     window.press("See the change");
     window.press("Approve");
-    eventually("it lands", || fs::read_to_string(desktop.path("a-bakery-site/index.html")));
+    assert_eq!(project::landed(&desktop, &desktop.path("a-bakery-site"), "index.html"), "Bread");
 }
 
 #[test]
@@ -78,8 +76,8 @@ fn edits_in_the_diff_and_in_an_editor_become_one_new_version() {
     window.press("Show the latest version");
     window.see_in("article", "mine.txt");
     window.press("Approve");
-    eventually("it lands", || fs::read_to_string(project.join("mine.txt")));
-    assert_eq!(fs::read_to_string(project.join("greeting.txt")).unwrap(), "Hello\n");
+    assert_eq!(project::landed(&desktop, &project, "mine.txt"), "Mine");
+    assert_eq!(project::landed(&desktop, &project, "greeting.txt"), "Hello");
 }
 
 #[test]
@@ -99,6 +97,5 @@ fn two_agents_versions_are_compared_and_the_approved_one_lands() {
     window.press("Switch to this one");
     window.see_in("main", "Welcome");
     window.press("Approve");
-    let landed = eventually("it lands", || fs::read_to_string(project.join("greeting.txt")));
-    assert_eq!(landed, "Welcome\n");
+    assert_eq!(project::landed(&desktop, &project, "greeting.txt"), "Welcome");
 }

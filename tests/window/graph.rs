@@ -108,7 +108,7 @@ fn a_dropped_task_graph_is_explained_pinned_run_and_approved() {
     // There is no one builder to ask.
     window.see_gone("article", "Ask for changes");
     window.press("Approve");
-    eventually("it lands", || fs::read_to_string(project.join("greeting.txt")));
+    project::landed(&desktop, &project, "greeting.txt");
 }
 
 #[test]

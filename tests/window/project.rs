@@ -81,3 +81,11 @@ pub fn run(desktop: &Desktop, project: &Path) -> Window {
     agree(&window);
     window
 }
+
+/// The file as the branch has it, once it does. A landing writes the files first, so they cannot tell.
+pub fn landed(desktop: &Desktop, project: &Path, file: &str) -> String {
+    crate::driver::eventually(&format!("{file} lands"), || {
+        let is_there = !desktop.git(project, &["ls-tree", "HEAD", "--", file]).is_empty();
+        is_there.then(|| desktop.git(project, &["show", &format!("HEAD:{file}")])).ok_or("it has not")
+    })
+}
