@@ -36,6 +36,30 @@ fn a_batch_of_approvals_is_checked_once() {
 }
 
 #[test]
+fn the_branch_moves_once_for_a_batch_even_if_the_run_is_cancelled_meanwhile() {
+    let project = Project::new("1 2 3 4");
+    project.check("test $(ls note-* | wc -l) -lt 4 || sleep 3");
+    project.work().exits(3);
+    project.approve("1").exits(0);
+    let moves = || project.git("reflog --format=%H").lines().map(str::to_owned).collect::<Vec<_>>();
+    let approving = std::thread::scope(|scope| {
+        let approving = scope.spawn(|| project.nodgate("approve --unflagged"));
+        eventually("all three are queued", || {
+            project.nodgate("status r1").states().matches("landing").count() == 3
+        });
+        project.nodgate("cancel r1");
+        approving.join().unwrap()
+    });
+    project.nodgate("wait r1");
+    let notes_at =
+        |commit: &String| project.git(&format!("ls-tree --name-only {commit}")).matches("note-").count();
+    let mut counts = Vec::from_iter(moves().iter().map(notes_at));
+    counts.dedup();
+    assert_eq!(counts, [4, 1, 0], "{}", approving.json);
+    assert_eq!(project.git("log --format=%s --diff-filter=A -- note-*").lines().count(), 4);
+}
+
+#[test]
 fn a_batch_that_fails_is_halved_until_the_change_that_breaks_it_is_found() {
     let project = Project::new("1 2 3 4 5 6 7 8");
     project.check("test $(git grep -l 'heav[y]' | wc -l) -lt 2");

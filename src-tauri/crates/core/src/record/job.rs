@@ -7,8 +7,8 @@ use crate::answers::BuilderReport;
 use crate::config::About;
 use crate::run::attempt::Feedback;
 use crate::run::effect::{
-    Check, Effect, Hook, HookEvent, Land, MarkerWrite, PageComparison, Parent, PassedTree, Replay, Suite,
-    TestComparison, TrialJob,
+    Check, Effect, Follower, Hook, HookEvent, Land, MarkerWrite, PageComparison, Parent, PassedTree, Replay,
+    Suite, TestComparison, TrialJob,
 };
 use crate::run::pull_requests::{Publish, Published};
 use crate::run::spec::TaskSpec;
@@ -135,7 +135,7 @@ struct LandRecord {
     revert: Vec<CommitId>,
     passed: Option<PassedTree>,
     #[serde(default)]
-    behind: Vec<CommitId>,
+    followers: Vec<Follower>,
     #[serde(default)]
     checks_version: u32,
     #[serde(default)]
@@ -148,6 +148,14 @@ struct LandRecord {
     merges: Option<CommitId>,
     #[serde(default)]
     publish: Option<Box<Publish>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Follower")]
+struct FollowerRecord {
+    task: TaskId,
+    revision: CommitId,
+    message: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -327,6 +335,7 @@ stored_as! {
     PageComparison: PageComparisonRecord,
     TrialJob: TrialJobRecord,
     Land: LandRecord,
+    Follower: FollowerRecord,
     Publish: PublishRecord,
     PassedTree: PassedTreeRecord,
     MarkerWrite: MarkerWriteRecord,

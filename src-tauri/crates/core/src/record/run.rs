@@ -273,8 +273,6 @@ struct FinalCheckRecord {
     job: Option<JobId>,
     tries: u32,
     is_due: bool,
-    #[serde(default)]
-    is_in_batch: bool,
     results: Option<Vec<CheckResult>>,
     fix_item: Option<ItemId>,
 }

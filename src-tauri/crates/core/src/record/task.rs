@@ -157,6 +157,7 @@ enum QueueStateRecord {
     Speculating(JobId),
     Speculated(Option<PassedTree>),
     Landing(JobId),
+    Following { is_stopped: bool },
     Published,
 }
 

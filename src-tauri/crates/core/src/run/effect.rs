@@ -192,8 +192,8 @@ pub struct Land {
     /// For an undo, the commits or written patches to take back, in order. Otherwise the check's revision lands.
     pub revert: Vec<CommitId>,
     pub passed: Option<PassedTree>,
-    /// The revisions that land right after it, with which it may be checked together.
-    pub behind: Vec<CommitId>,
+    /// Those that are checked together with it land with it, in one move of the branch.
+    pub followers: Vec<Follower>,
     pub checks_version: u32,
     /// The checks have changed since the revision passed them, so even its own tree is checked.
     pub recheck: bool,
@@ -204,6 +204,14 @@ pub struct Land {
     pub merges: Option<CommitId>,
     /// The commit goes to a pull request, and not to the branch.
     pub publish: Option<Box<super::Publish>>,
+}
+
+/// An approved change that waits right behind a landing.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Follower {
+    pub task: TaskId,
+    pub revision: CommitId,
+    pub message: String,
 }
 
 /// A tree that passed the checks while it waited in the queue.

@@ -16,8 +16,6 @@ pub struct FinalCheck {
     pub(crate) tries: u32,
     /// The branch has changed since it last ran.
     pub(crate) is_due: bool,
-    /// The last landing may have rested on a check of changes that were to follow it.
-    pub(crate) is_in_batch: bool,
     pub results: Option<Vec<CheckResult>>,
     /// The open item that offers a fix.
     pub fix_item: Option<ItemId>,
@@ -57,7 +55,7 @@ pub fn start(step: &mut Step) -> bool {
     });
     let work = Effect::FinalCheck {
         check: Check { commands, ..check },
-        passed: task.commit().filter(|_| ran_all && !header.final_check.is_in_batch).cloned(),
+        passed: task.commit().filter(|_| ran_all).cloned(),
     };
     step.run.header.final_check.is_due = false;
     step.run.header.final_check.job = Some(step.start(work));

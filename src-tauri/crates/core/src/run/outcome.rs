@@ -47,6 +47,12 @@ pub enum Outcome {
         commit: Option<CommitId>,
         checks: Vec<CheckResult>,
     },
+    /// A landing took followers along. `checks` ran on the last one's tree.
+    LandedTogether {
+        commit: CommitId,
+        followers: Vec<LandedFollower>,
+        checks: Vec<CheckResult>,
+    },
     /// A landing without a commit. `patch` is what it changed in the person's files.
     Written {
         patch: Snapshot,
@@ -67,6 +73,14 @@ pub enum Outcome {
     /// A marker write or a sleep is over, a speculative check proved nothing, or nothing needed verifying.
     Over,
     Failed(Failure),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct LandedFollower {
+    pub task: TaskId,
+    pub commit: CommitId,
+    /// The files in which additions were joined.
+    pub joined: Vec<String>,
 }
 
 /// A patch, frozen as a commit on the base that it was made from.

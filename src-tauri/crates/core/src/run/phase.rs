@@ -55,6 +55,10 @@ pub enum QueueState {
     Speculating(JobId),
     Speculated(Option<PassedTree>),
     Landing(JobId),
+    /// The landing at the head of the queue may take it along. If it does not, one that `is_stopped` is offered again.
+    Following {
+        is_stopped: bool,
+    },
     /// It has left the queue as a pull request, and waits to be merged.
     Published,
 }

@@ -1,51 +1,76 @@
 //! Checking changes before their turn to land: approved ones together, and waiting ones ahead of their approval.
 
 use git2::Oid;
-use nodgate_core::run::{Check, Land, Outcome};
+use nodgate_core::run::{Check, Follower, Land, Outcome};
 use nodgate_protocol::{CheckResult, Failure};
 
 use super::JobContext;
+use crate::git::additions::{self, Applied};
 use crate::git::tree;
 
 /// A person who decides at once would only have to wait behind these checks.
 const PATIENCE_MS: i64 = 5000;
 
+/// A follower, applied on top of those ahead of it.
+pub(super) struct Stacked<'a> {
+    pub follower: &'a Follower,
+    pub tree: Oid,
+    pub joined: Vec<String>,
+}
+
+/// Followers whose last tree has passed the `checks`.
+pub(super) struct Batch<'a> {
+    pub members: Vec<Stacked<'a>>,
+    pub checks: Vec<CheckResult>,
+}
+
 impl JobContext<'_> {
-    /// The results of a tree that has `merged` and the changes behind it, or the first half of those, and so on.
+    /// The followers that pass on top of `merged`: all, or the first half of those, and so on.
     /// `None` if `merged` has to be checked by itself.
-    pub(super) fn check_together(
+    pub(super) fn check_together<'a>(
         &self,
-        land: &Land,
+        land: &'a Land,
         tip: Oid,
         merged: Oid,
-    ) -> Result<Option<Vec<CheckResult>>, Failure> {
-        let mut trees = Vec::new();
-        let mut last = merged;
-        for revision in &land.behind {
-            let Ok(next) = self.objects.apply(revision, last)? else { break };
-            // Whatever would stop a later landing would leave the branch at a tree that no check has seen.
-            if self.ensure_clear(tip, &tree::changes(&self.objects, Some(last), Some(next))?).is_err() {
-                break;
-            }
-            trees.push(next);
-            last = next;
-        }
+    ) -> Result<Option<Batch<'a>>, Failure> {
+        let mut members = self.stack(&land.followers, tip, merged)?;
         let suite = land.check.suite();
-        let mut count = trees.len();
-        for (index, &tree) in trees.iter().enumerate().rev() {
-            match self.known_verdict(&suite, tree)? {
-                Some(Ok(results)) => return Ok(Some(results)),
-                Some(Err(())) => count = index / 2,
-                None => {}
+        let mut count = members.len();
+        for index in (0..members.len()).rev() {
+            if self.has_failed(&suite, members[index].tree)? {
+                count = index / 2;
             }
         }
-        while let Some(&tree) = trees[..count].last() {
-            if let Some(results) = self.check_once(&suite, tree)? {
-                return Ok(Some(results));
+        members.truncate(count);
+        while let Some(last) = members.last() {
+            if let Some(checks) = self.check_once(&suite, last.tree)? {
+                return Ok(Some(Batch { members, checks }));
             }
-            count = (count - 1) / 2;
+            members.truncate((members.len() - 1) / 2);
         }
         Ok(None)
+    }
+
+    /// It ends before the first follower that cannot land as it is.
+    fn stack<'a>(
+        &self,
+        followers: &'a [Follower],
+        tip: Oid,
+        mut onto: Oid,
+    ) -> Result<Vec<Stacked<'a>>, Failure> {
+        let mut members = Vec::new();
+        for follower in followers {
+            let patch = self.objects.patch(&follower.revision)?;
+            let Applied { tree, joined, clashing } = additions::apply(&self.objects, patch, onto)?;
+            let changes = tree::changes(&self.objects, Some(onto), Some(tree))?;
+            if !clashing.is_empty() || tree == onto || self.ensure_clear(tip, &changes).is_err() {
+                break;
+            }
+            let Ok(tree) = self.filtered_anew(patch.1, tree, &changes) else { break };
+            members.push(Stacked { follower, tree, joined });
+            onto = tree;
+        }
+        Ok(members)
     }
 
     pub(super) fn check_ahead(&self, waiting: &[Check]) -> Result<Outcome, Failure> {

@@ -161,15 +161,11 @@ impl JobContext<'_> {
         Ok(verdicts.passed(&key))
     }
 
-    /// How it went, if `tree` has been checked in this run.
-    pub(super) fn known_verdict(
-        &self,
-        suite: &Suite,
-        tree: Oid,
-    ) -> Result<Option<Result<Vec<CheckResult>, ()>>, Failure> {
+    /// Whether `tree` has been checked in this run, and did not pass.
+    pub(super) fn has_failed(&self, suite: &Suite, tree: Oid) -> Result<bool, Failure> {
         let key = self.verdict_key(&self.permit(&suite.grant)?, suite, tree)?;
         let verdicts = &self.resources.checks;
-        Ok(verdicts.passed(&key).map(Ok).or(verdicts.is_doubted(&key).then_some(Err(()))))
+        Ok(verdicts.passed(&key).is_none() && verdicts.is_doubted(&key))
     }
 
     /// The results of an earlier run on `base`, or on a tree that differs from it only in the plan.

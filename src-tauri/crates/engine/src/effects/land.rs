@@ -6,10 +6,11 @@
 //! exactly when the branch holds its commit, and short of that its files are put back, also after a crash.
 
 use git2::Oid;
-use nodgate_core::run::{Check, Checked, Land, Outcome, Parent, PassedTree, Snapshot};
-use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, FailureCode, Text, text};
+use nodgate_core::run::{Check, Checked, Land, LandedFollower, Outcome, Parent, PassedTree, Snapshot};
+use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, FailureCode, TaskId, Text, text};
 use serde::{Deserialize, Serialize};
 
+use super::batch::Stacked;
 use super::commit_hooks::Draft;
 use super::series::Part;
 use super::{BRANCH_MOVES, JobContext, disk_space, interrupted};
@@ -27,6 +28,30 @@ struct Intent {
     tip: String,
     commit: String,
     checks: Vec<CheckResult>,
+    /// Each with its commit, and the files in which additions were joined.
+    #[serde(default)]
+    followers: Vec<(TaskId, String, Vec<String>)>,
+}
+
+impl Intent {
+    /// The commit that the branch moves to.
+    fn last_commit(&self) -> EngineResult<Oid> {
+        Ok(self.followers.last().map_or(&self.commit, |follower| &follower.1).parse()?)
+    }
+
+    fn into_outcome(self) -> Outcome {
+        let Self { commit, checks, followers, .. } = self;
+        if followers.is_empty() {
+            return Outcome::Landed { commit: Some(commit.into()), checks };
+        }
+        let landed =
+            |(task, commit, joined): (_, String, _)| LandedFollower { task, commit: commit.into(), joined };
+        Outcome::LandedTogether {
+            commit: commit.into(),
+            followers: followers.into_iter().map(landed).collect(),
+            checks,
+        }
+    }
 }
 
 pub(super) enum HookedCommit {
@@ -59,9 +84,13 @@ impl JobContext<'_> {
             let tip = self.checkout.tip(branch)?;
             self.checkout.fetch_missing_files(&self.objects.source, tip)?;
             let onto = if no_commit { self.base_tree()? } else { self.objects.tree_of(tip)? };
-            let merged = match land.revert.as_slice() {
-                [] => self.objects.apply(&land.check.revision, onto)?,
-                revisions => self.objects.revert(revisions, onto)?,
+            let own = self.objects.patch(&land.check.revision)?;
+            let (merged, joined) = match land.revert.as_slice() {
+                [] => {
+                    let applied = additions::apply(&self.objects, own, onto)?;
+                    (applied.whole(), applied.joined)
+                }
+                revisions => (self.objects.revert(revisions, onto)?, Vec::new()),
             };
             let merged = match merged {
                 Ok(merged) if merged == onto && no_commit => {
@@ -76,7 +105,6 @@ impl JobContext<'_> {
                 Err(paths) => return Ok(Outcome::Conflict { parent: None, paths }),
             };
             let changes = tree::changes(&self.objects, Some(onto), Some(merged))?;
-            let own = self.objects.patch(&land.check.revision)?;
             let made_as = if land.revert.is_empty() { own.1 } else { own.0 };
             let merged = self.filtered_anew(made_as, merged, &changes)?;
             let rehearsed = land.passed.as_ref().filter(|passed| passed.tree == merged.to_string());
@@ -90,20 +118,19 @@ impl JobContext<'_> {
             }
 
             let mut checks = rehearsed.map(|passed| passed.checks.clone()).unwrap_or_default();
-            let may_batch = unchecked && hooks.is_none() && !no_commit;
-            if let Some(results) =
+            let mut followers = Vec::new();
+            let may_batch = unchecked && hooks.is_none() && !no_commit && !self.is_being_shipped()?;
+            if let Some(batch) =
                 may_batch.then(|| self.check_together(land, tip, merged)).transpose()?.flatten()
             {
-                checks = results;
+                (followers, checks) = (batch.members, batch.checks);
             } else if unchecked {
                 match self.check_again(land, merged, onto)? {
                     Ok(results) => checks = results,
                     Err(failed) => return Ok(Outcome::Checked(failed)),
                 }
             }
-            if merged != own.1 && land.revert.is_empty() {
-                self.note_settled(additions::apply(&self.objects, own, onto)?.joined, Vec::new())?;
-            }
+            self.note_settled(joined, Vec::new())?;
             if no_commit {
                 self.ensure_checks_current(land)?;
                 let patch = self.objects.freeze(onto, merged)?;
@@ -125,31 +152,49 @@ impl JobContext<'_> {
 
             self.ensure_checks_current(land)?;
             let _landing = self.project.locks.landing.lock();
-            self.ensure_clear(tip, &changes)?;
+            let last = followers.last().map_or(merged, |follower| follower.tree);
+            self.ensure_clear(tip, &tree::changes(&self.objects, Some(onto), Some(last))?)?;
             let commit = parts.iter().try_fold(tip, |parent, part| {
-                self.objects.export(part.tree, &self.checkout)?;
                 let parents: Vec<_> = [parent].into_iter().chain(merged_in).collect();
-                self.checkout.commit_tree(part.tree, &parents, &part.message)
+                self.commit(part.tree, &parents, &part.message)
             })?;
-            let intent = Intent { tip: tip.to_string(), commit: commit.to_string(), checks };
-            records::keep(&self.path(INTENT), &intent)?;
-            crash::point(format_args!("commit-recorded"));
-            let moved = self.update_files(tip, commit).and_then(|()| {
-                crash::point(format_args!("files-updated"));
-                self.checkout.move_branch(branch, tip, commit)
-            });
-            if let Ok(true) = moved {
-                crash::point(format_args!("branch-moved"));
-                return Ok(Outcome::Landed { commit: Some(intent.commit.into()), checks: intent.checks });
+            let mut intent =
+                Intent { tip: tip.to_string(), commit: commit.to_string(), checks, followers: Vec::new() };
+            for Stacked { follower, tree, joined } in followers {
+                let commit = self.commit(tree, &[intent.last_commit()?], &follower.message)?;
+                intent.followers.push((follower.task.clone(), commit.to_string(), joined));
             }
-            let put_back = self.put_back(tip, commit);
-            moved.and(put_back)?;
+            if self.carry_out(&intent)? {
+                return Ok(intent.into_outcome());
+            }
         }
         Err(obstacle(
             FailureCode::BranchBusy,
             text!("The branch {branch} kept moving."),
             text!("Approve again in a moment."),
         ))
+    }
+
+    fn commit(&self, tree: Oid, parents: &[Oid], message: &str) -> EngineResult<Oid> {
+        self.objects.export(tree, &self.checkout)?;
+        self.checkout.commit_tree(tree, parents, message)
+    }
+
+    /// Returns `false`, with the files put back, if the branch has moved meanwhile.
+    fn carry_out(&self, intent: &Intent) -> EngineResult<bool> {
+        let (tip, commit) = (intent.tip.parse()?, intent.last_commit()?);
+        records::keep(&self.path(INTENT), intent)?;
+        crash::point(format_args!("commit-recorded"));
+        let moved = self.update_files(tip, commit).and_then(|()| {
+            crash::point(format_args!("files-updated"));
+            self.checkout.move_branch(&self.origin.branch, tip, commit)
+        });
+        if let Ok(true) = moved {
+            crash::point(format_args!("branch-moved"));
+            return Ok(true);
+        }
+        let put_back = self.put_back(tip, commit);
+        moved.and(put_back).map(|()| false)
     }
 
     /// Runs the checks on a `tree` that is not the one that passed them. The inner error is how they failed.
@@ -183,7 +228,12 @@ impl JobContext<'_> {
     }
 
     /// The branch may have put a path under a filter since the patch was made, as the tree `made_as`.
-    fn filtered_anew(&self, made_as: Oid, merged: Oid, changes: &[Change]) -> Result<Oid, Failure> {
+    pub(super) fn filtered_anew(
+        &self,
+        made_as: Oid,
+        merged: Oid,
+        changes: &[Change],
+    ) -> Result<Oid, Failure> {
         let attributes = self.objects.attributes(merged)?;
         let mut plain = attributes.refiltered(&self.objects.attributes(made_as)?, changes)?;
         let without = tree::edit(&self.objects, merged, plain.iter().map(|edit| (edit.0.as_str(), None)))?;
@@ -226,12 +276,12 @@ impl JobContext<'_> {
     fn finish_earlier(&self) -> EngineResult<Option<Outcome>> {
         let Some(intent) = records::kept::<Intent>(&self.path(INTENT))? else { return Ok(None) };
         let _landing = self.project.locks.landing.lock();
-        let commit = intent.commit.parse()?;
+        let commit = intent.last_commit()?;
         let tip = self.checkout.tip(&self.origin.branch)?;
         if tip != commit && !self.checkout.holds(tip, commit) {
             return self.put_back(intent.tip.parse()?, commit).map(|()| None);
         }
-        Ok(Some(Outcome::Landed { commit: Some(intent.commit.into()), checks: intent.checks }))
+        Ok(Some(intent.into_outcome()))
     }
 
     /// Takes out of the person's files and index what a `commit` that did not land has left there.

@@ -19,6 +19,12 @@ pub(super) struct Part {
 }
 
 impl JobContext<'_> {
+    pub(super) fn is_being_shipped(&self) -> Result<bool, Failure> {
+        let shipment =
+            self.runtime.db(|db| shipments::of_branch(db, &self.origin.project, &self.origin.branch))?;
+        Ok(shipment.is_some_and(|shipment| shipment.run.is_none_or(|run| run == *self.run)))
+    }
+
     /// The commits that take `onto` to the `whole`, which has passed already. That alone, if it is not to be split.
     pub(super) fn parts(
         &self,
@@ -27,13 +33,10 @@ impl JobContext<'_> {
         onto: Oid,
         whole: Part,
     ) -> Result<Vec<Part>, Failure> {
-        let shipment =
-            self.runtime.db(|db| shipments::of_branch(db, &self.origin.project, &self.origin.branch))?;
-        let is_shipped = shipment.is_some_and(|shipment| shipment.run.is_none_or(|run| run == *self.run));
         // What is asked of the change as a whole is not asked of its first parts.
         let mut suite = land.check.suite();
         suite.commands.retain(|command| !land.check.demands.contains(command));
-        if !is_shipped || !land.revert.is_empty() || suite.commands.is_empty() {
+        if !self.is_being_shipped()? || !land.revert.is_empty() || suite.commands.is_empty() {
             return Ok(vec![whole]);
         }
         let stages = self.passing_stages(&suite, onto, whole.tree)?;

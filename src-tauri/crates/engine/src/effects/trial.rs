@@ -165,8 +165,10 @@ fn try_checks(
         }
     };
     // A trial that the person asks for is always made afresh.
-    let is_of_run = context.runtime.run(context.run, |_| ()).is_ok() && !job.suggested;
-    if is_of_run && let Some(checks) = context.passed_lately(permit, &job.suite, base_tree)? {
+    if context.belongs_to_a_run()
+        && !job.suggested
+        && let Some(checks) = context.passed_lately(permit, &job.suite, base_tree)?
+    {
         return Ok(Found::Known(setup, checks));
     }
     let ran = match job.suggested {

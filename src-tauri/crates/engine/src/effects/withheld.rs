@@ -17,7 +17,7 @@ const MOST_ASKED: usize = 20;
 
 impl JobContext<'_> {
     /// A trial that is started from Settings does not.
-    fn belongs_to_a_run(&self) -> bool {
+    pub(super) fn belongs_to_a_run(&self) -> bool {
         self.origin.start_point.is_some()
     }
 

@@ -4,6 +4,7 @@ use git2::{MergeFileInput, MergeFileOptions, Oid};
 use nodgate_core::additions;
 
 use super::ObjectStore;
+use super::split::Split;
 use super::tree::{self, Change, Entry};
 use crate::error::EngineResult;
 
@@ -18,18 +19,18 @@ pub struct Applied {
     pub clashing: Vec<String>,
 }
 
-pub fn apply(objects: &ObjectStore, (before, after): (Oid, Oid), onto: Oid) -> EngineResult<Applied> {
-    let paths = match objects.merge(before, onto, after)? {
-        Ok(tree) => return Ok(Applied { tree, joined: Vec::new(), clashing: Vec::new() }),
-        Err(paths) => paths,
-    };
-    let changes = tree::changes(objects, Some(before), Some(after))?;
-    let (clashing, rest): (Vec<_>, Vec<_>) =
-        changes.into_iter().partition(|change| paths.contains(&change.path));
-    let rest = tree::edit(objects, before, rest.iter().map(|change| (change.path.as_str(), change.new)))?;
-    let Ok(merged) = objects.merge(before, onto, rest)? else {
-        return Ok(Applied { tree: onto, joined: Vec::new(), clashing: paths });
-    };
+impl Applied {
+    /// The tree with all of the patch, or the paths that clash.
+    pub fn whole(&self) -> Result<Oid, Vec<String>> {
+        if self.clashing.is_empty() { Ok(self.tree) } else { Err(self.clashing.clone()) }
+    }
+}
+
+pub fn apply(objects: &ObjectStore, patch: (Oid, Oid), onto: Oid) -> EngineResult<Applied> {
+    let Split { tree: merged, paths, clashing, left_out } = Split::of(objects, patch, onto)?;
+    if paths.is_empty() || !left_out.is_empty() {
+        return Ok(Applied { tree: merged, joined: Vec::new(), clashing: paths });
+    }
     let names: Vec<_> = clashing.iter().map(|change| change.path.as_str()).collect();
     let attributes = objects.attributes(onto)?.of_paths(&names)?;
     let mut edits = Vec::new();

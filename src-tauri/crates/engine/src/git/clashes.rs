@@ -3,6 +3,7 @@
 use git2::{MergeFileInput, MergeFileOptions, Oid};
 
 use super::ObjectStore;
+use super::split::Split;
 use super::tree::{self, Change, Entry};
 use crate::error::EngineResult;
 
@@ -28,28 +29,11 @@ pub struct Carried {
 }
 
 /// The same, with `label` on the patch's side of each clash.
-pub fn carry_as(
-    objects: &ObjectStore,
-    (before, after): (Oid, Oid),
-    onto: Oid,
-    label: &str,
-) -> EngineResult<Carried> {
-    let clashed = match objects.merge(before, onto, after)? {
-        Ok(tree) => return Ok(Carried { tree, clashed: Vec::new(), left_out: Vec::new() }),
-        Err(paths) => paths,
-    };
-    // A file can clash with a folder of its name.
-    let is_clashing =
-        |path: &str| tree::ancestors(path).chain([path]).any(|part| clashed.iter().any(|own| own == part));
-    let (clashing, rest): (Vec<_>, Vec<_>) = tree::changes(objects, Some(before), Some(after))?
-        .into_iter()
-        .partition(|change| is_clashing(&change.path));
-    let without_clashes =
-        tree::edit(objects, before, rest.iter().map(|change| (change.path.as_str(), change.new)))?;
-    let (merged, mut left_out) = match objects.merge(before, onto, without_clashes)? {
-        Ok(merged) => (merged, Vec::new()),
-        Err(_) => (onto, rest),
-    };
+pub fn carry_as(objects: &ObjectStore, patch: (Oid, Oid), onto: Oid, label: &str) -> EngineResult<Carried> {
+    let Split { tree: merged, paths: clashed, clashing, mut left_out } = Split::of(objects, patch, onto)?;
+    if clashed.is_empty() {
+        return Ok(Carried { tree: merged, clashed, left_out });
+    }
     let readable = objects.readable(onto)?;
     let mut marked = Vec::new();
     for change in &clashing {

@@ -26,6 +26,7 @@ pub mod series;
 mod shipping;
 pub mod signs;
 mod source;
+mod split;
 pub mod tracking;
 pub mod tree;
 mod uncommitted;

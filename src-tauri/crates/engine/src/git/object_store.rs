@@ -134,8 +134,7 @@ impl ObjectStore {
 
     /// `onto` with a revision's patch, or the paths that conflict.
     pub fn apply(&self, revision: &CommitId, onto: Oid) -> EngineResult<Result<Oid, Vec<String>>> {
-        let applied = additions::apply(self, self.patch(revision)?, onto)?;
-        Ok(if applied.clashing.is_empty() { Ok(applied.tree) } else { Err(applied.clashing) })
+        Ok(additions::apply(self, self.patch(revision)?, onto)?.whole())
     }
 
     /// `onto` without these revisions' patches, or the paths that conflict.

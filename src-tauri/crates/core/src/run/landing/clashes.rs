@@ -57,10 +57,7 @@ pub fn both_kept(paths: &[String]) -> Text {
 /// Tells the person what was done about a clash without a builder.
 pub fn note_settled(step: &mut Step, job: &JobId, joined: &[String], refreshed: &[String]) {
     let Some(at) = step.run.find(|task| task.running_jobs().any(|own| own == job)) else { return };
-    if !joined.is_empty() {
-        step.edit(at).attempt.revision.iter_mut().for_each(|revision| revision.joined = joined.into());
-        step.tell(at, Tone::Plain, |task| text!("Task {task}: {note}", note = both_kept(joined)));
-    }
+    note_joined(step, at, joined);
     if !refreshed.is_empty() {
         step.tell(at, Tone::Plain, |task| {
             text!(
@@ -68,6 +65,13 @@ pub fn note_settled(step: &mut Step, job: &JobId, joined: &[String], refreshed: 
                 paths = words::list(refreshed)
             )
         });
+    }
+}
+
+pub fn note_joined(step: &mut Step, at: TaskIndex, joined: &[String]) {
+    if !joined.is_empty() {
+        step.edit(at).attempt.revision.iter_mut().for_each(|revision| revision.joined = joined.into());
+        step.tell(at, Tone::Plain, |task| text!("Task {task}: {note}", note = both_kept(joined)));
     }
 }
 

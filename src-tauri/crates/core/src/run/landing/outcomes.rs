@@ -9,12 +9,20 @@ use crate::run::phase::Phase;
 use crate::run::retry::Absorbed;
 use crate::run::step::Step;
 use crate::run::{
-    Checked, Feedback, Outcome, TaskIndex, final_check, kinds, proposals, pull_requests, retry,
+    Checked, Feedback, LandedFollower, Outcome, TaskIndex, final_check, kinds, proposals, pull_requests,
+    retry,
 };
 
 const REWRITES: u32 = 3;
 
 pub fn finish(step: &mut Step, at: TaskIndex, job: &JobId, outcome: Outcome) {
+    if let Outcome::LandedTogether { commit, followers, checks } = outcome {
+        step.end_job(at, job, true, text!("Landed"));
+        complete(step, at, Some(commit), checks.clone());
+        followers.into_iter().for_each(|follower| complete_follower(step, follower, &checks));
+        return queue::release_followers(step);
+    }
+    queue::release_followers(step);
     if let Outcome::Published { published, checks } = outcome {
         if !checks.is_empty() {
             checks::keep_results(step, at, checks);
@@ -80,6 +88,12 @@ pub fn complete(step: &mut Step, at: TaskIndex, commit: Option<CommitId>, checks
         None => text!("Task {task} is done, {done} of {total}: {title}"),
     });
     proposals::show(step, at, ProposalState::Landed { commit, obstacle: None });
+}
+
+fn complete_follower(step: &mut Step, follower: LandedFollower, checks: &[CheckResult]) {
+    let Some(at) = step.run.index_of(&follower.task) else { return };
+    clashes::note_joined(step, at, &follower.joined);
+    complete(step, at, Some(follower.commit), checks.into());
 }
 
 /// The tree that would have landed did not pass. Only a failure of the change's own costs it its approval.

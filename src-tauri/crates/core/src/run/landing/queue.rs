@@ -1,5 +1,5 @@
 //! The merge queue. Approved patches and undos land one at a time, in the order that they were decided.
-//! Those that are waiting when a landing begins are checked together with it. Each of the next few that come later is
+//! Those that are waiting when a landing begins are checked and land together with it. Each of the next few that come later is
 //! checked on the tree that it will land as if those ahead of it do, so that its own landing finds the checks done.
 
 use nodgate_protocol::*;
@@ -11,7 +11,7 @@ use crate::run::kinds::integrate;
 use crate::run::phase::{Phase, QueueState};
 use crate::run::step::Step;
 use crate::run::{
-    Check, Effect, Land, Parent, Run, TaskIndex, alternatives, gates, proposals, pull_requests,
+    Check, Effect, Follower, Land, Parent, Run, TaskIndex, alternatives, gates, proposals, pull_requests,
 };
 
 /// How many trees are checked at once.
@@ -35,11 +35,27 @@ pub fn unqueue(step: &mut Step, at: TaskIndex, obstacle: Option<Failure>) {
     match step.run.tasks[at].phase().clone() {
         Phase::Landing(QueueState::Speculating(job)) => step.out.kill.push(job),
         Phase::Landing(QueueState::Queued | QueueState::Speculated(_)) => {}
+        Phase::Landing(QueueState::Following { .. }) => {
+            return step.move_to(at, Phase::Landing(QueueState::Following { is_stopped: true }));
+        }
         _ => return,
     }
     step.move_to(at, Phase::Proposed { obstacle: obstacle.clone() });
     step.edit(at).commit_choices.skip_hooks = false;
     proposals::show(step, at, ProposalState::Open { obstacle });
+}
+
+/// Call it when the landing at the head of the queue has ended, and those that it took along are done.
+pub fn release_followers(step: &mut Step) {
+    for at in step.run.header.queue.clone() {
+        let &Phase::Landing(QueueState::Following { is_stopped }) = step.run.tasks[at].phase() else {
+            continue;
+        };
+        step.move_to(at, Phase::Landing(QueueState::Speculated(None)));
+        if is_stopped {
+            unqueue(step, at, None);
+        }
+    }
 }
 
 pub fn advance(step: &mut Step) {
@@ -73,7 +89,7 @@ pub fn advance(step: &mut Step) {
                 let batch = batch_behind(step.run, &check);
                 let land = Land {
                     passed,
-                    behind: batch.iter().filter_map(|&other| step.run.revision(other)).collect(),
+                    followers: batch.iter().filter_map(|&other| follower(step.run, other)).collect(),
                     recheck: revision.is_some_and(|own| own.checks_version != step.run.header.checks_version),
                     verified: revision.is_some_and(Revision::is_verified),
                     publish: pull_requests::job(step.run, at),
@@ -82,11 +98,8 @@ pub fn advance(step: &mut Step) {
                 };
                 let job = step.start_for(at, Effect::Land(land), JobKind::Landing, None);
                 step.move_to(at, Phase::Landing(QueueState::Landing(job)));
-                step.run.header.final_check.is_in_batch = !batch.is_empty();
                 for other in batch {
-                    if *step.run.tasks[other].phase() == Phase::Landing(QueueState::Queued) {
-                        step.move_to(other, Phase::Landing(QueueState::Speculated(None)));
-                    }
+                    step.move_to(other, Phase::Landing(QueueState::Following { is_stopped: false }));
                 }
             }
             // On top of nothing but its own parents, it is most likely the tree that already passed.
@@ -105,7 +118,7 @@ pub fn advance(step: &mut Step) {
 }
 
 /// The changes that follow the first of the queue, have its checks, and have not been checked in their place. A commit
-/// hook could stop a batch halfway, so a project that has any has no batches.
+/// hook may rewrite each of them, so a project that has any has no batches.
 fn batch_behind(run: &Run, first: &Check) -> Vec<TaskIndex> {
     let header = &run.header;
     if first.commands.is_empty() || header.setup.commit_hooks || header.origin.upstream.is_some() {
@@ -115,9 +128,15 @@ fn batch_behind(run: &Run, first: &Check) -> Vec<TaskIndex> {
         let task = &run.tasks[at];
         matches!(task.phase(), Phase::Landing(QueueState::Queued | QueueState::Speculated(None)))
             && task.attempt.revision.as_ref().is_some_and(Revision::is_verified)
+            && task.spec.merge.is_none()
             && checks::commands(run, at) == first.commands
     };
     header.queue.iter().copied().skip(1).take(LARGEST_BATCH - 1).take_while(joins).collect()
+}
+
+fn follower(run: &Run, at: TaskIndex) -> Option<Follower> {
+    let task = run.tasks[at].id().clone();
+    Some(Follower { task, revision: run.revision(at)?, message: message::for_landing(run, at) })
 }
 
 /// The proposals that must land before this one, in order.
@@ -164,7 +183,7 @@ fn landing(run: &Run, check: Check, mut message: String, choices: &CommitChoices
         message,
         revert: Vec::new(),
         passed: None,
-        behind: Vec::new(),
+        followers: Vec::new(),
         checks_version: run.header.checks_version,
         recheck: false,
         verified: false,

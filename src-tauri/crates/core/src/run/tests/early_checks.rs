@@ -60,7 +60,7 @@ fn changes_that_are_approved_together_are_checked_together() {
     for (task, behind) in [("A", 2), ("B", 1), ("C", 0)] {
         assert_eq!(world.running(), [format!("{task} land")]);
         let Effect::Land(land) = world.job(task).effect else { unreachable!() };
-        assert_eq!(land.behind.len(), behind);
+        assert_eq!(land.followers.len(), behind);
         world.succeed(task);
     }
 }
