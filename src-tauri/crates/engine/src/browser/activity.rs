@@ -6,6 +6,8 @@ use nodgate_core::evidence::faults::Fault;
 use serde_json::Value;
 use url::Url;
 
+use super::devtools::Event;
+
 const MOST_FAULTS: usize = 200;
 const LONGEST_FAULT: usize = 300;
 
@@ -22,8 +24,8 @@ pub(super) struct Activity {
 
 impl Activity {
     /// `frame` is the tab's top frame.
-    pub fn follow(&mut self, event: &Value, frame: &str, origin: &str) {
-        let params = &event["params"];
+    pub fn follow(&mut self, event: &Event, frame: &str, origin: &str) {
+        let params = &event.params;
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         // The port differs between the sides.
         let brief = |words: String| -> String {
@@ -31,7 +33,7 @@ impl Activity {
         };
         let is_top = params["frameId"] == frame;
         let request = text(&params["requestId"]);
-        match event["method"].as_str().unwrap_or_default() {
+        match event.method.as_str() {
             "Page.frameStartedLoading" if is_top => self.is_loading = true,
             "Page.frameStoppedLoading" if is_top => self.is_loading = false,
             "Network.requestWillBeSent"

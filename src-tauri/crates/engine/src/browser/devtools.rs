@@ -1,17 +1,23 @@
-//! A browser, and the DevTools protocol's calls and events as JSON.
+//! A browser, and its DevTools connection as calls that wait for their replies.
 
 use std::collections::VecDeque;
-use std::io::ErrorKind;
-use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use chromiumoxide::cdp::browser_protocol::target::{
+    AttachToTargetParams, CreateTargetParams, SessionId, TargetId,
+};
+use chromiumoxide::error::CdpError;
+use chromiumoxide::types::{CallId, EventMessage, Message, MethodId};
+use chromiumoxide::{Command as Call, Connection, Method};
+use futures_util::StreamExt;
 use nodgate_core::evidence::faults::Obstacle;
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::Value;
 use tempfile::TempDir;
-use tungstenite::protocol::WebSocketConfig;
-use tungstenite::{Message, WebSocket};
+use tokio::runtime::{self, Runtime};
 
 use super::program::{POLL, Program};
 use crate::platform;
@@ -52,11 +58,32 @@ const HEADLESS: [&str; 16] = [
     "--hide-scrollbars",
 ];
 
+/// Its `params` stay JSON: the library's types refuse any value that a newer browser has added to the protocol.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Event {
+    pub method: String,
+    pub session_id: Option<SessionId>,
+    pub params: Value,
+}
+
+impl Method for Event {
+    fn identifier(&self) -> MethodId {
+        self.method.clone().into()
+    }
+}
+
+impl EventMessage for Event {
+    fn session_id(&self) -> Option<&str> {
+        self.session_id.as_ref().map(AsRef::as_ref)
+    }
+}
+
 pub(super) struct Browser {
-    socket: WebSocket<TcpStream>,
-    calls: u64,
+    connection: Connection<Event>,
+    runtime: Runtime,
     /// Those that came while a reply was awaited.
-    pub events: VecDeque<Value>,
+    pub events: VecDeque<Event>,
     /// With nobody there, one would hold its page up.
     accepts_dialogs: bool,
     _program: Program,
@@ -90,15 +117,12 @@ impl Browser {
                 return Err(Obstacle::Browser(program.last_words()));
             }
         };
-        let stream = TcpStream::connect(format!("127.0.0.1:{port}")).map_err(broken)?;
-        stream.set_nodelay(true).and_then(|()| stream.set_read_timeout(Some(START_UP))).map_err(broken)?;
-        let config = WebSocketConfig::default().max_frame_size(None);
-        let address = format!("ws://127.0.0.1:{port}{path}");
-        let (socket, _) =
-            tungstenite::client::client_with_config(address, stream, Some(config)).map_err(broken)?;
+        let runtime = runtime::Builder::new_current_thread().enable_all().build().map_err(broken)?;
+        let connect = Connection::connect(format!("ws://127.0.0.1:{port}{path}"));
+        let connection = runtime.block_on(async { tokio::time::timeout(START_UP, connect).await });
         Ok(Self {
-            socket,
-            calls: 0,
+            connection: connection.map_err(broken)?.map_err(broken)?,
+            runtime,
             events: VecDeque::new(),
             accepts_dialogs: false,
             _program: program,
@@ -106,62 +130,74 @@ impl Browser {
         })
     }
 
-    /// Returns its target and its session.
-    pub fn open_tab(&mut self, params: Value) -> Result<(String, String), Obstacle> {
-        let text = |value: &Value| value.as_str().map(str::to_owned).ok_or_else(|| broken(""));
-        let target = text(&self.call(None, "Target.createTarget", params)?["targetId"])?;
+    pub fn open_tab(&mut self, is_window: bool) -> Result<(TargetId, SessionId), Obstacle> {
+        let blank = CreateTargetParams {
+            new_window: is_window.then_some(true),
+            ..CreateTargetParams::new("about:blank")
+        };
+        let target = self.call(None, blank)?.ok_or_else(|| broken(""))?.target_id;
         let attached =
-            self.call(None, "Target.attachToTarget", json!({"targetId": target, "flatten": true}))?;
-        Ok((target, text(&attached["sessionId"])?))
+            self.call(None, AttachToTargetParams { target_id: target.clone(), flatten: Some(true) })?;
+        Ok((target, attached.ok_or_else(|| broken(""))?.session_id))
     }
 
-    /// `session` is a tab's. A call that is refused gives null: a page can go away under any of them.
-    pub fn call(&mut self, session: Option<&str>, method: &str, params: Value) -> Result<Value, Obstacle> {
-        let id = self.send(session, method, params)?;
+    /// `session` is a tab's. A call that is refused gives `None`: a page can go away under any of them.
+    pub fn call<C: Call>(
+        &mut self,
+        session: Option<&SessionId>,
+        call: C,
+    ) -> Result<Option<C::Response>, Obstacle> {
+        Ok(C::response_from_value(self.call_for_json(session, call)?).ok())
+    }
+
+    /// For a reply that holds values which each browser adds to.
+    pub fn call_for_json(&mut self, session: Option<&SessionId>, call: impl Call) -> Result<Value, Obstacle> {
+        let id = self.send(session, call)?;
         let deadline = Instant::now() + PATIENCE;
         loop {
             match self.receive(deadline)?.ok_or(Obstacle::Hangs)? {
-                mut reply if reply["id"] == id => return Ok(reply["result"].take()),
-                event => self.events.push_back(event),
+                Message::Response(reply) if reply.id == id => return Ok(reply.result.unwrap_or_default()),
+                Message::Response(_) => {}
+                Message::Event(event) => self.events.push_back(event),
             }
         }
     }
 
-    /// A call whose reply is not waited for.
-    pub fn send(&mut self, session: Option<&str>, method: &str, params: Value) -> Result<u64, Obstacle> {
-        self.calls += 1;
-        let mut call = json!({"id": self.calls, "method": method, "params": params});
-        if let Some(session) = session {
-            call["sessionId"] = session.into();
-        }
-        self.socket.send(Message::text(call.to_string())).map_err(broken)?;
-        Ok(self.calls)
+    /// A call whose reply is not waited for. It goes out when something next is.
+    pub fn send(&mut self, session: Option<&SessionId>, call: impl Call) -> Result<CallId, Obstacle> {
+        let params = serde_json::to_value(&call).map_err(broken)?;
+        self.connection.submit_command(call.identifier(), session.cloned(), params).map_err(broken)
     }
 
     /// `None` at the deadline.
-    pub fn receive(&mut self, deadline: Instant) -> Result<Option<Value>, Obstacle> {
-        while let Some(left) = deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero())
-        {
-            self.socket.get_ref().set_read_timeout(Some(left)).map_err(broken)?;
-            match self.socket.read() {
-                Ok(Message::Text(text)) => {
-                    // A page can log half of a surrogate pair, which is no JSON to Rust.
-                    let Ok(message) = serde_json::from_str::<Value>(&text) else { continue };
-                    if self.accepts_dialogs && message["method"] == "Page.javascriptDialogOpening" {
-                        self.send(
-                            message["sessionId"].as_str(),
-                            "Page.handleJavaScriptDialog",
-                            // A page may ask again for as long as it gets no answer.
-                            json!({"accept": true, "promptText": "Visitor"}),
-                        )?;
-                    }
-                    return Ok(Some(message));
-                }
-                Err(tungstenite::Error::Io(cause))
-                    if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
-                Err(cause) => return Err(broken(cause)),
-                Ok(_) => {}
+    pub fn next_event(&mut self, deadline: Instant) -> Result<Option<Event>, Obstacle> {
+        while let Some(message) = self.receive(deadline)? {
+            if let Message::Event(event) = message {
+                return Ok(Some(event));
             }
+        }
+        Ok(None)
+    }
+
+    fn receive(&mut self, deadline: Instant) -> Result<Option<Message<Event>>, Obstacle> {
+        while Instant::now() < deadline {
+            let next = async { tokio::time::timeout_at(deadline.into(), self.connection.next()).await };
+            let Ok(next) = self.runtime.block_on(next) else { break };
+            let message = match next.ok_or_else(|| broken(""))? {
+                // A page can log half of a surrogate pair, which is no JSON to Rust.
+                Err(CdpError::InvalidMessage(..)) => continue,
+                message => message.map_err(broken)?,
+            };
+            if let Message::Event(event) = &message
+                && self.accepts_dialogs
+                && event.method == "Page.javascriptDialogOpening"
+            {
+                // A page may ask again for as long as it gets no answer.
+                let answer =
+                    HandleJavaScriptDialogParams { accept: true, prompt_text: Some("Visitor".into()) };
+                self.send(event.session_id.as_ref(), answer)?;
+            }
+            return Ok(Some(message));
         }
         Ok(None)
     }

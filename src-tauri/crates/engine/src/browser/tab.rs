@@ -4,11 +4,23 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use chromiumoxide::Command as Call;
+use chromiumoxide::cdp::browser_protocol::accessibility::GetFullAxTreeParams;
+use chromiumoxide::cdp::browser_protocol::browser::{SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
+use chromiumoxide::cdp::browser_protocol::emulation::SetDeviceMetricsOverrideParams;
+use chromiumoxide::cdp::browser_protocol::network;
+use chromiumoxide::cdp::browser_protocol::page::{
+    self, AddScriptToEvaluateOnNewDocumentParams as AddScript, CaptureScreenshotParams, NavigateParams,
+    RemoveScriptToEvaluateOnNewDocumentParams as RemoveScript, ScriptIdentifier, Viewport,
+};
+use chromiumoxide::cdp::browser_protocol::storage::ClearDataForOriginParams;
+use chromiumoxide::cdp::browser_protocol::target::{CloseTargetParams, SessionId, TargetId};
+use chromiumoxide::cdp::js_protocol::runtime::{self, EvaluateParams};
 use nodgate_core::evidence::addresses;
 use nodgate_core::evidence::faults::{Fault, Obstacle};
 use nodgate_protocol::Timestamp;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::activity::Activity;
 use super::devtools::{Browser, PATIENCE, broken};
@@ -30,10 +42,10 @@ pub(super) struct Tab {
     pub origin: String,
     folder: PathBuf,
     pictures: u32,
-    target: String,
-    session: String,
-    /// The id of the script that starts each page's clock.
-    clock: Value,
+    target: TargetId,
+    session: SessionId,
+    /// The script that starts each page's clock.
+    clock: Option<ScriptIdentifier>,
     activity: Activity,
     /// Its page may never answer again.
     is_stuck: bool,
@@ -47,9 +59,9 @@ impl Tab {
             origin: String::new(),
             folder: folder.to_owned(),
             pictures: 0,
-            target: String::new(),
-            session: String::new(),
-            clock: Value::Null,
+            target: TargetId::default(),
+            session: SessionId::default(),
+            clock: None,
             activity: Activity::default(),
             is_stuck: false,
         };
@@ -57,62 +69,65 @@ impl Tab {
     }
 
     fn attach(&mut self) -> Result<(), Obstacle> {
-        self.browser.send(None, "Browser.setDownloadBehavior", json!({"behavior": "deny"}))?;
-        (self.target, self.session) = self.browser.open_tab(json!({"url": "about:blank"}))?;
-        for domain in ["Page", "Runtime", "Network"] {
-            self.browser.send(Some(&self.session), &format!("{domain}.enable"), json!({}))?;
-        }
-        self.call("Page.addScriptToEvaluateOnNewDocument", json!({"source": include_str!("page.js")}))
-            .map(drop)
+        self.browser.send(None, SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny))?;
+        (self.target, self.session) = self.browser.open_tab(false)?;
+        self.browser.send(Some(&self.session), page::EnableParams::default())?;
+        self.browser.send(Some(&self.session), runtime::EnableParams::default())?;
+        self.browser.send(Some(&self.session), network::EnableParams::default())?;
+        self.call(AddScript::new(include_str!("page.js"))).map(drop)
     }
 
-    pub fn call(&mut self, method: &str, params: Value) -> Result<Value, Obstacle> {
-        self.browser.call(Some(&self.session), method, params).inspect_err(|_| self.is_stuck = true)
+    pub fn call<C: Call>(&mut self, call: C) -> Result<Option<C::Response>, Obstacle> {
+        self.browser.call(Some(&self.session), call).inspect_err(|_| self.is_stuck = true)
     }
 
     /// The default, if the page has gone on to another meanwhile.
     pub fn evaluate<T: DeserializeOwned + Default>(&mut self, expression: &str) -> Result<T, Obstacle> {
-        let params = json!({"expression": expression, "awaitPromise": true, "returnByValue": true});
-        Ok(T::deserialize(&self.call("Runtime.evaluate", params)?["result"]["value"]).unwrap_or_default())
+        let call = EvaluateParams {
+            await_promise: Some(true),
+            return_by_value: Some(true),
+            ..EvaluateParams::new(expression)
+        };
+        let value = self.call(call)?.and_then(|reply| reply.result.value);
+        Ok(T::deserialize(value.unwrap_or_default()).unwrap_or_default())
     }
 
     /// Forgets what earlier pages stored. Each page then starts at the time `clock`.
     pub fn reset(&mut self, clock: Timestamp) -> Result<(), Obstacle> {
         if std::mem::take(&mut self.is_stuck) {
-            self.browser.send(None, "Target.closeTarget", json!({"targetId": self.target}))?;
+            self.browser.send(None, CloseTargetParams::new(self.target.clone()))?;
             self.attach()?;
-        } else if !self.clock.is_null() {
+        } else if let Some(script) = self.clock.take() {
             self.evaluate::<()>("sessionStorage.clear()")?;
             let stores = "cookies,local_storage,indexeddb,service_workers,cache_storage";
-            self.call("Storage.clearDataForOrigin", json!({"origin": self.origin, "storageTypes": stores}))?;
-            self.call("Page.removeScriptToEvaluateOnNewDocument", self.clock.clone())?;
+            self.call(ClearDataForOriginParams::new(&self.origin, stores))?;
+            self.call(RemoveScript::new(script))?;
         }
         let source = format!("({})({clock})", include_str!("clock.js").trim_end().trim_end_matches(';'));
-        self.clock = self.call("Page.addScriptToEvaluateOnNewDocument", json!({"source": source}))?;
+        self.clock = self.call(AddScript::new(source))?.map(|added| added.identifier);
         self.resize(WIDE)
     }
 
     fn resize(&mut self, (width, height): (u32, u32)) -> Result<(), Obstacle> {
-        let size = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
-        self.call("Emulation.setDeviceMetricsOverride", size).map(drop)
+        self.call(SetDeviceMetricsOverrideParams::new(width, height, 1.0, false)).map(drop)
     }
 
     /// Whether there is a page at this address.
     pub fn open(&mut self, address: &str) -> Result<bool, Obstacle> {
         if address.contains('#') {
             // Or else the page that is open might only scroll.
-            self.call("Page.navigate", json!({"url": "about:blank"}))?;
+            self.call(NavigateParams::new("about:blank"))?;
             self.await_rest()?;
         }
         self.follow_events();
         self.activity = Activity::default();
-        let reply = self.call("Page.navigate", json!({"url": format!("{}{address}", self.origin)}))?;
-        self.activity.is_loading = reply["errorText"].is_null();
+        let reply = self.call(NavigateParams::new(format!("{}{address}", self.origin)))?;
+        self.activity.is_loading = reply.as_ref().is_none_or(|reply| reply.error_text.is_none());
         self.settle()?;
         match self.activity.status {
             401 | 403 => Err(Obstacle::SignIn),
             404 | 410 => Ok(false),
-            0 if reply["isDownload"] != true => Err(Obstacle::Hangs),
+            0 if reply.and_then(|reply| reply.is_download) != Some(true) => Err(Obstacle::Hangs),
             status => {
                 let place: String = self.evaluate("location.href")?;
                 let is_elsewhere = addresses::normal(&place)
@@ -141,8 +156,10 @@ impl Tab {
     }
 
     fn follow_events(&mut self) {
-        for event in self.browser.events.drain(..).filter(|event| event["sessionId"] == *self.session) {
-            self.activity.follow(&event, &self.target, &self.origin);
+        for event in
+            self.browser.events.drain(..).filter(|event| event.session_id.as_ref() == Some(&self.session))
+        {
+            self.activity.follow(&event, self.target.as_ref(), &self.origin);
         }
     }
 
@@ -159,7 +176,7 @@ impl Tab {
             if self.activity.is_loading || !self.activity.requests.is_empty() {
                 has_waited = true;
                 let deadline = began + if self.activity.is_loading { PATIENCE } else { LONGEST_REQUEST };
-                match self.browser.receive(deadline)? {
+                match self.browser.next_event(deadline)? {
                     Some(event) => self.browser.events.push_back(event),
                     None if self.activity.is_loading => {
                         self.is_stuck = true;
@@ -196,7 +213,8 @@ impl Tab {
 
     /// By the browser's own accessibility tree.
     fn unnamed(&mut self) -> Result<Vec<Fault>, Obstacle> {
-        let tree = self.call("Accessibility.getFullAXTree", json!({}))?;
+        let tree = self.browser.call_for_json(Some(&self.session), GetFullAxTreeParams::default());
+        let tree = tree.inspect_err(|_| self.is_stuck = true)?;
         let unnamed = |node: &Value| {
             let role = node["role"]["value"].as_str().filter(|role| NEED_NAMES.contains(role))?;
             let has_name = node["name"]["value"].as_str().is_some_and(|name| !name.trim().is_empty());
@@ -215,10 +233,10 @@ impl Tab {
         self.await_rest()?;
         let height = self.evaluate::<u32>("nodgatePage.height()")?.clamp(least, TALLEST);
         let elements = self.evaluate("nodgatePage.elements()")?;
-        let clip = json!({"x": 0, "y": 0, "width": width, "height": height, "scale": 1});
-        let params = json!({"clip": clip, "captureBeyondViewport": height > least, "optimizeForSpeed": true});
-        let reply = self.call("Page.captureScreenshot", params)?;
-        let png = BASE64_STANDARD.decode(reply["data"].as_str().ok_or(Obstacle::Hangs)?).map_err(broken)?;
+        let clip = Viewport { x: 0.0, y: 0.0, width: width.into(), height: height.into(), scale: 1.0 };
+        let call = CaptureScreenshotParams::builder().clip(clip).capture_beyond_viewport(height > least);
+        let reply = self.call(call.optimize_for_speed(true).build())?.ok_or(Obstacle::Hangs)?;
+        let png = BASE64_STANDARD.decode(reply.data).map_err(broken)?;
         self.pictures += 1;
         let file = format!("{}.png", self.pictures);
         std::fs::write(self.folder.join(&file), png).map_err(broken)?;

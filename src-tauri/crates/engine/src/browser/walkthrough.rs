@@ -2,12 +2,17 @@
 
 use std::time::{Duration, Instant};
 
+use chromiumoxide::cdp::browser_protocol::input::{
+    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType,
+    InsertTextParams, MouseButton,
+};
 use nodgate_core::evidence::addresses;
 use nodgate_core::evidence::faults::Obstacle;
 use nodgate_protocol::{Replayed, StepAction, Walkthrough, WalkthroughStep};
 use serde_json::json;
 
 use super::Session;
+use super::devtools::broken;
 use super::program::{POLL, Program, tail};
 
 const LONGEST_COMMAND: Duration = Duration::from_secs(120);
@@ -95,9 +100,13 @@ impl Session<'_> {
                     return Ok(false);
                 };
                 let tab = self.tab()?;
-                for kind in ["mousePressed", "mouseReleased"] {
-                    let click = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
-                    tab.call("Input.dispatchMouseEvent", click)?;
+                for kind in [DispatchMouseEventType::MousePressed, DispatchMouseEventType::MouseReleased] {
+                    let click = DispatchMouseEventParams::new(kind, x, y);
+                    tab.call(DispatchMouseEventParams {
+                        button: Some(MouseButton::Left),
+                        click_count: Some(1),
+                        ..click
+                    })?;
                 }
                 tab.settle()?;
                 *is_at_sign_in = *is_at_sign_in && tab.asks_for_password()?;
@@ -112,11 +121,13 @@ impl Session<'_> {
                 };
                 let tab = self.tab()?;
                 if takes_keys {
-                    tab.call("Input.insertText", json!({"text": words}))?;
+                    tab.call(InsertTextParams::new(words))?;
                 }
-                for kind in ["keyDown", "keyUp"].into_iter().filter(|_| step.text.ends_with('\n')) {
-                    let enter = json!({"type": kind, "key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 13, "text": "\r"});
-                    tab.call("Input.dispatchKeyEvent", enter)?;
+                let stroke = [DispatchKeyEventType::KeyDown, DispatchKeyEventType::KeyUp];
+                for kind in stroke.into_iter().filter(|_| step.text.ends_with('\n')) {
+                    let enter =
+                        DispatchKeyEventParams::builder().r#type(kind).key("Enter").code("Enter").text("\r");
+                    tab.call(enter.windows_virtual_key_code(13).build().map_err(broken)?)?;
                 }
                 tab.settle().map(|()| true)
             }
