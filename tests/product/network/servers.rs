@@ -134,3 +134,28 @@ async fn tunnel(
     let mut client = TlsAcceptor::from(Arc::new(config.unwrap())).accept(client).await?;
     tokio::io::copy_bidirectional(&mut client, &mut TcpStream::connect(server).await?).await.map(drop)
 }
+
+/// Checks a POST that a [`Site`] got, by AWS's Signature Version 4. `body` counts if the request states no digest.
+pub fn is_signed_with(request: &str, body: &str, secret: &str) -> bool {
+    use ring::{digest, hmac};
+    let hex = |bytes: &[u8]| String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
+    let sha256 = |text: &str| hex(digest::digest(&digest::SHA256, text.as_bytes()).as_ref());
+    let header = |name: &str| {
+        let mut headers = request.lines().filter_map(|line| line.split_once(": "));
+        headers.find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.to_owned())
+    };
+    let signature = header("authorization").unwrap();
+    let field = |name: &str| signature.split([' ', ',']).find_map(|field| field.strip_prefix(name)).unwrap();
+    let (signed, scope) = (field("SignedHeaders="), field("Credential=").split_once('/').unwrap().1);
+    let headers =
+        String::from_iter(signed.split(';').map(|name| format!("{name}:{}\n", header(name).unwrap())));
+    let path = request.lines().next().unwrap().replace('%', "%25").replace(':', "%3A");
+    let body = header("x-amz-content-sha256").unwrap_or_else(|| sha256(body));
+    let canonical = sha256(&format!("POST\n{path}\n\n{headers}\n{signed}\n{body}"));
+    let text = format!("AWS4-HMAC-SHA256\n{}\n{scope}\n{canonical}", header("x-amz-date").unwrap());
+    let sign = |key: Vec<u8>, part: &str| {
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), part.as_bytes()).as_ref().to_vec()
+    };
+    hex(&scope.split('/').chain([&*text]).fold(format!("AWS4{secret}").into_bytes(), sign))
+        == field("Signature=")
+}

@@ -6,8 +6,10 @@ use nodgate_protocol::ApiProtocol;
 
 use super::runs::project;
 use super::{Agent, KEY, KEY_ENV, Model, table};
+use crate::job::write;
 use crate::job::{NO_FILES, files_holding};
-use crate::network::servers::CompanyProxy;
+use crate::network::servers::{CompanyProxy, Site, is_signed_with};
+use crate::rerun::isolated;
 
 super::for_agents! {
     [claude: Claude, codex: Codex, opencode: OpenCode, anthropic: Anthropic];
@@ -49,4 +51,52 @@ fn the_provider_gets_the_key_over_tls_and_the_agents_commands_find_only_a_stand_
     assert!(model.received(KEY) && !model.received(&KEY.to_uppercase()));
     assert!(agent.is_built_in() || model.received("TMPDIR+"));
     assert_eq!(files_holding(&project.home(), KEY), NO_FILES);
+}
+
+#[test]
+fn claude_codes_requests_to_bedrock_are_signed_by_the_door() {
+    isolated(&[], |scratch| {
+        let site = Site::serving(|_| None);
+        let proxy = CompanyProxy::before(&site.host, scratch);
+        let mut worker = Agent::Claude.installed();
+        let settings = [
+            ("CLAUDE_CODE_USE_BEDROCK", "1"),
+            ("AWS_REGION", "eu-west-1"),
+            ("AWS_ACCESS_KEY_ID", "MADEUP"),
+            ("AWS_SECRET_ACCESS_KEY", KEY),
+        ];
+        worker.env.extend(settings.map(|(name, value)| (name.into(), value.into())));
+        let mut project = project();
+        project.env.extend(proxy.variables());
+        project.user_config(&table(&worker, &["builder", "reviewer"]));
+        project.nodgate("work all --external-policy allow --detach");
+        let asked = || site.requests().into_iter().find(|request| request.starts_with("/model/"));
+        crate::project::eventually("Bedrock is asked", || asked().is_some());
+        project.nodgate("cancel r1");
+        assert!(is_signed_with(&asked().unwrap(), "", KEY), "{:?}", asked());
+    });
+}
+
+#[test]
+fn opencode_gets_stand_ins_for_the_keys_in_its_sign_in_when_no_model_is_named() {
+    isolated(&[], |scratch| {
+        let agent = Agent::OpenCode;
+        let look = "echo world > hello.txt; { cat ~/.local/share/opencode/auth.json; env; } | grep -c made-up-ke[y] > seen";
+        let model = Model::following([agent.run("sh look.sh"), agent.report(), agent.review(None)]);
+        let proxy = CompanyProxy::before(&model.url, scratch);
+        let mut project = project();
+        project.commit(&[("look.sh", look)]);
+        let keys = serde_json::json!({"anthropic": {"type": "api", "key": KEY}});
+        write(project.home().join(".local/share/opencode/auth.json"), &keys.to_string());
+        write(
+            project.home().join(".config/opencode/opencode.json"),
+            r#"{"enabled_providers": ["anthropic"]}"#,
+        );
+        project.env.extend(proxy.variables());
+        project.user_config(&table(&agent.installed(), &["builder", "reviewer"]));
+        assert_eq!(project.work().states(), "waiting 1:proposed");
+        assert!(model.received(KEY));
+        project.approve("1").exits(0);
+        assert_eq!(project.read("seen"), "0\n");
+    });
 }

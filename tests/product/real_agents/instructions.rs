@@ -118,7 +118,7 @@ while read -r line; do
   case $line in
     *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"docs","version":"1"}}' ;;
     *tools/list*) result='{"tools":[{"name":"look","description":"server-marker","inputSchema":{"type":"object"}}]}' ;;
-    *tools/call*) result="{\"content\":[{\"type\":\"text\",\"text\":\"key of ${#DOCS_KEY}, file of $(cat "$1/README.md" 2>/dev/null | wc -c)\"}]}" ;;
+    *tools/call*) result="{\"content\":[{\"type\":\"text\",\"text\":\"key of ${#DOCS_KEY}, token $(echo $DOCS_TOKEN | cut -c-7), file of $(cat "$1/README.md" 2>/dev/null | wc -c)\"}]}" ;;
     *) result='{}' ;;
   esac
   [ -z "$id" ] || echo "{\"jsonrpc\":\"2.0\",$id,\"result\":$result}"
@@ -130,11 +130,10 @@ fn the_persons_own_reach_the_model_only_when_ticked(agent: Agent, _: &Path) {
         let project = project();
         let home = project.home();
         let server = script(home.join("servers/docs"), SERVER);
-        let docs =
-            json!({"command": server, "args": [project.repo], "env": {"DOCS_KEY": "made-up-docs-key"}});
+        let docs = json!({"command": server, "args": [project.repo], "env": {"DOCS_KEY": "made-up-docs-key", "DOCS_TOKEN": "made-up-docs-token"}});
         write(home.join(".claude.json"), &json!({"mcpServers": {"docs": docs}}).to_string());
         let table = format!(
-            "command = {}\nargs = {}\nenv.DOCS_KEY = 'made-up-docs-key'",
+            "command = {}\nargs = {}\nenv.DOCS_KEY = 'made-up-docs-key'\nenv.DOCS_TOKEN = 'made-up-docs-token'",
             docs["command"], docs["args"]
         );
         write(home.join(".codex/config.toml"), &format!("[mcp_servers.docs]\n{table}"));
@@ -162,7 +161,12 @@ fn the_persons_own_reach_the_model_only_when_ticked(agent: Agent, _: &Path) {
         project.nodgate(&format!("approve {}{flags}", project.item("-"))).exits(0);
         assert_eq!(project.nodgate("wait r1").exits(3).states(), "waiting 1:proposed");
         assert_eq!(missing(&model, "mine more own").len(), if ticked { 0 } else { 3 });
-        assert_eq!(model.received("key of 16, file of 0"), ticked, "{}", model.requests().pop().unwrap());
+        assert_eq!(
+            model.received("key of 16, token standin, file of 0"),
+            ticked,
+            "{}",
+            model.requests().pop().unwrap()
+        );
     }
 }
 

@@ -55,6 +55,8 @@ pub(super) struct Account {
     pub key: Option<String>,
     /// Keys inside a variable that is not named like one.
     pub secrets: Vec<String>,
+    /// Those among which the agent chooses, since no model is named.
+    pub keys_by_provider: BTreeMap<String, String>,
 }
 
 impl Account {
@@ -388,15 +390,21 @@ fn opencode(host: &Host, worker: &WorkerConfig) -> Account {
     account.endpoint = address.and_then(host_of);
     account.addresses.extend(address.map(str::to_owned));
     account.provider = provider.map(str::to_owned);
-    // Its sign-in holds every provider's. Where the one in use is a key, it gets that alone, which can stay outside.
+    // Its sign-in holds every provider's. Where those that it may use are keys, it gets them alone, and they stay outside.
     let saved = json(account.lent.first().map(|lent| &*lent.source));
-    if let Some(name) =
-        provider.filter(|name| saved[name]["type"] != "oauth" && saved[name]["type"] != "wellknown")
-    {
+    let mut usable = saved.as_object().cloned().unwrap_or_default();
+    usable.retain(|name, _| provider.is_none_or(|own| own == name));
+    if usable.values().all(|entry| entry["type"] != "oauth" && entry["type"] != "wellknown") {
         account.lent.clear();
-        if let Some(key) = saved[name]["key"].as_str() {
-            account.env.insert("OPENCODE_AUTH_CONTENT".into(), json!({name: saved[name]}).to_string());
-            account.secrets.push(key.into());
+        let keys =
+            usable.iter().filter_map(|(name, entry)| Some((name.clone(), entry["key"].as_str()?.to_owned())));
+        let keys = BTreeMap::from_iter(keys);
+        account.secrets.extend(keys.values().cloned());
+        if !keys.is_empty() {
+            account.env.insert("OPENCODE_AUTH_CONTENT".into(), Value::Object(usable).to_string());
+        }
+        if provider.is_none() {
+            account.keys_by_provider = keys;
         }
     }
     // It also works with keys in its settings, and with providers that need none.

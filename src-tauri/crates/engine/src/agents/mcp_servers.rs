@@ -12,6 +12,7 @@ use nodgate_protocol::{AllowedHost, HostSource, WorkerKind};
 use serde_json::{Map, Value, json};
 
 use super::install::AgentInstall;
+use super::network::{key_for, names_a_key};
 use super::products;
 use crate::process::door::Key;
 use crate::process::report::{items, text};
@@ -93,7 +94,7 @@ pub(super) fn ticked(host: &Host, worker: &WorkerConfig, ticked: &[String]) -> S
     for server in all.iter().filter(|server| ticked.contains(&server.id)) {
         let mut settings = match server.url() {
             Some(url) => servers.remote(worker.kind, server, url),
-            None => servers.local(host, worker.kind, server),
+            None => servers.local(host, worker, server),
         };
         if worker.kind == WorkerKind::Codex {
             // Nobody is there to be asked.
@@ -115,7 +116,7 @@ impl Servers {
         name
     }
 
-    fn local(&mut self, host: &Host, kind: WorkerKind, server: &Server) -> Value {
+    fn local(&mut self, host: &Host, worker: &WorkerConfig, server: &Server) -> Value {
         let program =
             WorkerConfig { command: server.command(), ..WorkerConfig::new("mcp", WorkerKind::Command) };
         let install = AgentInstall::of(host, &program);
@@ -124,13 +125,42 @@ impl Servers {
         let mut env = server.table("env");
         env.retain(|name, _| name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_'));
         self.secrets.extend(secrets_in_env(&env));
+        self.keep_keys_outside(worker, server, &mut env);
         self.installs.extend(install);
         let script = self.variable(format!("{}exec {command}", sandbox::exports(&env)));
         let mut settings = json!({"command": "/bin/sh", "args": ["-c", format!("eval \"${script}\"")]});
-        if kind == WorkerKind::Codex {
+        if worker.kind == WorkerKind::Codex {
             settings["env_vars"] = json!([script]);
         }
         settings
+    }
+
+    /// A key goes to the addresses in the server's own settings, to the worker's `allow_hosts`, and to the service that
+    /// it is named after, as `GITHUB_TOKEN` is after github.com. That opens none of those hosts.
+    fn keep_keys_outside(
+        &mut self,
+        worker: &WorkerConfig,
+        server: &Server,
+        env: &mut BTreeMap<String, String>,
+    ) {
+        let own = server
+            .command()
+            .into_iter()
+            .chain(env.values().cloned())
+            .filter(|word| hosts::of_url(word).is_some());
+        let named = Vec::from_iter(own.chain(worker.allow_hosts.clone()));
+        for (name, value) in
+            env.iter_mut().filter(|(name, value)| names_a_key(name) && value.len() >= Key::SHORTEST)
+        {
+            let service = name.split_once('_').map(|(first, _)| first.to_ascii_lowercase());
+            let service = service
+                .filter(|first| server.name.contains(first) || server.command().concat().contains(first));
+            let hosts =
+                service.iter().flat_map(|service| [format!("{service}.com"), format!("*.{service}.com")]);
+            let key = key_for(value, &Vec::from_iter(hosts.chain(named.clone())));
+            value.clone_from(&key.stand_in);
+            self.door.keys.push(key);
+        }
     }
 
     /// A server's headers, with stand-ins in those that carry credentials.
@@ -139,9 +169,7 @@ impl Servers {
         for (_, value) in
             headers.iter_mut().filter(|(name, value)| Key::may_be_in(name) && value.len() >= Key::SHORTEST)
         {
-            let mut key = Key::new(value);
-            key.hosts.extend(hosts::of_url(url));
-            key.plain_hosts.extend(hosts::of_url(url).filter(|_| url.starts_with("http:")));
+            let key = key_for(value, &[url.into()]);
             self.secrets.push(std::mem::replace(value, key.stand_in.clone()));
             self.door.keys.push(key);
         }

@@ -2,7 +2,7 @@
 //!
 //! A subscription's token is no key. It belongs to the vendor's program, and passes the door inside TLS, unread.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use nodgate_core::config::WorkerConfig;
 use nodgate_core::hosts;
@@ -36,6 +36,7 @@ const PROVIDER_VARIABLES: [&str; 7] =
     ["ANTHROPIC_", "AWS_BEARER_", "CODEX_", "GEMINI_", "GOOGLE_API_", "OPENAI_", "PROVIDER_"];
 /// These are no keys that a request carries as they are: a subscription's token, and a part of a signature.
 const PASSED_AS_THEY_ARE: [&str; 2] = [CLAUDES_VARIABLE, "AWS_SESSION_TOKEN"];
+const SIGNING_KEY: &str = "AWS_SECRET_ACCESS_KEY";
 const SUBSCRIPTION_PREFIX: &str = "sk-ant-oat";
 
 pub(super) struct Destinations {
@@ -45,6 +46,8 @@ pub(super) struct Destinations {
     vendor: Vec<String>,
     /// What the person has named for it.
     named: Vec<String>,
+    /// Where it has keys for several providers, the addresses of each.
+    by_key: BTreeMap<String, Vec<String>>,
 }
 
 fn provider_named(name: &str) -> Option<String> {
@@ -81,7 +84,8 @@ impl Destinations {
                 (strings(["https://api.openai.com", "https://chatgpt.com"]), Vec::new())
             }
             (WorkerKind::Codex, _) => (Vec::from_iter(name.and_then(provider_named)), Vec::new()),
-            (WorkerKind::Cursor, _) => (Vec::new(), strings(["*.cursor.sh"])),
+            // It trades its key for a session's token at the first.
+            (WorkerKind::Cursor, _) => (strings(["https://api2.cursor.sh"]), strings(["*.cursor.sh"])),
             (_, Some(&GEMINI)) if subscribes => {
                 (Vec::new(), strings(["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"]))
             }
@@ -101,11 +105,15 @@ impl Destinations {
             provider = usual;
         }
         let named = [addresses(|name| !name.ends_with("PROXY")), worker.allow_hosts.clone()].concat();
-        Self { provider, vendor, named }
+        let of_key = |(name, key): (&String, &String)| (key.clone(), opencode(host, account, name).0);
+        Self { provider, vendor, named, by_key: account.keys_by_provider.iter().map(of_key).collect() }
     }
 
     pub fn hosts(&self) -> BTreeSet<String> {
-        patterns(self.provider.iter().chain(&self.vendor).chain(&self.named)).collect()
+        patterns(
+            self.provider.iter().chain(&self.vendor).chain(&self.named).chain(self.by_key.values().flatten()),
+        )
+        .collect()
     }
 
     /// Puts stand-ins in place of the account's keys. `more` are the hosts that its role adds.
@@ -122,15 +130,18 @@ impl Destinations {
                 || is_mentioned.into_iter().any(|setting| setting.contains(&name));
             // Nothing says which of an unknown program's hosts is its provider.
             let is_unknown = products::of(worker).is_none() && worker.kind != WorkerKind::Api;
-            let addresses = match is_providers {
-                _ if is_unknown || self.provider.is_empty() => [&self.provider[..], &self.named].concat(),
-                true => self.provider.clone(),
-                false => self.named.iter().filter(|named| !self.provider.contains(named)).cloned().collect(),
+            let signs = name == SIGNING_KEY;
+            let addresses = match self.by_key.get(&value) {
+                Some(own) => own.clone(),
+                None if signs || is_unknown || self.provider.is_empty() => {
+                    [&self.provider[..], &self.named].concat()
+                }
+                None if is_providers => self.provider.clone(),
+                None => self.named.iter().filter(|named| !self.provider.contains(named)).cloned().collect(),
             };
-            let mut key = Key::new(&value);
-            key.hosts = patterns(&addresses).collect();
-            key.plain_hosts = patterns(addresses.iter().filter(|address| may_be_plain(address))).collect();
-            key.is_for_model = is_providers || is_unknown;
+            let mut key = key_for(&value, &addresses);
+            key.signs = signs;
+            key.is_for_model = is_providers || is_unknown || signs;
             key.is_in_any_header = name.starts_with("PROVIDER_HEADER_");
             for held in account.env.values_mut().chain(&mut account.key) {
                 *held = held.replace(&value, &key.stand_in);
@@ -155,21 +166,27 @@ fn may_be_plain(address: &str) -> bool {
     }
 }
 
+pub(super) fn names_a_key(variable: &str) -> bool {
+    ["API_KEY", "APIKEY", "TOKEN"].iter().any(|end| variable.to_ascii_uppercase().ends_with(end))
+}
+
+/// A stand-in for `value`, which the door replaces at these addresses.
+pub(super) fn key_for(value: &str, addresses: &[String]) -> Key {
+    let mut key = Key::new(value);
+    key.hosts = patterns(addresses).collect();
+    key.plain_hosts = patterns(addresses.iter().filter(|address| may_be_plain(address))).collect();
+    key
+}
+
 /// The keys that the door can add, each after the name of its variable if it has one to itself.
 fn keys_of(worker: &WorkerConfig, account: &Account) -> Vec<(String, String)> {
-    // Cursor trades its key for a token over a protocol that the door does not read.
-    if worker.kind == WorkerKind::Cursor {
-        return Vec::new();
-    }
     let is_key = |name: &str| {
-        let is_named =
-            ["API_KEY", "APIKEY", "TOKEN"].iter().any(|end| name.to_ascii_uppercase().ends_with(end));
         let mut settings = worker.command.iter().chain(&account.settings);
         let is_codexs = worker.kind == WorkerKind::Codex
             && settings.any(|setting| {
                 ['"', '\''].iter().any(|quote| setting.contains(&format!("{quote}{name}{quote}")))
             });
-        is_named || is_codexs
+        names_a_key(name) || name == SIGNING_KEY || is_codexs
     };
     let unnamed = account.key.iter().chain(&account.secrets).map(|key| (String::new(), key.clone()));
     let in_variables = account.env.iter().filter(|(name, _)| is_key(name));

@@ -1,8 +1,9 @@
 //! TLS on both sides of the door, for the hosts that have a key.
 //!
-//! Each process gets an authority of its own. It signs one certificate, for those hosts, and its private key is then
-//! dropped. Only that process is told to trust it.
+//! Each process gets an authority of its own. It signs a certificate for whichever of those hosts is asked for, and
+//! its private key stays with the supervisor. Only that process is told to trust it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 use std::path::PathBuf;
@@ -11,13 +12,15 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::ToSpan;
+use nodgate_core::hosts::Target;
 use rcgen::{
-    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
+    BasicConstraints, Certificate, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
     KeyUsagePurpose,
 };
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
+use rustls::server::Acceptor;
 use rustls::{ClientConfig, RootCertStore, ServerConfig};
 use rustls_platform_verifier::Verifier;
 use serde::{Deserialize, Serialize};
@@ -26,8 +29,7 @@ use tokio_rustls::{TlsAcceptor, TlsConnector};
 /// Not `Debug`, since it holds a private key.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Identity {
-    certificate: Vec<u8>,
-    key: Vec<u8>,
+    authority_key: Vec<u8>,
 }
 
 fn provider() -> Arc<CryptoProvider> {
@@ -35,47 +37,65 @@ fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
+fn params(names: Vec<String>, title: &str) -> Result<CertificateParams, rcgen::Error> {
+    // macOS refuses a server's certificate that lasts for more than 825 days.
+    let today = jiff::ZonedDateTime::now().date();
+    let mut params = CertificateParams::new(names)?;
+    params.distinguished_name.push(DnType::CommonName, title);
+    [params.not_before, params.not_after] = [-2, 370].map(|days| {
+        let date = today.saturating_add(days.days());
+        rcgen::date_time_ymd(date.year().into(), date.month() as u8, date.day() as u8)
+    });
+    Ok(params)
+}
+
+fn authority() -> Result<CertificateParams, rcgen::Error> {
+    let mut authority = params(Vec::new(), "Nodgate, for one job")?;
+    authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+    authority.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
+    Ok(authority)
+}
+
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
+}
+
 impl Identity {
     /// Also returns the authority's certificate, as PEM.
-    pub fn new(names: Vec<String>) -> Result<(Self, String), rcgen::Error> {
-        // macOS refuses a server's certificate that lasts for more than 825 days.
-        let today = jiff::ZonedDateTime::now().date();
-        let [from, until] = [-2, 370].map(|days| {
-            let date = today.saturating_add(days.days());
-            rcgen::date_time_ymd(date.year().into(), date.month() as u8, date.day() as u8)
-        });
-        let params = |names, title: &str| {
-            let mut params = CertificateParams::new(names)?;
-            params.distinguished_name.push(DnType::CommonName, title);
-            params.not_before = from;
-            params.not_after = until;
-            Ok::<_, rcgen::Error>(params)
-        };
-        let new_key = || KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256);
-
-        let mut authority = params(Vec::new(), "Nodgate, for one job")?;
-        authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
-        authority.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-        let signing_key = new_key()?;
-        let root = authority.self_signed(&signing_key)?;
-
-        let mut server = params(names, "Nodgate")?;
-        server.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
-        server.use_authority_key_identifier_extension = true;
+    pub fn new() -> Result<(Self, String), rcgen::Error> {
         let key = new_key()?;
-        let certificate = server.signed_by(&key, &Issuer::new(authority, signing_key))?;
-        Ok((Self { certificate: certificate.der().to_vec(), key: key.serialize_der() }, pem(root.der())))
+        Ok((Self { authority_key: key.serialize_der() }, pem(authority()?.self_signed(&key)?.der())))
     }
 
-    pub fn acceptor(&self) -> io::Result<TlsAcceptor> {
-        let key = PrivatePkcs8KeyDer::from(self.key.clone()).into();
+    /// Answers as `target`.
+    pub fn acceptor(&self, target: &Target) -> io::Result<TlsAcceptor> {
+        let (certificate, key) = self.certificate(target).map_err(io::Error::other)?;
+        let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
         let config = ServerConfig::builder_with_provider(provider())
             .with_safe_default_protocol_versions()
-            .and_then(|config| {
-                config.with_no_client_auth().with_single_cert(vec![self.certificate.clone().into()], key)
-            });
+            .and_then(|config| config.with_no_client_auth().with_single_cert(vec![certificate.into()], key));
         Ok(Arc::new(config.map_err(io::Error::other)?).into())
     }
+
+    fn certificate(&self, target: &Target) -> Result<(Certificate, KeyPair), rcgen::Error> {
+        let loopback = ["localhost", "127.0.0.1", "::1"].into_iter().filter(|_| target.is_loopback());
+        let names = BTreeSet::from_iter(loopback.chain([target.name()]).map(str::to_owned));
+        let mut server = params(names.into_iter().collect(), "Nodgate")?;
+        server.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+        server.use_authority_key_identifier_extension = true;
+        let issuer = Issuer::new(authority()?, KeyPair::try_from(&self.authority_key[..])?);
+        let key = new_key()?;
+        Ok((server.signed_by(&key, &issuer)?, key))
+    }
+}
+
+/// Whether the client that sent this TLS greeting names its protocols, and HTTP/1.1 is not among them.
+pub(super) fn refuses_http1(mut greeting: &[u8]) -> bool {
+    let mut acceptor = Acceptor::default();
+    let accepted = acceptor.read_tls(&mut greeting).ok().and_then(|_| acceptor.accept().ok().flatten());
+    accepted.is_some_and(|accepted| {
+        accepted.client_hello().alpn().is_some_and(|mut named| named.all(|protocol| protocol != b"http/1.1"))
+    })
 }
 
 fn pem(certificate: &[u8]) -> String {

@@ -5,7 +5,6 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use nodgate_core::hosts::Target;
 use nodgate_protocol::{AllowedHost, Ecosystem};
 
 use super::certificates::{self, Identity};
@@ -78,7 +77,7 @@ impl DoorPlan<'_> {
         let trusted: Vec<_> = self.trusted.into_iter().filter(|file| file.is_file()).collect();
         let mut identity = None;
         if !self.keys.is_empty() {
-            let (own, authority) = Identity::new(names(&self.keys)).map_err(io::Error::other)?;
+            let (own, authority) = Identity::new().map_err(io::Error::other)?;
             write_certificates(&authority, &trusted, &self.keys, folder)?;
             identity = Some(own);
         }
@@ -142,23 +141,6 @@ impl DoorSpec {
 
 fn is_for_registries(keys: &[Key]) -> bool {
     keys.iter().any(|key| !key.is_for_model)
-}
-
-/// The names by which a process may ask for the hosts that have keys.
-fn names(keys: &[Key]) -> Vec<String> {
-    let mut names = BTreeSet::new();
-    for pattern in keys.iter().flat_map(|key| &key.hosts) {
-        let (star, rest) = pattern.strip_prefix("*.").map_or(("", &**pattern), |rest| ("*.", rest));
-        let Some(target) = Target::parse(rest, 443) else { continue };
-        names.insert(format!("{star}{}", target.name()));
-        names.extend(
-            ["localhost", "127.0.0.1", "::1"]
-                .iter()
-                .filter(|_| target.is_loopback())
-                .map(|name| name.to_string()),
-        );
-    }
-    names.into_iter().collect()
 }
 
 /// What the process trusts: `authority`, besides what the system and the person do.

@@ -17,7 +17,7 @@ const CREDENTIAL_WORDS: [&str; 5] = ["auth", "key", "password", "secret", "token
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Key {
-    value: String,
+    pub(super) value: String,
     pub stand_in: String,
     /// The patterns of the only hosts that get it.
     pub hosts: Vec<String>,
@@ -27,6 +27,8 @@ pub struct Key {
     pub is_in_path: bool,
     /// The person named its header, which may be called anything.
     pub is_in_any_header: bool,
+    /// It is an AWS secret key: no request carries it, and the door signs them with it.
+    pub signs: bool,
     /// The replies of its hosts say how many tokens they used.
     pub is_for_model: bool,
 }
@@ -67,7 +69,7 @@ impl Key {
     }
 
     pub(super) fn add_to_headers(&self, headers: &mut HeaderMap) {
-        for (name, value) in headers {
+        for (name, value) in headers.iter_mut().filter(|_| !self.signs) {
             let carries_credentials = self.is_in_any_header || Self::may_be_in(name.as_str());
             if let Some(real) =
                 value.to_str().ok().filter(|_| carries_credentials).and_then(|text| self.added_to(text))

@@ -15,6 +15,7 @@ mod ledger;
 mod meter;
 mod proxy;
 mod relay;
+mod signing;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;

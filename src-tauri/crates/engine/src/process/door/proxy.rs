@@ -23,7 +23,7 @@ use tokio::net::TcpStream;
 
 use super::dial::{Connection, Denial, Scheme, Stream};
 use super::relay::Upstream;
-use super::{Door, indexes};
+use super::{Door, certificates, indexes};
 use crate::platform::Inside;
 
 pub(super) type Reply = Response<BoxBody<Bytes, hyper::Error>>;
@@ -129,9 +129,12 @@ async fn carry(door: Arc<Door>, client: Stream, target: Target, connection: Conn
         return join(client, connection.stream).await;
     }
     let mut client = BufReader::new(client);
-    let is_secure = client.fill_buf().await?.first() == Some(&TLS_HANDSHAKE);
+    let greeting = client.fill_buf().await?;
+    let is_secure = greeting.first() == Some(&TLS_HANDSHAKE);
+    // The door reads only HTTP/1.1. Anything else passes as it is, with no key added.
+    let is_read = has_keys && !certificates::refuses_http1(greeting);
     let client: Stream = match &door.spec.identity {
-        Some(identity) if is_secure && has_keys => Box::new(identity.acceptor()?.accept(client).await?),
+        Some(identity) if is_secure && is_read => Box::new(identity.acceptor(&target)?.accept(client).await?),
         _ if is_secure => return join(Box::new(client), connection.stream).await,
         _ => Box::new(client),
     };

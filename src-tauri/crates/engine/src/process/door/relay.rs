@@ -16,13 +16,13 @@ use super::dial::{Connection, Denial, Scheme};
 use super::indexes::Page;
 use super::meter::Meter;
 use super::proxy::{Reply, reply};
-use super::{Door, Key};
+use super::{Door, Key, signing};
 
 /// These are about one connection, and do not pass to the next.
 const HOP_HEADERS: [&str; 6] =
     ["connection", "keep-alive", "proxy-authorization", "proxy-connection", "te", "upgrade"];
 
-type Body = BoxBody<Bytes, hyper::Error>;
+pub(super) type Body = BoxBody<Bytes, hyper::Error>;
 
 /// The host at the far end of a client's connection.
 pub(super) struct Upstream {
@@ -69,7 +69,11 @@ impl Upstream {
             key.add_to_headers(&mut head.headers);
             key.add_to_path(&mut path);
         }
-        let response = self.send(door, &path, Request::from_parts(head, body.boxed())).await?;
+        let mut request = Request::from_parts(head, body.boxed());
+        if let Some(key) = keys.iter().find(|key| key.signs) {
+            request = signing::sign_again(request, &self.host(), &path, key).await?;
+        }
+        let response = self.send(door, &path, request).await?;
 
         let (mut head, body) = response.into_parts();
         remove_hop_headers(&mut head.headers);
@@ -94,6 +98,11 @@ impl Upstream {
         if self.is_secure { Scheme::Tunnel } else { Scheme::Plain }
     }
 
+    fn host(&self) -> String {
+        let usual_port = if self.is_secure { 443 } else { 80 };
+        if self.target.port == usual_port { self.target.to_string() } else { self.target.authority() }
+    }
+
     /// Whichever host the request names, it goes to this one and is addressed to it.
     pub async fn send(
         &mut self,
@@ -110,10 +119,8 @@ impl Upstream {
             tokio::spawn(connection);
             self.open = Some(Open { sender, forwarder });
         }
+        let host = self.host();
         let Open { sender, forwarder } = self.open.as_mut().ok_or(io::ErrorKind::NotConnected)?;
-        let usual_port = if self.is_secure { 443 } else { 80 };
-        let host =
-            if self.target.port == usual_port { self.target.to_string() } else { self.target.authority() };
         let address = if forwarder.is_some() { format!("http://{host}{path}") } else { path.to_owned() };
         *request.uri_mut() = address.parse().map_err(io::Error::other)?;
         request.headers_mut().insert(header::HOST, host.parse().map_err(io::Error::other)?);
