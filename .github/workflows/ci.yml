@@ -45,8 +45,30 @@ jobs:
       - if: runner.os == 'Linux'
         run: cargo xtask test-stacks
 
+  # What macOS and Windows give to a runner, WSL included. An older system's build runs on more of them.
+  linux-program:
+    if: github.event_name != 'pull_request'
+    strategy:
+      matrix:
+        os: [ubuntu-22.04, ubuntu-22.04-arm]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install ${{ env.RUSTUP_TOOLCHAIN }} --profile minimal
+      - run: cargo build --locked --release --package nodgate --bin nodgate
+      - run: cp target/release/nodgate "nodgate-linux-$(uname -m)"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: program-${{ matrix.os }}
+          path: nodgate-linux-*
+          if-no-files-found: error
+
   package:
     if: github.event_name != 'pull_request'
+    needs: linux-program
     strategy:
       fail-fast: false
       matrix:
@@ -93,7 +115,13 @@ jobs:
           $own = Import-PfxCertificate $file Cert:\CurrentUser\My -Password $password | Where-Object HasPrivateKey
           Remove-Item $file
           "WINDOWS_CERTIFICATE_THUMBPRINT=$($own.Thumbprint)" >> $env:GITHUB_ENV
-      - run: cargo xtask package --bundles "${{ matrix.bundles }}"
+      - if: runner.os != 'Linux'
+        uses: actions/download-artifact@v4
+        with:
+          pattern: program-*
+          path: target/linux
+          merge-multiple: true
+      - run: cargo xtask package --bundles "${{ matrix.bundles }}" ${{ runner.os != 'Linux' && '--linux-programs target/linux' || '' }}
         env:
           APPLE_CERTIFICATE: ${{ secrets.APPLE_CERTIFICATE }}
           APPLE_CERTIFICATE_PASSWORD: ${{ secrets.APPLE_CERTIFICATE_PASSWORD }}
@@ -122,6 +150,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v4
         with:
+          pattern: installers-*
           path: installers
           merge-multiple: true
       - name: Draft the release

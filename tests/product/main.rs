@@ -31,6 +31,7 @@ mod landing;
 mod languages;
 mod losses;
 mod main_job;
+mod manual;
 mod mcp;
 mod merging;
 mod network;

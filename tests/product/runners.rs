@@ -6,6 +6,8 @@
 use std::fs;
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use crate::job::{NO_FILES, files_holding, script, write};
 use crate::project::Project;
 
@@ -107,4 +109,43 @@ fn a_runner_that_cannot_work_is_refused_in_plain_words_before_a_run_starts() {
     }
     assert_eq!(project.nodgate("runners add lab").exits(2).error().1, "The runner \"lab\" is listed twice.");
     assert_eq!(project.nodgate("runners remove lab").exits(0).json["runners"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn an_agent_is_installed_in_nodgates_own_distribution_and_works_there_alone() {
+    let project = Project::new("1");
+    let wsl = wsl_of(&project);
+    // Its `curl` gives an installer of a Cursor that does one task.
+    let rules = "dry-violation-none plans-cc-markers-untouched all-declared-symbols-called \
+                 dod-items-verified-with-evidence no-existing-test-regression";
+    let kept = Vec::from_iter(
+        rules.split(' ').map(|rule| json!({"rule": rule, "verified": true, "evidence": "Seen."})),
+    );
+    let report = json!({"status": "completed", "summary": "Done.", "self_review": kept});
+    let report = json!([{"type": "text", "text": report.to_string()}]);
+    let said = json!({"type": "assistant", "message": {"content": report}});
+    let answer = format!("{said}\n{}", r#"{"type": "result", "subtype": "success", "is_error": false}"#);
+    script(wsl.join("cursor-agent"), &format!("cat > /dev/null; pwd > note\ncat <<'END'\n{answer}\nEND"));
+    script(wsl.join("c/Windows/curl"), "echo 'mkdir -p .local/bin; cp ../cursor-agent .local/bin'");
+    write(wsl.join("home/.profile"), "");
+    let stand_in = WSL
+        .replace("Debian", "Nodgate")
+        .replace("/usr/bin:/bin:$PWD/c/Windows", "$PWD/c/Windows:/usr/bin:/bin");
+    let program = script(
+        project.home().join("bin/wsl"),
+        &stand_in.replace(r#"$(dirname "$0")"#, wsl.to_str().unwrap()),
+    );
+    let mut project = project;
+    let path = format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    project.env.push(("PATH".into(), path));
+    project.user_config(&format!(
+        "default_runner = 'wsl'\n[[runners]]\nid = 'wsl'\nkind = 'wsl'\nhost = 'Nodgate'\n\
+         [[workers]]\nid = 'cursor'\nkind = 'cursor'\nroles = ['builder']\n{}",
+        project.worker("reviewer", "reviewer")
+    ));
+    project.nodgate("agent install cursor").exits(0);
+    project.nodgate("work 1 --external-policy allow --runner local").exits(2);
+    assert_eq!(project.work().states(), "waiting 1:proposed");
+    project.approve("1").exits(0);
+    assert_eq!(project.read("note"), "/nodgate/workspace\n");
 }

@@ -17,6 +17,7 @@ mod driver;
 mod first_run;
 mod git;
 mod graph;
+mod help;
 mod hooks;
 mod hosts;
 mod installed;

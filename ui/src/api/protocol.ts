@@ -2774,7 +2774,11 @@ export type RunnerListing = { runners: Array<RunnerView>,
 /**
  * The hosts that `~/.ssh/config` names.
  */
-ssh_hosts: Array<string>, };
+ssh_hosts: Array<string>,
+/**
+ * What `runner/set_up_wsl` would run in its new distribution. Null without WSL's program, or with a runner in WSL.
+ */
+wsl_set_up: Array<string> | null, };
 
 /**
  * Makes it the runner of every run that names none, if it passes a check. Null is this computer's sandbox.
@@ -2782,6 +2786,11 @@ ssh_hosts: Array<string>, };
 export type RunnerPrefer = { id: string | null, };
 
 export type RunnerRemove = { id: string, };
+
+/**
+ * Installs WSL and a distribution of Nodgate's own, and tries it. One that passes becomes the default, if there is none.
+ */
+export type RunnerSetUpWsl = Record<symbol, never>;
 
 /**
  * What trying a runner found.
@@ -3782,6 +3791,7 @@ export interface Methods {
   "hosts/forget": { params: HostsForget; reply: null };
   "runner/list": { params: RunnerList; reply: RunnerListing };
   "runner/add": { params: RunnerAdd; reply: null };
+  "runner/set_up_wsl": { params: RunnerSetUpWsl; reply: RunnerTrial };
   "runner/remove": { params: RunnerRemove; reply: null };
   "runner/prefer": { params: RunnerPrefer; reply: null };
   "runner/check": { params: RunnerCheck; reply: RunnerTrial };
@@ -3892,6 +3902,7 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "hosts/allow": ["grants"],
   "hosts/forget": ["grants"],
   "runner/add": ["settings"],
+  "runner/set_up_wsl": ["settings"],
   "runner/remove": ["settings"],
   "runner/prefer": ["settings"],
 };

@@ -10,7 +10,11 @@ export function Message({ text, muted }: { text: string; muted?: boolean }) {
 
 /** For words that share their paragraph with something else. */
 export function WithCode({ text }: { text: string }) {
-  return [...text.split(/`([^`\n]+)`/).entries()].map(([at, part]) =>
-    at % 2 === 1 ? <code key={at}>{part}</code> : part,
-  );
+  // The system's words for a cause are enough. Its number is in the diagnostics.
+  return [
+    ...text
+      .replaceAll(/ \(os error \d+\)/g, "")
+      .split(/`([^`\n]+)`/)
+      .entries(),
+  ].map(([at, part]) => (at % 2 === 1 ? <code key={at}>{part}</code> : part));
 }

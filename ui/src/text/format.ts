@@ -21,7 +21,7 @@ export const sentence = (line: string) => t("{line}.", { line });
 export const halfWidth = (typed: string) => typed.normalize("NFKC");
 export const shortCommit = (commit: CommitId) => commit.slice(0, 7);
 /** A task's id for after the word "Task", which the id of a contract's task already begins with. */
-export const taskNumber = (task: TaskId) => task.replace(/^task-(?=\d+$)/, "");
+export const taskNumber = (task: TaskId) => task.replace(/^task-(?=\d+(?: |$))/, "");
 
 export function size(bytes: number): string {
   if (bytes < 1e3) return plural(bytes, "{count} byte", "{count} bytes");

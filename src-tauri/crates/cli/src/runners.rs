@@ -15,6 +15,8 @@ pub enum Runners {
     List,
     /// Add a runner to your settings, and check it
     Add(Box<Add>),
+    /// On Windows, install WSL with a distribution of Nodgate's own, and use it as the sandbox
+    SetUpWsl,
     /// Reach a runner, put Nodgate's program there, and try its sandbox
     Check {
         /// A runner's id, from `nodgate runners`
@@ -96,6 +98,7 @@ pub fn execute(session: &Session, command: Option<Runners>) -> Result<Reply> {
             client.call(RunnerAdd { runner })?;
             return Ok(describe_trial(client.call(RunnerCheck { id })?));
         }
+        Runners::SetUpWsl => return Ok(describe_trial(client.call(RunnerSetUpWsl {})?)),
         Runners::Check { id } => return Ok(describe_trial(client.call(RunnerCheck { id })?)),
         Runners::Trust { id, fingerprint } => {
             return Ok(describe_trial(client.call(RunnerTrust { id, fingerprint })?));

@@ -636,6 +636,8 @@ methods! {
 
     "runner/list" RunnerList {} -> RunnerListing => reads [Settings];
     "runner/add" RunnerAdd { pub runner: RunnerConfig } -> () => changes [Settings];
+    /// Installs WSL and a distribution of Nodgate's own, and tries it. One that passes becomes the default, if there is none.
+    "runner/set_up_wsl" RunnerSetUpWsl {} -> RunnerTrial => changes [Settings];
     "runner/remove" RunnerRemove { pub id: String } -> () => changes [Settings];
     /// Makes it the runner of every run that names none, if it passes a check. Null is this computer's sandbox.
     "runner/prefer" RunnerPrefer { pub id: Option<String> } -> () => changes [Settings];

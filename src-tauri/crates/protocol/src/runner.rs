@@ -55,6 +55,8 @@ nouns! {
         pub runners: Vec<RunnerView>,
         /// The hosts that `~/.ssh/config` names.
         pub ssh_hosts: Vec<String>,
+        /// What `runner/set_up_wsl` would run in its new distribution. Null without WSL's program, or with a runner in WSL.
+        pub wsl_set_up: Option<Vec<String>>,
     }
 
     pub struct RunnerView {

@@ -24,6 +24,9 @@ pub struct Options {
     /// Pack a development build, to try the packaging quickly
     #[arg(long)]
     debug: bool,
+    /// Also pack the files nodgate-linux-x86_64 and nodgate-linux-aarch64 of this folder, which runners are given
+    #[arg(long, value_name = "FOLDER")]
+    linux_programs: Option<PathBuf>,
 }
 
 impl Options {
@@ -70,7 +73,7 @@ pub fn build(options: &Options) -> Result<()> {
     for old in [built.join("bundle"), installers()].iter().filter(|folder| folder.exists()) {
         fs::remove_dir_all(old)?;
     }
-    let settings = settings(updates.as_ref())?.to_string();
+    let settings = settings(options, updates.as_ref())?.to_string();
     let mut bundler = tauri(&["bundle", "--ci", "--config", &settings, "--bundles", &kinds.join(",")]);
     run(bundler.args(options.debug.then_some("--debug")))?;
     fs::create_dir(installers())?;
@@ -96,10 +99,17 @@ fn stage(built: &Path) -> Result<()> {
 }
 
 /// `bundle.json`, with what depends on this machine and its variables.
-fn settings(updates: Option<&Updates>) -> Result<Value> {
+fn settings(options: &Options, updates: Option<&Updates>) -> Result<Value> {
     let mut settings: Value =
         serde_json::from_slice(&fs::read(root().join("src-tauri/packaging/bundle.json"))?)?;
     let bundle = &mut settings["bundle"];
+    if let Some(folder) = &options.linux_programs {
+        for name in ["nodgate-linux-x86_64", "nodgate-linux-aarch64"] {
+            let program = std::path::absolute(folder.join(name))?;
+            ensure!(program.is_file(), "{} is missing", program.display());
+            bundle["resources"][program.to_string_lossy().as_ref()] = json!(name);
+        }
+    }
     // Apple's processors run nothing that is not signed at least ad hoc.
     if variable("APPLE_CERTIFICATE").is_none() {
         bundle["macOS"]["signingIdentity"] = json!("-");

@@ -15,11 +15,14 @@ import { Section } from "../../components/Screen";
 import { t } from "../../text/language";
 import { AddRunner } from "./AddRunner";
 import { ICONS } from "./kinds";
+import { WslOffer } from "./WslOffer";
 
 export function Runners() {
   const query = useQuery(read("runner/list", {}));
   const [isAdding, setAdding] = useState(false);
   const [added, setAdded] = useState<string>();
+  const setUp = useCall("runner/set_up_wsl");
+  const commands = query.data?.wsl_set_up;
   const add = (
     <Button icon={Plus} onPress={() => setAdding(true)}>
       {t("Add a runner")}
@@ -27,6 +30,10 @@ export function Runners() {
   );
   return (
     <Section title={t("Where jobs can run")} aside={add}>
+      {commands && (
+        <WslOffer commands={commands} isPending={setUp.isPending} onAccept={() => setUp.mutate({})} />
+      )}
+      {setUp.error && <RefusedInline error={setUp.error} action={false} />}
       <Loaded query={query}>
         {({ runners }) =>
           runners.length === 0 ? (
@@ -38,7 +45,12 @@ export function Runners() {
           ) : (
             <Rows>
               {runners.map((runner) => (
-                <Runner key={runner.config.id} runner={runner} isNew={runner.config.id === added} />
+                <Runner
+                  key={runner.config.id}
+                  runner={runner}
+                  isNew={runner.config.id === added}
+                  tried={setUp.data?.id === runner.config.id ? setUp.data : undefined}
+                />
               ))}
             </Rows>
           )
@@ -51,9 +63,16 @@ export function Runners() {
   );
 }
 
-function Runner({ runner, isNew }: { runner: RunnerView; isNew: boolean }) {
+interface RunnerProps {
+  runner: RunnerView;
+  isNew: boolean;
+  /** What setting it up found. */
+  tried?: RunnerTrial;
+}
+
+function Runner({ runner, isNew, tried }: RunnerProps) {
   const { id, kind } = runner.config;
-  const [trial, setTrial] = useState<RunnerTrial>();
+  const [trial = tried, setTrial] = useState<RunnerTrial>();
   const check = useCall("runner/check", setTrial);
   const trust = useCall("runner/trust", setTrial);
   const prefer = useCall("runner/prefer");

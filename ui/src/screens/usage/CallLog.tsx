@@ -9,7 +9,7 @@ import { Checkbox, TextField } from "../../components/Fields";
 import { RefusedInline } from "../../components/Refused";
 import { VirtualList } from "../../components/VirtualList";
 import { Well } from "../../components/Well";
-import { dateAndTime, dollars, duration, number } from "../../text/format";
+import { dateAndTime, dollars, duration, number, taskNumber } from "../../text/format";
 import { t } from "../../text/language";
 import { DUTIES } from "../../text/workers";
 import styles from "./Usage.module.css";
@@ -92,8 +92,8 @@ function CallRow({ at, project, subject, role, worker, model, usage, duration_ms
       ) : (
         <CircleCheck className="muted" role="img" aria-label={t("Answered")} />
       )}
-      <span className={styles.call} title={`${subject}\n${facts}`}>
-        <span className="truncate">{subject}</span>
+      <span className={styles.call} title={`${taskNumber(subject)}\n${facts}`}>
+        <span className="truncate">{taskNumber(subject)}</span>
         <span>{tokens ?? <span className="muted">{t("Tokens not known")}</span>}</span>
         <span className="truncate muted small">{facts}</span>
         <span className="muted small">

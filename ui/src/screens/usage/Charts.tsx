@@ -2,6 +2,7 @@
 
 import type { UsageGroup } from "../../api/protocol";
 import { ListWell } from "../../components/Well";
+import { taskNumber } from "../../text/format";
 import { plural, t, worded } from "../../text/language";
 import { amount, inWords, MEASURES, type Measure, stated } from "./measures";
 import styles from "./Usage.module.css";
@@ -49,8 +50,8 @@ export function Shares({ groups, measure }: { groups: UsageGroup[]; measure: Mea
     <ListWell label={MEASURES()[measure]} rows={rows} rowKey={({ key }) => key}>
       {({ label, totals }) => (
         <span className={styles.share}>
-          <span className="truncate" title={label}>
-            {label}
+          <span className="truncate" title={taskNumber(label)}>
+            {taskNumber(label)}
           </span>
           <span className={styles.bar} style={{ width: share(amount(totals, measure), most) }} />
           <span className="muted">{plural(totals.calls, "{count} call", "{count} calls")}</span>

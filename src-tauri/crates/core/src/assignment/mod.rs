@@ -166,7 +166,7 @@ pub fn picks(candidates: &[Candidate]) -> Vec<Pick> {
         let standing = match (at, eligible.get(1)) {
             (0, None) => text!("It is the only builder that can do this."),
             (0, Some(&(_, next))) if next == score => {
-                text!("It is first among the builders with the best score.")
+                text!("It is the first of the builders that suit this work best.")
             }
             (0, Some((other, _))) => {
                 text!("It suits this work better than {name} does.", name = other.name)

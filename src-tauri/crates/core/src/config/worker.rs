@@ -50,6 +50,9 @@ pub struct WorkerConfig {
     pub key_env: Option<String>,
     /// The variable in which its program expects the key, where that is not the usual one.
     pub key_as: Option<String>,
+    /// Its program is installed on your runners, and is not looked for on this computer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub on_runner: bool,
     /// For an agent that states no cost itself.
     pub prices: Option<Prices>,
     /// For a worker that one run made from another, the id under which their key is kept.
@@ -83,6 +86,7 @@ impl WorkerConfig {
             keyring: false,
             key_env: None,
             key_as: None,
+            on_runner: false,
             prices: None,
             made_from: None,
             scripted: false,

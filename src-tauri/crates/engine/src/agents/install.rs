@@ -34,7 +34,7 @@ const NODE_VERSIONS: &[(&str, &str)] =
 /// A folder with one of these is a package, whose programs in `bin` need the rest of it.
 const PACKAGE_MARKERS: &[&str] = &["codex-package.json", "pyvenv.cfg"];
 
-/// The workers whose programs exist, each with a full path. With none configured, the installed agents.
+/// The workers whose programs exist, each with a full path unless it is on a runner. With none configured, the installed agents.
 pub fn discover(configured: &[WorkerConfig]) -> Vec<WorkerConfig> {
     let host = Host::current();
     candidates(&host, configured).iter().filter_map(|worker| resolved(&host, worker)).collect()
@@ -55,7 +55,10 @@ pub(super) fn resolved(host: &Host, worker: &WorkerConfig) -> Option<WorkerConfi
         return Some(worker.clone());
     }
     let name = program(worker)?;
-    let program = host.find(name, &usual_folders(host))?.into_os_string().into_string().ok()?;
+    let program = match worker.on_runner {
+        true => name.to_owned(),
+        false => host.find(name, &usual_folders(host))?.into_os_string().into_string().ok()?,
+    };
     let command = [program].into_iter().chain(worker.command.iter().skip(1).cloned()).collect();
     Some(WorkerConfig { command, ..worker.clone() })
 }
@@ -120,7 +123,8 @@ impl AgentInstall {
         if worker.kind == WorkerKind::Api {
             return Some(Self::default());
         }
-        Self::of_command(host, resolved(host, worker)?.command)
+        let argv = resolved(host, worker)?.command;
+        if worker.on_runner { Some(Self { argv, ..Self::default() }) } else { Self::of_command(host, argv) }
     }
 
     pub fn of_command(host: &Host, mut argv: Vec<String>) -> Option<Self> {

@@ -165,6 +165,9 @@ pub fn secrets_beyond_the_door(worker: &WorkerConfig) -> (Vec<String>, bool) {
 
 /// Why the worker may not run on this machine, if it may not.
 pub fn ineligible(worker: &WorkerConfig) -> Option<String> {
+    if worker.on_runner {
+        return Some(t!("{name} is installed only on your runners.", name = worker.describe().name));
+    }
     // The practice agents are Nodgate's own program, and no model steers them.
     let needs_none = worker.scripted || matches!(worker.kind, WorkerKind::Claude | WorkerKind::Api);
     let breach = || {

@@ -9,14 +9,14 @@ use super::settings::shown;
 use crate::process::sandbox::Host;
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Product {
+pub(crate) struct Product {
     pub id: &'static str,
     kind: WorkerKind,
     pub command: &'static [&'static str],
     /// The variable in which it expects a key.
     pub key_as: &'static str,
-    /// The vendor's own, as its documentation gives it.
-    installer: &'static str,
+    /// The vendor's own for Linux and macOS, as its documentation gives it.
+    pub unix_installer: &'static str,
     /// The arguments that sign in through a browser. Empty where that needs a terminal.
     pub sign_in: &'static [&'static str],
     /// A variable that can move one of its folders, and that folder's usual place in the home.
@@ -33,11 +33,7 @@ const CLAUDE: Product = Product {
     kind: WorkerKind::Claude,
     command: &["claude"],
     key_as: "ANTHROPIC_API_KEY",
-    installer: if cfg!(windows) {
-        "irm https://claude.ai/install.ps1 | iex"
-    } else {
-        "curl -fsSL https://claude.ai/install.sh | bash"
-    },
+    unix_installer: "curl -fsSL https://claude.ai/install.sh | bash",
     sign_in: &["auth", "login"],
     moved_by: Some(("CLAUDE_CONFIG_DIR", ".claude")),
     project_settings: &[".claude/settings.json"],
@@ -49,7 +45,7 @@ const CODEX: Product = Product {
     kind: WorkerKind::Codex,
     command: &["codex"],
     key_as: "CODEX_API_KEY",
-    installer: "curl -fsSL https://chatgpt.com/codex/install.sh | sh",
+    unix_installer: "curl -fsSL https://chatgpt.com/codex/install.sh | sh",
     sign_in: &["login"],
     moved_by: Some(("CODEX_HOME", ".codex")),
     // It obeys none until the project is trusted, which it never is.
@@ -63,7 +59,7 @@ const CURSOR: Product = Product {
     // It is also called `agent`, but so are other programs.
     command: &["cursor-agent"],
     key_as: "CURSOR_API_KEY",
-    installer: "curl -fsS https://cursor.com/install | bash",
+    unix_installer: "curl -fsS https://cursor.com/install | bash",
     sign_in: &["login"],
     moved_by: None,
     project_settings: &[
@@ -82,7 +78,7 @@ pub(super) const OPENCODE: Product = Product {
     kind: WorkerKind::Acp,
     command: &["opencode", "acp"],
     key_as: "OPENCODE_API_KEY",
-    installer: "curl -fsSL https://opencode.ai/install | bash",
+    unix_installer: "curl -fsSL https://opencode.ai/install | bash",
     sign_in: &[],
     moved_by: Some(("XDG_CONFIG_HOME", ".config")),
     project_settings: &[
@@ -103,7 +99,7 @@ pub(super) const GEMINI: Product = Product {
     kind: WorkerKind::Acp,
     command: &["gemini", "--acp"],
     key_as: "GEMINI_API_KEY",
-    installer: "npm install --global --prefix ~/.local @google/gemini-cli",
+    unix_installer: "npm install --global --prefix ~/.local @google/gemini-cli",
     sign_in: &[],
     moved_by: None,
     project_settings: &[".gemini/settings.json", ".gemini/.env", ".gemini/extensions", ".gemini/policies"],
@@ -112,7 +108,7 @@ pub(super) const GEMINI: Product = Product {
 };
 pub(super) const ALL: [&Product; 5] = [&CLAUDE, &CODEX, &CURSOR, &OPENCODE, &GEMINI];
 
-pub(super) fn of(worker: &WorkerConfig) -> Option<&'static Product> {
+pub(crate) fn of(worker: &WorkerConfig) -> Option<&'static Product> {
     let program = worker.command.first().and_then(|program| Path::new(program).file_stem());
     let runs = |product: &Product| program.is_some_and(|program| program == product.command[0]);
     ALL.into_iter()
@@ -150,7 +146,10 @@ impl Product {
     }
 
     pub fn installer(&self) -> Option<&'static str> {
-        self.can_work_here().then_some(self.installer)
+        match self.kind {
+            WorkerKind::Claude if cfg!(windows) => Some("irm https://claude.ai/install.ps1 | iex"),
+            _ => self.can_work_here().then_some(self.unix_installer),
+        }
     }
 
     /// It is listed even when it is not installed, so that a new person has something to install.

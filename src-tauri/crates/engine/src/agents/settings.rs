@@ -131,6 +131,7 @@ fn write(worker: &WorkerConfig, table: &mut Table) -> Result<()> {
     set(table, "roles", Some(&worker.roles).filter(|&roles| *roles != Role::ALL))?;
     set(table, "allow_hosts", Some(&worker.allow_hosts).filter(|hosts| !hosts.is_empty()))?;
     set(table, "keyring", worker.keyring.then_some(true))?;
+    set(table, "on_runner", worker.on_runner.then_some(true))?;
     set(table, "key_env", worker.key_env.as_ref())?;
     set(table, "key_as", worker.key_as.as_ref())?;
     set(table, "prices", worker.prices)

@@ -36,7 +36,9 @@ fn status(worker: &WorkerConfig) -> WorkerStatus {
         readiness: readiness(worker),
         settings: settings::shown(worker),
         installer: product.and_then(products::Product::installer).map(Into::into),
-        can_sign_in: account.signs_in && product.is_some_and(|product| !product.sign_in.is_empty()),
+        can_sign_in: account.signs_in
+            && !worker.on_runner
+            && product.is_some_and(|product| !product.sign_in.is_empty()),
         billing: account.billing,
     }
 }
@@ -46,7 +48,7 @@ fn readiness(worker: &WorkerConfig) -> Readiness {
     let Some(install) = AgentInstall::of(&host, worker) else {
         return Readiness::Missing { hint: install::not_found(worker) };
     };
-    if let Some(hint) = ineligible(worker) {
+    if let Some(hint) = ineligible(worker).filter(|_| !worker.on_runner) {
         return Readiness::Unusable { hint };
     }
     let account = match Account::unlocked(&host, worker) {
@@ -58,6 +60,12 @@ fn readiness(worker: &WorkerConfig) -> Readiness {
         }
     };
     let login = match worker.kind {
+        _ if worker.on_runner && account.signs_in => {
+            return Readiness::NoKey {
+                hint: t!("Give it a key here, unless it is signed in on the runner.").into(),
+            };
+        }
+        _ if worker.on_runner => return Readiness::Ready { version: None },
         WorkerKind::Claude => Some(["auth", "status"]),
         WorkerKind::Codex => Some(["login", "status"]),
         WorkerKind::Api => return of_endpoint(worker, account.key),

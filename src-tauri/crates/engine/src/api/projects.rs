@@ -7,7 +7,9 @@ use nodgate_protocol::*;
 
 use super::onboarding;
 use crate::git::Checkout;
+use crate::process::sandbox::Host;
 use crate::projects::user_config;
+use crate::runners::wsl;
 use crate::runtime::Engine;
 use crate::store::{projects, runs};
 use crate::{agents, sample};
@@ -87,9 +89,19 @@ impl Handle<ProjectClassify> for Engine {
 
 impl Handle<WorkerList> for Engine {
     fn handle(&self, request: WorkerList) -> Result<Vec<WorkerStatus>> {
-        Ok(agents::statuses(&match request.project {
+        let settings = user_config(&self.home)?;
+        let workers = match request.project {
             Some(project) => self.project(&project)?.configured_workers(&self.home)?,
-            None => user_config(&self.home)?.workers,
-        }))
+            None => settings.workers.clone(),
+        };
+        let mut statuses = agents::statuses(&workers);
+        if wsl::is_the_sandbox(&settings) {
+            for (status, worker) in
+                statuses.iter_mut().zip(agents::install::candidates(&Host::current(), &workers))
+            {
+                status.installer = wsl::installer(&worker).map(Into::into);
+            }
+        }
+        Ok(statuses)
     }
 }

@@ -1,16 +1,18 @@
 //! `runner/*`.
 
-use nodgate_core::config::runner_place;
+use nodgate_core::config::{WorkerConfig, runner_place};
 use nodgate_protocol::methods::*;
 use nodgate_protocol::*;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
+use crate::agents::install::candidates;
 use crate::process::remote::messages::Request;
 use crate::process::remote::ssh;
+use crate::process::sandbox::Host;
 use crate::projects::user_config;
-use crate::runners::{one_named, trial};
+use crate::runners::{one_named, trial, wsl};
 use crate::runtime::Engine;
-use crate::{removal, settings};
+use crate::{agents, removal, settings};
 
 const TABLES: &str = "runners";
 const DEFAULT: &str = "default_runner";
@@ -36,7 +38,43 @@ impl Handle<RunnerList> for Engine {
         };
         let ssh_hosts =
             std::env::home_dir().map(|home| ssh::configured_hosts(&home.join(".ssh"))).unwrap_or_default();
-        Ok(RunnerListing { runners: settings.runners.iter().cloned().map(view).collect(), ssh_hosts })
+        let offers_wsl = settings.runners.iter().all(|runner| runner.kind != RunnerKind::Wsl)
+            && trial::link(&self.home, &wsl::config()).program().is_ok();
+        Ok(RunnerListing {
+            runners: settings.runners.iter().cloned().map(view).collect(),
+            ssh_hosts,
+            wsl_set_up: offers_wsl.then(|| wsl::commands(&candidates(&Host::current(), &settings.workers))),
+        })
+    }
+}
+
+impl Engine {
+    pub(super) fn install_in_wsl(&self, worker: WorkerConfig) -> Result<()> {
+        wsl::installer(&worker)
+            .iter()
+            .try_for_each(|own| wsl::install(&trial::link(&self.home, &wsl::config()), own))?;
+        agents::settings::save(&self.home, &WorkerConfig { on_runner: true, ..worker })
+    }
+}
+
+impl Handle<RunnerSetUpWsl> for Engine {
+    fn handle(&self, _: RunnerSetUpWsl) -> Result<RunnerTrial> {
+        let (runner, settings) = (wsl::config(), user_config(&self.home)?);
+        let id = runner.id.clone();
+        wsl::set_up(&trial::link(&self.home, &runner))?;
+        let workers = candidates(&Host::current(), &settings.workers);
+        let known = workers.into_iter().filter(|worker| wsl::installer(worker).is_some());
+        let warnings =
+            Vec::from_iter(known.filter_map(|worker| Some(self.install_in_wsl(worker).err()?.message)));
+        if !settings.runners.contains(&runner) {
+            self.handle(RunnerAdd { runner })?;
+        }
+        let mut trial = self.handle(RunnerCheck { id: id.clone() })?;
+        if trial.problem.is_none() && settings.default_runner.is_none() {
+            settings::edit(&self.home, |document, _| settings::set(document, DEFAULT, Some(&id)))?;
+        }
+        trial.warnings.extend(warnings);
+        Ok(trial)
     }
 }
 

@@ -8,6 +8,7 @@ use super::worker_test;
 use crate::agents::{doctor, install, keys, outcome, own, products, settings, setup};
 use crate::process::sandbox::{Host, login};
 use crate::projects::user_config;
+use crate::runners::wsl;
 use crate::runtime::Engine;
 
 impl Engine {
@@ -157,7 +158,11 @@ impl Handle<WorkerTest> for Engine {
 
 impl Handle<WorkerInstall> for Engine {
     fn handle(&self, request: WorkerInstall) -> Result<()> {
-        setup::install(&self.worker(&request.worker)?)?;
+        let worker = self.worker(&request.worker)?;
+        if wsl::is_the_sandbox(&user_config(&self.home)?) && wsl::installer(&worker).is_some() {
+            return self.install_in_wsl(worker);
+        }
+        setup::install(&worker)?;
         // An installer can add its folder to the shell's profile. `prerequisite/list` reports a shell that fails.
         let _ = login::refresh();
         Ok(())

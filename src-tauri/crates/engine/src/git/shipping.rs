@@ -31,7 +31,7 @@ impl Checkout {
         let usual = || default.as_deref().into_iter().chain(["main", "master", "trunk"]).find(exists);
         named.or_else(usual).filter(exists).map(str::to_owned).ok_or_else(|| {
             let message = text!(
-                "There is no branch {name} to be the trunk.",
+                "There is no branch {name} to merge this into.",
                 name = named.unwrap_or(t!("main or master"))
             );
             Error::new(ErrorCode::ConfigInvalid, message)
@@ -56,8 +56,8 @@ impl Checkout {
         walk.hide(base)?;
         let commits = walk.take(MOST_COMMITS + 1).collect::<Result<Vec<_>, _>>()?;
         if commits.len() > MOST_COMMITS {
-            let message = t!("It is more than {MOST_COMMITS} commits ahead of the trunk.");
-            return Err(not_ready(message, t!("Check which branch is the trunk, or ship it in parts.")));
+            let message = t!("It is more than {MOST_COMMITS} commits ahead of the main branch.");
+            return Err(not_ready(message, t!("Check which branch is the main one, or send it in parts.")));
         }
         Ok(commits)
     }
@@ -100,7 +100,7 @@ impl Checkout {
                             trunk = trunk.name
                         ),
                         t!(
-                            "Merge the trunk into your branch and ship that, or say what you want when you ship, to have it built afresh."
+                            "Bring the main branch into yours and send that, or say what you want when you send it, to have it built afresh."
                         ),
                     ));
                 }

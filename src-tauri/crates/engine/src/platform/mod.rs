@@ -19,8 +19,8 @@ pub(crate) use kernel::{
     physical_memory, shield_from_children,
 };
 pub(crate) use system::files::{
-    anonymous_file, copy_link, create_entry, create_private, creation_mode, entry_mode, identity,
-    is_reusable, link_file, link_target, make_removable, remove_link, replace,
+    anonymous_file, copy_link, create_entry, create_marked_entry, create_private, creation_mode, entry_mode,
+    identity, is_reusable, link_file, link_target, make_removable, remove_link, replace,
 };
 pub(crate) use system::processes::{
     Group, Tree, command, is_root, on_shutdown, on_stop_request, own_user, remove_stop_channel, request_stop,

@@ -6,6 +6,7 @@
 pub(crate) mod images;
 pub(crate) mod sheet;
 pub(crate) mod trial;
+pub(crate) mod wsl;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -41,7 +42,7 @@ pub fn named(home: &Home, ids: &[String]) -> Result<Vec<RunnerConfig>> {
     let find = |id: &String| {
         all.iter().find(|runner| runner.id == *id).cloned().ok_or_else(|| {
             Error::new(ErrorCode::NotFound, text!("There is no runner {id}."))
-                .hint(text!("Add it in Settings, or with `nodgate runners add`."))
+                .hint(text!("Add it in Settings, or choose another."))
         })
     };
     ids.iter().map(find).collect()

@@ -145,7 +145,13 @@ function OpenSheet({ item, sheet, onDecided }: Props) {
     </Checkbox>
   );
   const notice = sheet.unconfined && (
-    <Callout tone="warn" title={t("No sandbox can start on this computer")}>
+    <Callout
+      tone="warn"
+      title={t("No sandbox can start on this computer")}
+      action={
+        <Button onPress={() => go({ screen: "settings", part: "runners" })}>{t("Get a sandbox")}</Button>
+      }
+    >
       <p>{t("The commands on this sheet run what agents wrote, and could reach everything that you can.")}</p>
       <Checkbox isSelected={choices.unconfined} onChange={(unconfined) => choose({ unconfined })}>
         {t("Run them without a sandbox")}

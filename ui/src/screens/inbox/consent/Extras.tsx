@@ -51,7 +51,9 @@ export function Extras({ sheet, choices, include }: Props) {
       {sheet.registry_tokens.length > 0 && (
         <Section title={t("Private packages")}>
           <p className="muted">
-            {t("Tick only what the project needs. Whatever set-up runs can read a token that it is given.")}
+            {t(
+              "Tick only what the project needs. Set-up can use a token at its registry, and cannot read it.",
+            )}
           </p>
           {sheet.registry_tokens.map((registry) => (
             <Checkbox

@@ -70,10 +70,7 @@ function TaskRounds({ task, pause, threshold, isOpen }: TaskProps) {
       aside={<Status {...taskLook({ state, pause })} />}
     >
       <p className="muted small">
-        {t("Scores out of {highest}. The line is the {threshold} that passes.", {
-          highest: HIGHEST,
-          threshold,
-        })}
+        {t("Each bar shows how good the reviewers found a round. It has to reach the line.")}
       </p>
       <div className={styles.chart}>
         {rounds.map((round) => (
@@ -87,7 +84,12 @@ function TaskRounds({ task, pause, threshold, isOpen }: TaskProps) {
         ))}
       </div>
       {shown && (
-        <OneRound key={shown.number} round={shown} earlier={rounds.slice(0, rounds.indexOf(shown))} />
+        <OneRound
+          key={shown.number}
+          round={shown}
+          threshold={threshold}
+          earlier={rounds.slice(0, rounds.indexOf(shown))}
+        />
       )}
     </Section>
   );
@@ -102,26 +104,22 @@ interface ScoreProps {
 
 function Score({ round: { number, scores, checks }, threshold, isShown, onPress }: ScoreProps) {
   const height = (score: number) => ({ height: `${(100 * score) / HIGHEST}%` });
-  const unscored = checks.map(outcomeOf).includes("failed") ? t("Check failed") : t("No score");
+  const unscored = checks.map(outcomeOf).includes("failed") ? t("Check failed") : t("Not reviewed");
+  const isLow = scores !== null && scores.weighted < threshold;
+  const verdict = isLow ? t("Not good enough yet") : t("Good enough");
   return (
     <Pressable className={styles.score} aria-pressed={isShown} onPress={() => onPress(number)}>
       <span className={styles.plot}>
-        {scores && (
-          <span
-            className={styles.bar}
-            data-low={scores.weighted < threshold}
-            style={height(scores.weighted)}
-          />
-        )}
+        {scores && <span className={styles.bar} data-low={isLow} style={height(scores.weighted)} />}
         <span className={styles.threshold} style={height(threshold)} />
       </span>
-      <strong>{scores?.weighted.toFixed(2) ?? unscored}</strong>{" "}
+      <strong>{scores ? verdict : unscored}</strong>{" "}
       <span className="muted small">{t("Round {number}", { number })}</span>
     </Pressable>
   );
 }
 
-function OneRound({ round, earlier }: { round: Round; earlier: Round[] }) {
+function OneRound({ round, earlier, threshold }: { round: Round; earlier: Round[]; threshold: number }) {
   const { challenge, fixes, build, checks, triage, scores, reviews } = round;
   const blueprint = [...earlier, round].findLast((round) => round.blueprint)?.blueprint;
   return (
@@ -165,15 +163,24 @@ function OneRound({ round, earlier }: { round: Round; earlier: Round[] }) {
       ))}
       {triage && <Triaged triage={triage} />}
       {scores && (
-        <Row icon={ListChecks} title={t("Scores")}>
-          <dl className={styles.dimensions}>
-            {(Object.keys(DIMENSIONS()) as KeyOf<typeof DIMENSIONS>[]).map((name) => (
-              <div key={name}>
-                <dt className="muted">{DIMENSIONS()[name]}</dt>
-                <dd>{scores[name]}</dd>
-              </div>
-            ))}
-          </dl>
+        <Row icon={ListChecks} title={t("How the reviewers rated it")}>
+          <Details label={t("Details")}>
+            <p className="muted small">
+              {t("{score} out of {highest}, where {threshold} passes.", {
+                score: scores.weighted.toFixed(2),
+                highest: HIGHEST,
+                threshold,
+              })}
+            </p>
+            <dl className={styles.dimensions}>
+              {(Object.keys(DIMENSIONS()) as KeyOf<typeof DIMENSIONS>[]).map((name) => (
+                <div key={name}>
+                  <dt className="muted">{DIMENSIONS()[name]}</dt>
+                  <dd>{scores[name]}</dd>
+                </div>
+              ))}
+            </dl>
+          </Details>
         </Row>
       )}
       {reviews.map((review) => (

@@ -65,6 +65,7 @@ impl Engine {
         let workers = workers.collect::<EngineResult<Vec<_>>>()?;
         let mut applicants = self.applicants(&workers)?;
         let mut missing = Vec::new();
+        let has_runners = !crate::projects::user_config(&self.home)?.runners.is_empty();
         for (at, (applicant, worker)) in applicants.iter_mut().zip(workers).enumerate() {
             if let Some(listed) = &listed {
                 applicant.profile = listed[at].profile.clone();
@@ -74,7 +75,7 @@ impl Engine {
             } else if external == ExternalPolicy::Never && !applicant.worker.is_local() {
                 Some(t!("nothing may leave this machine").to_owned())
             } else {
-                agents::ineligible(&worker)
+                agents::ineligible(&worker).filter(|_| !has_runners)
             };
             if applicant.profile.enabled && agents::discover(&[worker]).is_empty() {
                 missing.push(applicant.worker.id.clone());

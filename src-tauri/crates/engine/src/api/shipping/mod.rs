@@ -136,7 +136,9 @@ impl Handle<ShipStart> for Engine {
                 ErrorCode::BadUsage,
                 text!("One thing is shipped, as commits on a branch of its own."),
             )
-            .hint(text!("Give a requirement, a run or neither, and no --branch or --no-commit.")));
+            .hint(text!(
+                "Give a wish, a run or neither, and choose neither a branch nor uncommitted changes."
+            )));
         }
         let project_context = self.project(&project)?;
         let checkout = project_context.online_checkout()?;

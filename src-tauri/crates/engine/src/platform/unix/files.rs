@@ -30,6 +30,8 @@ pub fn create_entry(file: &Path, mode: i32, content: &[u8]) -> io::Result<()> {
     File::options().mode(mode).write(true).create_new(true).open(file)?.write_all(content)
 }
 
+pub use create_entry as create_marked_entry;
+
 /// The mode that git would record. Folders, pipes and sockets have none.
 pub fn entry_mode(found: &Metadata, _recorded: Option<i32>) -> Option<i32> {
     if found.is_symlink() {

@@ -5,13 +5,15 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::os::windows::fs::{FileTypeExt, OpenOptionsExt, symlink_file};
+use std::os::windows::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, symlink_file};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use tempfile::{NamedTempFile, TempPath};
 use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION};
-use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES};
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_ATTRIBUTE_HIDDEN, FILE_ATTRIBUTE_SYSTEM, FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES,
+};
 
 use super::calls;
 use crate::platform::{FILE, Identity, LINK, PROGRAM};
@@ -40,9 +42,23 @@ pub fn create_entry(file: &Path, _mode: i32, content: &[u8]) -> io::Result<()> {
     File::create_new(file)?.write_all(content)
 }
 
-/// Files carry no such mode, so the recorded one stands. Real links and junctions have none.
+/// Attributes that stand for a mode which no tree records. They stay with a file when it is copied.
+const MARKS: [(i32, u32); 2] =
+    [(PROGRAM, FILE_ATTRIBUTE_SYSTEM | FILE_ATTRIBUTE_HIDDEN), (LINK, FILE_ATTRIBUTE_SYSTEM)];
+
+/// For what a runner has made, such as the links and programs that set-up installs.
+pub fn create_marked_entry(file: &Path, mode: i32, content: &[u8]) -> io::Result<()> {
+    let mark = MARKS.iter().find(|(own, _)| *own == mode).map_or(0, |(_, mark)| *mark);
+    File::options().write(true).create_new(true).attributes(mark).open(file)?.write_all(content)
+}
+
+/// Files carry no such mode, so a mark or else the recorded one stands. Real links and junctions have none.
 pub fn entry_mode(found: &Metadata, recorded: Option<i32>) -> Option<i32> {
-    found.is_file().then_some(recorded.filter(|mode| matches!(*mode, PROGRAM | LINK)).unwrap_or(FILE))
+    let marked =
+        MARKS.iter().find(|(_, mark)| found.file_attributes() & mark == *mark).map(|(mode, _)| *mode);
+    found
+        .is_file()
+        .then_some(marked.or(recorded).filter(|mode| matches!(*mode, PROGRAM | LINK)).unwrap_or(FILE))
 }
 
 pub fn link_target(link: &Path) -> io::Result<Vec<u8>> {

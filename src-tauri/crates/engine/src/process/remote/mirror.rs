@@ -47,11 +47,11 @@ pub(crate) fn apply(
             Some(Entry::Folder) if lies_in_folders(root, &format!("{path}/")) => {}
             Some(Entry::Folder) => fs::create_dir(removal::make_way(root, path)?)?,
             Some(Entry::Link(target)) => {
-                platform::create_entry(&removal::make_way(root, path)?, LINK, target.as_bytes())?;
+                platform::create_marked_entry(&removal::make_way(root, path)?, LINK, target.as_bytes())?;
             }
             Some(Entry::File { is_program, chunks, modified }) => {
                 let place = removal::make_way(root, path)?;
-                platform::create_entry(&place, if *is_program { PROGRAM } else { FILE }, &[])?;
+                platform::create_marked_entry(&place, if *is_program { PROGRAM } else { FILE }, &[])?;
                 let mut file = File::options().write(true).open(&place)?;
                 chunks.iter().try_for_each(|chunk| file.write_all(&content(chunk)?))?;
                 if let Some(time) = time_of(path, *modified) {
@@ -80,7 +80,6 @@ pub(crate) fn ages_kept(
 }
 
 #[cfg(test)]
-#[cfg(unix)]
 mod tests {
     use super::super::listing::{self, Listing};
     use super::*;
@@ -89,6 +88,7 @@ mod tests {
         listing::scan(root, None, |_, _, _| true).unwrap()
     }
 
+    #[cfg(unix)]
     fn lay_out(script: &str) -> tempfile::TempDir {
         let root = tempfile::tempdir().unwrap();
         assert!(
@@ -103,6 +103,21 @@ mod tests {
     }
 
     #[test]
+    fn a_runners_programs_and_links_keep_their_kind_on_any_disk() {
+        let root = tempfile::tempdir().unwrap();
+        let file = |is_program| Some(Entry::File { is_program, chunks: Vec::new(), modified: 0 });
+        let made =
+            [("link", Some(Entry::Link("program".into()))), ("plain", file(false)), ("program", file(true))];
+        let made = Changes::from(made.map(|(path, entry)| (path.to_owned(), entry)));
+        apply(root.path(), &made, |_, _| None, |_| Ok(Vec::new())).unwrap();
+        assert_eq!(
+            listing::changes(&listing::changed(Listing::new(), &made), &list(root.path())),
+            Changes::new()
+        );
+    }
+
+    #[test]
+    #[cfg(unix)]
     fn files_folders_and_links_can_each_take_the_others_place() {
         let wanted =
             lay_out("mkdir -p a/in empty; echo 1 >a/in/f; echo 2 >b; ln -s b c; echo 3 >d; chmod +x d");
@@ -115,6 +130,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn nothing_outside_the_folder_is_written_or_removed() {
         let outer = lay_out("mkdir copy outside; echo kept >outside/f; ln -s ../outside copy/link");
         let before = list(&outer.path().join("outside"));

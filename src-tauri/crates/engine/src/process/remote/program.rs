@@ -7,6 +7,9 @@ use nodgate_protocol::{Error, ErrorCode, Result, RunnerConfig, text};
 use super::digest;
 use crate::upgrade::own_program;
 
+/// Where the installers put the builds for Linux, from the folder of this program.
+const PACKED: &str = if cfg!(target_os = "macos") { "../Resources" } else { "" };
+
 /// Changes whenever the program does, so a runner never mixes two versions.
 pub(super) fn name(config: &RunnerConfig) -> String {
     let file = config.program.as_ref().map_or(own_program(), Path::new);
@@ -24,7 +27,7 @@ pub(super) fn for_linux(config: &RunnerConfig, processor: &str) -> Result<PathBu
     let file = match &config.program {
         Some(named) => named.into(),
         None if cfg!(target_os = "linux") && processor == std::env::consts::ARCH => own_program().into(),
-        None => own_program().with_file_name(format!("nodgate-linux-{processor}")),
+        None => own_program().with_file_name(PACKED).join(format!("nodgate-linux-{processor}")),
     };
     if file.is_file() {
         return Ok(file);

@@ -113,9 +113,7 @@ pub(crate) fn trust(link: &Link, fingerprint: &str) -> Result<()> {
 }
 
 pub(super) fn key_hint() -> nodgate_protocol::Text {
-    text!(
-        "Check the runner in Settings or with `nodgate runners check`, and accept its key only if you know it."
-    )
+    text!("Check the runner in Settings, and accept its key only if you know it.")
 }
 
 /// The names in the `Host` lines of `FOLDER/config` and of the files that it includes. Patterns name no host.
