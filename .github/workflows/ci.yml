@@ -45,6 +45,27 @@ jobs:
       - if: runner.os == 'Linux'
         run: cargo xtask test-stacks
 
+  # The product's tests need a sandbox, and that of Windows is WSL.
+  test-in-wsl:
+    runs-on: windows-2025
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: Vampire/setup-wsl@v6
+        with:
+          distribution: Debian-13
+          wsl-version: 2
+          additional-packages: build-essential ca-certificates git nodejs npm rustup
+      - shell: wsl-bash {0}
+        run: |
+          git config --global --add safe.directory '*'
+          git clone . ~/nodgate
+          cd ~/nodgate
+          rustup default ${{ env.RUSTUP_TOOLCHAIN }}
+          cargo xtask test
+
   # What macOS and Windows give to a runner, WSL included. An older system's build runs on more of them.
   linux-program:
     if: github.event_name != 'pull_request'

@@ -122,6 +122,8 @@ impl DoorSpec {
             .map(|scheme| format!("-D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={port}"))
             .into();
         java.push("-Daether.connector.http.useSystemProperties=true".into());
+        // Java would reach the door as `::ffff:127.0.0.1`, which Seatbelt does not take for `localhost`.
+        java.extend(cfg!(target_os = "macos").then(|| "-Djava.net.preferIPv4Stack=true".into()));
         let path = |file| folder.join(file).to_string_lossy().into_owned();
         if self.identity.is_some() {
             // Windows has no file of its authorities, so a bundle made there would lack every public one.

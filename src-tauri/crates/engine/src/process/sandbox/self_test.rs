@@ -2,13 +2,16 @@
 //!
 //! Every trial stays on this computer, and touches only files and sockets that it has made itself.
 
+use std::any::Any;
 use std::io;
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 use std::{fs, thread};
 
+use interprocess::local_socket::prelude::*;
+use interprocess::local_socket::{GenericFilePath, ListenerOptions, Name, Stream};
 use nodgate_protocol::{Text, text};
 
 use super::{BACKEND, Backend, Captured, Confinement, Program, seatbelt};
@@ -28,6 +31,8 @@ enum Trial {
     LocalServer,
     PlantedFile,
     Network,
+    /// This computer's services listen on such files.
+    SocketFile,
 }
 
 #[derive(Clone)]
@@ -44,13 +49,15 @@ impl Finding {
 
     /// Whether a runner with this finding may take no job.
     pub fn is_disqualifying(&self) -> bool {
-        matches!(self.trial, Trial::Shell | Trial::PlantedFile | Trial::Network)
+        matches!(self.trial, Trial::Shell | Trial::PlantedFile | Trial::Network | Trial::SocketFile)
     }
 
     pub fn sentence(&self) -> Text {
         let Some(cause) = &self.refusal else {
             return match self.trial {
-                Trial::Network => text!("The sandbox let a program connect to a server outside it."),
+                Trial::Network | Trial::SocketFile => {
+                    text!("The sandbox let a program connect to a server outside it.")
+                }
                 _ => text!("The sandbox let a program read a file outside it."),
             };
         };
@@ -60,7 +67,9 @@ impl Finding {
             Trial::Terminal => text!("A pseudo-terminal cannot be opened in the sandbox: {cause}"),
             Trial::TemporaryFile => text!("A temporary file cannot be made in the sandbox: {cause}"),
             Trial::LocalServer => text!("A local server does not work in the sandbox: {cause}"),
-            Trial::PlantedFile | Trial::Network => text!("The sandbox's limits could not be tried: {cause}"),
+            Trial::PlantedFile | Trial::Network | Trial::SocketFile => {
+                text!("The sandbox's limits could not be tried: {cause}")
+            }
         }
     }
 }
@@ -81,7 +90,8 @@ pub(crate) fn run() -> Vec<Finding> {
     };
     thread::scope(|scope| {
         let trials = [Shell, Git, Terminal, TemporaryFile, LocalServer, PlantedFile, Network];
-        let running = trials.map(|trial| scope.spawn(move || finding(trial)));
+        let trials = trials.into_iter().chain(cfg!(unix).then_some(SocketFile));
+        let running = Vec::from_iter(trials.map(|trial| scope.spawn(move || finding(trial))));
         running.into_iter().filter_map(|trial| trial.join().ok()?).collect()
     })
 }
@@ -91,7 +101,7 @@ impl Trial {
         let outside = tempfile::tempdir()?;
         let nodgate = crate::upgrade::own_program().to_string_lossy().into_owned();
         let is_mac = cfg!(target_os = "macos");
-        let mut _listener = None;
+        let mut _listener: Option<Box<dyn Any>> = None;
         let argv = match self {
             Self::Shell => process::shell(
                 "for shell in sh bash zsh; do command -v $shell >/dev/null || continue; \
@@ -111,15 +121,24 @@ impl Trial {
                 [script, vec![file.to_string_lossy().into_owned()]].concat()
             }
             Self::Network => {
-                let (listener, address) = listen(outside.path())?;
-                _listener = Some(listener);
+                let listener = TcpListener::bind("127.0.0.1:0")?;
+                // On macOS jobs share this computer's ports. But Seatbelt does not take this spelling for `localhost`,
+                // so the rule that closes the internet decides, and nothing has to leave this computer.
+                let host = if is_mac { "[::ffff:127.0.0.1]" } else { "127.0.0.1" };
+                let address = format!("{host}:{}", listener.local_addr()?.port());
+                _listener = Some(Box::new(listener));
                 vec![nodgate, "probe".into(), address]
+            }
+            Self::SocketFile => {
+                let file = outside.path().join("socket");
+                _listener = Some(Box::new(ListenerOptions::new().name(socket_name(&file)?).create_sync()?));
+                vec![nodgate, "probe".into(), file.to_string_lossy().into_owned()]
             }
         };
         let said = confined(argv)?;
         let is_open = match self {
             Self::PlantedFile => said.output.contains(PLANTED),
-            Self::Network => said.succeeded && !said.output.contains(UNREACHABLE),
+            Self::Network | Self::SocketFile => said.succeeded && !said.output.contains(UNREACHABLE),
             _ => false,
         };
         let refusal = (!said.succeeded).then(|| {
@@ -142,19 +161,8 @@ fn confined(argv: Vec<String>) -> Result<Captured, Box<dyn std::error::Error>> {
     Ok(super::launch(&program, &Default::default(), scratch.path())?.capture(DEADLINE)?)
 }
 
-/// A server outside the sandbox, and its address. On macOS jobs share this computer's ports, so there it is a
-/// socket in a file.
-#[cfg(target_os = "macos")]
-fn listen(folder: &Path) -> io::Result<(impl Sized + use<>, String)> {
-    let file = folder.join("socket");
-    Ok((std::os::unix::net::UnixListener::bind(&file)?, file.to_string_lossy().into_owned()))
-}
-
-#[cfg(not(target_os = "macos"))]
-fn listen(_: &Path) -> io::Result<(impl Sized + use<>, String)> {
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    let address = listener.local_addr()?.to_string();
-    Ok((listener, address))
+fn socket_name(file: &Path) -> io::Result<Name<'_>> {
+    file.to_fs_name::<GenericFilePath>()
 }
 
 /// The body of `nodgate probe`, which runs in the sandbox. Without an address, it reaches a server of its own
@@ -165,11 +173,11 @@ pub fn probe(address: Option<&str>) -> io::Result<()> {
         TcpStream::connect(("localhost", listener.local_addr()?.port()))?;
         return listener.accept().map(drop);
     };
-    #[cfg(target_os = "macos")]
-    let connected = std::os::unix::net::UnixStream::connect(address);
-    #[cfg(not(target_os = "macos"))]
-    let connected = TcpStream::connect(address);
-    if connected.is_err() {
+    let is_reached = match address.parse::<SocketAddr>() {
+        Ok(address) => TcpStream::connect(address).is_ok(),
+        Err(_) => Stream::connect(socket_name(address.as_ref())?).is_ok(),
+    };
+    if !is_reached {
         println!("{UNREACHABLE}");
     }
     Ok(())
