@@ -60,6 +60,25 @@ fn the_branch_moves_once_for_a_batch_even_if_the_run_is_cancelled_meanwhile() {
 }
 
 #[test]
+fn a_batch_lands_whole_and_once_though_the_daemon_dies_at_each_step_of_it() {
+    let mut project = Project::new("1 2 3");
+    project.check("true");
+    let points = project.signals.join("points");
+    project.env.push(("NODGATE_CRASH_POINTS".into(), points.to_str().unwrap().into()));
+    project.work().exits(3);
+    project.commit(&[("README.md", "Changed, so that no change would land as it was checked.\n")]);
+    fs::create_dir(&points).unwrap();
+    project.plain("approve --unflagged");
+    eventually("all have landed", || project.plain("wait r1").status.success());
+    assert!(
+        ["commit-recorded", "files-updated", "branch-moved"].iter().all(|point| points.join(point).exists())
+    );
+    assert_eq!(project.git("log --format=%s --diff-filter=A -- note-*").lines().count(), 3);
+    assert_eq!(project.git("reflog --format=%s").matches("note").count(), 1);
+    assert_eq!(project.git("status --porcelain"), "");
+}
+
+#[test]
 fn a_batch_that_fails_is_halved_until_the_change_that_breaks_it_is_found() {
     let project = Project::new("1 2 3 4 5 6 7 8");
     project.check("test $(git grep -l 'heav[y]' | wc -l) -lt 2");
