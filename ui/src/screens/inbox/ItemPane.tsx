@@ -37,6 +37,8 @@ interface Props {
   note?: ReactNode;
   /** Without any, the item is settled and has no foot. */
   actions?: ReactNode;
+  /** The foot would fill a short window, so there it follows the page and scrolls with it. */
+  hasTallFoot?: boolean;
   children: ReactNode;
 }
 
@@ -70,7 +72,8 @@ function wayTo(item: Item, run?: RunSummary): string {
   return item.task ? t("Open the task") : t("Show the run");
 }
 
-export function ItemPane({ item, error, onRetry, tools, notice, note, actions, children }: Props) {
+export function ItemPane(props: Props) {
+  const { item, error, onRetry, tools, notice, note, actions, hasTallFoot, children } = props;
   const project = useProjects().find(({ id }) => id === item.project);
   const { run } = useOrigin(item);
   const unseen = useUnseen();
@@ -84,7 +87,7 @@ export function ItemPane({ item, error, onRetry, tools, notice, note, actions, c
       : { screen: "runs", run: item.run ?? undefined, task: item.task ?? undefined };
   return (
     <Repository value={{ project: item.project, branch: run?.branch }}>
-      <article className={styles.pane} aria-label={item.title}>
+      <article className={styles.pane} aria-label={item.title} data-tall-foot={hasTallFoot}>
         <header className={styles.bar}>
           <span className={`${styles.note} truncate`}>{origin.filter(Boolean).join(" · ")}</span>
           {tools}

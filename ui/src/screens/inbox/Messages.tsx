@@ -71,6 +71,7 @@ function Failed({ item, failure, onDecided }: ItemProps & { failure: Failure }) 
       }
       note={t("Nothing from this attempt has landed.")}
       actions={actions}
+      hasTallFoot
     >
       <Page>
         <Headline title={item.title}>{!item.open && <p className="muted">{sentence(item.line)}</p>}</Headline>
