@@ -61,9 +61,11 @@ fn a_typed_sentence_becomes_an_edited_contract_and_an_approved_commit() {
 
     window.press("Open the task");
     window.press("Rounds");
-    window.see("4.14");
-    window.click("//button[contains(., '3.00')]");
+    window.see("Good enough");
+    window.click("//button[contains(., 'Not good enough yet')]");
     window.see("Breaks login.");
+    window.press("Details");
+    window.see("3.00 out of 5");
     window.press("Review 1 change");
     window.press("Approve");
     eventually("it lands", || {

@@ -3,7 +3,7 @@
 import { FileCheck, GitCompareArrows, Hammer, ListChecks, Wrench } from "lucide-react";
 import { useState } from "react";
 import { Button as Pressable } from "react-aria-components";
-import type { Pause, Round, TaskTrail, TaskView, Trail, Triage } from "../../../api/protocol";
+import type { Round, TaskTrail, TaskView, Trail, Triage } from "../../../api/protocol";
 import { CheckRow } from "../../../components/CheckRow";
 import { outcomeOf } from "../../../components/checks";
 import { Details } from "../../../components/Details";
@@ -44,7 +44,7 @@ export function Rounds({ trail: { tasks, threshold }, views }: { trail: Trail; v
         <TaskRounds
           key={task.task}
           task={task}
-          pause={views.find(({ id }) => id === task.task)?.pause ?? null}
+          view={views.find(({ id }) => id === task.task)}
           threshold={threshold}
           isOpen={task === begun.at(-1)}
         />
@@ -55,19 +55,19 @@ export function Rounds({ trail: { tasks, threshold }, views }: { trail: Trail; v
 
 interface TaskProps {
   task: TaskTrail;
-  pause: Pause | null;
+  view?: TaskView;
   threshold: number;
   isOpen: boolean;
 }
 
-function TaskRounds({ task, pause, threshold, isOpen }: TaskProps) {
+function TaskRounds({ task, view, threshold, isOpen }: TaskProps) {
   const [picked, pick] = useState<number>();
   const { rounds, requirement, state } = task;
   const shown = rounds.find(({ number }) => number === picked) ?? (isOpen ? rounds.at(-1) : undefined);
   return (
     <Section
-      title={`${taskNumber(task.task)}: ${requirement.split("\n", 1)[0]}`}
-      aside={<Status {...taskLook({ state, pause })} />}
+      title={`${taskNumber(task.task)}: ${view?.title ?? requirement.split("\n", 1)[0]}`}
+      aside={<Status {...taskLook({ state, pause: view?.pause ?? null })} />}
     >
       <p className="muted small">
         {t("Each bar shows how good the reviewers found a round. It has to reach the line.")}
