@@ -46,7 +46,7 @@ const READINGS = worded(
     plan_missing: { title: t("There is no plan yet") },
     plan_invalid: { title: t("The plan cannot run as it is"), safe: untouched() },
     plan_changed: { title: t("The plan was changed elsewhere"), safe: t("Nothing was overwritten.") },
-    nothing_to_do: { title: t("There is nothing to run") },
+    nothing_to_do: { title: t("There is nothing to do") },
     config_invalid: { title: t("A settings file has a mistake"), safe: untouched() },
     no_agent: {
       title: t("No agent is ready"),

@@ -14,7 +14,7 @@ import { Page, Section } from "../../../components/Screen";
 import { Tag } from "../../../components/Status";
 import { ListWell } from "../../../components/Well";
 import { Messages } from "../../../features/tasks/Team";
-import { costOf, duration, estimate, number, shortCommit, taskNumber } from "../../../text/format";
+import { costOf, duration, estimate, number, taskNumber } from "../../../text/format";
 import { plural, t } from "../../../text/language";
 import { AgentLanes } from "./AgentLanes";
 
@@ -60,7 +60,7 @@ function Whole({ report }: { report: Figures }) {
       {landed.length > 0 && (
         <Section title={t("Landed")}>
           <ListWell label={t("Landed")} rows={landed} rowKey={({ task }) => task}>
-            {({ task, title, commit, co_author, unverified, criteria }) => (
+            {({ task, title, co_author, unverified, criteria }) => (
               <>
                 <span className="muted">{task}</span>
                 <span className="truncate" style={{ flex: 1 }}>
@@ -87,7 +87,6 @@ function Whole({ report }: { report: Figures }) {
                     {t("with {name}", { name: co_author.replace(/ <.*/, "") })}
                   </span>
                 )}
-                {commit && <code className="muted">{shortCommit(commit)}</code>}
               </>
             )}
           </ListWell>
