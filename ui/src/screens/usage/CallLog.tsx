@@ -75,9 +75,8 @@ export function CallLog({ filter, onNarrow }: Props) {
 
 function CallRow({ at, project, subject, role, worker, model, usage, duration_ms, failure }: AgentCall) {
   const who = `${worker} ${DUTIES()[role]}`;
-  const facts = [dateAndTime(at), who, failure?.replaceAll("_", " "), model, project]
-    .filter(Boolean)
-    .join(" · ");
+  const facts = [dateAndTime(at), who, failure && t("Failed"), model, project].filter(Boolean).join(" · ");
+  const tooltip = [taskNumber(subject), facts, failure].filter(Boolean).join("\n");
   const tokens =
     usage &&
     t("{input} in ({cached} of those reused), {output} out", {
@@ -92,7 +91,7 @@ function CallRow({ at, project, subject, role, worker, model, usage, duration_ms
       ) : (
         <CircleCheck className="muted" role="img" aria-label={t("Answered")} />
       )}
-      <span className={styles.call} title={`${taskNumber(subject)}\n${facts}`}>
+      <span className={styles.call} title={tooltip}>
         <span className="truncate">{taskNumber(subject)}</span>
         <span>{tokens ?? <span className="muted">{t("Tokens not known")}</span>}</span>
         <span className="truncate muted small">{facts}</span>
