@@ -167,6 +167,31 @@ fn trying_a_proposal_serves_it_without_secrets_until_it_is_decided() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_preview_that_ignores_its_port_and_says_nothing_is_found_all_the_same() {
+    let project = Project::new("1");
+    project.work().exits(3);
+    let command = "python3 -m http.server --bind 127.0.0.1 53199 > /dev/null 2>&1".into();
+    let preview =
+        project.call(PreviewStart { item: project.item("1").as_str().into(), command, typed: true }).unwrap();
+    let page =
+        project.command("curl").args(["--silent", "--noproxy", "*", &preview.address]).output().unwrap();
+    assert!(String::from_utf8_lossy(&page.stdout).contains("note-1.txt"));
+    project.approve("1").exits(0);
+}
+
+#[test]
+fn a_tilde_in_a_typed_folder_is_the_home_folder() {
+    let project = Project::new("1");
+    fs::create_dir(project.home().join("Sites")).unwrap();
+    project.nodgate("daemon start");
+    let url = project.repo.display().to_string();
+    let cloned =
+        project.call(nodgate_protocol::methods::ProjectClone { url, into: Some("~/Sites".into()) }).unwrap();
+    assert!(std::path::Path::new(&cloned.path).starts_with(project.home().join("Sites")));
+}
+
+#[test]
 fn after_rework_only_the_file_that_changed_reopens_and_shows_what_is_new() {
     let project = Project::new("1");
     project.builder("if [ $NODGATE_ROUND = 1 ]; then for n in 1 2 3 4 5 6 7 8; do echo one > $n.txt; done; else echo two >> 3.txt; fi");

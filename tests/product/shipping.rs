@@ -134,6 +134,26 @@ fn what_the_pre_ship_hook_objects_to_is_fixed_in_one_more_commit_and_the_whole_i
 }
 
 #[test]
+fn a_shipment_that_only_its_builders_provider_reviews_claims_no_other() {
+    for (judged_by, is_same) in [("builder-provider", true), ("evaluator-provider", false)] {
+        let project = published("1", "main");
+        let settings = project.nodgate_home().join("config.toml");
+        let text = fs::read_to_string(settings).unwrap();
+        project.user_config(
+            &text.replace("evaluator-provider", judged_by).replace("reviewer-provider", judged_by),
+        );
+        project.nodgate("work all --external-policy allow --approve auto").exits(0);
+        project.nodgate(&format!("{SHIP} --run r1"));
+        let trail = project.nodgate("trail r2").json;
+        let reviews =
+            trail["tasks"][0]["rounds"][0]["reviews"].as_array().unwrap_or_else(|| panic!("{trail}"));
+        let last = reviews.iter().find(|review| review["lens"] == "cross_model").unwrap();
+        assert_eq!(last["same_provider"], is_same);
+        assert_eq!(last["name"], if is_same { "Further review" } else { "Cross-model review" });
+    }
+}
+
+#[test]
 fn a_run_on_a_feature_branch_of_a_master_repository_ships_only_its_own_commits() {
     let (project, site) = on_site("1 2", "master");
     fall_behind(&project, "master", "theirs.txt");

@@ -6,6 +6,7 @@ use std::path::Path;
 use nodgate_core::config::WorkerConfig;
 use nodgate_engine::agents;
 use nodgate_protocol::Readiness;
+use nodgate_protocol::methods::{WorkerList, WorkerSave};
 use serde_json::json;
 
 use super::model::{ONLY_LISTS, REFUSED_AS_BY_GEMINI};
@@ -115,5 +116,45 @@ fn ollama_is_sent_no_more_than_it_would_read() {
 
         let absent = readiness(WorkerConfig { model: "absent".into(), ..agent.worker(&model) });
         assert!(matches!(absent, Readiness::Unusable { hint } if hint.contains("no model called absent")));
+    });
+}
+
+#[test]
+fn a_closed_port_on_this_computer_is_a_question_at_once_and_a_corrected_address_ends_it() {
+    isolated(&[], |_| {
+        let model = Model::following([
+            Agent::OpenAi.read("hello.txt"),
+            Agent::OpenAi.edit("hello.txt", "hello", "world"),
+            Agent::OpenAi.report(),
+        ]);
+        let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let project = super::runs::project();
+        let worker =
+            WorkerConfig { url: Some(format!("http://{closed}/v1")), ..Agent::OpenAi.worker(&model) };
+        project.user_config(&(super::table(&worker, &["builder"]) + &project.worker("reviewer", "reviewer")));
+        project.work().exits(3);
+        let asked = project.open_decisions().remove(0);
+        assert!(
+            asked["line"]
+                .as_str()
+                .unwrap()
+                .starts_with(&format!("Nothing on this computer answers at {closed}")),
+            "{asked}"
+        );
+
+        let mut settings = project.call(WorkerList { project: None }).unwrap().remove(0).settings;
+        settings.url = Some(format!("{}/v1", model.url));
+        project.call(WorkerSave { settings, key: None, new: false }).unwrap();
+        crate::project::eventually("the task is built", || {
+            for item in project
+                .open_decisions()
+                .iter()
+                .filter(|item| item["type"].as_str().unwrap().starts_with("consent"))
+            {
+                project.nodgate(&format!("approve {}", item["id"].as_str().unwrap()));
+            }
+            project.nodgate("status r1").states() == "waiting 1:proposed"
+        });
+        assert_eq!(project.open_decisions().len(), 1);
     });
 }

@@ -1416,6 +1416,10 @@ export type ItemUndo = { item: ItemId, with_dependants: boolean, commit: CommitC
 
 export type JobEnd = { at: number, ok: boolean,
 /**
+ * Nodgate or the person ended it, so it has not failed.
+ */
+stopped: boolean,
+/**
  * The result in a few words: "Asked for changes".
  */
 note: Text, };

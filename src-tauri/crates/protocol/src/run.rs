@@ -246,6 +246,9 @@ nouns! {
     pub struct JobEnd {
         pub at: Timestamp,
         pub ok: bool,
+        /// Nodgate or the person ended it, so it has not failed.
+        #[serde(default)]
+        pub stopped: bool,
         /// The result in a few words: "Asked for changes".
         pub note: Text,
     }

@@ -1,6 +1,6 @@
 // The three kinds of entry in a task's conversation.
 
-import { ChevronDown, ChevronRight, CircleCheck, CircleDot, CircleX } from "lucide-react";
+import { ChevronDown, ChevronRight, CircleCheck, CircleDot, CircleStop, CircleX } from "lucide-react";
 import { Button as Pressable } from "react-aria-components";
 import type { JobView, TaskVersion } from "../../api/protocol";
 import { Button } from "../../components/Button";
@@ -16,6 +16,7 @@ import { ACTIVITIES, activityOf, endOf } from "./jobs";
 
 function lookOf({ ended }: JobView): Look {
   if (!ended) return { icon: CircleDot, tone: "active", label: t("Under way") };
+  if (ended.stopped) return { icon: CircleStop, tone: "plain", label: t("Stopped") };
   return ended.ok
     ? { icon: CircleCheck, tone: "good", label: t("Succeeded") }
     : { icon: CircleX, tone: "bad", label: t("Did not succeed") };

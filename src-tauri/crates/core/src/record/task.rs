@@ -102,6 +102,8 @@ struct TaskSpecRecord {
     agent: Option<String>,
     worker: Option<WorkerId>,
     given: Option<Snapshot>,
+    #[serde(default)]
+    authors: Vec<String>,
     built: Option<Box<Built>>,
     blueprint: Option<Blueprint>,
     picked: bool,

@@ -2,7 +2,7 @@
 
 use nodgate_protocol::*;
 
-use super::outages::Outage;
+use super::outages;
 use super::phase::Hold;
 use super::step::Step;
 use super::{Run, budget, final_check, items, kinds, markers, proposals, trial, withheld};
@@ -67,11 +67,7 @@ fn is_all_done(run: &Run) -> bool {
 }
 
 fn announce_end(step: &mut Step, state: RunState) {
-    for outage in std::mem::take(&mut step.run.header.outages).into_values() {
-        if let Outage::Asked(item) = outage {
-            items::close(step, item, text!("The run is over"));
-        }
-    }
+    outages::end_all(step, &text!("The run is over"));
     step.run.header.lessons.clear();
     // The task's own item says it all.
     if !step.run.header.policy.pipeline.lands()

@@ -4,7 +4,7 @@ use nodgate_protocol::*;
 
 use super::phase::Hold;
 use super::step::Step;
-use super::{Effect, TaskIndex, items, staffing};
+use super::{Effect, Run, TaskIndex, items, staffing};
 use crate::inbox::Body;
 
 /// Waits of 1, 2, 4, ... minutes; after these, the person is asked.
@@ -25,6 +25,12 @@ pub enum Outage {
         words: Option<String>,
     },
     Asked(ItemId),
+}
+
+impl Run {
+    pub fn has_paused_worker(&self) -> bool {
+        !self.header.outages.is_empty()
+    }
 }
 
 pub fn begin(step: &mut Step, worker: &WorkerId, failure: &Failure) {
@@ -59,6 +65,22 @@ pub fn back_in_service(step: &mut Step, job: &JobId, at: TaskIndex) {
         && matches!(step.run.header.outages.get(&worker.id), Some(Outage::Until { at, .. }) if *at <= step.now)
     {
         step.run.header.outages.remove(&worker.id);
+    }
+}
+
+/// `reason` closes the questions about them.
+pub fn end_all(step: &mut Step, reason: &Text) {
+    for outage in std::mem::take(&mut step.run.header.outages).into_values() {
+        if let Outage::Asked(item) = outage {
+            items::close(step, item, reason.clone());
+        }
+    }
+}
+
+/// A new grant can mean another address or key, so workers that were paused are tried again.
+pub fn take_grant(step: &mut Step, grant: GrantId) {
+    if step.run.header.grant.replace(grant.clone()) != Some(grant) {
+        end_all(step, &text!("Tried again"));
     }
 }
 

@@ -23,6 +23,8 @@ pub struct TaskSpec {
     pub worker: Option<WorkerId>,
     /// Work to judge that is in the project already.
     pub given: Option<Snapshot>,
+    /// The providers whose agents may have written that.
+    pub authors: Vec<String>,
     /// Work to go on from that an earlier run built and did not offer.
     pub built: Option<Box<Built>>,
     /// A contract that was agreed earlier.

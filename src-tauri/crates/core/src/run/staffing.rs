@@ -17,7 +17,10 @@ pub fn candidates<'a>(run: &'a Run, at: TaskIndex, purpose: &Purpose) -> Vec<&'a
         workers
     };
     match purpose {
-        Purpose::Judge { pass } => cast(team.judges(pass, builder)),
+        Purpose::Judge { pass } => {
+            let author = || team.workers.iter().find(|worker| task.spec.authors.contains(&worker.provider));
+            cast(team.judges(pass, builder.or_else(author)))
+        }
         Purpose::Advise { .. } | Purpose::SuggestCommands { .. } => {
             cast(team.candidates(Role::Advisor, builder))
         }

@@ -130,9 +130,16 @@ impl Step<'_> {
     }
 
     pub fn end_job(&mut self, at: TaskIndex, job: &JobId, ok: bool, note: impl Into<Text>) {
-        let now = self.now;
+        self.note_end(at, job, JobEnd { at: self.now, ok, stopped: false, note: note.into() });
+    }
+
+    pub fn end_stopped_job(&mut self, at: TaskIndex, job: &JobId) {
+        self.note_end(at, job, JobEnd { at: self.now, ok: false, stopped: true, note: text!("Stopped") });
+    }
+
+    fn note_end(&mut self, at: TaskIndex, job: &JobId, end: JobEnd) {
         if let Some(view) = self.edit(at).jobs.iter_mut().rev().find(|view| view.id == *job) {
-            view.ended = Some(JobEnd { at: now, ok, note: note.into() });
+            view.ended = Some(end);
         }
     }
 
@@ -142,7 +149,7 @@ impl Step<'_> {
         let task = &self.run.tasks[at];
         let offered = task.is_offered();
         for job in task.running_jobs().cloned().collect::<Vec<_>>() {
-            self.end_job(at, &job, false, text!("Stopped"));
+            self.end_stopped_job(at, &job);
             self.out.kill.push(job);
         }
         if offered {

@@ -4,6 +4,7 @@
 
 use jiff::tz::TimeZone;
 use nodgate_core::config::WorkerConfig;
+use nodgate_core::hosts::Target;
 use nodgate_protocol::FailureCategory::{Account, Environment, Interrupted, Provider, Refused, Worker};
 use nodgate_protocol::{Failure, FailureCode, Text, Usage, WorkerKind, text};
 use serde_json::Value;
@@ -177,6 +178,15 @@ pub(crate) fn explain(worker: &WorkerConfig, error: &AgentError) -> Failure {
             text!("{name} has reached a usage limit."),
             text!("Try again once the limit has reset, or give the task to another agent."),
         ),
+        // Waiting would not start it.
+        Cause::Outage if is_closed_here(worker) => {
+            let message = text!(
+                "Nothing on this computer answers at {host}, where {name} has its model.",
+                host = worker.api_host()
+            );
+            return Failure::new(Account, FailureCode::Outage, message)
+                .hint(text!("Start the model's program, or correct the address under Settings."));
+        }
         Cause::Outage => (
             Provider,
             FailureCode::Outage,
@@ -208,6 +218,13 @@ pub(crate) fn explain(worker: &WorkerConfig, error: &AgentError) -> Failure {
         reset: error.until.filter(|_| category == Provider).and_then(reset::shown).map(Box::new),
         ..Failure::new(category, code, message).hint(hint)
     }
+}
+
+/// Whether its model is meant to be on this computer, at a port where nothing listens.
+fn is_closed_here(worker: &WorkerConfig) -> bool {
+    let own = Target::of_url(worker.api_url())
+        .filter(|target| worker.kind == WorkerKind::Api && target.is_loopback());
+    own.is_some_and(|target| std::net::TcpStream::connect(target.authority()).is_err())
 }
 
 /// A further sentence with the start of the program's own words, if it had any.

@@ -1,6 +1,5 @@
 //! Opening a project from its address. Git signs in with the site's token, or else by its own means.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use nodgate_protocol::methods::{Handle, ProjectClone, ProjectOpen};
@@ -8,14 +7,18 @@ use nodgate_protocol::{Error, ErrorCode, Project, Result, Text, t, text};
 
 use crate::forge::Repository;
 use crate::git::Git;
-use crate::projects::user_config;
+use crate::projects::{user_config, with_home};
 use crate::runtime::Engine;
 
 const DEADLINE: Duration = Duration::from_secs(3600);
 
 impl Handle<ProjectClone> for Engine {
     fn handle(&self, request: ProjectClone) -> Result<Project> {
-        let into = request.into.map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default();
+        let into = request
+            .into
+            .map(|into| with_home(into.trim().as_ref()))
+            .or_else(std::env::home_dir)
+            .unwrap_or_default();
         let url = request.url.trim();
         let into = into.as_path();
         let name = folder_name(url)?;

@@ -23,7 +23,11 @@ impl Engine {
     /// Makes each open sheet name the workers that there are now. A run that has not started, and has no worker
     /// left to ask about, ends.
     pub(super) fn refresh_sheets(&self) -> Result<()> {
-        for run in self.db(runs::live)?.into_iter().filter(|run| run.consent.is_some()) {
+        // One that waits for a paused worker starts no job, which is when the others look at the settings.
+        let waits = |run: &RunSummary| {
+            run.consent.is_some() || self.run(&run.id, |run| run.has_paused_worker()).unwrap_or(false)
+        };
+        for run in self.db(runs::live)?.into_iter().filter(waits) {
             let unstaffed = self.refresh(&run.id).is_err_and(|error| error.0.code == ErrorCode::NoAgent);
             if unstaffed && !self.run(&run.id, |run| run.tasks.iter().any(|task| task.has_started()))? {
                 self.handle(RunCancel { run: run.id })?;

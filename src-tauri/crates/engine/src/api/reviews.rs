@@ -14,6 +14,7 @@ use crate::plans;
 use crate::projects::ProjectContext;
 use crate::runtime::Engine;
 use crate::runtime::starting::Given;
+use crate::store::calls;
 
 /// A task that a review is asked to hold the work against.
 struct NamedTask {
@@ -51,7 +52,8 @@ impl Engine {
             ..Assigned::default()
         };
         let snapshot = project.objects(&checkout)?.freeze(work.before, work.after)?;
-        Ok((TaskSpec { plan, given: Some(snapshot), ..TaskSpec::default() }, work.place))
+        let authors = self.db(|db| calls::builders(db, &project.record.id))?;
+        Ok((TaskSpec { plan, given: Some(snapshot), authors, ..TaskSpec::default() }, work.place))
     }
 
     /// `options.tasks` may name a task, commits, or both.

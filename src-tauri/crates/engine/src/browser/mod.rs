@@ -24,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 use self::devtools::Browser;
 use self::program::Preview;
+pub(crate) use self::program::{named_ports, preview_variables, served_port};
 use self::tab::Tab;
 
 /// Beside the plan.

@@ -91,13 +91,22 @@ pub(super) fn tail(text: &str, bytes: usize) -> &str {
     &text[text.floor_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
-/// The port that a preview was given, or else one that it says that it serves on.
-pub(crate) fn served_port(given: u16, output: &str) -> Option<u16> {
+/// The last lets Python say at once where it serves.
+pub(crate) fn preview_variables(port: u16) -> [(&'static str, String); 3] {
+    [("PORT", port.to_string()), ("BROWSER", "none".into()), ("PYTHONUNBUFFERED", "1".into())]
+}
+
+/// The ports that a preview says that it serves on.
+pub(crate) fn named_ports(output: &str) -> impl Iterator<Item = u16> {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d+)").expect("a valid pattern")
     });
-    let named = NAMED.captures_iter(output).filter_map(|found| found[1].parse().ok());
-    [given].into_iter().chain(named).find(|&port| {
+    NAMED.captures_iter(output).filter_map(|found| found[1].parse().ok())
+}
+
+/// The port that a preview was given, or else one that it has named.
+pub(crate) fn served_port(given: u16, output: &str) -> Option<u16> {
+    [given].into_iter().chain(named_ports(output)).find(|&port| {
         TcpStream::connect((Ipv4Addr::LOCALHOST, port))
             .or_else(|_| TcpStream::connect((Ipv6Addr::LOCALHOST, port)))
             .is_ok()
@@ -113,10 +122,7 @@ impl Preview {
     pub fn start(command: &str) -> Result<Self, Obstacle> {
         let start = || {
             let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
-            let program = Program::shell(
-                command,
-                &[("PORT", port.to_string()), ("BROWSER", "none".into()), ("PYTHONUNBUFFERED", "1".into())],
-            )?;
+            let program = Program::shell(command, &preview_variables(port))?;
             Ok(Self { program, port })
         };
         start().map_err(|cause: io::Error| Obstacle::PreviewEnded(cause.to_string()))

@@ -3,20 +3,21 @@
 //! It runs an agent's code that can reach the project's hosts, so it gets only what agents may see.
 
 use std::collections::BTreeMap;
-use std::net::{Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
-use std::sync::LazyLock;
+use std::net::{Ipv4Addr, TcpListener};
 use std::time::{Duration, Instant};
 
 use nodgate_protocol::*;
-use regex::Regex;
 
 use super::{JobContext, hosts};
+use crate::browser::{named_ports, preview_variables, served_port};
 use crate::process::sandbox::{self, NetworkPolicy};
 use crate::process::{MAIN, ProcessState};
 
 /// Of the ids of previews' jobs.
 pub const PREFIX: &str = "preview-";
 const LONGEST_SECONDS: u64 = 4 * 60 * 60;
+/// A preview that has named no port by then is taken to serve on whichever it has opened.
+const SILENCE: Duration = Duration::from_secs(10);
 const START_UP: Duration = Duration::from_secs(120);
 const LOOK_AGAIN_MS: i64 = 500;
 const OUTPUT_BYTES: usize = 4000;
@@ -26,21 +27,18 @@ pub fn failed(message: impl Into<Text>) -> Error {
 }
 
 /// The port that it was given, or else one that it says that it serves on. `published` leads to those from this
-/// computer, if the preview has a loopback of its own.
-fn address(port: u16, output: &str, published: Option<&BTreeMap<u16, u16>>) -> Option<String> {
-    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d+)").expect("a valid pattern")
-    });
-    let named = NAMED.captures_iter(output).filter_map(|found| found[1].parse().ok());
-    let serves = |port: &u16| {
-        TcpStream::connect((Ipv4Addr::LOCALHOST, *port))
-            .or_else(|_| TcpStream::connect((Ipv6Addr::LOCALHOST, *port)))
-            .is_ok()
-    };
-    let mut ports = [port].into_iter().chain(named);
+/// computer, if the preview has a loopback of its own. There, `any` of its ports does when it has named none.
+fn address(port: u16, output: &str, published: Option<&BTreeMap<u16, u16>>, any: bool) -> Option<String> {
     let outside = match published {
-        Some(published) => ports.find_map(|port| published.get(&port).copied()),
-        None => ports.find(serves),
+        Some(published) => {
+            let others = published.keys().copied().filter(|_| any);
+            [port]
+                .into_iter()
+                .chain(named_ports(output))
+                .chain(others)
+                .find_map(|port| published.get(&port).copied())
+        }
+        None => served_port(port, output),
     };
     outside.map(|port| format!("http://localhost:{port}/"))
 }
@@ -72,8 +70,7 @@ impl JobContext<'_> {
                 self.confinement(&folder, NetworkPolicy::Door),
                 LONGEST_SECONDS,
             )?;
-            spec.env
-                .extend([("PORT".to_owned(), port.to_string()), ("BROWSER".to_owned(), "none".to_owned())]);
+            spec.env.extend(preview_variables(port).map(|(name, value)| (name.to_owned(), value)));
             spec.program.confinement.door.publishes = true;
             Ok(spec)
         })?;
@@ -101,7 +98,7 @@ impl JobContext<'_> {
                 };
                 return Err(failed(format!("{what}\n{}", output.trim())).into());
             }
-            if let Some(address) = address(port, &output, published) {
+            if let Some(address) = address(port, &output, published, began.elapsed() > SILENCE) {
                 serving(address);
                 return self.follow_preview(command);
             }

@@ -328,18 +328,23 @@ pub(crate) fn identity(home: &Home) -> EngineResult<Option<Identity>> {
     records::kept(&identity_file(home))
 }
 
+/// A path as people type it, where `~` is their home folder.
+pub fn with_home(path: &Path) -> PathBuf {
+    let in_home = || Some(std::env::home_dir()?.join(path.strip_prefix("~").ok()?));
+    in_home().unwrap_or_else(|| path.into())
+}
+
 pub fn user_config(home: &Home) -> EngineResult<UserConfig> {
     // The language too is read afresh, so that an edit by hand needs no restart.
     nodgate_protocol::language::follow(home);
     let file = home.config_file();
     let mut config = UserConfig::parse(&file.to_string_lossy(), &read_settings(&file)?)?;
-    let in_home = |path: &Path| Some(std::env::home_dir()?.join(path.strip_prefix("~").ok()?));
     for worker in &mut config.workers {
         for word in &mut worker.command {
-            *word = in_home(word.as_ref()).map_or(word.clone(), |path| path.to_string_lossy().into_owned());
+            *word = with_home(word.as_ref()).to_string_lossy().into_owned();
         }
         for path in &mut worker.allow_paths {
-            *path = in_home(path).unwrap_or(path.clone());
+            *path = with_home(path);
         }
     }
     Ok(config)

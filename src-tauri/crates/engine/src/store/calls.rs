@@ -1,6 +1,8 @@
 //! The usage log: the columns of `receipts` that say what each turn used.
 
-use nodgate_protocol::{AgentCall, CallFilter, JobId, ProjectId, RunId, TaskId, Totals, Usage, UsageGroup};
+use nodgate_protocol::{
+    AgentCall, CallFilter, JobId, ProjectId, Role, RunId, TaskId, Totals, Usage, UsageGroup,
+};
 use rusqlite::{Connection, Params, Row, params};
 
 use super::{Json, all, execute, id, json, one};
@@ -153,6 +155,12 @@ pub fn recent_tasks(db: &Connection, workers: &[String]) -> EngineResult<Vec<Tot
          HAVING count(input) > 0 AND min(worker IN (SELECT value FROM json_each(?))) ORDER BY max(number) DESC LIMIT 50"
     );
     all(db, &sql, [Json(workers)], |row| totals_at(row, 0))
+}
+
+/// The providers whose agents have built anything in the project.
+pub fn builders(db: &Connection, project: &ProjectId) -> EngineResult<Vec<String>> {
+    let sql = "SELECT DISTINCT provider FROM receipts WHERE project = ? AND role = ? AND provider NOTNULL";
+    all(db, sql, params![project.as_str(), Json(Role::Builder)], |row| row.get(0))
 }
 
 /// The turns that have a receipt and no line in the usage log yet, each with its run and provider.

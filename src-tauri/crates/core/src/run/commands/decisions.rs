@@ -7,7 +7,7 @@ use crate::run::attempt::Counters;
 use crate::run::items::stale;
 use crate::run::kinds::{integrate, referrals};
 use crate::run::landing::{clashes, queue};
-use crate::run::outages::Outage;
+use crate::run::outages::{self, Outage};
 use crate::run::phase::{GateWork, Hold, Phase};
 use crate::run::step::Step;
 use crate::run::{
@@ -52,7 +52,7 @@ pub fn grant(step: &mut Step, item: &ItemId, grant: GrantId, answers: Answers) -
     let Subject::Consent = subject(step, item)? else { return Err(stale()) };
     opening::take_answers(step, answers)?;
     items::close_consent(step, text!("Allowed"));
-    step.run.header.grant = Some(grant);
+    outages::take_grant(step, grant);
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use nodgate_protocol::*;
 
 use crate::run::phase::{GateWork, Phase, QueueState};
 use crate::run::step::Step;
-use crate::run::{Consent, Feedback, Setup, Task, TaskSpec, alternatives, items, trial};
+use crate::run::{Consent, Feedback, Setup, Task, TaskSpec, alternatives, items, outages, trial};
 
 pub fn revise(step: &mut Step, mut specs: Vec<TaskSpec>, setup: Setup, consent: Consent) {
     if !std::mem::replace(&mut step.run.header.setup, setup).checks_alike(&step.run.header.setup) {
@@ -31,7 +31,7 @@ pub fn revise(step: &mut Step, mut specs: Vec<TaskSpec>, setup: Setup, consent: 
         Consent::Granted(grant) => {
             items::close_consent(step, text!("No longer needed"));
             step.run.header.answers.get_or_insert_default();
-            step.run.header.grant = Some(grant);
+            outages::take_grant(step, grant);
         }
         Consent::Ask(request) => items::ask_consent(step, *request),
         Consent::Asked => {}

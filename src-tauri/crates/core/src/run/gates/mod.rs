@@ -150,7 +150,7 @@ pub(super) fn stop_early_jobs(step: &mut Step, at: TaskIndex) {
     let task = step.edit(at);
     let evidence = std::mem::take(&mut task.early_jobs).into_iter().map(|(_, job)| job);
     for job in evidence.chain(task.early_check.take()) {
-        step.end_job(at, &job, false, text!("Stopped"));
+        step.end_stopped_job(at, &job);
         step.out.kill.push(job);
     }
 }

@@ -225,12 +225,14 @@ impl Judge<'_> {
         let Self { at, job, pass, worker } = self;
         let reviewer = step.run.worker_name(&worker);
         let judge = step.run.header.setup.team.get(&worker);
-        let builder = step.run.tasks[at].attempt.builder.as_ref().map(|assignee| &assignee.worker.provider);
-        let same_provider = judge.map(|judge| &judge.provider) == builder;
+        let task = &step.run.tasks[at];
+        let builder = task.attempt.builder.as_ref().map(|assignee| &assignee.worker.provider);
+        let is_author = |provider: &String| builder == Some(provider) || task.spec.authors.contains(provider);
+        let same_provider = judge.is_some_and(|judge| is_author(&judge.provider));
         let first_choice =
             staffing::candidates(step.run, at, &Purpose::Judge { pass }).first().map(|first| &first.provider);
-        let stands_in =
-            first_choice != builder || (pass.required && judge.is_some_and(crate::backend::is_cursor));
+        let stands_in = !first_choice.is_some_and(is_author)
+            || (pass.required && judge.is_some_and(crate::backend::is_cursor));
         let degraded = same_provider && stands_in;
 
         let answers::Judgement { verdict, summary, findings, lessons, drifted, scores, alignment, citations } =

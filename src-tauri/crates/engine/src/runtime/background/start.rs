@@ -23,7 +23,7 @@ fn bad(message: String, hint: &str) -> Error {
 
 /// The spec with every path absolute.
 pub(crate) fn locate(root: &Path, mut spec: BackgroundJobSpec) -> Result<BackgroundJobSpec> {
-    let folder = root.join(&spec.folder);
+    let folder = root.join(crate::projects::with_home(spec.folder.as_ref()));
     let folder = dunce::canonicalize(&folder).ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
         bad(
             t!("There is no folder {folder}.", folder = folder.display()),

@@ -94,7 +94,7 @@ impl GateRule for EvidenceGate {
 
 /// A job that failed leaves nothing, so its gate starts another.
 fn keep(step: &mut Step, at: TaskIndex, part: Part, job: &JobId, outcome: Outcome) {
-    let Outcome::Gathered(found) = outcome else { return step.end_job(at, job, false, text!("Stopped")) };
+    let Outcome::Gathered(found) = outcome else { return step.end_stopped_job(at, job) };
     let has_failed = pages::setback(&found).is_some();
     let note = match part {
         Part::Tests => text!("Compared the tests"),
