@@ -100,7 +100,7 @@ export function CommandPalette({ project, onDiscarded, onClose }: Props) {
           <MenuItem
             icon={Network}
             label={t("Open a plan from an agent…")}
-            aside={t("Task graph")}
+            aside={t("Steps that an agent wrote")}
             onAction={() => go({ screen: "graph" })}
           />
           {others.map((other) => (

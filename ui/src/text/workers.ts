@@ -9,7 +9,7 @@ export const DUTIES = worded(
     reviewer: t("reviews"),
     advisor: t("advises"),
     planner: t("plans"),
-    evaluator: t("scores"),
+    evaluator: t("rates"),
     observer: t("watches"),
   }),
 );

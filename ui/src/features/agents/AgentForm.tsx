@@ -184,7 +184,7 @@ export function AgentForm({
           </fieldset>
           {isApi && settings.url !== null && (
             <Choice
-              label={t("Protocol")}
+              label={t("Works like")}
               choices={PROTOCOLS()}
               value={form.protocol}
               onChange={(protocol) => change({ protocol })}

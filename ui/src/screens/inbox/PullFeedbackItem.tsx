@@ -20,7 +20,7 @@ export function PullFeedbackItem({ item, feedback, onDecided }: ItemProps & { fe
       </Button>
     </>
   );
-  const note = t("The agent gets all of this. Nothing is pushed until you approve its fix.");
+  const note = t("The agent gets all of this. Nothing is sent back until you approve its fix.");
   return (
     <ItemPane item={item} error={decision.error} note={note} actions={actions}>
       <Page>

@@ -60,7 +60,7 @@ export function PlanPicker({ project, path, shown }: Props) {
           <MenuItem
             icon={Network}
             label={t("Open a plan from an agent…")}
-            aside={t("Task graph")}
+            aside={t("Steps that an agent wrote")}
             onAction={() => go({ screen: "graph" })}
           />
           <MenuItem icon={History} label={t("History")} onAction={() => go({ screen: "runs" })} />

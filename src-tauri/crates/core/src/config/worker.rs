@@ -183,6 +183,9 @@ impl WorkerConfig {
             }
             (WorkerKind::Api, _) if host == "api.openai.com" => ("openai", "OpenAI API", "openai"),
             // A server on this machine can pass requests on, so only the person can call it local.
+            (WorkerKind::Api, id @ "api") if host != "local" && !host.is_empty() => {
+                (id, host.as_str(), host.as_str())
+            }
             (WorkerKind::Api, id) if host != "local" => (id, id, host.as_str()),
             (WorkerKind::Acp, id @ "opencode") => (id, "OpenCode", "unknown"),
             (WorkerKind::Acp, id @ "gemini") => (id, "Gemini CLI", "unknown"),

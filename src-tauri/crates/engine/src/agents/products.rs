@@ -192,7 +192,7 @@ pub(crate) fn templates() -> Vec<WorkerTemplate> {
         template("llama.cpp", stays, local("llama.cpp", "http://localhost:8080/v1"), None),
         template(
             t!("Another API"),
-            t!("Any server that speaks OpenAI's or Anthropic's protocol."),
+            t!("Any server that works like OpenAI's or Anthropic's."),
             WorkerConfig { url: Some("https://".into()), ..api("api", ApiProtocol::Openai) },
             None,
         ),
