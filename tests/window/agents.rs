@@ -118,7 +118,7 @@ fn a_key_typed_in_the_window_rests_in_the_keyring_and_pays_for_a_run_within_a_bu
     window.press("Settings");
     window.press("Agents");
     window.see("Who gets which work");
-    window.press("More for api");
+    window.press(&format!("More for {}", model.url.trim_start_matches("http://")));
     window.choose("Remove");
     window.press("Remove");
     window.see("No agent is ready yet");
