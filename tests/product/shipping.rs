@@ -154,6 +154,23 @@ fn a_shipment_that_only_its_builders_provider_reviews_claims_no_other() {
 }
 
 #[test]
+fn getting_the_latest_goes_again_if_another_fetch_holds_the_remotes_branch() {
+    let project = published("1", "main");
+    fall_behind(&project, "main", "theirs.txt");
+    project.git("checkout --quiet main");
+    project.git("update-ref refs/remotes/origin/main main");
+    let lock = project.repo.join(".git/refs/remotes/origin/main.lock");
+    let other =
+        format!("if [ -e {lock:?} ]; then rm {lock:?}; else touch {lock:?}; fi; exec git upload-pack \"$@\"");
+    let other = script(project.signals.join("upload-pack"), &other);
+    let configured =
+        project.command("git").args(["config", "remote.origin.uploadpack", &format!("{other:?}")]).status();
+    assert!(configured.unwrap().success());
+    project.nodgate("git pull").exits(0);
+    assert!(project.repo.join("theirs.txt").exists() && !lock.exists());
+}
+
+#[test]
 fn a_run_on_a_feature_branch_of_a_master_repository_ships_only_its_own_commits() {
     let (project, site) = on_site("1 2", "master");
     fall_behind(&project, "master", "theirs.txt");

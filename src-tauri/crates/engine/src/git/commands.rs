@@ -15,6 +15,7 @@ use crate::error::{EngineError, EngineResult};
 
 /// Long enough for a slow network, or for a person to answer a sign-in window.
 const PATIENCE: Option<Duration> = Some(Duration::from_secs(600));
+const FETCH_TRIES: u32 = 3;
 
 impl Checkout {
     pub fn describe(&self) -> EngineResult<GitState> {
@@ -143,10 +144,21 @@ impl Checkout {
     }
 
     pub(super) fn fetch(&self, remote: &str) -> EngineResult<()> {
-        own_act(
-            self.online(&["fetch", "--", remote]),
-            t!("Check your connection and your sign-in, then try again."),
-        )
+        self.fetch_with(&["--", remote])
+    }
+
+    /// Of two fetches at once, such as an editor's and ours, one loses the race for a remote's branch. It goes again.
+    pub(super) fn fetch_with(&self, arguments: &[&str]) -> EngineResult<()> {
+        let hint = t!("Check your connection and your sign-in, then try again.");
+        let fetch = || own_act(self.online(&[&["fetch"], arguments].concat()), hint);
+        let has_lost = |error: &EngineError| error.0.message.english().contains("refs/remotes/");
+        for _ in 1..FETCH_TRIES {
+            match fetch() {
+                Err(error) if has_lost(&error) => {}
+                fetched => return fetched,
+            }
+        }
+        fetch()
     }
 
     pub fn pull(&self) -> EngineResult<()> {

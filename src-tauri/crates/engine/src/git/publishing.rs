@@ -39,11 +39,9 @@ impl Checkout {
 
     /// Where it is now. None if the remote has no such branch.
     pub fn fetch_branch(&self, remote: &str, branch: &str) -> EngineResult<Option<Oid>> {
-        let hint = t!("Check your connection and your sign-in, then try again.");
         let name = format!("refs/heads/{branch}");
         let what = format!("+{name}:refs/remotes/{remote}/{branch}");
-        let fetched =
-            own_act(self.online(&["fetch", "--no-tags", "--no-write-fetch-head", "--", remote, &what]), hint);
+        let fetched = self.fetch_with(&["--no-tags", "--no-write-fetch-head", "--", remote, &what]);
         let is_missing = || {
             let listed =
                 self.online(&["ls-remote", "--", remote, &name]).deadline(Some(self.patience)).text();
