@@ -1,58 +1,23 @@
 //! Landing: the patch is merged in memory onto the branch's tip, that exact tree has passed the checks,
 //! and the branch moves by compare-and-swap. If the person's edits are in its way, nothing happens.
 //! An undo is a landing of the reverse of what landed.
-//!
-//! The commit is recorded, then the files are written, and the branch moves last. So a change has landed
-//! exactly when the branch holds its commit, and short of that its files are put back, also after a crash.
 
 use git2::Oid;
-use nodgate_core::run::{Check, Checked, Land, LandedFollower, Outcome, Parent, PassedTree, Snapshot};
-use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, FailureCode, TaskId, Text, text};
-use serde::{Deserialize, Serialize};
+use nodgate_core::run::{Check, Checked, Land, Outcome, Parent, PassedTree, Snapshot};
+use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, FailureCode, Text, text};
 
 use super::batch::Stacked;
 use super::commit_hooks::Draft;
+use super::intent::Intent;
 use super::series::Part;
-use super::{BRANCH_MOVES, JobContext, disk_space, interrupted};
+use super::{BRANCH_MOVES, JobContext, interrupted};
 use crate::error::{EngineError, EngineResult};
 use crate::git::tree::{self, Change};
-use crate::git::{Hooks, WorkingFiles, additions, local_edits};
-use crate::{crash, records};
+use crate::git::{Hooks, additions, local_edits};
+use crate::records;
 
-const INTENT: &str = "intent.json";
 const WRITTEN: &str = "written.json";
 const HOOK_ERROR_BYTES: usize = 1500;
-
-#[derive(Serialize, Deserialize)]
-struct Intent {
-    tip: String,
-    commit: String,
-    checks: Vec<CheckResult>,
-    /// Each with its commit, and the files in which additions were joined.
-    #[serde(default)]
-    followers: Vec<(TaskId, String, Vec<String>)>,
-}
-
-impl Intent {
-    /// The commit that the branch moves to.
-    fn last_commit(&self) -> EngineResult<Oid> {
-        Ok(self.followers.last().map_or(&self.commit, |follower| &follower.1).parse()?)
-    }
-
-    fn into_outcome(self) -> Outcome {
-        let Self { commit, checks, followers, .. } = self;
-        if followers.is_empty() {
-            return Outcome::Landed { commit: Some(commit.into()), checks };
-        }
-        let landed =
-            |(task, commit, joined): (_, String, _)| LandedFollower { task, commit: commit.into(), joined };
-        Outcome::LandedTogether {
-            commit: commit.into(),
-            followers: followers.into_iter().map(landed).collect(),
-            checks,
-        }
-    }
-}
 
 pub(super) enum HookedCommit {
     Message(String),
@@ -180,23 +145,6 @@ impl JobContext<'_> {
         self.checkout.commit_tree(tree, parents, message)
     }
 
-    /// Returns `false`, with the files put back, if the branch has moved meanwhile.
-    fn carry_out(&self, intent: &Intent) -> EngineResult<bool> {
-        let (tip, commit) = (intent.tip.parse()?, intent.last_commit()?);
-        records::keep(&self.path(INTENT), intent)?;
-        crash::point(format_args!("commit-recorded"));
-        let moved = self.update_files(tip, commit).and_then(|()| {
-            crash::point(format_args!("files-updated"));
-            self.checkout.move_branch(&self.origin.branch, tip, commit)
-        });
-        if let Ok(true) = moved {
-            crash::point(format_args!("branch-moved"));
-            return Ok(true);
-        }
-        let put_back = self.put_back(tip, commit);
-        moved.and(put_back).map(|()| false)
-    }
-
     /// Runs the checks on a `tree` that is not the one that passed them. The inner error is how they failed.
     pub(super) fn check_again(
         &self,
@@ -270,39 +218,6 @@ impl JobContext<'_> {
     /// The patch that this job wrote before the last daemon died, or else an empty one.
     fn written_earlier(&self, base_tree: Oid) -> EngineResult<Snapshot> {
         records::kept(&self.path(WRITTEN))?.map_or_else(|| self.objects.freeze(base_tree, base_tree), Ok)
-    }
-
-    /// Settles a landing that was under way when the last daemon died.
-    fn finish_earlier(&self) -> EngineResult<Option<Outcome>> {
-        let Some(intent) = records::kept::<Intent>(&self.path(INTENT))? else { return Ok(None) };
-        let _landing = self.project.locks.landing.lock();
-        let commit = intent.last_commit()?;
-        let tip = self.checkout.tip(&self.origin.branch)?;
-        if tip != commit && !self.checkout.holds(tip, commit) {
-            return self.put_back(intent.tip.parse()?, commit).map(|()| None);
-        }
-        Ok(Some(intent.into_outcome()))
-    }
-
-    /// Takes out of the person's files and index what a `commit` that did not land has left there.
-    fn put_back(&self, parent: Oid, commit: Oid) -> EngineResult<()> {
-        let Some(checkout) = self.checkout.showing(&self.origin.branch)? else { return Ok(()) };
-        let [before, after, now] =
-            [parent, commit, checkout.tip(&self.origin.branch)?].map(|commit| self.objects.tree_of(commit));
-        let before = Some(before?);
-        let now = Some(now?);
-        let committed_since = tree::changes(&self.objects, before, now)?;
-        let mut changes = tree::changes(&self.objects, before, Some(after?))?;
-        changes
-            .retain(|change| committed_since.binary_search_by(|other| other.path.cmp(&change.path)).is_err());
-        // The object store may be on the disk that the landing has filled.
-        disk_space::maintain_reserve(&self.resources.home);
-        WorkingFiles { checkout: &checkout, objects: &self.objects }.put_back(&changes)?;
-        checkout.unstage(&changes)
-    }
-
-    fn update_files(&self, from: Oid, to: Oid) -> EngineResult<()> {
-        self.checkout.showing(&self.origin.branch)?.map_or(Ok(()), |checkout| checkout.update_files(from, to))
     }
 
     pub(super) fn ensure_clear(&self, tip: Oid, changes: &[Change]) -> EngineResult<()> {

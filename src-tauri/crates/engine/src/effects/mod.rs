@@ -16,6 +16,7 @@ mod evidence;
 mod first_build;
 mod hook;
 mod hosts;
+mod intent;
 mod land;
 mod mark;
 mod placement;
