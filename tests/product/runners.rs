@@ -149,3 +149,14 @@ fn an_agent_is_installed_in_nodgates_own_distribution_and_works_there_alone() {
     project.approve("1").exits(0);
     assert_eq!(project.read("note"), "/nodgate/workspace\n");
 }
+
+#[test]
+fn the_sheet_names_the_secrets_that_travel_and_not_those_that_the_door_adds() {
+    let project = Project::new("1");
+    let secrets = "env = { DB_PASSWORD = 'plum-and-pear-and-fig', MY_API_KEY = 'quince-and-apple-and-date',";
+    project.user_config(&project.workers().replacen("env = {", secrets, 1));
+    add_wsl(&project);
+    project.nodgate("work all").exits(3);
+    let terms = project.detail("-")["sheet"]["runners"][0]["terms"].to_string();
+    assert!(terms.contains("cannot add them on the way: DB_PASSWORD\""), "{terms}");
+}

@@ -10,6 +10,7 @@ use nodgate_protocol::{Role, WorkerKind};
 use serde_json::json;
 
 use crate::job::{Bench, script, write};
+use crate::network::servers::{CompanyProxy, Site};
 use crate::project::Project;
 use crate::rerun::isolated;
 
@@ -108,4 +109,25 @@ printf '{"type":"assistant","message":{"content":[{"text":"%s"}]}}\n{"type":"res
     assert_eq!((&review["verdict"], &review["degraded"]), (&json!("pass"), &json!(true)));
     project.approve("1").exits(0);
     assert_eq!(project.read("note.txt"), "tea\n");
+}
+
+#[test]
+fn cursors_key_is_added_by_the_door_when_it_is_traded_for_a_token() {
+    const KEY: &str = "made-up-key-for-cursor";
+    isolated(&[], |scratch| {
+        let site = Site::saying("{}");
+        let proxy = CompanyProxy::before(&site.host, scratch);
+        let mut project = Project::new("1");
+        project.env.extend(proxy.variables().into_iter().chain([("MINE".into(), KEY.into())]));
+        let trade = r#"curl --silent --header "Authorization: Bearer $CURSOR_API_KEY" \
+            --header "Seen: $(echo $CURSOR_API_KEY | cut -c-7)" https://api2.cursor.sh/auth/exchange_user_api_key"#;
+        let program = script(project.home().join("bin/cursor-agent"), trade);
+        let cursor = format!(
+            "[[workers]]\nid = 'cursor'\nkind = 'cursor'\nkey_env = 'MINE'\ncommand = [{program:?}]\n"
+        );
+        project.user_config(&cursor);
+        project.work();
+        let request = site.requests().remove(0);
+        assert!(request.contains(&format!("Bearer {KEY}")) && request.contains(": standin"), "{request}");
+    });
 }
