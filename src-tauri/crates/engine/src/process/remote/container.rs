@@ -107,7 +107,7 @@ pub(crate) fn image(link: &Link, name: &str) -> Result<Image> {
         id: text(&described[0]["Id"]),
         processor: text(&described[0]["Architecture"]),
         variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
-        ports: ports.filter_map(|(port, _)| port.strip_suffix("/tcp")?.parse().ok()).collect(),
+        ports: ports.filter_map(|(port, _)| port.strip_suffix("/tcp")?.parse::<u16>().ok()).collect(),
     })
 }
 
