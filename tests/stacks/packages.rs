@@ -160,7 +160,8 @@ fn cargo_builds_a_dependency_once_and_writes_a_lock_file_that_clashes_anew() {
          esac
          cargo update --workspace --offline",
     );
-    project.work().exits(3);
+    // A second check at once would get a new folder, where cargo takes the project's own crates for newer than the build.
+    project.nodgate("work all --external-policy allow --parallel 1").exits(3);
     assert!(project.prompt("builder-1-2").contains("weighs"), "a stale build passed for the changed file");
     let check_of_second = project.detail("2")["proposal"]["checks"][0].take();
     let libraries = stack.run("find \"$NODGATE_HOME\" -name 'libsalt-*.rlib' -path '*/layer/*'");
