@@ -38,7 +38,9 @@ impl Gitea {
         fs::write(&config, settings).unwrap();
         // A copy, since its hooks call it by its path, which may lie in a folder that is closed to other users.
         let program = folder.path().join("gitea");
-        fs::copy(installed("conda").join("bin/gitea"), &program).unwrap();
+        // By another process: one that a test forks meanwhile would hold the file open, and so keep it from starting.
+        let copied = Command::new("cp").arg(installed("conda").join("bin/gitea")).arg(&program).status();
+        assert!(copied.unwrap().success());
         for path in [folder.path(), &config].into_iter().filter(|_| is_root) {
             chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
         }
