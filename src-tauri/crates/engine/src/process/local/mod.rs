@@ -199,13 +199,15 @@ impl PendingSupervisor {
         Ok(Self { nodgate: nodgate.into(), dir, spawned, input, answer })
     }
 
-    fn hand_over(mut self, spec: &SupervisorSpec) -> Result<()> {
+    /// A process that has started is not prepared again, which would change its home while it runs.
+    fn hand_over(mut self, prepare: impl FnOnce(&Path, &Path) -> Result<SupervisorSpec>) -> Result<()> {
         if state(&self.dir) != ProcessState::NotStarted {
             return Ok(());
         }
+        let spec = prepare(&self.nodgate, &self.dir)?;
         self.spawned.recv().context(STARTING)?.context(STARTING)?;
         // A supervisor that cannot read its spec says why below.
-        let _ = self.input.write_all(&serde_json::to_vec(spec).context("describe a job")?);
+        let _ = self.input.write_all(&serde_json::to_vec(&spec).context("describe a job")?);
         drop(self.input);
         let mut said = vec![0];
         // One that ends without a word was killed, which whoever waits for the process finds out.
@@ -264,42 +266,42 @@ fn supervisor_spec(nodgate: &Path, dir: &Path, spec: &ProcessSpec) -> Result<Sup
     })
 }
 
+fn unconfined_spec(dir: &Path, command: UnconfinedCommand) -> Result<SupervisorSpec> {
+    let on_runner =
+        command.on_runner.as_ref().map(|job| RemoteLaunch::unconfined(&command, job, dir)).transpose()?;
+    let UnconfinedCommand { argv, folder, env, deadline, markers, .. } = command;
+    let recording = recorder::Settings {
+        dialect: None,
+        secrets: secrets_in_env(&env).collect(),
+        sign_ins: Vec::new(),
+        workspace: folder.clone(),
+        inside: folder.clone(),
+    };
+    let here = || {
+        let mut argv = argv.into_iter();
+        let program = argv.next().unwrap_or_default().into();
+        let args = argv.map(Into::into).collect();
+        let launch = sandbox::Launch { program, args, env, folder, wraps: false, door: None };
+        Body::Here { launch: Box::new(launch), stdin: String::new(), watched: None }
+    };
+    Ok(SupervisorSpec {
+        body: on_runner.map_or_else(here, |launch| Body::OnRunner(Box::new(launch))),
+        door: None,
+        deadline,
+        silence: None,
+        notes: None,
+        recording,
+        markers: Some(markers),
+        lang: Lang::current(),
+    })
+}
+
 impl Reservation for PendingSupervisor {
     fn start(self: Box<Self>, spec: &ProcessSpec) -> Result<()> {
-        let spec = supervisor_spec(&self.nodgate, &self.dir, spec)?;
-        self.hand_over(&spec)
+        self.hand_over(|nodgate, dir| supervisor_spec(nodgate, dir, spec))
     }
 
     fn start_unconfined(self: Box<Self>, command: UnconfinedCommand) -> Result<()> {
-        let on_runner = command
-            .on_runner
-            .as_ref()
-            .map(|job| RemoteLaunch::unconfined(&command, job, &self.dir))
-            .transpose()?;
-        let UnconfinedCommand { argv, folder, env, deadline, markers, .. } = command;
-        let recording = recorder::Settings {
-            dialect: None,
-            secrets: secrets_in_env(&env).collect(),
-            sign_ins: Vec::new(),
-            workspace: folder.clone(),
-            inside: folder.clone(),
-        };
-        let here = || {
-            let mut argv = argv.into_iter();
-            let program = argv.next().unwrap_or_default().into();
-            let args = argv.map(Into::into).collect();
-            let launch = sandbox::Launch { program, args, env, folder, wraps: false, door: None };
-            Body::Here { launch: Box::new(launch), stdin: String::new(), watched: None }
-        };
-        self.hand_over(&SupervisorSpec {
-            body: on_runner.map_or_else(here, |launch| Body::OnRunner(Box::new(launch))),
-            door: None,
-            deadline,
-            silence: None,
-            notes: None,
-            recording,
-            markers: Some(markers),
-            lang: Lang::current(),
-        })
+        self.hand_over(|_, dir| unconfined_spec(dir, command))
     }
 }

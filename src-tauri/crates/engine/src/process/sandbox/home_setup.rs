@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use nodgate_protocol::{Context, Result};
+use parking_lot::Mutex;
 
 use super::environment::text;
 use super::registries::RegistrySettings;
@@ -26,6 +27,9 @@ pub(super) fn prepare(
         confinement.cache = Some(scratch.join("home"));
     }
     let Some(home) = &confinement.cache else { return Ok(variables) };
+    // Processes that start together can share a home. The second then finds its files in place.
+    static FILLING: Mutex<()> = Mutex::new(());
+    let _one_at_a_time = FILLING.lock();
     create_private(home).context("create a job's home folder")?;
     survey.files.place(home).context(PLACING)?;
 
