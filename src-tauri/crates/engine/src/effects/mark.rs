@@ -59,7 +59,12 @@ impl JobContext<'_> {
                     self.write_marks(showing, path, marks)?;
                 }
                 if let Some(id) = showing.staged(path)? {
-                    showing.stage(path, checkout.marked(Entry { id, ..committed }, &titled)?)?;
+                    let is_as_committed = checkout.plan_in(tip, path)?.is_some_and(|plan| plan.id == id);
+                    let staged = Entry { id, ..committed };
+                    showing.stage(
+                        path,
+                        if is_as_committed { committed } else { checkout.marked(staged, &titled)? },
+                    )?;
                 }
             }
             crash::point(format_args!("markers-staged"));

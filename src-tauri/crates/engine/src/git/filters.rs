@@ -61,10 +61,6 @@ impl ObjectStore {
         Ok(paths.filter(|path| self.source.root.join(path).join(".git").exists()).collect())
     }
 
-    pub fn edit(&self, tree: Oid, edits: &Edits) -> EngineResult<Oid> {
-        tree::edit(self, tree, edits.iter().map(|(path, entry)| (path.as_str(), *entry)))
-    }
-
     fn written_record(&self) -> PathBuf {
         self.path().join("written.json")
     }

@@ -27,6 +27,7 @@ mod shipping;
 pub mod signs;
 mod source;
 mod split;
+mod storing;
 pub mod tracking;
 pub mod tree;
 mod uncommitted;

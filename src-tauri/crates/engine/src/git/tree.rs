@@ -167,10 +167,23 @@ pub fn edit<'a>(
     tree: Oid,
     edits: impl IntoIterator<Item = (&'a str, Option<Entry>)>,
 ) -> EngineResult<Oid> {
+    edit_through(repo, tree, edits, &mut |entries| write(repo, entries))
+}
+
+type Writer<'a> = dyn FnMut(&Entries) -> EngineResult<Oid> + 'a;
+
+/// [`edit`], where each new tree is given to `write`.
+pub(super) fn edit_through<'a>(
+    repo: &Repository,
+    tree: Oid,
+    edits: impl IntoIterator<Item = (&'a str, Option<Entry>)>,
+    write: &mut Writer,
+) -> EngineResult<Oid> {
     fn apply(
         repo: &Repository,
         tree: Option<Oid>,
         edits: Vec<(&str, Option<Entry>)>,
+        write: &mut Writer,
     ) -> EngineResult<Entries> {
         let mut entries = entries(repo, tree)?;
         let mut below = BTreeMap::<&str, Vec<_>>::new();
@@ -183,9 +196,9 @@ pub fn edit<'a>(
         }
         for (name, edits) in below {
             let subtree = entries.get(name.as_bytes()).and_then(|entry| entry.tree());
-            let inner = apply(repo, subtree, edits)?;
+            let inner = apply(repo, subtree, edits, write)?;
             if !inner.is_empty() {
-                entries.insert(name.into(), Entry::folder(write(repo, &inner)?));
+                entries.insert(name.into(), Entry::folder(write(&inner)?));
             } else if subtree.is_some() {
                 entries.remove(name.as_bytes());
             }
@@ -193,7 +206,11 @@ pub fn edit<'a>(
         Ok(entries)
     }
     let edits: Vec<_> = edits.into_iter().collect();
-    if edits.is_empty() { Ok(tree) } else { write(repo, &apply(repo, Some(tree), edits)?) }
+    if edits.is_empty() {
+        return Ok(tree);
+    }
+    let top = apply(repo, Some(tree), edits, write)?;
+    write(&top)
 }
 
 /// `tree` with only these files and folders, none of which lies in another. With none, all of it.

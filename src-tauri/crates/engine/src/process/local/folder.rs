@@ -87,8 +87,11 @@ pub(super) fn claim(dir: &Path) -> io::Result<Option<File>> {
     }
 }
 
-pub(super) fn record(dir: &Path, exit: &Exit) -> io::Result<()> {
-    records::replace(&dir.join(EXIT), &serde_json::to_vec(exit)?, Kind::Durable)
+/// Only a background job's record waits for the disk, since that job is never run twice. Any other that a power cut
+/// tears reads as an interruption, which is right: the files that the process wrote may be torn too.
+pub(super) fn record(dir: &Path, exit: &Exit, is_background_job: bool) -> io::Result<()> {
+    let kind = if is_background_job { Kind::Durable } else { Kind::Private };
+    records::replace(&dir.join(EXIT), &serde_json::to_vec(exit)?, kind)
 }
 
 /// A warning that cannot be written does not hold up the process.

@@ -160,7 +160,7 @@ fn run_to_end(dir: &Path, spec: SupervisorSpec, read_line: LineReader) -> Result
     let duration_ms = started.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
     let exit =
         Exit { ending, duration_ms, report: Box::new(recorder.report), traffic, used: supervision.used };
-    folder::record(dir, &exit).context("record how the job ended")
+    folder::record(dir, &exit, supervision.markers.is_some()).context("record how the job ended")
 }
 
 fn note(ending: &Ending) -> Option<String> {
@@ -380,6 +380,7 @@ impl Supervision {
         folder::record(
             dir,
             &Exit { ending, duration_ms, report: Box::default(), traffic: Default::default(), used: None },
+            true,
         )?;
         self.lock = leftovers;
         Ok(())
