@@ -42,14 +42,9 @@ pub enum Outcome {
         code: Option<i32>,
         output: String,
     },
-    /// `checks` is what ran again on the merged tree, if anything.
+    /// `checks` is what ran again, if anything: on the last follower's tree, or else on the merged one.
     Landed {
         commit: Option<CommitId>,
-        checks: Vec<CheckResult>,
-    },
-    /// A landing took followers along. `checks` ran on the last one's tree.
-    LandedTogether {
-        commit: CommitId,
         followers: Vec<LandedFollower>,
         checks: Vec<CheckResult>,
     },

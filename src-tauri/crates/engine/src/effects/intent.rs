@@ -20,26 +20,30 @@ pub(super) struct Intent {
     pub tip: String,
     pub commit: String,
     pub checks: Vec<CheckResult>,
-    /// Each with its commit, and the files in which additions were joined.
     #[serde(default)]
-    pub followers: Vec<(TaskId, String, Vec<String>)>,
+    pub followers: Vec<Follower>,
+}
+
+/// A [`LandedFollower`], as it is stored.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Follower {
+    pub task: TaskId,
+    pub commit: String,
+    pub joined: Vec<String>,
 }
 
 impl Intent {
     /// The commit that the branch moves to.
     pub fn last_commit(&self) -> EngineResult<Oid> {
-        Ok(self.followers.last().map_or(&self.commit, |follower| &follower.1).parse()?)
+        Ok(self.followers.last().map_or(&self.commit, |follower| &follower.commit).parse()?)
     }
 
     pub fn into_outcome(self) -> Outcome {
         let Self { commit, checks, followers, .. } = self;
-        if followers.is_empty() {
-            return Outcome::Landed { commit: Some(commit.into()), checks };
-        }
         let landed =
-            |(task, commit, joined): (_, String, _)| LandedFollower { task, commit: commit.into(), joined };
-        Outcome::LandedTogether {
-            commit: commit.into(),
+            |Follower { task, commit, joined }| LandedFollower { task, commit: commit.into(), joined };
+        Outcome::Landed {
+            commit: Some(commit.into()),
             followers: followers.into_iter().map(landed).collect(),
             checks,
         }

@@ -8,7 +8,7 @@ use nodgate_protocol::{CheckRemark, CheckResult, Failure, FailureCategory, Failu
 
 use super::batch::Stacked;
 use super::commit_hooks::Draft;
-use super::intent::Intent;
+use super::intent::{Follower, Intent};
 use super::series::Part;
 use super::{BRANCH_MOVES, JobContext, interrupted};
 use crate::error::{EngineError, EngineResult};
@@ -64,7 +64,7 @@ impl JobContext<'_> {
                 Ok(merged)
                     if merged == onto && merged_in.is_none_or(|other| self.checkout.holds(tip, other)) =>
                 {
-                    return Ok(Outcome::Landed { commit: None, checks: Vec::new() });
+                    return Ok(Outcome::Landed { commit: None, followers: Vec::new(), checks: Vec::new() });
                 }
                 Ok(merged) => merged,
                 Err(paths) => return Ok(Outcome::Conflict { parent: None, paths }),
@@ -127,7 +127,11 @@ impl JobContext<'_> {
                 Intent { tip: tip.to_string(), commit: commit.to_string(), checks, followers: Vec::new() };
             for Stacked { follower, tree, joined } in followers {
                 let commit = self.commit(tree, &[intent.last_commit()?], &follower.message)?;
-                intent.followers.push((follower.task.clone(), commit.to_string(), joined));
+                intent.followers.push(Follower {
+                    task: follower.task.clone(),
+                    commit: commit.to_string(),
+                    joined,
+                });
             }
             if self.carry_out(&intent)? {
                 return Ok(intent.into_outcome());

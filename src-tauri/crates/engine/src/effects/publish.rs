@@ -62,7 +62,7 @@ impl Publishing<'_> {
         };
         let onto = objects.tree_of(built_on)?;
         if tree == onto && job.earlier.is_none() {
-            return Ok(Outcome::Landed { commit: None, checks: Vec::new() });
+            return Ok(Outcome::Landed { commit: None, followers: Vec::new(), checks: Vec::new() });
         }
         let (branch, head) = self.branch(tree)?;
         if let Some((earlier, head)) = job.earlier.as_ref().zip(head) {

@@ -16,9 +16,9 @@ use crate::run::{
 const REWRITES: u32 = 3;
 
 pub fn finish(step: &mut Step, at: TaskIndex, job: &JobId, outcome: Outcome) {
-    if let Outcome::LandedTogether { commit, followers, checks } = outcome {
+    if let Outcome::Landed { commit, followers, checks } = outcome {
         step.end_job(at, job, true, text!("Landed"));
-        complete(step, at, Some(commit), checks.clone());
+        complete(step, at, commit, checks.clone());
         followers.into_iter().for_each(|follower| complete_follower(step, follower, &checks));
         return queue::release_followers(step);
     }
@@ -29,10 +29,9 @@ pub fn finish(step: &mut Step, at: TaskIndex, job: &JobId, outcome: Outcome) {
         }
         return pull_requests::note_published(step, at, job, published);
     }
-    let landed = matches!(outcome, Outcome::Landed { .. } | Outcome::Written { .. });
+    let landed = matches!(outcome, Outcome::Written { .. });
     step.end_job(at, job, landed, if landed { text!("Landed") } else { text!("Did not land") });
     match outcome {
-        Outcome::Landed { commit, checks } => complete(step, at, commit, checks),
         Outcome::Written { patch, checks } => {
             step.edit(at).written = Some(patch);
             complete(step, at, None, checks);

@@ -423,9 +423,11 @@ impl World {
             Effect::Speculate { .. } => {
                 Outcome::Speculated(PassedTree { tree: job.id.to_string(), checks: Vec::new() })
             }
-            Effect::Land(land) => {
-                Outcome::Landed { commit: Some(land.check.revision.clone()), checks: Vec::new() }
-            }
+            Effect::Land(land) => Outcome::Landed {
+                commit: Some(land.check.revision.clone()),
+                followers: Vec::new(),
+                checks: Vec::new(),
+            },
             Effect::CompareTests(_) | Effect::ComparePages(_) => Outcome::Gathered(Box::default()),
             Effect::Hook(_) => Outcome::Hooked { code: Some(0), output: String::new() },
             Effect::WriteMarkers(_)
