@@ -79,7 +79,16 @@ impl Engine {
         project: &ProjectContext,
         options: &mut RunOptions,
     ) -> Result<(u32, Vec<String>)> {
-        let ids = &mut options.runners;
+        options.runners = self.runners_for(project, &options.runners)?;
+        if options.runners.is_empty() {
+            return Ok((0, Vec::new()));
+        }
+        runners::try_for_run(&self.home, &runners::named(&self.home, &options.runners)?)
+    }
+
+    /// Those that a run uses if it `asked` for these. None means this computer's sandbox.
+    pub(crate) fn runners_for(&self, project: &ProjectContext, asked: &[String]) -> Result<Vec<String>> {
+        let mut ids = asked.to_vec();
         if ids.is_empty() && !project.record.sample {
             ids.extend(projects::user_config(&self.home)?.default_runner);
         }
@@ -87,7 +96,6 @@ impl Engine {
         ids.retain(|id| seen.insert(id.clone()));
         if ids.iter().all(|id| id == LOCAL_RUNNER) {
             ids.clear();
-            return Ok((0, Vec::new()));
         } else if ids.iter().any(|id| id == LOCAL_RUNNER) {
             let error = Error::new(
                 ErrorCode::BadUsage,
@@ -95,7 +103,7 @@ impl Engine {
             );
             return Err(error.hint(text!("Choose one of the two.")));
         }
-        runners::try_for_run(&self.home, &runners::named(&self.home, ids)?)
+        Ok(ids)
     }
 
     /// The remote that a run's pull requests go to, freshly fetched. None for a run that delivers commits.

@@ -71,10 +71,10 @@ impl Engine {
         project: &ProjectContext,
         document: Value,
         staffing: &Staffing,
-        external: ExternalPolicy,
+        options: &RunOptions,
         weigh: impl FnOnce(Compiled) -> EngineResult<Vec<String>>,
     ) -> EngineResult<Compilation> {
-        let staff = self.staff(project, staffing, external)?;
+        let staff = self.staff(project, staffing, options)?;
         let compiled = match self.compile(project, document, &staff, staffing)? {
             Ok(compiled) => compiled,
             Err(problems) => return Ok(Compilation { problems, graph: None, record: None }),
@@ -95,8 +95,9 @@ impl Handle<GraphCompile> for Engine {
         let GraphCompile { project, task_graph, staffing, external_policy } = request;
         let project = self.project(&project)?;
         let text = task_graph.as_str().map_or_else(|| format!("{task_graph:#}"), str::to_owned);
+        let options = RunOptions { external_policy, ..RunOptions::default() };
         let mut compilation =
-            self.preview_graph(&project, task_graph, &staffing, external_policy, |_| Ok(Vec::new()))?;
+            self.preview_graph(&project, task_graph, &staffing, &options, |_| Ok(Vec::new()))?;
         if let Some(graph) = compilation.graph.as_ref().filter(|_| compilation.problems.is_empty()) {
             compilation.record = Some(recorded::add(&project, text, graph.clone())?);
         }

@@ -26,7 +26,7 @@ impl Engine {
         &self,
         project: &ProjectContext,
         staffing: &Staffing,
-        external: ExternalPolicy,
+        options: &RunOptions,
     ) -> EngineResult<Staff> {
         let configured = project.workers(&self.home)?;
         let listed = staffing.roster.as_deref().map(roster::read).transpose()?;
@@ -65,14 +65,14 @@ impl Engine {
         let workers = workers.collect::<EngineResult<Vec<_>>>()?;
         let mut applicants = self.applicants(&workers)?;
         let mut missing = Vec::new();
-        let has_runners = !crate::projects::user_config(&self.home)?.runners.is_empty();
+        let has_runners = !self.runners_for(project, &options.runners)?.is_empty();
         for (at, (applicant, worker)) in applicants.iter_mut().zip(workers).enumerate() {
             if let Some(listed) = &listed {
                 applicant.profile = listed[at].profile.clone();
             }
             applicant.barred = if !chosen.contains(&worker.id) {
                 Some(t!("another worker was asked for").to_owned())
-            } else if external == ExternalPolicy::Never && !applicant.worker.is_local() {
+            } else if options.external_policy == ExternalPolicy::Never && !applicant.worker.is_local() {
                 Some(t!("nothing may leave this machine").to_owned())
             } else {
                 agents::ineligible(&worker).filter(|_| !has_runners)

@@ -128,7 +128,7 @@ impl Engine {
     fn start_graph(&self, request: Request) -> EngineResult<GraphReport> {
         let Request { project, document, staffing, parent, mut options, delegated } = request;
         let project_context = self.project(&project)?;
-        let mut staff = self.staff(&project_context, &staffing, options.external_policy)?;
+        let mut staff = self.staff(&project_context, &staffing, &options)?;
         for applicant in staff.applicants.iter_mut().filter(|one| staff.missing.contains(&one.worker.id)) {
             applicant.barred.get_or_insert_with(|| t!("it is not installed").to_owned());
         }
@@ -197,7 +197,7 @@ impl Handle<DelegationCompile> for Engine {
             &project,
             delegation(&project, &request.task)?,
             &request.staffing,
-            request.external_policy,
+            &RunOptions { external_policy: request.external_policy, ..RunOptions::default() },
             weigh,
         )?)
     }
