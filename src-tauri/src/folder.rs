@@ -9,12 +9,12 @@ use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
 
 use crate::daemon::blocking;
 
-/// It is forgotten once the first window closes.
+/// It is given out once, so a page that loads again stays with the project that the person has moved to.
 pub struct LaunchFolder(pub Mutex<Option<PathBuf>>);
 
 #[tauri::command]
 pub fn launch_folder(folder: State<'_, LaunchFolder>) -> Option<PathBuf> {
-    folder.0.lock().clone()
+    folder.0.lock().take()
 }
 
 /// `None` if the person closes the picker.

@@ -11,7 +11,7 @@ use tauri::plugin::TauriPlugin;
 use tauri::{AppHandle, Manager, State, WebviewWindow, WebviewWindowBuilder, Window, WindowEvent, Wry};
 use tauri_plugin_window_state::{AppHandleExt, StateFlags};
 
-use crate::{folder, quit, tray};
+use crate::{quit, tray};
 
 /// Whether it is shown is for each launch to say.
 const REMEMBERED: StateFlags = StateFlags::SIZE.union(StateFlags::POSITION).union(StateFlags::MAXIMIZED);
@@ -107,7 +107,6 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
             // The plugin saves only on quitting, and logging out ends an app in the tray without that.
             window.app_handle().save_window_state(REMEMBERED).ok();
             *window.state::<Page>().0.lock() = PageState::default();
-            window.state::<folder::LaunchFolder>().0.lock().take();
         }
         _ => {}
     }

@@ -151,6 +151,28 @@ fn an_agent_is_installed_in_nodgates_own_distribution_and_works_there_alone() {
 }
 
 #[test]
+fn an_agent_stays_on_this_computer_unless_wsl_passes_its_trial_and_becomes_the_default() {
+    let other = "default_runner = 'lab'\n[[runners]]\nid = 'lab'\nkind = 'ssh'\nhost = 'lab'\n";
+    for (settings, is_sound, moves) in [("", false, false), (other, true, false), ("", true, true)] {
+        let mut project = Project::new("1");
+        let wsl = wsl_of(&project);
+        write(wsl.join("home/.profile"), "");
+        let linux = WSL.replace("Debian", "Nodgate").replace(r#"$(dirname "$0")"#, wsl.to_str().unwrap());
+        let equips = "case $* in --version | --list* | --install* | --terminate* | *'--user root'* | *pipefail*) exit; esac";
+        let stand_in = format!("{equips}\n{}", if is_sound { &linux } else { "exit 1" });
+        let program = script(project.home().join("bin/wsl"), &stand_in);
+        let path = format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        project.env.push(("PATH".into(), path));
+        project.user_config(&format!("{settings}[[workers]]\nid = 'cursor'\nkind = 'cursor'\n"));
+        project.nodgate("runners list").exits(0);
+        let trial = project.call(nodgate_protocol::methods::RunnerSetUpWsl {}).unwrap();
+        assert_eq!(trial.problem.is_none(), is_sound, "{trial:?}");
+        let saved = std::fs::read_to_string(project.nodgate_home().join("config.toml")).unwrap();
+        assert_eq!(saved.contains("on_runner = true"), moves);
+    }
+}
+
+#[test]
 fn the_sheet_names_the_secrets_that_travel_and_not_those_that_the_door_adds() {
     let project = Project::new("1");
     let secrets = "env = { DB_PASSWORD = 'plum-and-pear-and-fig', MY_API_KEY = 'quince-and-apple-and-date',";

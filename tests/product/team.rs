@@ -75,7 +75,7 @@ fn seven_tasks_run_in_four_waves_from_the_questions_to_the_report() {
     );
     let markdown = String::from_utf8(project.plain("report r1").stdout).unwrap();
     for part in
-        ["# Run r1: 7 of 7 done", "| 3 | Connect the two |", "| 4 | 6, 7 |", "82 minutes in parallel and 127"]
+        ["# Run r1: 7 of 7 done", "| 3 | Connect the two |", "| 4 | 6, 7 |", "82 min in parallel and 127"]
     {
         assert!(markdown.contains(part), "no {part} in {markdown}");
     }

@@ -216,7 +216,5 @@ fn a_screen_that_throws_leaves_the_others_usable_and_a_reload_mends_it() {
     window.see("There is no plan yet");
     window.press("Inbox");
     window.press("Reload the window");
-    window.see("There is no plan yet");
-    window.press("Inbox");
     window.see_in("[role=option]", "Sweep");
 }

@@ -12,6 +12,8 @@ use crate::model::{Model, Step};
 use crate::project;
 
 const KEY: &str = "made-up-key-typed-in-the-window";
+const COUNT_CLICKS: &str =
+    "window.clicks = 0; addEventListener('pointerdown', () => window.shot?.missed || window.clicks++, true)";
 const PLAN: &str = "| Task | Description | DoD | Depends | Status |\n|---|---|---|---|---|\n\
                     | 1 | Write a greeting | It exists | - | cc:TODO |\n";
 
@@ -175,7 +177,7 @@ fn from_a_fresh_install_with_a_key_a_first_approved_change_takes_six_clicks_and_
     let desktop = fresh_install(&model);
     let window = desktop.open();
     window.see("Welcome to Nodgate");
-    window.script("window.clicks = 0; addEventListener('pointerdown', () => window.shot?.missed || window.clicks++, true)");
+    window.script(COUNT_CLICKS);
 
     window.press("Start a new project");
     window.see_focus("textarea");
@@ -191,6 +193,33 @@ fn from_a_fresh_install_with_a_key_a_first_approved_change_takes_six_clicks_and_
     assert_eq!(desktop.git(&desktop.path("a-page-that-says-hello"), &["show", "HEAD:hello.txt"]), "Hello");
     assert!(window.script("return window.clicks").as_u64().unwrap() <= 6);
     assert!(!is_in_a_file(&desktop));
+}
+
+/// The system's folder picker is not counted.
+#[test]
+fn so_does_a_first_change_to_a_project_that_exists() {
+    let model = Model::following(building());
+    let desktop = fresh_install(&model);
+    desktop.write(".gitconfig", "[user]\nname = Tester\nemail = tester@example.com\n");
+    let project = desktop.repository("shop", &[("Makefile", "test:\n\ttest -e Makefile\n")]);
+    let window = desktop.open();
+    window.see("Welcome to Nodgate");
+    window.script(COUNT_CLICKS);
+
+    window.click("//input[@type='password']");
+    window.type_keys(&format!("sk-ant-api03-{KEY}\u{e007}"));
+    window.see("Uses an API key from your keyring.");
+    window.press("Open a folder");
+    desktop.pick_folder(&project);
+    window.press("Save and continue");
+    window.see_focus("textarea");
+    window.type_keys("Say hello\u{e007}");
+    window.press("Share and start");
+    window.press("See the change");
+    window.press("Approve");
+
+    assert_eq!(project::landed(&desktop, &project, "hello.txt"), "Hello");
+    assert!(window.script("return window.clicks").as_u64().unwrap() <= 6);
 }
 
 #[test]

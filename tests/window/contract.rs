@@ -196,3 +196,17 @@ fn a_contract_that_was_only_built_is_evaluated_from_the_inbox_and_then_lands() {
     window.see("Approved “Leave a note”");
     assert_eq!(desktop.git(&project, &["show", "HEAD:note.txt"]), "Round 1");
 }
+
+#[test]
+fn autonomous_work_that_is_switched_off_is_switched_on_with_a_button() {
+    let desktop = Desktop::start();
+    let (window, project) = describe(&desktop, &[("strategist", r#"say '{"vision_complete": true}'"#)]);
+    let settings = project.join(".agents/config.toml");
+    fs::write(&settings, "[autonomous]\nenabled = false\n").unwrap();
+    window.tick("Work towards the long-term goals");
+    window.press("Start");
+    window.press("Switch on and start");
+    project::agree(&window);
+    window.see("The vision is complete.");
+    assert_eq!(fs::read_to_string(settings).unwrap(), "[autonomous]\nenabled = true\n");
+}

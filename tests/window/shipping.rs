@@ -73,3 +73,23 @@ fn settings_write_the_vision_and_the_skills_and_keep_an_edit() {
     assert!(read(".claude/skills/nodgate-ship/SKILL.md").contains("name: nodgate-ship"));
     assert_eq!(read(mine.0), mine.1);
 }
+
+#[test]
+fn a_main_branch_with_an_unusual_name_is_chosen_from_a_list() {
+    let desktop = Desktop::start();
+    let project = project::with_builder(&desktop, BUILD_OR_SCORE, &[]);
+    desktop.git(&project, &["branch", "--move", "develop"]);
+    let window = project::run(&desktop, &project);
+    window.press("Review 1 change");
+    window.press("Approve");
+    window.choose_item("Run finished");
+    window.press("Show the report");
+    window.press("Send to your team…");
+    window.press("Get it ready");
+    window.press("Choose the main branch");
+    window.choose("develop");
+    window.press("Save");
+    window.see("Your work is already on develop");
+    let settings = fs::read_to_string(project.join(".agents/config.toml")).unwrap();
+    assert!(settings.contains("trunk_branch = \"develop\""), "{settings}");
+}

@@ -79,24 +79,39 @@ fn claude_codes_requests_to_bedrock_are_signed_by_the_door() {
 
 #[test]
 fn opencode_gets_stand_ins_for_the_keys_in_its_sign_in_when_no_model_is_named() {
+    isolated(&[], |scratch| drop(opencode_looks_for_its_key(scratch, serde_json::json!({}))));
+}
+
+#[test]
+fn opencode_renews_a_subscription_without_seeing_the_keys_beside_it() {
     isolated(&[], |scratch| {
-        let agent = Agent::OpenCode;
-        let look = "echo world > hello.txt; { cat ~/.local/share/opencode/auth.json; env; } | grep -c made-up-ke[y] > seen";
-        let model = Model::following([agent.run("sh look.sh"), agent.report(), agent.review(None)]);
-        let proxy = CompanyProxy::before(&model.url, scratch);
-        let mut project = project();
-        project.commit(&[("look.sh", look)]);
-        let keys = serde_json::json!({"anthropic": {"type": "api", "key": KEY}});
-        write(project.home().join(".local/share/opencode/auth.json"), &keys.to_string());
-        write(
-            project.home().join(".config/opencode/opencode.json"),
-            r#"{"enabled_providers": ["anthropic"]}"#,
-        );
-        project.env.extend(proxy.variables());
-        project.user_config(&table(&agent.installed(), &["builder", "reviewer"]));
-        assert_eq!(project.work().states(), "waiting 1:proposed");
-        assert!(model.received(KEY));
-        project.approve("1").exits(0);
-        assert_eq!(project.read("seen"), "0\n");
+        let token = |refresh, expires| serde_json::json!({"type": "oauth", "refresh": refresh, "access": "a", "expires": expires});
+        let saved = opencode_looks_for_its_key(scratch, serde_json::json!({"plan": token("first", 1111)}));
+        assert_eq!(saved["plan"], token("second", 2222));
+        assert_eq!(saved["anthropic"]["key"], KEY);
     });
+}
+
+/// Its turn also rewrites the sign-in as a renewal does. Returns what the person's own file then holds.
+fn opencode_looks_for_its_key(scratch: &std::path::Path, mut keys: serde_json::Value) -> serde_json::Value {
+    const SIGN_IN: &str = ".local/share/opencode/auth.json";
+    let agent = Agent::OpenCode;
+    let look = format!(
+            "echo world > hello.txt; {{ cat ~/{SIGN_IN}; env; }} | grep -c made-up-ke[y] > seen
+             renewed=$(sed s/first/second/\\;s/1111/2222/ ~/{SIGN_IN}) && echo \"$renewed\" > ~/{SIGN_IN}; true"
+        );
+    let model = Model::following([agent.run("sh look.sh"), agent.report(), agent.review(None)]);
+    let proxy = CompanyProxy::before(&model.url, scratch);
+    let mut project = project();
+    project.commit(&[("look.sh", &look)]);
+    keys["anthropic"] = serde_json::json!({"type": "api", "key": KEY});
+    write(project.home().join(SIGN_IN), &keys.to_string());
+    write(project.home().join(".config/opencode/opencode.json"), r#"{"enabled_providers": ["anthropic"]}"#);
+    project.env.extend(proxy.variables());
+    project.user_config(&table(&agent.installed(), &["builder", "reviewer"]));
+    assert_eq!(project.work().states(), "waiting 1:proposed");
+    assert!(model.received(KEY));
+    project.approve("1").exits(0);
+    assert_eq!(project.read("seen"), "0\n");
+    serde_json::from_slice(&std::fs::read(project.home().join(SIGN_IN)).unwrap()).unwrap()
 }

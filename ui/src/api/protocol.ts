@@ -135,6 +135,11 @@ runs: Array<RunSummary>, workloads: Array<BackgroundJobView>, settings: Notifica
 export type AttentionRead = Record<symbol, never>;
 
 /**
+ * Allows autonomous sessions, in the project's settings.
+ */
+export type AutoEnable = { project: ProjectId, };
+
+/**
  * Starts an autonomous session on the project's vision.
  */
 export type AutoStart = { project: ProjectId, options: RunOptions, environment: { [key in string]: string }, };
@@ -769,7 +774,7 @@ export type EntryKind = "message" | "tool" | "output" | "answer" | "error" | "no
  */
 export type Environment = { variables: { [key in string]: string }, services: Array<Service>, };
 
-export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_commits" | "no_identity" | "local_edits" | "behind" | "clash" | "holds_secret" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "forge_sign_in" | "forge_failed" | "host_key" | "runner_unreachable" | "runner_failed" | "policy_refused" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
+export type ErrorCode = "bad_usage" | "not_a_repository" | "no_branch" | "no_trunk" | "no_commits" | "no_identity" | "local_edits" | "behind" | "clash" | "holds_secret" | "repository_not_ready" | "plan_missing" | "plan_invalid" | "plan_changed" | "nothing_to_do" | "config_invalid" | "no_agent" | "keyring_unavailable" | "set_up_failed" | "forge_sign_in" | "forge_failed" | "host_key" | "runner_unreachable" | "runner_failed" | "policy_refused" | "autonomy_off" | "run_active" | "not_found" | "stale" | "builds_on_others" | "has_dependants" | "not_landed" | "preview_failed" | "data_unreadable" | "daemon_unreachable" | "internal";
 
 export type Estimate = { sequential_minutes: number, parallel_minutes: number, };
 
@@ -2034,6 +2039,11 @@ classification: Classification, };
  * What `project/init` would write if it were told nothing.
  */
 export type ProjectBasics = { project: ProjectId, };
+
+/**
+ * Saves in the project's settings which branch its work is merged into.
+ */
+export type ProjectChooseTrunk = { project: ProjectId, branch: string, };
 
 export type ProjectClassify = { project: ProjectId, classification: Classification, };
 
@@ -3621,6 +3631,7 @@ export interface Methods {
   "project/list": { params: ProjectList; reply: Array<Project> };
   "project/read": { params: ProjectRead; reply: ProjectStatus };
   "project/configure": { params: ProjectConfigure; reply: ProjectStatus };
+  "project/choose_trunk": { params: ProjectChooseTrunk; reply: null };
   "project/trial": { params: ProjectTrial; reply: Trial };
   "project/basics": { params: ProjectBasics; reply: Basics };
   "project/init": { params: ProjectInit; reply: Basics };
@@ -3722,6 +3733,7 @@ export interface Methods {
   "contract/accept": { params: ContractAccept; reply: null };
   "item/choose": { params: ItemChoose; reply: null };
   "auto/start": { params: AutoStart; reply: RunView };
+  "auto/enable": { params: AutoEnable; reply: null };
   "lessons/read": { params: LessonsRead; reply: Lessons };
   "lessons/save": { params: LessonsSave; reply: Lessons };
   "task/stop": { params: TaskStop; reply: RunView };
@@ -3861,6 +3873,7 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "project/create": ["projects"],
   "project/sample": ["projects"],
   "project/configure": ["settings"],
+  "project/choose_trunk": ["settings","git"],
   "skill/install": ["settings"],
   "vision/save": ["settings"],
   "project/classify": ["projects"],
@@ -3889,6 +3902,7 @@ export const CHANGES: Partial<Record<keyof Methods, Topic[]>> = {
   "profile/import": ["workers"],
   "mcp/register": ["settings"],
   "item/choose": ["plans"],
+  "auto/enable": ["settings"],
   "lessons/save": ["settings"],
   "workload/stop": ["background_jobs"],
   "language/assign": ["settings"],

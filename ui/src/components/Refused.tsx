@@ -38,6 +38,7 @@ const READINGS = worded(
     },
     repository_not_ready: { title: t("This repository is not ready"), safe: untouched() },
     no_branch: { title: t("The project is not on the right branch"), safe: untouched() },
+    no_trunk: { title: t("The main branch was not found"), safe: untouched() },
     no_commits: { title: t("Nothing has been saved in this project yet"), safe: untouched() },
     no_identity: { title: t("Git does not know who you are"), safe: untouched() },
     local_edits: { title: t("Your own edits are in the way"), safe: untouched() },
@@ -61,6 +62,7 @@ const READINGS = worded(
     runner_failed: runnerTrouble(),
     keyring_unavailable: { title: t("Your keyring is not available") },
     policy_refused: { title: t("This is not allowed"), safe: t("Nothing was shared.") },
+    autonomy_off: { title: t("This is switched off") },
     run_active: {
       title: t("A run is under way"),
       mend: { label: t("Show runs"), act: () => go({ screen: "runs" }) },

@@ -10,6 +10,7 @@ export const CHORES = worded(() => ({
   pull: t("Get latest"),
   push: t("Publish"),
   switch: t("Switch branch"),
+  trunk: t("Choose the main branch"),
   identify: t("Set name and e-mail"),
 }));
 
@@ -21,6 +22,7 @@ export const MENDS: ReadonlyMap<string, Chore> = new Map<ErrorCode, Chore>([
   ["no_commits", "save"],
   ["no_identity", "identify"],
   ["no_branch", "switch"],
+  ["no_trunk", "trunk"],
   ["behind", "pull"],
 ]);
 

@@ -81,9 +81,10 @@ fn main() -> ExitCode {
         [_, word, arguments @ ..] if word == "enter-sandbox" => {
             return nodgate_engine::enter_sandbox(arguments);
         }
-        [_, word, arguments @ ..] if word == "runner" && arguments.len() == 2 => {
-            let served = nodgate_engine::on_runner::main(arguments).context("serve as a runner");
-            return reply::print(false, served.map(|()| Reply::none()));
+        [_, word, verb, folder] if word == "runner" => {
+            if let Some(served) = nodgate_engine::on_runner::main(verb, folder.as_ref()) {
+                return reply::print(false, served.context("serve as a runner").map(|()| Reply::none()));
+            }
         }
         _ => {}
     }

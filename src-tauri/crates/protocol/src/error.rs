@@ -9,6 +9,8 @@ nouns! {
         NotARepository,
         /// No branch is checked out, or not the one that is needed. `git/switch` mends it.
         NoBranch,
+        /// The branch that work is to be merged into was not found. `project/choose_trunk` mends it.
+        NoTrunk,
         /// `git/save` mends it.
         NoCommits,
         /// `git/identify` mends it.
@@ -44,6 +46,8 @@ nouns! {
         /// A runner lacks something, such as a sandbox.
         RunnerFailed,
         PolicyRefused,
+        /// The project allows no autonomous session. `auto/enable` mends it.
+        AutonomyOff,
         RunActive,
         NotFound,
         /// The item was already decided, or a newer one replaced it.

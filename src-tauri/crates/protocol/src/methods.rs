@@ -100,6 +100,8 @@ methods! {
         pub setup: Option<String>,
         pub preview: Option<String>,
     } -> ProjectStatus => changes [Settings];
+    /// Saves in the project's settings which branch its work is merged into.
+    "project/choose_trunk" ProjectChooseTrunk { pub project: ProjectId, pub branch: String } -> () => changes [Settings, Git];
     /// Tries the project's set-up, commit hooks and checks on its branch, in the sandbox, and returns when they
     /// have ended. No agent takes part.
     "project/trial" ProjectTrial { pub project: ProjectId } -> Trial;
@@ -433,6 +435,8 @@ methods! {
         #[serde(default)]
         pub environment: BTreeMap<String, String>,
     } -> RunView;
+    /// Allows autonomous sessions, in the project's settings.
+    "auto/enable" AutoEnable { pub project: ProjectId } -> () => changes [Settings];
     "lessons/read" LessonsRead { pub project: ProjectId } -> Lessons => reads [Settings];
     /// Saves how `text` differs from `base`, together with whatever the reflector added since.
     "lessons/save" LessonsSave { pub project: ProjectId, pub base: String, pub text: String } -> Lessons => changes [Settings];

@@ -1,7 +1,6 @@
 // Each git chore as a small form that says what it will do.
 
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { GitBranch } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { call, read } from "../../api/cache";
 import type { GitState, ProjectId } from "../../api/protocol";
@@ -9,11 +8,10 @@ import { TextField } from "../../components/Fields";
 import { Dialog, FormDialog } from "../../components/Overlay";
 import { Refused, RefusedInline } from "../../components/Refused";
 import { isHeldBack, SecretsRelease } from "../../components/SecretsRelease";
-import { VirtualList } from "../../components/VirtualList";
-import { Well } from "../../components/Well";
 import { type Asked, askChore, CHORES, type Chore, Repository, useChore } from "../../state/chores";
 import { type Draft, useDraft } from "../../state/drafts";
 import { plural, t } from "../../text/language";
+import { Branches } from "./Branches";
 import { type Choices, EditTicks, tickedOf } from "./EditTicks";
 import { IdentityFields, isFilledIn, NOBODY } from "./IdentityFields";
 import { SortOut } from "./SortOut";
@@ -29,6 +27,7 @@ const FORMS: Record<Chore, (props: Props) => ReactNode> = {
   pull: Pull,
   push: Push,
   switch: Switch,
+  trunk: Trunk,
   identify: Identify,
 };
 
@@ -212,24 +211,22 @@ function Switch({ asked, project, git }: Props) {
         value={typed}
         onChange={setTyped}
       />
-      <Well>
-        <VirtualList
-          label={t("Branches")}
-          rows={git.branches}
-          rowKey={(name) => name}
-          rowHeight={28}
-          current={branch}
-          onMove={setTyped}
-        >
-          {(name) => (
-            <>
-              <GitBranch className="muted" />
-              <span className="truncate">{name}</span>
-              {name === git.branch && <span className="muted small">{t("You are here")}</span>}
-            </>
-          )}
-        </VirtualList>
-      </Well>
+      <Branches git={git} current={branch} onMove={setTyped} />
+    </ChoreForm>
+  );
+}
+
+function Trunk({ asked, project, git }: Props) {
+  const [branch, setBranch] = useState("");
+  return (
+    <ChoreForm
+      asked={asked}
+      submit={t("Save")}
+      isDisabled={branch === ""}
+      perform={() => call("project/choose_trunk", { project, branch })}
+    >
+      <p className="muted">{t("Which branch does your team collect its finished work on?")}</p>
+      <Branches git={git} current={branch} onMove={setBranch} />
     </ChoreForm>
   );
 }

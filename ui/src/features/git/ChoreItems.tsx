@@ -1,7 +1,15 @@
 // The git chores as the items of a menu. Git is asked how things stand only while it is open.
 
 import { useQuery } from "@tanstack/react-query";
-import { ArrowDownToLine, ArrowUpFromLine, GitBranch, type LucideIcon, Save, UserPen } from "lucide-react";
+import {
+  ArrowDownToLine,
+  ArrowUpFromLine,
+  GitBranch,
+  GitMerge,
+  type LucideIcon,
+  Save,
+  UserPen,
+} from "lucide-react";
 import { read } from "../../api/cache";
 import type { ProjectId } from "../../api/protocol";
 import { MenuItem } from "../../components/Overlay";
@@ -13,6 +21,7 @@ const ICONS: Record<Chore, LucideIcon> = {
   pull: ArrowDownToLine,
   push: ArrowUpFromLine,
   switch: GitBranch,
+  trunk: GitMerge,
   identify: UserPen,
 };
 

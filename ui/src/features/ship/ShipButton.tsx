@@ -66,7 +66,7 @@ function Form({ project, run, onClose }: Props & { onClose: () => void }) {
         onSubmit={submit}
         onClose={onClose}
       >
-        {start.error && <RefusedInline error={start.error} />}
+        {start.error && <RefusedInline error={start.error} onRetry={submit} />}
         <p className="muted">
           {t(
             "It is put on top of your team's latest work, in a branch of its own, and is checked, reviewed and fixed there. Your files stay as they are. Nothing is sent until you say so.",

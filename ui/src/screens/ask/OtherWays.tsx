@@ -91,6 +91,8 @@ function OtherWays({ project, plan, onClose }: Props) {
     else if (way === "evaluate") calls.evaluate.mutate({ ...common, task: null, commits: null });
     else calls.auto.mutate(common);
   };
+  const enable = useCall("auto/enable", start);
+  const switchOn = <Button onPress={() => enable.mutate({ project })}>{t("Switch on and start")}</Button>;
   const { error, isPending } = calls[way];
   return (
     <FormDialog
@@ -114,7 +116,12 @@ function OtherWays({ project, plan, onClose }: Props) {
       <Checkbox isSelected={lite} onChange={setLite}>
         {t("A small change: one review, a lower bar and at most two rounds")}
       </Checkbox>
-      {error && <RefusedInline error={error} />}
+      {error && (
+        <RefusedInline
+          error={enable.error ?? error}
+          action={error.code === "autonomy_off" ? switchOn : undefined}
+        />
+      )}
     </FormDialog>
   );
 }

@@ -1,7 +1,5 @@
 //! Reading why a request failed.
 
-use std::error::Error as _;
-
 use genai::{Error, webc};
 use reqwest::header::HeaderMap;
 use reqwest::{RequestBuilder, Response, StatusCode};
@@ -11,9 +9,8 @@ use crate::Trouble;
 
 pub(super) fn of_genai(error: &Error) -> Trouble {
     let body = match error {
-        Error::WebStream { error, cause, .. } => {
-            let unreachable = || Trouble::new(Some(Trouble::UNAVAILABLE), cause);
-            return error.downcast_ref().map_or_else(unreachable, of_genai);
+        Error::WebStream { error, .. } => {
+            return error.downcast_ref().map_or_else(|| unreachable(&**error), of_genai);
         }
         Error::ChatResponse { body, .. } => return in_stream(body),
         Error::StreamParse { serde_error, .. } => {
@@ -22,7 +19,7 @@ pub(super) fn of_genai(error: &Error) -> Trouble {
         Error::HttpError { body, .. }
         | Error::WebAdapterCall { webc_error: webc::Error::ResponseFailedStatus { body, .. }, .. } => body,
         Error::WebAdapterCall { webc_error: webc::Error::Reqwest(cause), .. } => {
-            return Trouble::new(Some(Trouble::UNAVAILABLE), cause);
+            return unreachable(cause);
         }
         _ => return Trouble::new(None, error),
     };
@@ -39,11 +36,14 @@ pub(super) async fn send(request: RequestBuilder) -> Result<Response, Trouble> {
     Err(refusal(Some(status), Some(&headers), &response.text().await.unwrap_or_default()))
 }
 
-/// The innermost cause is the one that tells a closed port from a bad certificate.
 pub(super) fn of_connection(error: reqwest::Error) -> Trouble {
-    let causes = std::iter::successors(error.source(), |&cause| cause.source());
-    let cause = causes.last().map(|cause| format!(": {cause}")).unwrap_or_default();
-    Trouble::new(Some(Trouble::UNAVAILABLE), format!("{error}{cause}"))
+    unreachable(&error)
+}
+
+/// The innermost cause is the one that tells a closed port from a bad certificate.
+fn unreachable(error: &dyn std::error::Error) -> Trouble {
+    let causes = std::iter::successors(Some(error), |&cause| cause.source());
+    Trouble::new(Some(Trouble::UNAVAILABLE), causes.last().unwrap_or(error))
 }
 
 fn refusal(status: Option<StatusCode>, headers: Option<&HeaderMap>, body: &str) -> Trouble {

@@ -10,12 +10,12 @@ use std::path::{Path, PathBuf};
 
 use nodgate_core::config::WorkerConfig;
 use nodgate_protocol::{Result, WorkerKind, t};
-use serde_json::{Value, json};
+use serde_json::Value;
 use toml_edit::{DocumentMut, InlineTable};
 use url::{Position, Url};
 
-use super::keys;
 use super::products::{self, GEMINI, OPENCODE};
+use super::{keys, opencode};
 use crate::process::report::text;
 use crate::process::sandbox::{self, Host, Lent};
 use crate::process::secrets_in_env;
@@ -57,6 +57,8 @@ pub(super) struct Account {
     pub secrets: Vec<String>,
     /// Those among which the agent chooses, since no model is named.
     pub keys_by_provider: BTreeMap<String, String>,
+    /// What is lent in place of a sign-in file that holds more than the agent needs.
+    pub extract: Option<opencode::Extract>,
 }
 
 impl Account {
@@ -68,6 +70,7 @@ impl Account {
     pub fn unlocked(host: &Host, worker: &WorkerConfig) -> Result<Self> {
         let key = keys::find(host, worker)?;
         let mut account = Self::with_key(host, worker, key.as_deref());
+        account.extract.iter().try_for_each(opencode::Extract::exchange)?;
         // Local servers take any word as a key, and blanking that word would garble the output.
         account.secrets.extend(key.clone().filter(|key| key.len() >= 8));
         Ok(Self { key, ..account })
@@ -84,7 +87,7 @@ impl Account {
             (WorkerKind::Claude, _) => claude(host, worker),
             (WorkerKind::Codex, _) => codex(host, worker),
             (WorkerKind::Cursor, _) => cursor(host, worker),
-            (_, Some(&OPENCODE)) => opencode(host, worker),
+            (_, Some(&OPENCODE)) => opencode::account(host, worker),
             (_, Some(&GEMINI)) => gemini(host, worker),
             _ => plain(worker),
         };
@@ -131,13 +134,13 @@ pub(super) fn json(file: Option<&Path>) -> Value {
     file.and_then(|file| serde_json::from_slice(&fs::read(file).ok()?).ok()).unwrap_or_default()
 }
 
-fn lend(source: Option<PathBuf>, at: &str) -> Vec<Lent> {
+pub(super) fn lend(source: Option<PathBuf>, at: &str) -> Vec<Lent> {
     let source = source.and_then(|source| dunce::canonicalize(source).ok());
     Vec::from_iter(source.map(|source| Lent { source, at: at.into() }))
 }
 
 /// Without any password or path. What is no address, such as a variable's name, is named by how it starts.
-fn host_of(address: &str) -> Option<String> {
+pub(super) fn host_of(address: &str) -> Option<String> {
     match Url::parse(address).ok().filter(Url::has_host) {
         Some(url) => Some(url[Position::BeforeHost..Position::AfterPort].to_owned()),
         None => address.split(['/', '?']).next()?.rsplit('@').next().map(str::to_owned),
@@ -325,7 +328,7 @@ fn without_keys(mut provider: InlineTable, env: &mut BTreeMap<String, String>) -
 }
 
 /// An agent with a key of ours, or else with its own sign-in lent to it.
-fn keyed_or_signed_in(worker: &WorkerConfig, lent: Vec<Lent>, account: &str) -> Account {
+pub(super) fn keyed_or_signed_in(worker: &WorkerConfig, lent: Vec<Lent>, account: &str) -> Account {
     let env = worker.env.clone();
     if env.contains_key(&key_variable(worker)) {
         return Account { env, billing: by_own_key(worker), ..Account::default() };
@@ -351,69 +354,6 @@ fn gemini(host: &Host, worker: &WorkerConfig) -> Account {
     let mut account = keyed_or_signed_in(worker, lend(file, at), t!("your Google account"));
     // Its own settings, which would say so, stay behind.
     account.env.extend(account.signs_in.then(|| ("GOOGLE_GENAI_USE_GCA".into(), "true".into())));
-    account
-}
-
-fn opencode(host: &Host, worker: &WorkerConfig) -> Account {
-    const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
-    let folder = |variable, usual| {
-        host.path_in(variable).or_else(|| host.in_home(usual)).map(|folder| folder.join("opencode"))
-    };
-    let auth = folder("XDG_DATA_HOME", ".local/share").map(|folder| folder.join("auth.json"));
-    let mut account = keyed_or_signed_in(
-        worker,
-        lend(auth, ".local/share/opencode/auth.json"),
-        t!("OpenCode's own sign-in"),
-    );
-
-    let theirs = match worker.env.get(SETTINGS) {
-        Some(text) => serde_json::from_str(text).unwrap_or_default(),
-        None => {
-            json(folder("XDG_CONFIG_HOME", ".config").map(|folder| folder.join("opencode.json")).as_deref())
-        }
-    };
-    // A title would cost a request of its own.
-    let mut settings = json!({"share": "disabled", "snapshot": false, "agent": {"title": {"disable": true}}});
-    for name in ["model", "provider", "enabled_providers"].into_iter().filter(|&name| !theirs[name].is_null())
-    {
-        settings[name] = theirs[name].clone();
-    }
-    account.env.insert(SETTINGS.into(), settings.to_string());
-    let providers = theirs["provider"].as_object().into_iter().flatten();
-    let keys = providers.filter_map(|(_, provider)| provider["options"]["apiKey"].as_str());
-    // In braces, it only says where the key is.
-    account.secrets = keys.filter(|key| key.len() >= 8 && !key.starts_with('{')).map(str::to_owned).collect();
-
-    let model = if worker.model.is_empty() { text(&theirs["model"]) } else { &worker.model };
-    let provider = model.split_once('/').map(|(provider, _)| provider);
-    let address = provider.and_then(|name| theirs["provider"][name]["options"]["baseURL"].as_str());
-    account.endpoint = address.and_then(host_of);
-    account.addresses.extend(address.map(str::to_owned));
-    account.provider = provider.map(str::to_owned);
-    // Its sign-in holds every provider's. Where those that it may use are keys, it gets them alone, and they stay outside.
-    let saved = json(account.lent.first().map(|lent| &*lent.source));
-    let mut usable = saved.as_object().cloned().unwrap_or_default();
-    usable.retain(|name, _| provider.is_none_or(|own| own == name));
-    if usable.values().all(|entry| entry["type"] != "oauth" && entry["type"] != "wellknown") {
-        account.lent.clear();
-        let keys =
-            usable.iter().filter_map(|(name, entry)| Some((name.clone(), entry["key"].as_str()?.to_owned())));
-        let keys = BTreeMap::from_iter(keys);
-        account.secrets.extend(keys.values().cloned());
-        if !keys.is_empty() {
-            account.env.insert("OPENCODE_AUTH_CONTENT".into(), Value::Object(usable).to_string());
-        }
-        if provider.is_none() {
-            account.keys_by_provider = keys;
-        }
-    }
-    // It also works with keys in its settings, and with providers that need none.
-    if std::mem::take(&mut account.signs_in) {
-        account.billing = match provider {
-            Some(name) => t!("Uses the provider \"{name}\" as OpenCode is set up for it, and is billed by it."),
-            None => t!("OpenCode chooses the provider, which may be its own service. Name a model to decide who pays.").into(),
-        };
-    }
     account
 }
 

@@ -16,6 +16,7 @@ pub(crate) mod keys;
 mod mcp_servers;
 mod network;
 pub(crate) mod notes;
+mod opencode;
 pub(crate) mod outcome;
 pub(crate) mod own;
 pub(crate) mod personal;
@@ -55,7 +56,7 @@ pub use install::discover;
 pub use instructions::Instructions;
 pub use outcome::{TurnOutcome, outcome};
 pub(crate) use renewal::keep_signed_in;
-pub use status::statuses;
+pub use status::{statuses, statuses_with};
 
 /// Agents run a prompt that starts with a slash as a command of their own.
 const OPENING: &str = "Your instructions follow.\n\n";

@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 
 use super::account::{self, Account};
 use super::install::AgentInstall;
+use super::opencode::Extract;
 use super::{codex, variables, words};
 use crate::process::sandbox::{self, Confinement, Host, Lent, NetworkPolicy, Program};
 
@@ -43,13 +44,19 @@ pub(super) fn hold_claudes_lock(home: &Path) -> io::Result<()> {
     filetime::set_file_mtime(&lock, FileTime::from_unix_time(crate::now() / 1000 + 365 * 24 * 3600, 0))
 }
 
-/// For as long as a turn runs. Claude Code picks up a token that was renewed meanwhile, which Codex does not.
+/// For as long as a turn runs, and at its end. Claude Code picks up a token that was renewed meanwhile, which Codex does
+/// not. OpenCode renews its own.
 pub(crate) fn keep_signed_in(worker: &WorkerConfig) {
+    if !matches!(worker.kind, WorkerKind::Claude | WorkerKind::Acp) {
+        return;
+    }
     let host = Host::current();
-    if worker.kind == WorkerKind::Claude
-        && let Some(install) = AgentInstall::of(&host, worker)
-    {
-        renew(worker.kind, &install, &Account::of(&host, worker));
+    let account = Account::of(&host, worker);
+    if let Some(Err(error)) = account.extract.as_ref().map(Extract::exchange) {
+        tracing::warn!(%error, "could not hand on a renewed sign-in");
+    }
+    if let Some(install) = AgentInstall::of(&host, worker) {
+        renew(worker.kind, &install, &account);
     }
 }
 

@@ -19,23 +19,30 @@ use crate::process::sandbox::{self, Captured, Confinement, Host, Program};
 
 const DEADLINE: Duration = Duration::from_secs(10);
 
+/// The command that would install a worker's program.
+type Installer = fn(&WorkerConfig) -> Option<&'static str>;
+
 pub fn statuses(configured: &[WorkerConfig]) -> Vec<WorkerStatus> {
+    statuses_with(configured, |worker| products::of(worker)?.installer())
+}
+
+pub fn statuses_with(configured: &[WorkerConfig], installer: Installer) -> Vec<WorkerStatus> {
     let workers = install::candidates(&Host::current(), configured);
     thread::scope(|scope| {
-        let ask = |worker| scope.spawn(move || status(worker));
+        let ask = |worker| scope.spawn(move || status(worker, installer));
         let asked: Vec<_> = workers.iter().map(ask).collect();
         asked.into_iter().filter_map(|thread| thread.join().ok()).collect()
     })
 }
 
-fn status(worker: &WorkerConfig) -> WorkerStatus {
+fn status(worker: &WorkerConfig, installer: Installer) -> WorkerStatus {
     let product = products::of(worker);
     let account = Account::of(&Host::current(), worker);
     WorkerStatus {
         worker: worker.describe(),
         readiness: readiness(worker),
         settings: settings::shown(worker),
-        installer: product.and_then(products::Product::installer).map(Into::into),
+        installer: installer(worker).map(Into::into),
         can_sign_in: account.signs_in
             && !worker.on_runner
             && product.is_some_and(|product| !product.sign_in.is_empty()),

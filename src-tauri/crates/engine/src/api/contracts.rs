@@ -175,10 +175,12 @@ impl Handle<AutoStart> for Engine {
             |StartParams { project: project_context, config, mut policy, number }| {
                 if !config.autonomous.enabled {
                     return Err(Error::new(
-                        ErrorCode::PolicyRefused,
+                        ErrorCode::AutonomyOff,
                         text!("Autonomous mode is switched off for this project."),
                     )
-                    .hint(text!("Set autonomous.enabled to true in .agents/config.toml.")));
+                    .hint(text!(
+                        "Switch it on. That is kept as autonomous.enabled in the project's settings."
+                    )));
                 }
                 if projects::read_settings(&project_context.root().join(VISION))?.trim().is_empty() {
                     return Err(Error::new(
@@ -206,6 +208,12 @@ impl Handle<AutoStart> for Engine {
                 Ok((policy, task))
             },
         )
+    }
+}
+
+impl Handle<AutoEnable> for Engine {
+    fn handle(&self, AutoEnable { project }: AutoEnable) -> Result<()> {
+        super::onboarding::edit_settings(self.project(&project)?.root(), &[("autonomous", "enabled", true)])
     }
 }
 

@@ -7,7 +7,6 @@ use nodgate_protocol::*;
 
 use super::onboarding;
 use crate::git::Checkout;
-use crate::process::sandbox::Host;
 use crate::projects::user_config;
 use crate::runners::wsl;
 use crate::runtime::Engine;
@@ -77,6 +76,14 @@ impl Handle<ProjectConfigure> for Engine {
     }
 }
 
+impl Handle<ProjectChooseTrunk> for Engine {
+    fn handle(&self, ProjectChooseTrunk { project, branch }: ProjectChooseTrunk) -> Result<()> {
+        let checkout = self.project(&project)?.checkout()?;
+        let trunk = checkout.trunk(Some(&branch))?;
+        onboarding::edit_settings(checkout.root(), &[("workflow", "trunk_branch", trunk.as_str())])
+    }
+}
+
 impl Handle<ProjectClassify> for Engine {
     fn handle(&self, request: ProjectClassify) -> Result<Project> {
         let project = self.db(|db| projects::classify(db, &request.project, request.classification))?;
@@ -94,14 +101,9 @@ impl Handle<WorkerList> for Engine {
             Some(project) => self.project(&project)?.configured_workers(&self.home)?,
             None => settings.workers.clone(),
         };
-        let mut statuses = agents::statuses(&workers);
-        if wsl::is_the_sandbox(&settings) {
-            for (status, worker) in
-                statuses.iter_mut().zip(agents::install::candidates(&Host::current(), &workers))
-            {
-                status.installer = wsl::installer(&worker).map(Into::into);
-            }
-        }
-        Ok(statuses)
+        Ok(match wsl::is_the_sandbox(&settings) {
+            true => agents::statuses_with(&workers, wsl::installer),
+            false => agents::statuses(&workers),
+        })
     }
 }

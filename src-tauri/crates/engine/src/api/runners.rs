@@ -49,10 +49,14 @@ impl Handle<RunnerList> for Engine {
 }
 
 impl Engine {
+    /// The worker leaves this computer only if runs go to WSL by default.
     pub(super) fn install_in_wsl(&self, worker: WorkerConfig) -> Result<()> {
         wsl::installer(&worker)
             .iter()
             .try_for_each(|own| wsl::install(&trial::link(&self.home, &wsl::config()), own))?;
+        if !wsl::is_the_sandbox(&user_config(&self.home)?) {
+            return Ok(());
+        }
         agents::settings::save(&self.home, &WorkerConfig { on_runner: true, ..worker })
     }
 }
@@ -62,18 +66,19 @@ impl Handle<RunnerSetUpWsl> for Engine {
         let (runner, settings) = (wsl::config(), user_config(&self.home)?);
         let id = runner.id.clone();
         wsl::set_up(&trial::link(&self.home, &runner))?;
-        let workers = candidates(&Host::current(), &settings.workers);
-        let known = workers.into_iter().filter(|worker| wsl::installer(worker).is_some());
-        let warnings =
-            Vec::from_iter(known.filter_map(|worker| Some(self.install_in_wsl(worker).err()?.message)));
         if !settings.runners.contains(&runner) {
             self.handle(RunnerAdd { runner })?;
         }
         let mut trial = self.handle(RunnerCheck { id: id.clone() })?;
-        if trial.problem.is_none() && settings.default_runner.is_none() {
+        if trial.problem.is_some() {
+            return Ok(trial);
+        }
+        if settings.default_runner.is_none() {
             settings::edit(&self.home, |document, _| settings::set(document, DEFAULT, Some(&id)))?;
         }
-        trial.warnings.extend(warnings);
+        let workers = candidates(&Host::current(), &settings.workers);
+        let known = workers.into_iter().filter(|worker| wsl::installer(worker).is_some());
+        trial.warnings.extend(known.filter_map(|worker| Some(self.install_in_wsl(worker).err()?.message)));
         Ok(trial)
     }
 }

@@ -22,7 +22,7 @@ impl Engine {
         let setup = suggested.setup.as_deref().unwrap_or_default();
         onboarding::edit_settings(
             project.root(),
-            &[("ci", "command", &suggested.check), ("workspace", "setup", setup)],
+            &[("ci", "command", suggested.check.as_str()), ("workspace", "setup", setup)],
         )?;
 
         let (commands, config) = project.commands()?;

@@ -34,8 +34,10 @@ impl Checkout {
                 "There is no branch {name} to merge this into.",
                 name = named.unwrap_or(t!("main or master"))
             );
-            Error::new(ErrorCode::ConfigInvalid, message)
-                .hint(text!("Name yours as trunk_branch under [workflow] in .agents/config.toml."))
+            Error::new(ErrorCode::NoTrunk, message)
+                .hint(text!(
+                    "Choose your team's main branch. It is kept as trunk_branch in the project's settings."
+                ))
                 .into()
         })
     }

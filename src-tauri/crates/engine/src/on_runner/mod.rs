@@ -13,7 +13,7 @@ mod slurm;
 mod task;
 mod trial;
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -59,15 +59,15 @@ struct Visit {
 }
 
 /// The whole of `nodgate runner serve|keep|attach FOLDER`.
-pub fn main(arguments: &[OsString]) -> io::Result<()> {
-    let [verb, folder] = arguments else { return Err(io::ErrorKind::InvalidInput.into()) };
-    let folder = std::path::absolute(folder)?;
-    match verb.to_str() {
-        Some("serve") => serve(&folder),
-        Some("keep") => keeper::keep_alone(&folder),
-        Some("attach") => slurm::attach(&folder),
-        _ => Err(io::ErrorKind::InvalidInput.into()),
-    }
+/// `None` for any other verb, which is a person's slip for `nodgate runners`.
+pub fn main(verb: &OsStr, folder: &Path) -> Option<io::Result<()>> {
+    let act = match verb.to_str()? {
+        "serve" => serve,
+        "keep" => keeper::keep_alone,
+        "attach" => slurm::attach,
+        _ => return None,
+    };
+    Some(std::path::absolute(folder).and_then(|folder| act(&folder)))
 }
 
 fn serve(root: &Path) -> io::Result<()> {

@@ -44,13 +44,17 @@ pub(super) fn edit_file(root: &Path, path: &str, edit: impl Fn(&str) -> Result<S
 }
 
 /// Sets each table's key, and keeps the rest of the settings file as it is, comments included.
-pub(super) fn edit_settings(root: &Path, values: &[(&str, &str, &str)]) -> Result<()> {
+pub(super) fn edit_settings(
+    root: &Path,
+    values: &[(&str, &str, impl Into<toml_edit::Value> + Copy)],
+) -> Result<()> {
     edit_file(root, PROJECT_CONFIG, |text| {
         ProjectConfig::parse(text)?;
         let mut settings: DocumentMut = text.parse().context("read the settings")?;
         for &(table, key, value) in values {
             let slot = &mut settings.entry(table).or_insert(toml_edit::table())[key];
-            if slot.as_str() != Some(value) {
+            let value = value.into();
+            if (slot.as_str(), slot.as_bool()) != (value.as_str(), value.as_bool()) {
                 *slot = toml_edit::value(value);
             }
         }

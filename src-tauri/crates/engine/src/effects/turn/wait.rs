@@ -47,6 +47,7 @@ impl ActiveTurn<'_> {
                     runtime.warn_of_turn(run, job, task, &worker, warning);
                 }
             }
+            agents::keep_signed_in(config);
             runtime.warn_of_turn(run, job, task, &worker, None);
         };
         let exit = std::thread::scope(|scope| {
