@@ -9,7 +9,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::job::{NO_FILES, files_holding, script, write};
+use crate::network::servers::{CompanyProxy, Site};
 use crate::project::Project;
+use crate::rerun::isolated;
 
 /// As WSL does, it puts a folder of Windows' on `PATH`, and names the socket through which Windows' programs are run.
 const WSL: &str = r#"
@@ -181,4 +183,31 @@ fn the_sheet_names_the_secrets_that_travel_and_not_those_that_the_door_adds() {
     project.nodgate("work all").exits(3);
     let terms = project.detail("-")["sheet"]["runners"][0]["terms"].to_string();
     assert!(terms.contains("cannot add them on the way: DB_PASSWORD\""), "{terms}");
+}
+
+#[test]
+fn a_job_on_a_runner_trusts_the_company_that_this_computer_does() {
+    isolated(&[], |scratch| {
+        let site = Site::saying("hello");
+        let proxy = CompanyProxy::before(&site.host, scratch);
+        let (mut project, _) = with_wsl("1");
+        project.env.extend(proxy.variables());
+        let settings = "[ci]\ncommand = 'grep hello page'\n[workspace]\nhosts = ['packages.test']\n\
+                        setup = 'curl --fail --silent --show-error --output page https://packages.test'\n";
+        project.commit(&[(".agents/config.toml", settings), (".gitignore", "page\n")]);
+        let run = project.work();
+        assert_eq!(run.states(), "waiting 1:proposed", "{:#}", run.json);
+        assert_eq!(proxy.asked(), ["packages.test"]);
+    });
+}
+
+#[test]
+fn a_tool_that_is_missing_is_to_be_installed_on_the_runner() {
+    let (project, _) = with_wsl("1");
+    project.check("no-such-tool test");
+    let obstacle = project.work().exits(3).json["trial"]["obstacle"].take();
+    assert!(
+        obstacle["hint"].as_str().unwrap().starts_with("This run uses linux. Install it there"),
+        "{obstacle}"
+    );
 }

@@ -113,16 +113,18 @@ impl JobContext<'_> {
     }
 
     fn note(&self, trial: &mut Trial, found: Found) -> Result<(), Failure> {
+        let runners = &self.origin.options.runners;
         let obstacle = match found {
             Found::SetupFailed(ran) => {
                 trial.setup = Some(ran.result.clone());
                 trial.wanted_hosts.clone_from(&ran.wanted_hosts);
-                trial.obstacle = Some(cannot_start(&ran).map_or_else(|| self.setup_failure(&ran), Ok)?);
+                trial.obstacle =
+                    Some(cannot_start(&ran, runners).map_or_else(|| self.setup_failure(&ran), Ok)?);
                 None
             }
             Found::Hooks(ran) => {
                 trial.hooks = ran.as_ref().map(|ran| ran.result.clone());
-                ran.as_ref().and_then(cannot_start)
+                ran.as_ref().and_then(|ran| cannot_start(ran, &[]))
             }
             Found::Known(setup, checks) => {
                 trial.setup = trial.setup.take().or(setup);
@@ -133,7 +135,7 @@ impl JobContext<'_> {
                 trial.setup = trial.setup.take().or(setup);
                 trial.checks = ran.iter().map(|ran| ran.result.clone()).collect();
                 // A program may be missing only because an earlier command failed to build it.
-                ran.iter().find(|ran| ran.result.failed()).and_then(cannot_start)
+                ran.iter().find(|ran| ran.result.failed()).and_then(|ran| cannot_start(ran, runners))
             }
         };
         trial.obstacle = trial.obstacle.take().or(obstacle);
@@ -194,11 +196,18 @@ fn try_hooks(
     })
 }
 
-fn cannot_start(ran: &Ran) -> Option<Failure> {
+/// `runners` are those that it ran on, if any.
+fn cannot_start(ran: &Ran, runners: &[String]) -> Option<Failure> {
     let program = ran.missing_program()?;
     let message =
         text!("{program} was not found, so this cannot start: {command}", command = ran.result.command);
-    let hint = text!("Install it, or correct the project's commands in Settings, then try again.");
+    let hint = match runners {
+        [] => text!("Install it, or correct the project's commands in Settings, then try again."),
+        _ => text!(
+            "This run uses {runners}. Install it there, or correct the project's commands in Settings, then try again.",
+            runners = runners.join(", ")
+        ),
+    };
     Some(Failure::new(FailureCategory::Environment, FailureCode::CannotStart, message).hint(hint))
 }
 

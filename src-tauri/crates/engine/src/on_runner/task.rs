@@ -9,7 +9,7 @@ use crate::agents::install::AgentInstall;
 use crate::process::NoteRoute;
 use crate::process::local::notes;
 use crate::process::remote::messages::{Confined, Terms};
-use crate::process::remote::{HOME, TOOLS, WORKSPACE};
+use crate::process::remote::{GIVEN, HOME, TOOLS, WORKSPACE};
 use crate::process::sandbox::{Confinement, Guest, Host, Launch, Lent, Program};
 
 /// `dir` is the process's folder.
@@ -57,7 +57,14 @@ pub(super) fn launch(dir: &Path, job: &Job, is_in_container: bool) -> Result<Lau
         notes::show_folder(dir, &mut program, &mut env).context("create a folder for notes")?;
     }
     let (registries, variables) = (&confined.registries, confined.variables.clone());
-    let guest = Guest { program, env, registries, variables, scratch: &dir.join("scratch") };
+    let guest = Guest {
+        program,
+        env,
+        registries,
+        variables,
+        given: &job.folder(GIVEN),
+        scratch: &dir.join("scratch"),
+    };
     match is_in_container {
         true => guest.in_container(),
         false => {

@@ -55,6 +55,8 @@ const TOOL_VARIABLES: [(Ecosystem, &str); 5] = [
 pub(crate) struct DoorPlan<'a> {
     /// The process has a loopback of its own.
     pub is_inside: bool,
+    /// The process is on a runner, which knows nothing of what this computer's network needs it to trust.
+    pub is_on_runner: bool,
     pub hosts: Vec<AllowedHost>,
     /// The hosts that the person has allowed so far by answering questions.
     pub answers: &'a [String],
@@ -75,11 +77,10 @@ impl DoorPlan<'_> {
         };
         self.keys.retain(|key| !key.hosts.is_empty());
         let trusted: Vec<_> = self.trusted.into_iter().filter(|file| file.is_file()).collect();
-        let mut identity = None;
-        if !self.keys.is_empty() {
-            let (own, authority) = Identity::new().map_err(io::Error::other)?;
-            write_certificates(&authority, &trusted, &self.keys, folder)?;
-            identity = Some(own);
+        let made = (!self.keys.is_empty()).then(Identity::new).transpose().map_err(io::Error::other)?;
+        let (identity, authority) = made.unzip();
+        if identity.is_some() || self.is_on_runner {
+            write_certificates(&authority.unwrap_or_default(), &trusted, &self.keys, folder)?;
         }
         let patterns = self.hosts.iter().map(|allowed| &allowed.host).chain(self.answers);
         let mirrors: BTreeMap<_, _> =
@@ -139,6 +140,24 @@ impl DoorSpec {
             env.insert(name.into(), options.collect::<Vec<_>>().join(" "));
         }
     }
+}
+
+/// On a runner: writes into `folder` the certificates that were `given`, with the runner's `own` and its system's, and has
+/// `env` name that file. Returns whether any were given.
+pub(crate) fn trust_on_runner(
+    env: &mut BTreeMap<String, String>,
+    given: &Path,
+    own: impl Iterator<Item = PathBuf>,
+    folder: &Path,
+) -> io::Result<bool> {
+    let given = given.join(BUNDLE);
+    if !given.is_file() {
+        return Ok(false);
+    }
+    write_certificates("", &Vec::from_iter(own.chain([given])), &[], folder)?;
+    let file = folder.join(BUNDLE).to_string_lossy().into_owned();
+    env.extend(BUNDLE_VARIABLES.iter().chain(&EXTRA_VARIABLES).map(|name| (name.to_string(), file.clone())));
+    Ok(true)
 }
 
 fn is_for_registries(keys: &[Key]) -> bool {

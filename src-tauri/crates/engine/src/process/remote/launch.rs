@@ -15,14 +15,12 @@ use serde::{Deserialize, Serialize};
 use super::container::Mount;
 use super::link::Link;
 use super::messages::{Confined, Folder, Keeping, Task, Terms};
-use super::{HOME, Placement, Purpose, Runner, TOOLS, WORKSPACE, digest};
+use super::{GIVEN, HOME, Placement, Purpose, Runner, TOOLS, WORKSPACE, digest};
 use crate::process::door::DoorSpec;
 use crate::process::sandbox::{self, Confinement, Entrance};
 use crate::process::{Caps, ProcessSpec, UnconfinedCommand};
 use crate::{platform, records};
 
-/// Single files that the process is given, such as the door's certificates.
-const GIVEN: &str = "/nodgate/given";
 const ALTERNATES: &str = ".git/objects/info/alternates";
 
 /// Not `Debug`, since its environment can hold a token.

@@ -34,6 +34,8 @@ pub(crate) use self::session::{Progress, Session};
 
 /// Where a process finds its workspace and its home, on every runner.
 pub(crate) const WORKSPACE: &str = "/nodgate/workspace";
+/// Single files that the process is given, such as the door's certificates.
+pub(crate) const GIVEN: &str = "/nodgate/given";
 pub(crate) const HOME: &str = "/nodgate/home";
 /// Where a container is shown the agents' programs of this computer, each under its whole path.
 pub(crate) const TOOLS: &str = "/nodgate/tools";

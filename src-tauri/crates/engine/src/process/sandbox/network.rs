@@ -10,7 +10,8 @@ use super::{Host, Program, has_own_loopback};
 use crate::process::door::{DoorPlan, DoorSpec, Key, Proxies};
 
 /// Below a process's scratch folder.
-const CERTIFICATES: &str = "certificates";
+pub(super) const CERTIFICATES: &str = "certificates";
+pub(super) const OPENING: &str = "open a job's way to the network";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum NetworkPolicy {
@@ -65,7 +66,8 @@ impl Entrance<'_> {
         let is_inside = has_own_loopback(confinement.network);
         let folder = scratch.join(CERTIFICATES);
         confinement.read.extend((!terms.keys.is_empty()).then(|| folder.clone()));
-        let door = self.door((host, survey), terms, is_inside, env, &folder)?;
+        let plan = self.plan((host, survey), terms, env);
+        let door = DoorPlan { is_inside, ..plan }.carry_out(&folder).context(OPENING)?;
         if is_inside {
             confinement.read.push(self.nodgate.into());
             let nodgate = self.nodgate.to_string_lossy().into_owned();
@@ -74,18 +76,17 @@ impl Entrance<'_> {
         Ok(door)
     }
 
-    /// `is_inside` says that the process has a loopback of its own. Certificates are written into `folder`.
-    pub(super) fn door(
+    /// For a process on this computer that has a loopback of its own.
+    pub(super) fn plan(
         &self,
         (host, survey): (&Host, &HostSurvey),
         DoorTerms { hosts, keys, publishes }: DoorTerms,
-        is_inside: bool,
         env: &BTreeMap<String, String>,
-        folder: &Path,
-    ) -> Result<DoorSpec> {
+    ) -> DoorPlan<'_> {
         let own = super::environment::CERTIFICATES.iter().filter_map(|name| Some(env.get(*name)?.into()));
-        let plan = DoorPlan {
-            is_inside,
+        DoorPlan {
+            is_inside: true,
+            is_on_runner: false,
             hosts,
             answers: self.answers,
             keys,
@@ -93,8 +94,7 @@ impl Entrance<'_> {
             tool_proxies: survey.sources_of_packages.proxies.clone(),
             trusted: host.certificates().chain(own).chain(survey.registries.local_paths.clone()).collect(),
             publishes,
-        };
-        plan.carry_out(folder).context("open a job's way to the network")
+        }
     }
 }
 

@@ -10,12 +10,13 @@ use nodgate_protocol::{Context, Environment, Error, ErrorCode, Result};
 use super::environment::text;
 use super::home_files::HomeFiles;
 use super::home_setup::{self, PLACING};
+use super::network::{CERTIFICATES, OPENING};
 use super::survey::HostSurvey;
 use super::view::Mounts;
 use super::{
     BACKEND, Backend, Confinement, Entrance, Host, Launch, NetworkPolicy, Program, Provision, bubblewrap,
 };
-use crate::process::door::{self, DoorSpec};
+use crate::process::door::{self, DoorPlan, DoorSpec};
 use crate::process::remote::messages::Registries;
 use crate::process::remote::{HOME, WORKSPACE};
 
@@ -46,7 +47,9 @@ pub(crate) fn outfit_for_runner(
     }
     variables.extend(env.clone());
     let has_door = confinement.network == NetworkPolicy::Door;
-    let door = has_door.then(|| entrance.door((&host, &survey), terms, true, env, given)).transpose()?;
+    let plan =
+        has_door.then(|| DoorPlan { is_on_runner: true, ..entrance.plan((&host, &survey), terms, env) });
+    let door = plan.map(|plan| plan.carry_out(given)).transpose().context(OPENING)?;
     door.iter().for_each(|door| door.lead_through(&mut variables, given));
     Ok(Outfit { env: variables, registries, door })
 }
@@ -66,6 +69,8 @@ pub(crate) struct Guest<'a> {
     pub env: BTreeMap<String, String>,
     pub registries: &'a Registries,
     pub variables: Option<BTreeMap<String, String>>,
+    /// Where the runner has the single files that this process was given.
+    pub given: &'a Path,
     pub scratch: &'a Path,
 }
 
@@ -125,7 +130,7 @@ impl Guest<'_> {
         Ok(Launch { env, ..launch })
     }
 
-    /// Fills the home, and puts the program behind the project's variables and servers. Returns the variable for that.
+    /// Fills the home, says whom to trust, and puts the program behind the project's variables and servers. Returns the variable for that.
     fn prepare(
         &mut self,
         host: &Host,
@@ -141,6 +146,12 @@ impl Guest<'_> {
                 files.link(home, &outside, &Vec::from_iter(&self.registries.signed_in)).context(PLACING)?;
                 confinement.write.push(outside);
             }
+        }
+        let certificates = self.scratch.join(CERTIFICATES);
+        if door::trust_on_runner(&mut self.env, self.given, host.certificates(), &certificates)
+            .context(OPENING)?
+        {
+            confinement.read.push(certificates);
         }
         let mut provision = Provision::new(host, &confinement.environment, false);
         if let Some(variables) = self.variables.take() {
