@@ -57,7 +57,10 @@ fn words(schema: &serde_json::Value) -> Vec<String> {
 fn messages() -> Keys {
     let rust = ["src-tauri/src", "src-tauri/crates"].map(|folder| texts_below(&at(folder), "rs")).concat();
     let mut keys = literals(&rust, r"\b(?:t|text)!\(");
-    let doings = literals(&rust, r"(?:\.context\(|\bdoing =)");
+    let constant = Regex::new(r"\.context\(([A-Z_]+)\)").unwrap();
+    let named = rust.iter().flat_map(|source| constant.captures_iter(source));
+    let named = Vec::from_iter(named.map(|found| found[1].to_owned())).join("|");
+    let doings = literals(&rust, &format!(r"(?:\.context\(|\bdoing =|\bconst (?:{named}): &str =)"));
     keys.extend(doings.iter().map(|doing| format!("Could not {doing}: {{cause}}")));
     for noun in literals(&rust, r#"\bcount\((?:[^()"]|\([^()"]*\))+,"#) {
         keys.extend([format!("{{count}} {noun}"), format!("{{count}} {noun}s")]);

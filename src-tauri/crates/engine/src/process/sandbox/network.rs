@@ -11,7 +11,7 @@ use crate::process::door::{DoorPlan, DoorSpec, Key, Proxies};
 
 /// Below a process's scratch folder.
 pub(super) const CERTIFICATES: &str = "certificates";
-pub(super) const OPENING: &str = "open a job's way to the network";
+pub(super) const OPENING_DOOR: &str = "open a job's way to the network";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum NetworkPolicy {
@@ -67,7 +67,7 @@ impl Entrance<'_> {
         let folder = scratch.join(CERTIFICATES);
         confinement.read.extend((!terms.keys.is_empty()).then(|| folder.clone()));
         let plan = self.plan((host, survey), terms, env);
-        let door = DoorPlan { is_inside, ..plan }.carry_out(&folder).context(OPENING)?;
+        let door = DoorPlan { is_inside, ..plan }.carry_out(&folder).context(OPENING_DOOR)?;
         if is_inside {
             confinement.read.push(self.nodgate.into());
             let nodgate = self.nodgate.to_string_lossy().into_owned();

@@ -10,7 +10,7 @@ use nodgate_protocol::{Context, Environment, Error, ErrorCode, Result};
 use super::environment::text;
 use super::home_files::HomeFiles;
 use super::home_setup::{self, PLACING};
-use super::network::{CERTIFICATES, OPENING};
+use super::network::{CERTIFICATES, OPENING_DOOR};
 use super::survey::HostSurvey;
 use super::view::Mounts;
 use super::{
@@ -49,7 +49,7 @@ pub(crate) fn outfit_for_runner(
     let has_door = confinement.network == NetworkPolicy::Door;
     let plan =
         has_door.then(|| DoorPlan { is_on_runner: true, ..entrance.plan((&host, &survey), terms, env) });
-    let door = plan.map(|plan| plan.carry_out(given)).transpose().context(OPENING)?;
+    let door = plan.map(|plan| plan.carry_out(given)).transpose().context(OPENING_DOOR)?;
     door.iter().for_each(|door| door.lead_through(&mut variables, given));
     Ok(Outfit { env: variables, registries, door })
 }
@@ -149,7 +149,7 @@ impl Guest<'_> {
         }
         let certificates = self.scratch.join(CERTIFICATES);
         if door::trust_on_runner(&mut self.env, self.given, host.certificates(), &certificates)
-            .context(OPENING)?
+            .context(OPENING_DOOR)?
         {
             confinement.read.push(certificates);
         }
