@@ -47,7 +47,7 @@ impl<N: Copy + Ord + From<usize> + Into<usize>> Dag<N> {
         &self.parents[node.into()]
     }
 
-    fn children(&self, node: N) -> &[N] {
+    pub fn children(&self, node: N) -> &[N] {
         &self.children[node.into()]
     }
 

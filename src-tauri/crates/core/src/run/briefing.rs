@@ -187,16 +187,20 @@ fn earlier_tasks(run: &Run, at: TaskIndex) -> Vec<EarlierTask> {
 /// The tasks that this one builds on, those that are being built beside it, and then those that are still to come.
 fn teammates(run: &Run, at: TaskIndex) -> Vec<Teammate> {
     let parents = run.dependencies.parents(at);
-    let others = run.indices().filter(|other| {
+    let is_other = |other: &TaskIndex| {
         alternatives::original(run, *other) == *other
             && *other != alternatives::original(run, at)
             && !parents.contains(other)
             && run.dependencies.strategist != Some(*other)
             && !integrate::is_combined(run, *other)
-    });
-    let beside = others.clone().filter(|&other| run.tasks[other].is_with_agents());
-    let to_come = others.filter(|&other| *run.tasks[other].phase() == Phase::Pending);
-    let plans = parents.iter().copied().chain(beside).chain(to_come).map(|other| &run.tasks[other].spec.plan);
+    };
+    let beside = run.awake().filter(|&other| run.tasks[other].is_with_agents());
+    let to_come = run.indices().filter(|&other| *run.tasks[other].phase() == Phase::Pending);
+    let plans = parents
+        .iter()
+        .copied()
+        .chain(beside.chain(to_come).filter(is_other))
+        .map(|other| &run.tasks[other].spec.plan);
     plans
         .take(TEAMMATES_TOLD)
         .map(|plan| Teammate { task: plan.id.clone(), title: plan.title.clone() })

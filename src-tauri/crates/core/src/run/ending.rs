@@ -16,14 +16,14 @@ pub fn conclude(step: &mut Step) {
         || run.header.final_check.job.is_some()
         || run.header.trial.job.is_some()
         || run.header.suggestion.job.is_some()
-        || run.tasks.iter().any(|task| task.running_jobs().next().is_some());
+        || run.any_awake(|task| task.running_jobs().next().is_some());
     let needs_person = run.header.consent_item.is_some()
-        || run.tasks.iter().any(|task| {
+        || run.any_awake(|task| {
             task.is_with_agents()
                 || task.is_published()
                 || matches!(task.hold, Some(Hold::Stopped | Hold::Answer | Hold::Trial))
         })
-        || run.indices().any(|at| proposals::awaits_decision(run, at));
+        || run.awake().any(|at| proposals::awaits_decision(run, at));
     let over = !busy && (run.header.cancelled || !needs_person);
     if over {
         budget::close(step, text!("The run is over"));
@@ -33,7 +33,6 @@ pub fn conclude(step: &mut Step) {
     let closing = over && final_check::start(step);
     let marking = markers::write(step, over && !closing);
 
-    let summary = step.run.summary();
     let state = if busy || closing || marking {
         RunState::Running
     } else if !over {
@@ -42,7 +41,7 @@ pub fn conclude(step: &mut Step) {
         RunState::Succeeded
     } else if step.run.header.cancelled {
         RunState::Cancelled
-    } else if summary.done > 0 {
+    } else if step.run.summary().done > 0 {
         RunState::Partial
     } else {
         RunState::Failed

@@ -1,6 +1,8 @@
 //! Keeps the plan file's status markers in step with the run. Only one write is under way at a time,
 //! so they land in order, and whatever changes meanwhile goes into the next.
 
+use std::collections::BTreeSet;
+
 use nodgate_protocol::*;
 
 use super::phase::Phase;
@@ -37,6 +39,10 @@ fn marker(run: &Run, task: &Task) -> Marker {
     }
 }
 
+pub fn is_due(run: &Run, task: &Task) -> bool {
+    run.header.origin.plan().is_some() && marker(run, task) != task.marked
+}
+
 impl Run {
     /// Whether the plan file says all that there is to say for now.
     pub fn markers_written(&self) -> bool {
@@ -51,13 +57,13 @@ pub fn write(step: &mut Step, over: bool) -> bool {
     if step.run.header.marking.job.is_some() || step.run.header.origin.plan().is_none() {
         return step.run.header.marking.job.is_some();
     }
-    let mut due = Vec::new();
-    for at in step.run.indices() {
+    let mut due = BTreeSet::new();
+    for at in step.run.awake().collect::<Vec<_>>() {
         let marker = marker(step.run, &step.run.tasks[at]);
         if marker != step.run.tasks[at].marked {
             let was = std::mem::replace(&mut step.edit(at).marked, marker);
             step.run.header.marking.uncommitted |= marker == Marker::Done || was == Marker::Done;
-            due.push(at);
+            due.insert(at);
         }
     }
     let commit = over
@@ -67,17 +73,18 @@ pub fn write(step: &mut Step, over: bool) -> bool {
     if due.is_empty() && !commit {
         return false;
     }
-    let marks = step.run.indices().filter_map(|at| {
+    if commit {
+        let is_settled = |task: &Task| task.marked == Marker::Done || *task.phase() == Phase::Undone;
+        due.extend(step.run.indices().filter(|&at| is_settled(&step.run.tasks[at])));
+    }
+    let marks = due.into_iter().map(|at| {
         let task = &step.run.tasks[at];
         let status = match task.marked {
             Marker::Done => PlanStatus::Done,
             Marker::Wip => PlanStatus::Wip,
             Marker::Todo => PlanStatus::Todo,
         };
-        let hash = task.commit().map(|commit| commit.short().to_owned());
-        let wanted = due.binary_search(&at).is_ok()
-            || (commit && (task.marked == Marker::Done || *task.phase() == Phase::Undone));
-        wanted.then(|| (task.id().clone(), status, hash))
+        (task.id().clone(), status, task.commit().map(|commit| commit.short().to_owned()))
     });
     let work = Effect::WriteMarkers(MarkerWrite { marks: marks.collect(), commit });
     step.run.header.marking.job = Some(step.start(work));

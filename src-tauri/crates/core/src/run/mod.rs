@@ -2,11 +2,12 @@
 //!
 //! An input only records what happened. [`schedule`] then starts whatever the new state calls for, so
 //! there is one place where a job can begin, and it needs a grant. A refused input changes nothing.
-//! A step's cost depends on the number of tasks, never on the run's history.
+//! A step's cost never depends on the run's history, and its [`agenda`] spares it most tasks of a long plan.
 //!
 //! How a task is done is data, its [`Pipeline`]. The modes make pipelines, and nothing here imports a mode.
 
 pub(crate) mod advice;
+mod agenda;
 mod alternatives;
 pub(crate) mod attempt;
 mod briefing;
@@ -56,9 +57,11 @@ pub(crate) mod withheld;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
+use std::sync::OnceLock;
 
 use nodgate_protocol::*;
 
+use self::agenda::Attention;
 pub use self::attempt::{Built, Feedback};
 pub use self::budget::BudgetEvent;
 use self::budget::BudgetState;
@@ -81,6 +84,7 @@ use self::outages::Outage;
 pub use self::outcome::*;
 use self::phase::Hold;
 pub use self::pipeline::*;
+use self::present::tally::Tally;
 pub use self::pull_requests::{Publish, Published, PullFate, PullNews, WatchedPull};
 pub use self::setup::Setup;
 pub use self::spec::{Merge, TaskSpec};
@@ -99,6 +103,9 @@ pub struct Run {
     /// In plan order. Tasks are only ever added, so an index names a task for good.
     pub tasks: Vec<Task>,
     dependencies: Dependencies,
+    agenda: Vec<Attention>,
+    /// Counted when it is needed, and dropped when a task's standing changes.
+    tally: OnceLock<Tally>,
 }
 
 /// Everything about a run but its tasks, which are stored one by one.
@@ -193,12 +200,21 @@ impl Run {
     }
 
     pub fn restore(header: RunHeader, tasks: Vec<Task>) -> Self {
-        Self { dependencies: Dependencies::of(&tasks, &header.setup), header, tasks }
+        let dependencies = Dependencies::of(&tasks, &header.setup);
+        Self {
+            dependencies,
+            agenda: vec![Attention::Awake; tasks.len()],
+            tally: OnceLock::new(),
+            header,
+            tasks,
+        }
     }
 
     /// Call it when tasks were added, or their dependencies changed.
     fn reorder(&mut self) {
         self.dependencies = Dependencies::of(&self.tasks, &self.header.setup);
+        self.tally.take();
+        self.wake_all();
     }
 
     pub fn task(&self, id: &TaskId) -> Option<&Task> {
@@ -219,7 +235,11 @@ impl Run {
 
     /// The task that a running job works for.
     pub fn task_of(&self, job: &JobId) -> Option<&TaskId> {
-        self.find(|task| task.running_jobs().any(|own| own == job)).map(|at| self.tasks[at].id())
+        self.index_of_job(job).map(|at| self.tasks[at].id())
+    }
+
+    fn index_of_job(&self, job: &JobId) -> Option<TaskIndex> {
+        self.find_awake(|task| task.running_jobs().any(|own| own == job))
     }
 
     pub fn has_started(&self) -> bool {

@@ -98,7 +98,7 @@ fn ask_about_worker(step: &mut Step, name: &str, failure: &Failure) -> ItemId {
 
 /// Keeps one timer, for the earliest outage that a task waits out.
 pub fn set_timer(step: &mut Step) {
-    let held = step.run.tasks.iter().any(|task| matches!(task.hold, Some(Hold::Outage(_))));
+    let held = step.run.any_awake(|task| matches!(task.hold, Some(Hold::Outage(_))));
     let ends = step.run.header.outages.values().filter_map(|outage| match outage {
         Outage::Until { at, .. } if held && *at > step.now => Some(*at),
         _ => None,

@@ -21,11 +21,11 @@ pub fn finish(step: &mut Step, job: &JobId, outcome: Outcome) {
         suggestion::finish(step, outcome);
     } else if take(&mut header.marking.job) {
         markers::finish(step, outcome);
-    } else if let Some(at) = step.run.find(|task| task.running_jobs().any(|own| own == job)) {
+    } else if let Some(at) = step.run.index_of_job(job) {
         finish_for_task(step, at, job, outcome);
-    } else if let Some(at) = step.run.find(|task| task.early_jobs.iter().any(|(_, own)| own == job)) {
+    } else if let Some(at) = step.run.find_awake(|task| task.early_jobs.iter().any(|(_, own)| own == job)) {
         gates::evidence::finish_early(step, at, job, outcome);
-    } else if let Some(at) = step.run.find(|task| task.early_check.as_ref() == Some(job)) {
+    } else if let Some(at) = step.run.find_awake(|task| task.early_check.as_ref() == Some(job)) {
         gates::early_check::finish(step, at, job, outcome);
     } else {
         step.run.header.lookahead.job.take_if(|own| own == job);

@@ -2,6 +2,7 @@
 
 use nodgate_protocol::*;
 
+use super::agenda::Attention;
 use super::kinds::strategist;
 use super::landing::{clashes, lookahead, queue};
 use super::phase::{Hold, Phase, QueueState};
@@ -27,12 +28,17 @@ pub fn schedule(step: &mut Step) {
     clashes::forget_rivals(step, Task::is_at_a_stop);
     let tasks = &step.run.tasks;
     let mut load = Load {
-        with_agents: step.run.indices().filter(|&at| tasks[at].takes_a_slot()).collect(),
-        proposals: step.run.indices().filter(|&at| proposals::awaits_decision(step.run, at)).count() as u32,
+        with_agents: step.run.awake().filter(|&at| tasks[at].takes_a_slot()).collect(),
+        proposals: step.run.awake().filter(|&at| proposals::awaits_decision(step.run, at)).count() as u32,
         in_line: 0,
     };
     // Parents come first in this order, so each task sees their final state.
     for at in step.run.dependencies.order.clone() {
+        match step.run.agenda[at] {
+            Attention::Asleep => continue,
+            Attention::InLine if load.in_line > TOLD_WHY && has_no_room(step.run, &load) => continue,
+            Attention::InLine | Attention::Awake => {}
+        }
         let hold = advance(step, at, &mut load).err();
         if step.run.tasks[at].hold != hold {
             step.edit(at).hold = hold;
@@ -40,6 +46,7 @@ pub fn schedule(step: &mut Step) {
         if !matches!(step.run.tasks[at].phase(), Phase::AtGate { .. }) {
             gates::stop_early_jobs(step, at);
         }
+        step.run.let_rest(at);
     }
     trial::advance(step);
     suggestion::advance(step);
@@ -47,6 +54,14 @@ pub fn schedule(step: &mut Step) {
     lookahead::advance(step);
     outages::set_timer(step);
     ending::conclude(step);
+}
+
+/// Whether no task could start for lack of room, even with the trial behind it.
+fn has_no_room(run: &Run, load: &Load) -> bool {
+    let policy = &run.header.policy;
+    let is_full =
+        load.proposals >= policy.open_proposals || load.with_agents.len() >= policy.parallel as usize;
+    is_full && trial::ensure_tried(run).is_ok()
 }
 
 /// Starts the job that the task's phase needs, if it needs one.

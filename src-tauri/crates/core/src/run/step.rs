@@ -8,6 +8,7 @@ use super::commands::{decisions, revising, steering};
 use super::kinds::referrals;
 use super::landing::{clashes, undo};
 use super::phase::Phase;
+use super::present::tally::Standing;
 use super::substeps::SubStep;
 use super::{
     Effect, Input, Job, Run, Task, TaskIndex, TaskSpec, TurnResult, budget, context, conversation,
@@ -32,6 +33,9 @@ pub fn step(run: &mut Run, input: Input, now: Timestamp) -> Result<Output> {
     let was_cancelled = run.header.cancelled;
     let mut step = Step { run, now, out: Output::default() };
     apply(&mut step, input)?;
+    if step.run.header.cancelled != was_cancelled {
+        step.run.wake_all();
+    }
     schedule::schedule(&mut step);
     history::note_changes(&mut step);
 
@@ -104,6 +108,7 @@ impl Step<'_> {
     /// A task to change. It is marked for storing.
     pub fn edit(&mut self, at: TaskIndex) -> &mut Task {
         self.out.changed.insert(at);
+        self.run.wake(at);
         &mut self.run.tasks[at]
     }
 
@@ -177,6 +182,9 @@ impl Step<'_> {
     }
 
     pub fn move_to(&mut self, at: TaskIndex, phase: Phase) {
+        if Standing::of(self.run.tasks[at].phase()) != Standing::of(&phase) {
+            self.run.tally.take();
+        }
         self.edit(at).phase.move_to(phase);
     }
 

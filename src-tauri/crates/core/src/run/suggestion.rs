@@ -40,10 +40,7 @@ pub fn advance(step: &mut Step) {
         |task: &Task| task.is_with_agents() && !task.spec.report_only && task.spec.verifiers().is_none();
     if header.cancelled {
         step.out.kill.extend(step.run.header.suggestion.job.take());
-    } else if header.setup.wants_suggestion
-        && header.suggestion.turns == 0
-        && step.run.tasks.iter().any(builds)
-    {
+    } else if header.setup.wants_suggestion && header.suggestion.turns == 0 && step.run.any_awake(builds) {
         ask_for_commands(step, None);
     }
 }

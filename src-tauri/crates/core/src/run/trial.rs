@@ -55,8 +55,8 @@ pub fn describe_hold(run: &Run) -> Text {
 /// Starts the trial once a task waits for it, and ends it when no task has a use for it.
 pub fn advance(step: &mut Step) {
     let header = &step.run.header;
-    let is_awaited = step.run.tasks.iter().any(|task| task.hold == Some(Hold::Trial));
-    if !is_awaited && !step.run.tasks.iter().any(|task| task.is_with_agents()) {
+    let is_awaited = step.run.any_awake(|task| task.hold == Some(Hold::Trial));
+    if !is_awaited && !step.run.any_awake(|task| task.is_with_agents()) {
         step.out.kill.extend(step.run.header.trial.job.take());
     } else if let Some(grant) = header.grant.clone()
         && is_awaited

@@ -68,7 +68,7 @@ pub fn apply(step: &mut Step, event: WithheldEvent) {
             step.run.header.withheld.set_up_lacked = files;
         }
         WithheldEvent::Lacked { job, files } => {
-            if let Some(at) = step.run.find(|task| task.running_jobs().any(|own| *own == job)) {
+            if let Some(at) = step.run.index_of_job(&job) {
                 let task = step.run.tasks[at].id().clone();
                 step.run.header.withheld.needs.entry(task).or_default().lacked = Some((job, files));
             }

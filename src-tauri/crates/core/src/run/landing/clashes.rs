@@ -56,7 +56,7 @@ pub fn both_kept(paths: &[String]) -> Text {
 
 /// Tells the person what was done about a clash without a builder.
 pub fn note_settled(step: &mut Step, job: &JobId, joined: &[String], refreshed: &[String]) {
-    let Some(at) = step.run.find(|task| task.running_jobs().any(|own| own == job)) else { return };
+    let Some(at) = step.run.index_of_job(job) else { return };
     note_joined(step, at, joined);
     if !refreshed.is_empty() {
         step.tell(at, Tone::Plain, |task| {
@@ -180,7 +180,7 @@ fn line_up_unstarted(step: &mut Step, at: TaskIndex, paths: &[String]) {
 /// No task waits for a rival that is `out` of the way, or for one that waits for such a task.
 pub fn forget_rivals(step: &mut Step, out: impl Fn(&Task) -> bool) {
     let mut changed = false;
-    for at in step.run.dependencies.order.clone() {
+    for at in step.run.awake().collect::<Vec<_>>() {
         let task = &step.run.tasks[at];
         if task.after.is_empty() || task.is_done() {
             continue;

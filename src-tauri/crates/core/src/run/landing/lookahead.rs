@@ -2,6 +2,7 @@
 
 use nodgate_protocol::*;
 
+use crate::run::agenda::Attention;
 use crate::run::gates::checks;
 use crate::run::step::Step;
 use crate::run::{Check, Effect, Run, proposals};
@@ -18,7 +19,7 @@ pub struct Lookahead {
 }
 
 fn waiting(run: &Run) -> Vec<Check> {
-    let in_order = run.dependencies.order.iter().copied();
+    let in_order = run.dependencies.order.iter().copied().filter(|&at| run.agenda[at] == Attention::Awake);
     let is_checked = |&at: &_| {
         proposals::awaits_decision(run, at)
             && run.tasks[at].attempt.revision.as_ref().is_some_and(|revision| revision.is_verified())

@@ -4,5 +4,6 @@ pub mod estimates;
 mod preview;
 mod proposals;
 mod report;
+pub(super) mod tally;
 mod task_conversation;
 mod view;

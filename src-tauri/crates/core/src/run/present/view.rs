@@ -2,7 +2,7 @@
 
 use nodgate_protocol::*;
 
-use super::estimates;
+use super::tally::Tally;
 use crate::run::attempt::Assignee;
 use crate::run::commands::steering;
 use crate::run::outages::Outage;
@@ -13,11 +13,7 @@ use crate::words;
 impl Run {
     pub fn summary(&self) -> RunSummary {
         let header = &self.header;
-        let work = self
-            .indices()
-            .filter(|&at| self.dependencies.strategist != Some(at))
-            .map(|at| &self.tasks[at])
-            .filter(|task| task.spec.alternative_to.is_none());
+        let tally = self.tally.get_or_init(|| Tally::of(self));
         RunSummary {
             id: header.id.clone(),
             project: header.origin.project.clone(),
@@ -28,9 +24,9 @@ impl Run {
             branch: header.origin.branch.clone(),
             started_at: header.started_at,
             ended_at: header.ended_at,
-            total: work.clone().filter(|task| !task.is_removed()).count() as u32,
-            done: work.filter(|task| task.is_done()).count() as u32,
-            minutes_left: estimates::minutes_left(self),
+            total: tally.total,
+            done: tally.done,
+            minutes_left: tally.minutes_left.filter(|_| header.state == RunState::Running && !header.stopped),
             consent: header.consent_item.clone(),
             stopped: header.stopped,
             is_conversation: header.policy.pipeline.replies(),

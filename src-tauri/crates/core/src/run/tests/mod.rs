@@ -248,9 +248,12 @@ impl World {
         self.input(Input::Revise { tasks, setup: self.run.header.setup.clone(), consent }).unwrap();
     }
 
-    /// Every step goes through storage as the daemon's does: only the head and the changed tasks are kept.
+    /// Every step goes through storage as the daemon's does: only the head and the changed tasks are kept. It is also
+    /// taken by a run that was just read, in which no task sleeps.
     fn input(&mut self, input: Input) -> Result<()> {
         let before = self.run.clone();
+        let mut restarted = Run::restore(before.header.clone(), before.tasks.clone());
+        let after_restart = step(&mut restarted, input.clone(), self.now);
         let output = step(&mut self.run, input, self.now).inspect_err(|_| {
             assert_eq!(
                 (&self.run.header, &self.run.tasks),
@@ -258,6 +261,16 @@ impl World {
                 "a refusal changes nothing"
             );
         })?;
+        assert_eq!(
+            (&self.run.header, &self.run.tasks, self.run.summary(), &output.events),
+            (
+                &restarted.header,
+                &restarted.tasks,
+                Run::restore(restarted.header.clone(), restarted.tasks.clone()).summary(),
+                &after_restart?.events
+            ),
+            "a restart changes the next step"
+        );
         for (at, task) in self.run.tasks.iter().enumerate() {
             assert!(
                 output.changed.contains(&at.into()) || before.tasks.get(at) == Some(task),
@@ -265,8 +278,7 @@ impl World {
             );
         }
         let stored = Text::storing(|| json!((&self.run.header, &self.run.tasks)));
-        let (head, tasks) = serde_json::from_value(stored).unwrap();
-        self.run = Run::restore(head, tasks);
+        (self.run.header, self.run.tasks) = serde_json::from_value(stored).unwrap();
 
         for change in output.items {
             match change {

@@ -10,7 +10,9 @@ use super::*;
 use crate::budget::Overrun;
 
 const TASKS: &str = "A B:A C:A D:B,C E";
-const PRESETS: usize = 6;
+/// More wait for a slot than are told why.
+const WIDE: &str = "A B C D E F G H I J K L M N:A O:N";
+const PRESETS: usize = 7;
 
 /// What happens, which item or job it happens to, and how it goes.
 type Move = (usize, usize, usize);
@@ -91,6 +93,7 @@ impl Simulation {
             2 => (modes::graph::policy(false), specs(TASKS)),
             3 => (confirming, specs(TASKS)),
             4 => (contract_policy(), vec![strategist]),
+            5 => (modes::team::policy(), specs(WIDE)),
             _ => (modes::team::review_only(modes::team::policy()), vec![given]),
         };
         let mut world =
