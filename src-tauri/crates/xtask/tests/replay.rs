@@ -43,12 +43,17 @@ fn a_broken_commit_is_told_from_one_that_only_nodgate_refuses() {
         .unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
     let lines: Vec<_> = printed.lines().collect();
-    assert_eq!(lines.len(), 3, "{output:?}");
+    assert_eq!(lines.len(), 4, "{output:?}");
     assert!(lines[0].contains(" refused by Nodgate: "), "{printed}");
     assert!(lines[1].contains(" red in a fresh clone too: `make test` failed: wrong sum"), "{printed}");
     assert_eq!(
         lines[2],
         "1 of 3 commits landed as they were; 1 red in a fresh clone too; 1 refused by Nodgate"
+    );
+    let counts = Vec::from_iter(lines[3].split(' ').filter_map(|word| word.parse::<usize>().ok()));
+    assert!(
+        matches!(counts[..], [(4..), sent, repeated] if sent / 3 < repeated && repeated < sent),
+        "{printed}"
     );
     assert!(!output.status.success());
 }

@@ -35,6 +35,21 @@ pub fn lenient(schema: &Value) -> Value {
     fields.iter().filter_map(field).collect()
 }
 
+/// A schema as a prompt gives it, at a third of its length: the answer itself, with a type in place of each value.
+pub fn shape(schema: &Value) -> String {
+    if let Some(choices) = schema["enum"].as_array() {
+        return Vec::from_iter(choices.iter().map(Value::to_string)).join("|");
+    }
+    if let Some(fields) = schema["properties"].as_object() {
+        let fields = fields.iter().map(|(name, field)| format!("\"{name}\":{}", shape(field)));
+        return format!("{{{}}}", Vec::from_iter(fields).join(","));
+    }
+    match schema.get("items") {
+        Some(items) => format!("[{}]", shape(items)),
+        None => schema["type"].as_str().unwrap_or_default().to_owned(),
+    }
+}
+
 pub(crate) fn one_of(choices: &[&str]) -> Value {
     json!({"type": "string", "enum": choices})
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
-use nodgate_core::answers::SELF_REVIEW_RULES;
+use nodgate_core::answers::{SELF_REVIEW_RULES, schema};
 use nodgate_core::run::{Purpose, Turn};
 use nodgate_core::secrets;
 use nodgate_protocol::{Context, Lang, Result};
@@ -67,7 +67,7 @@ pub fn render(turn: &Turn, surroundings: &Surroundings) -> Result<String> {
         turn => Serde(turn),
         verifiers => Serde(turn.task.verifiers()), criteria => Serde(review.map(|review| &review.criteria)), here => Serde(surroundings),
         rules => Serde(SELF_REVIEW_RULES),
-        schema => turn.schema().to_string(),
+        shape => schema::shape(&turn.schema()),
     };
     let prompt = PROMPTS.get_template(name).and_then(|template| template.render(values));
     let lang = turn.briefing.about.as_ref().and_then(|about| about.lang).or(surroundings.lang);
@@ -90,7 +90,7 @@ pub(crate) fn answer_in(lang: Lang) -> String {
         Lang::Ja => "Japanese",
     };
     format!(
-        "Write all of your answer that people will read in {name}. Its field names and fixed values stay as the schema has them, and the project's files keep to their own language."
+        "Write all of your answer that people will read in {name}. Its field names and fixed values stay as they are given above, and the project's files keep to their own language."
     )
 }
 

@@ -2,7 +2,7 @@
 
 use minijinja::context;
 use minijinja::value::Serde;
-use nodgate_core::answers;
+use nodgate_core::answers::schema;
 use nodgate_core::background::{BackgroundJob, Purpose};
 use nodgate_protocol::{Context, Lang, Result, Role};
 use serde::Serialize;
@@ -25,7 +25,7 @@ pub fn observer(
         purpose => Serde(purpose),
         snapshots => Serde(snapshots),
         resumed => background_job.observer.session.is_some(),
-        schema => answers::schema::of(Role::Observer).to_string(),
+        shape => schema::shape(&schema::of(Role::Observer)),
     };
     let prompt = super::PROMPTS.get_template("observer").and_then(|template| template.render(values));
     Ok(super::finished(&prompt.context("write a prompt")?, lang))

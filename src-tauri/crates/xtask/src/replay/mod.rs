@@ -4,6 +4,7 @@
 
 mod fixes;
 mod fresh_clone;
+mod prompts;
 mod run;
 mod scratch;
 pub mod worker;
@@ -95,7 +96,7 @@ pub fn run(options: &Options) -> Result<()> {
         }
         verdicts.push(verdict);
     }
-    println!("{}", figure(&verdicts));
+    println!("{}\n{}", figure(&verdicts), prompts::figure(&scratch.prompts())?);
     ensure!(
         !verdicts.iter().any(|verdict| verdict.may_be_nodgates_fault()),
         "not every commit got a fresh clone's verdict"

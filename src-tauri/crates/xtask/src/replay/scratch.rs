@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::worker;
+use super::{prompts, worker};
 use crate::shell;
 
 pub const BRANCH: &str = "replay";
@@ -72,6 +72,10 @@ impl Scratch {
 
     fn spool(&self) -> PathBuf {
         self.folder().join("worker/edits")
+    }
+
+    pub fn prompts(&self) -> PathBuf {
+        self.spool().with_file_name(prompts::FILE)
     }
 
     /// Puts the branch on the commit's parent, and gives the builder the commit's edits.

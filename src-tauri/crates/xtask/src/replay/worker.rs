@@ -7,6 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use super::prompts;
+
 const LIST: &str = "edits.json";
 const PLACEHOLDER: &str = "NODGATE_SECRET_";
 const RULES: [&str; 5] = [
@@ -63,8 +65,9 @@ fn content_file(spool: &Path, number: usize, side: &str) -> PathBuf {
 }
 
 pub fn act(spool: &Path) -> Result<()> {
-    std::io::copy(&mut std::io::stdin(), &mut std::io::sink())?;
-    if std::env::var("NODGATE_ROLE").as_deref() != Ok("builder") {
+    let role = std::env::var("NODGATE_ROLE")?;
+    prompts::note(&spool.with_file_name(prompts::FILE), &role, &std::io::read_to_string(std::io::stdin())?)?;
+    if role != "builder" {
         println!("{}", json!({"verdict": "APPROVE", "gaps": []}));
         return Ok(());
     }
