@@ -33,7 +33,7 @@ const LAYERS: [&[&str]; 7] = [
     // The executor and the sandbox.
     &["process"],
     // The operating system.
-    &["app_image", "upgrade", "records", "removal", "error", "crash", "platform"],
+    &["app_image", "upgrade", "records", "removal", "error", "crash", "threads", "platform"],
 ];
 
 fn rust_files(path: &Path) -> Vec<PathBuf> {

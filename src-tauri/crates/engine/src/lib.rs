@@ -35,6 +35,7 @@ pub mod sample;
 mod settings;
 mod sharing;
 mod store;
+mod threads;
 pub mod upgrade;
 mod usage;
 mod workspace;

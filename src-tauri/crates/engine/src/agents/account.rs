@@ -14,6 +14,7 @@ use serde_json::Value;
 use toml_edit::{DocumentMut, InlineTable};
 use url::{Position, Url};
 
+use super::opencode_extract::Extract;
 use super::products::{self, GEMINI, OPENCODE};
 use super::{keys, opencode};
 use crate::process::report::text;
@@ -58,7 +59,7 @@ pub(super) struct Account {
     /// Those among which the agent chooses, since no model is named.
     pub keys_by_provider: BTreeMap<String, String>,
     /// What is lent in place of a sign-in file that holds more than the agent needs.
-    pub extract: Option<opencode::Extract>,
+    pub extract: Option<Extract>,
 }
 
 impl Account {
@@ -70,7 +71,7 @@ impl Account {
     pub fn unlocked(host: &Host, worker: &WorkerConfig) -> Result<Self> {
         let key = keys::find(host, worker)?;
         let mut account = Self::with_key(host, worker, key.as_deref());
-        account.extract.iter().try_for_each(opencode::Extract::exchange)?;
+        account.extract.iter().try_for_each(Extract::exchange)?;
         // Local servers take any word as a key, and blanking that word would garble the output.
         account.secrets.extend(key.clone().filter(|key| key.len() >= 8));
         Ok(Self { key, ..account })

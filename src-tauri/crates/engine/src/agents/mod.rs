@@ -17,6 +17,7 @@ mod mcp_servers;
 mod network;
 pub(crate) mod notes;
 mod opencode;
+mod opencode_extract;
 pub(crate) mod outcome;
 pub(crate) mod own;
 pub(crate) mod personal;

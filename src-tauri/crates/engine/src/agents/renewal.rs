@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 
 use super::account::{self, Account};
 use super::install::AgentInstall;
-use super::opencode::Extract;
+use super::opencode_extract::Extract;
 use super::{codex, variables, words};
 use crate::process::sandbox::{self, Confinement, Host, Lent, NetworkPolicy, Program};
 

@@ -1,13 +1,12 @@
 //! Storing an edited tree. Each object waits for the disk, so they are made in memory and written side by side.
 
 use std::io::Write;
-use std::panic::resume_unwind;
-use std::thread;
 
 use git2::{ObjectType, Odb, Oid, Repository};
 
 use super::{Edits, ObjectStore, tree};
 use crate::error::EngineResult;
+use crate::threads::in_batches;
 
 const MOST_WRITERS: usize = 8;
 
@@ -29,13 +28,8 @@ impl ObjectStore {
         })?;
 
         let stored = self.odb()?;
-        thread::scope(|scope| {
-            let batches = made.chunks(made.len().div_ceil(MOST_WRITERS));
-            let writers = Vec::from_iter(batches.map(|batch| scope.spawn(|| store(&stored, batch))));
-            writers
-                .into_iter()
-                .try_for_each(|writer| writer.join().unwrap_or_else(|panic| resume_unwind(panic)))
-        })?;
+        let written = in_batches(&made, made.len().div_ceil(MOST_WRITERS), |batch| store(&stored, batch));
+        written.into_iter().collect::<EngineResult<()>>()?;
         Ok(edited)
     }
 }

@@ -17,6 +17,7 @@ use crate::error::EngineResult;
 use crate::git::tree;
 use crate::process::sandbox::{self, Host, Overlay};
 use crate::removal;
+use crate::threads::on_every_core;
 
 /// Caches from which a tool copies what it installs, so that no later job needs them. Each has its place in a home,
 /// a variable that may have moved a folder above it, and its place in that folder.
@@ -70,7 +71,7 @@ impl Folder {
             overlays.push(Overlay { folder: self.home().join(cache.0), layers: vec![layer], work });
         }
         // A cache can lie on a disk that overlays do not work with.
-        let verdicts = super::files::on_every_core(&overlays, 1, |batch| {
+        let verdicts = on_every_core(&overlays, 1, |batch| {
             batch.iter().filter(|overlay| sandbox::can_overlay(overlay)).cloned().collect::<Vec<_>>()
         });
         Ok(verdicts.concat())

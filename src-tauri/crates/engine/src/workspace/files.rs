@@ -3,10 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::io::{self, Write};
-use std::panic::resume_unwind;
 use std::path::Path;
-use std::sync::LazyLock;
-use std::thread;
 
 use git2::{Oid, Repository};
 use nodgate_core::names;
@@ -16,6 +13,7 @@ use crate::error::EngineResult;
 use crate::git::tree::{self, Entries, Entry, LINK};
 use crate::platform;
 use crate::removal::{make_way, remove};
+use crate::threads::on_every_core;
 
 /// Fewer files than this are not worth a thread.
 const BATCH: usize = 256;
@@ -51,19 +49,6 @@ pub fn write_all(
     }
     // Last, since where case is ignored a link can take the place of a folder that files go into.
     write(repo, due, true)
-}
-
-/// The results of `work` on batches of no fewer than `least` items, in order.
-pub fn on_every_core<T: Sync, R: Send>(items: &[T], least: usize, work: impl Fn(&[T]) -> R + Sync) -> Vec<R> {
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-    let mut batches = items.chunks(items.len().div_ceil(*CORES).max(least));
-    thread::scope(|scope| {
-        let own = batches.next();
-        let others: Vec<_> = batches.map(|batch| scope.spawn(|| work(batch))).collect();
-        let joined =
-            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        own.map(&work).into_iter().chain(joined).collect()
-    })
 }
 
 /// The entries that a folder can hold at once. Of names that are one file on this disk, that is the first.

@@ -12,10 +12,10 @@ use std::path::{Path, PathBuf};
 
 use filetime::FileTime;
 
-use super::files::on_every_core;
 use super::verified::clock;
 use crate::platform;
 use crate::removal::remove;
+use crate::threads::on_every_core;
 
 /// Fewer files than this are not worth a thread.
 const BATCH: usize = 128;

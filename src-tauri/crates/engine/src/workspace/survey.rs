@@ -14,6 +14,7 @@ use super::verified::Verified;
 use super::{Folder, files};
 use crate::error::EngineResult;
 use crate::git::tree::{self, Entries, FOLDER};
+use crate::threads::on_every_core;
 
 /// Fewer folders than this are not worth a thread.
 const BATCH: usize = 16;
@@ -74,8 +75,7 @@ impl Survey {
             }
             (met == entries.len()).then_some(keys)
         };
-        let looks =
-            files::on_every_core(&self.folders, BATCH, |batch| batch.iter().map(intact).collect::<Vec<_>>());
+        let looks = on_every_core(&self.folders, BATCH, |batch| batch.iter().map(intact).collect::<Vec<_>>());
 
         let mut touched = Touched::default();
         for ((path, _), look) in self.folders.into_iter().zip(looks.into_iter().flatten()) {

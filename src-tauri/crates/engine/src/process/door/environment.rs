@@ -51,12 +51,18 @@ const TOOL_VARIABLES: [(Ecosystem, &str); 5] = [
     (Ecosystem::Rust, "CARGO_HTTP_PROXY"),
 ];
 
+/// Where the process behind a door runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Place {
+    SharedLoopback,
+    OwnLoopback,
+    /// It has a loopback of its own there, and knows nothing of what this computer's network needs it to trust.
+    Runner,
+}
+
 /// What a door is made from. Not `Debug`, since a proxy's address can hold a password.
 pub(crate) struct DoorPlan<'a> {
-    /// The process has a loopback of its own.
-    pub is_inside: bool,
-    /// The process is on a runner, which knows nothing of what this computer's network needs it to trust.
-    pub is_on_runner: bool,
+    pub place: Place,
     pub hosts: Vec<AllowedHost>,
     /// The hosts that the person has allowed so far by answering questions.
     pub answers: &'a [String],
@@ -71,7 +77,8 @@ pub(crate) struct DoorPlan<'a> {
 impl DoorPlan<'_> {
     /// Certificates are written into `folder`, which the process must be able to read if it has keys.
     pub fn carry_out(mut self, folder: &Path) -> io::Result<DoorSpec> {
-        let port = match self.is_inside {
+        let is_inside = self.place != Place::SharedLoopback;
+        let port = match is_inside {
             true => PORT,
             false => TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port(),
         };
@@ -79,15 +86,15 @@ impl DoorPlan<'_> {
         let trusted: Vec<_> = self.trusted.into_iter().filter(|file| file.is_file()).collect();
         let made = (!self.keys.is_empty()).then(Identity::new).transpose().map_err(io::Error::other)?;
         let (identity, authority) = made.unzip();
-        if identity.is_some() || self.is_on_runner {
+        if identity.is_some() || self.place == Place::Runner {
             write_certificates(&authority.unwrap_or_default(), &trusted, &self.keys, folder)?;
         }
         let patterns = self.hosts.iter().map(|allowed| &allowed.host).chain(self.answers);
         let mirrors: BTreeMap<_, _> =
-            patterns.filter(|_| self.is_inside).flat_map(|host| mirrors_of(host)).collect();
+            patterns.filter(|_| is_inside).flat_map(|host| mirrors_of(host)).collect();
         Ok(DoorSpec {
             port,
-            is_inside: self.is_inside,
+            is_inside,
             mirrors: mirrors.into_iter().collect(),
             hosts: self.hosts,
             keys: self.keys,
@@ -95,7 +102,7 @@ impl DoorPlan<'_> {
             trusted,
             proxies: self.proxies,
             tool_proxies: self.tool_proxies,
-            publishes: self.publishes && self.is_inside,
+            publishes: self.publishes && is_inside,
         })
     }
 }

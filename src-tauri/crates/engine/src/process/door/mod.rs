@@ -33,7 +33,7 @@ pub(crate) use self::admission::{answers, save_answers};
 use self::certificates::Identity;
 use self::dial::Dialer;
 pub(crate) use self::dial::Proxies;
-pub(crate) use self::environment::{DoorPlan, trust_on_runner};
+pub(crate) use self::environment::{DoorPlan, Place, trust_on_runner};
 pub use self::keys::Key;
 use self::ledger::Ledger;
 pub use self::ledger::Traffic;

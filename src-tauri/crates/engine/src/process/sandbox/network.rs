@@ -7,7 +7,7 @@ use nodgate_protocol::{AllowedHost, Context, Result};
 
 use super::survey::HostSurvey;
 use super::{Host, Program, has_own_loopback};
-use crate::process::door::{DoorPlan, DoorSpec, Key, Proxies};
+use crate::process::door::{DoorPlan, DoorSpec, Key, Place, Proxies};
 
 /// Below a process's scratch folder.
 pub(super) const CERTIFICATES: &str = "certificates";
@@ -66,8 +66,8 @@ impl Entrance<'_> {
         let is_inside = has_own_loopback(confinement.network);
         let folder = scratch.join(CERTIFICATES);
         confinement.read.extend((!terms.keys.is_empty()).then(|| folder.clone()));
-        let plan = self.plan((host, survey), terms, env);
-        let door = DoorPlan { is_inside, ..plan }.carry_out(&folder).context(OPENING_DOOR)?;
+        let place = if is_inside { Place::OwnLoopback } else { Place::SharedLoopback };
+        let door = self.plan(place, (host, survey), terms, env).carry_out(&folder).context(OPENING_DOOR)?;
         if is_inside {
             confinement.read.push(self.nodgate.into());
             let nodgate = self.nodgate.to_string_lossy().into_owned();
@@ -76,17 +76,16 @@ impl Entrance<'_> {
         Ok(door)
     }
 
-    /// For a process on this computer that has a loopback of its own.
     pub(super) fn plan(
         &self,
+        place: Place,
         (host, survey): (&Host, &HostSurvey),
         DoorTerms { hosts, keys, publishes }: DoorTerms,
         env: &BTreeMap<String, String>,
     ) -> DoorPlan<'_> {
         let own = super::environment::CERTIFICATES.iter().filter_map(|name| Some(env.get(*name)?.into()));
         DoorPlan {
-            is_inside: true,
-            is_on_runner: false,
+            place,
             hosts,
             answers: self.answers,
             keys,

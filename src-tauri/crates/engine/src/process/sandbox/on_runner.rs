@@ -16,7 +16,7 @@ use super::view::Mounts;
 use super::{
     BACKEND, Backend, Confinement, Entrance, Host, Launch, NetworkPolicy, Program, Provision, bubblewrap,
 };
-use crate::process::door::{self, DoorPlan, DoorSpec};
+use crate::process::door::{self, DoorSpec, Place};
 use crate::process::remote::messages::Registries;
 use crate::process::remote::{HOME, WORKSPACE};
 
@@ -47,8 +47,7 @@ pub(crate) fn outfit_for_runner(
     }
     variables.extend(env.clone());
     let has_door = confinement.network == NetworkPolicy::Door;
-    let plan =
-        has_door.then(|| DoorPlan { is_on_runner: true, ..entrance.plan((&host, &survey), terms, env) });
+    let plan = has_door.then(|| entrance.plan(Place::Runner, (&host, &survey), terms, env));
     let door = plan.map(|plan| plan.carry_out(given)).transpose().context(OPENING_DOOR)?;
     door.iter().for_each(|door| door.lead_through(&mut variables, given));
     Ok(Outfit { env: variables, registries, door })
