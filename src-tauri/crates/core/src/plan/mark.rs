@@ -45,7 +45,7 @@ pub fn mark(text: &str, line: u32, status: PlanStatus, commit: Option<&str>) -> 
 /// Marks tasks by their keys, skipping those that are gone. A task that is made of parts is ticked
 /// with the last of them, and opened again with any.
 pub fn mark_tasks(text: &str, marks: &[(TaskId, PlanStatus, Option<String>)]) -> Result<String> {
-    let document = read::document(text)?;
+    let document = read::unlinked(text)?;
     let tasks = &document.plan.tasks;
     let by_key: HashMap<_, _> =
         marks.iter().map(|(id, status, commit)| (id.as_str(), (*status, commit.as_deref()))).collect();
@@ -93,7 +93,7 @@ pub fn mark_tasks(text: &str, marks: &[(TaskId, PlanStatus, Option<String>)]) ->
         );
         if safe {
             debug_assert!(
-                read::document(&marked)?
+                read::unlinked(&marked)?
                     .plan
                     .tasks
                     .iter()
@@ -102,7 +102,7 @@ pub fn mark_tasks(text: &str, marks: &[(TaskId, PlanStatus, Option<String>)]) ->
             );
             return Ok(marked);
         }
-        let after = read::document(&marked)?.plan.tasks;
+        let after = read::unlinked(&marked)?.plan.tasks;
         let same = |at: usize| after.len() == tasks.len() && after[at].key == tasks[at].key;
         if (0..tasks.len()).all(same) {
             return Ok(marked);

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use nodgate_core::plan;
 use nodgate_core::run::MarkerWrite;
-use nodgate_protocol::{Error, ErrorCode, text};
+use nodgate_protocol::{Error, ErrorCode, Result, text};
 
 use super::{BRANCH_MOVES, JobContext};
 use crate::error::EngineResult;
@@ -15,16 +15,29 @@ use crate::{crash, plans};
 impl JobContext<'_> {
     pub(super) fn mark(&self, mark: &MarkerWrite) -> EngineResult<()> {
         let Some(path) = self.origin.plan() else { return Ok(()) };
+        // A long plan is slow to read, and no landing should wait for that.
+        let text = plans::load(&self.checkout.root().join(path)).ok();
+        let drafted = text.and_then(|text| Some((plan::mark_tasks(&text, &mark.marks).ok()?, text)));
         let _landing = self.project.locks.landing.lock();
         let due = self.project.note_marks(&self.checkout, &self.origin, &mark.marks)?;
-        let written = if due.is_empty() { Ok(()) } else { self.write_marks(&self.checkout, path, &due) };
-        if mark.commit { written.and_then(|()| self.commit_marks(path, &mark.marks)) } else { written }
+        if !due.is_empty() {
+            self.write_plan(&self.checkout, path, |text| match &drafted {
+                Some((marked, original)) if original == text && due == mark.marks => Ok(marked.clone()),
+                _ => plan::mark_tasks(text, &due),
+            })?;
+        }
+        if mark.commit { self.commit_marks(path, &mark.marks) } else { Ok(()) }
     }
 
-    fn write_marks(&self, checkout: &Checkout, path: &str, marks: &[TaskMark]) -> EngineResult<()> {
+    fn write_plan(
+        &self,
+        checkout: &Checkout,
+        path: &str,
+        edit: impl Fn(&str) -> Result<String>,
+    ) -> EngineResult<()> {
         let change = Cell::default();
         plans::update(&checkout.root().join(path), |text| {
-            plan::mark_tasks(text, marks).inspect(|marked| change.set((text.to_owned(), marked.clone())))
+            edit(text).inspect(|marked| change.set((text.to_owned(), marked.clone())))
         })?;
         if checkout.root() == self.project.root() {
             let (old, new) = change.take();
@@ -56,7 +69,7 @@ impl JobContext<'_> {
             // The branch moves last: a crash before leaves a state from which this runs again to the same end.
             if let Some(showing) = &showing {
                 if showing.root() != self.project.root() {
-                    self.write_marks(showing, path, marks)?;
+                    self.write_plan(showing, path, |text| plan::mark_tasks(text, marks))?;
                 }
                 if let Some(id) = showing.staged(path)? {
                     let is_as_committed = checkout.plan_in(tip, path)?.is_some_and(|plan| plan.id == id);

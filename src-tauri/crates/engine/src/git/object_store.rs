@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
-use git2::{Oid, Repository, Signature, Time};
+use git2::{OdbLookupFlags, Oid, Repository, Signature, Time};
 use nodgate_core::run::{Parent, Snapshot};
 use nodgate_protocol::{CommitId, TaskId};
 use parking_lot::Mutex;
@@ -180,7 +180,7 @@ impl ObjectStore {
         let mut missing = Vec::new();
         let mut frontier = vec![tree::Entry::folder(tree)];
         while let Some(entry) = frontier.pop() {
-            if entry.mode != SUBMODULE && !theirs.exists(entry.id) {
+            if entry.mode != SUBMODULE && !theirs.exists_ext(entry.id, OdbLookupFlags::NO_REFRESH) {
                 missing.push(entry.id);
                 frontier.extend(tree::entries(self, entry.tree())?.into_values());
             }

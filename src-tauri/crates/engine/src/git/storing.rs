@@ -1,4 +1,4 @@
-//! Storing an edited tree. Each object waits for the disk, so they are made in memory and written side by side.
+//! Storing many objects. Each waits for the disk, so they are made in memory and written side by side.
 
 use std::io::Write;
 
@@ -6,7 +6,7 @@ use git2::{ObjectType, Odb, Oid, Repository};
 
 use super::{Edits, ObjectStore, tree};
 use crate::error::EngineResult;
-use crate::threads::in_batches;
+use crate::threads::on_threads;
 
 const MOST_WRITERS: usize = 8;
 
@@ -21,27 +21,33 @@ impl ObjectStore {
         let memory = Repository::from_odb(memory)?;
         let mut made = Vec::new();
         let edits = edits.iter().map(|(path, entry)| (path.as_str(), *entry));
-        let edited = tree::edit_through(self, tree, edits, &mut |entries| {
-            let id = tree::write(&memory, entries)?;
+        let edited = tree::edit_through(self, tree, edits, &mut |earlier, entries| {
+            let id = tree::rewrite(&memory, earlier, entries)?;
             made.push(memory.odb()?.read(id)?.data().to_vec());
             Ok(id)
         })?;
 
-        let stored = self.odb()?;
-        let written = in_batches(&made, made.len().div_ceil(MOST_WRITERS), |batch| store(&stored, batch));
-        written.into_iter().collect::<EngineResult<()>>()?;
+        self.store_all(ObjectType::Tree, &made)?;
         Ok(edited)
+    }
+
+    /// Returns their ids, in order.
+    pub fn store_all(
+        &self,
+        kind: ObjectType,
+        contents: &[impl AsRef<[u8]> + Sync],
+    ) -> EngineResult<Vec<Oid>> {
+        let database = self.odb()?;
+        let stored = on_threads(MOST_WRITERS, contents, 1, |one| store(&database, kind, one[0].as_ref()));
+        stored.into_iter().collect()
     }
 }
 
-/// As streams, since a plain write locks the whole database.
-fn store(database: &Odb, trees: &[Vec<u8>]) -> EngineResult<()> {
-    for tree in trees {
-        let mut stream = database.writer(tree.len(), ObjectType::Tree)?;
-        stream.write_all(tree)?;
-        stream.finalize()?;
-    }
-    Ok(())
+/// As a stream, since a plain write locks the whole database.
+fn store(database: &Odb, kind: ObjectType, content: &[u8]) -> EngineResult<Oid> {
+    let mut stream = database.writer(content.len(), kind)?;
+    stream.write_all(content)?;
+    Ok(stream.finalize()?)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use git2::{ErrorCode, Oid, Repository};
+use git2::{ErrorCode, Oid, Repository, Tree};
 
 use crate::error::EngineResult;
 pub use crate::platform::{FILE, LINK, PROGRAM};
@@ -84,9 +84,21 @@ pub fn entries(repo: &Repository, tree: Option<Oid>) -> EngineResult<Entries> {
 }
 
 pub fn write(repo: &Repository, entries: &Entries) -> EngineResult<Oid> {
-    let mut builder = repo.treebuilder(None)?;
-    for (name, entry) in entries {
-        builder.insert(name.as_slice(), entry.id, entry.mode)?;
+    rewrite(repo, None, entries)
+}
+
+/// libgit2 opens each object that it is given, so it is given only what differs from an `earlier` tree.
+pub(super) fn rewrite(repo: &Repository, earlier: Option<&Tree>, entries: &Entries) -> EngineResult<Oid> {
+    let mut builder = repo.treebuilder(earlier)?;
+    let mut lacking =
+        entries.iter().map(|(name, entry)| (name.as_slice(), *entry)).collect::<BTreeMap<_, _>>();
+    builder.filter(|old| {
+        let is_kept =
+            lacking.get(old.name_bytes()) == Some(&Entry { id: old.id(), mode: old.filemode_raw() });
+        is_kept && lacking.remove(old.name_bytes()).is_some()
+    })?;
+    for (name, entry) in lacking {
+        builder.insert(name, entry.id, entry.mode)?;
     }
     Ok(builder.write()?)
 }
@@ -167,12 +179,12 @@ pub fn edit<'a>(
     tree: Oid,
     edits: impl IntoIterator<Item = (&'a str, Option<Entry>)>,
 ) -> EngineResult<Oid> {
-    edit_through(repo, tree, edits, &mut |entries| write(repo, entries))
+    edit_through(repo, tree, edits, &mut |earlier, entries| rewrite(repo, earlier, entries))
 }
 
-type Writer<'a> = dyn FnMut(&Entries) -> EngineResult<Oid> + 'a;
+type Writer<'a> = dyn FnMut(Option<&Tree>, &Entries) -> EngineResult<Oid> + 'a;
 
-/// [`edit`], where each new tree is given to `write`.
+/// [`edit`], where each new tree is given to `write`, with the one that it replaces.
 pub(super) fn edit_through<'a>(
     repo: &Repository,
     tree: Oid,
@@ -198,7 +210,8 @@ pub(super) fn edit_through<'a>(
             let subtree = entries.get(name.as_bytes()).and_then(|entry| entry.tree());
             let inner = apply(repo, subtree, edits, write)?;
             if !inner.is_empty() {
-                entries.insert(name.into(), Entry::folder(write(&inner)?));
+                let earlier = subtree.map(|subtree| repo.find_tree(subtree)).transpose()?;
+                entries.insert(name.into(), Entry::folder(write(earlier.as_ref(), &inner)?));
             } else if subtree.is_some() {
                 entries.remove(name.as_bytes());
             }
@@ -210,7 +223,7 @@ pub(super) fn edit_through<'a>(
         return Ok(tree);
     }
     let top = apply(repo, Some(tree), edits, write)?;
-    write(&top)
+    write(Some(&repo.find_tree(tree)?), &top)
 }
 
 /// `tree` with only these files and folders, none of which lies in another. With none, all of it.

@@ -10,7 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use nodgate_protocol::{Context, Result};
-use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
 use super::load;
@@ -39,17 +39,18 @@ pub fn watch(path: &Path, changed: impl Fn() + Send + 'static) -> Result<Watch> 
     let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).context("find the plan")?;
     let name = path.file_name().map(ToOwned::to_owned);
     let (touched, touches) = mpsc::sync_channel(1);
-    let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+    let on_event = move |event: notify::Result<Event>| {
         let ours = |event: Event| {
             let named = event.paths.iter().any(|path| path.file_name() == name.as_deref());
-            event.need_rescan() || named && !event.kind.is_access()
+            event.need_rescan() || named
         };
         if event.map_or(true, ours) {
             // A full channel already holds the same news.
             let _ = touched.try_send(());
         }
-    })
-    .context("watch the plan")?;
+    };
+    let changes_alone = Config::default().with_event_kinds(EventKindMask::CORE);
+    let mut watcher = RecommendedWatcher::new(on_event, changes_alone).context("watch the plan")?;
     watcher.watch(path.parent().unwrap_or(&path), RecursiveMode::NonRecursive).context("watch the plan")?;
 
     let seen = Arc::new(Mutex::new(load(&path)));

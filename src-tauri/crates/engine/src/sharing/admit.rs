@@ -1,10 +1,11 @@
 //! Carries an agent's edits from its view back to the full tree. Secrets return in place of their
 //! placeholders, and an edit that is not allowed is left out and named.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::path::Path;
 
-use git2::{Oid, Repository};
+use git2::{ObjectType, Oid, Repository};
 use nodgate_core::consent::Filter;
 use nodgate_core::names::may_be_within;
 use nodgate_core::paths::within;
@@ -87,7 +88,14 @@ impl View {
             stored,
             &mut files.map(|(edit, written)| (edit.path.as_str(), written)).collect::<Vec<_>>(),
         )?;
-        let mut accepted = self.restore_secrets(objects, &allowed, limits, &mut refused)?;
+        let (files, contents): (Vec<_>, Vec<_>) =
+            self.restore_secrets(objects, &allowed, limits, &mut refused)?.into_iter().unzip();
+        let deleted =
+            allowed.iter().filter(|(edit, _)| edit.file.is_none()).map(|(edit, _)| (edit.path.clone(), None));
+        let written = files.into_iter().zip(objects.store_all(ObjectType::Blob, &contents)?);
+        let written = written
+            .map(|(edit, id)| (edit.path.clone(), edit.file.map(|file| Entry { id, mode: file.mode })));
+        let mut accepted = Edits::from_iter(deleted.chain(written));
         refused
             .sentences
             .extend(attributes.apply_filters(stored, &mut accepted)?.into_iter().map(Text::from));
@@ -95,14 +103,14 @@ impl View {
         Ok((objects.edit(stored, &accepted)?, refused))
     }
 
-    /// The files with their secrets back in place. Those that copy or spread a secret are refused.
-    pub(super) fn restore_secrets(
+    /// The files that were written, with their secrets back in place. Those that copy or spread a secret are refused.
+    pub(super) fn restore_secrets<'a>(
         &self,
         repo: &Repository,
-        files: &[(&Edit, Vec<u8>)],
+        files: &'a [(&Edit, Vec<u8>)],
         limits: &EditLimits,
         refusals: &mut Refusals,
-    ) -> EngineResult<Edits> {
+    ) -> EngineResult<Vec<(&'a Edit, Cow<'a, [u8]>)>> {
         // A placeholder may repeat in its own file. It may move to one other, if its own has lost it.
         let home = |secret: &Secret| {
             let mut holders =
@@ -114,10 +122,7 @@ impl View {
         let mut accepted = Vec::new();
         for (edit, written) in files {
             let path = &edit.path;
-            let Some(file) = edit.file else {
-                accepted.push((path.clone(), None));
-                continue;
-            };
+            let Some(file) = edit.file else { continue };
             let mut used = Vec::new();
             let restored = secrets::restore(written, |placeholder| {
                 let secret =
@@ -146,7 +151,8 @@ impl View {
                     "{path} adds what looks like a key or password; read it from the environment, or use an obvious dummy."
                 )
             } else {
-                accepted.push((path.clone(), Some(Entry { id: repo.blob(&restored)?, mode: file.mode })));
+                drop(masked);
+                accepted.push((*edit, restored));
                 continue;
             };
             refusals.sentences.push(reason);

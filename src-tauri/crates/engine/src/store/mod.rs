@@ -62,6 +62,14 @@ pub fn open(file: &Path) -> EngineResult<Connection> {
     Ok(db)
 }
 
+/// For a write that a step is about to follow, which then takes it to the disk along with its own.
+pub fn before_a_step<T>(db: &Connection, write: impl FnOnce() -> EngineResult<T>) -> EngineResult<T> {
+    db.pragma_update(None, "synchronous", "NORMAL")?;
+    let written = write();
+    db.pragma_update(None, "synchronous", "FULL")?;
+    written
+}
+
 /// A value in a JSON column.
 struct Json<T>(T);
 

@@ -15,7 +15,7 @@ use crate::platform;
 use crate::removal::{make_way, remove};
 use crate::threads::on_every_core;
 
-/// Fewer files than this are not worth a thread.
+/// How many files a thread takes at a time.
 const BATCH: usize = 256;
 
 /// Puts each entry at its path, in place of whatever is there.

@@ -17,7 +17,7 @@ use crate::platform;
 use crate::removal::remove;
 use crate::threads::on_every_core;
 
-/// Fewer files than this are not worth a thread.
+/// How many files a thread takes at a time.
 const BATCH: usize = 128;
 
 /// The shape of an original.

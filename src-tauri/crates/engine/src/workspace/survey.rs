@@ -16,7 +16,7 @@ use crate::error::EngineResult;
 use crate::git::tree::{self, Entries, FOLDER};
 use crate::threads::on_every_core;
 
-/// Fewer folders than this are not worth a thread.
+/// How many folders a thread takes at a time.
 const BATCH: usize = 16;
 
 /// The entries of folders, by their tree.
@@ -61,16 +61,17 @@ impl Survey {
         let intact = |(path, entries): &(String, Arc<Entries>)| {
             let mut keys = Vec::with_capacity(entries.len());
             let mut met = 0;
-            for found in root.join(path).read_dir().ok()? {
+            let mut file = root.join(path);
+            for found in file.read_dir().ok()? {
                 let found = found.ok()?;
-                let name = found.file_name().into_string().ok()?;
-                match entries.get(name.as_bytes()) {
+                let name = found.file_name();
+                file.push(&name);
+                match entries.get(name.as_encoded_bytes()) {
                     Some(entry) if entry.mode == FOLDER => found.file_type().ok()?.is_dir().then_some(())?,
-                    Some(&entry) => {
-                        keys.push(verified.known(&found.path(), &found.metadata().ok()?, entry)?)
-                    }
+                    Some(&entry) => keys.push(verified.known(&file, &found.metadata().ok()?, entry)?),
                     None => return None,
                 }
+                file.pop();
                 met += 1;
             }
             (met == entries.len()).then_some(keys)

@@ -41,6 +41,18 @@ impl Problems {
 }
 
 pub fn document(text: &str) -> Result<Document<'_>> {
+    let mut document = unlinked(text)?;
+    let Document { source, plan, entries, outline, tables, missing } = &mut document;
+    let mut problems = Problems(std::mem::take(&mut plan.problems));
+    *missing = link::link(source, outline, entries, &mut plan.tasks, &mut problems)?;
+    review(source, tables, entries, &plan.tasks, &mut problems);
+    problems.0.sort_by_key(|problem| problem.line);
+    plan.problems = problems.0;
+    Ok(document)
+}
+
+/// Without what tasks depend on, and most of the problems. That is enough to write statuses.
+pub fn unlinked(text: &str) -> Result<Document<'_>> {
     if text.len() > MAX_BYTES {
         return Err(too_large());
     }
@@ -58,11 +70,8 @@ pub fn document(text: &str) -> Result<Document<'_>> {
     let phases = phases(&source, &outline, &tables, &entries, &mut tasks);
     task::name(&mut tasks);
     parts::join(&entries, &mut tasks);
-    let missing = link::link(&source, &outline, &entries, &mut tasks, &mut problems)?;
-    review(&source, &tables, &entries, &tasks, &mut problems);
-    problems.0.sort_by_key(|problem| problem.line);
     let plan = Plan { format: format(&source, &entries), tasks, phases, problems: problems.0 };
-    Ok(Document { source, plan, entries, outline, tables, missing })
+    Ok(Document { source, plan, entries, outline, tables, missing: Vec::new() })
 }
 
 /// Settles what is a task where shapes meet, and puts the tasks in file order.

@@ -9,6 +9,7 @@ use crate::agents::{self, TurnOutcome};
 use crate::effects::{JobContext, interrupted};
 use crate::error::EngineResult;
 use crate::process::{MAIN, ProcessState};
+use crate::store;
 use crate::usage::{self, Ended};
 
 impl JobContext<'_> {
@@ -35,22 +36,18 @@ impl JobContext<'_> {
         };
         let task = &turn.task.plan;
         let read = outcome.files_read.iter().filter_map(|path| workspace.join(path).symlink_metadata().ok());
-        self.runtime.db(|db| {
-            usage::record(
-                db,
-                Ended {
-                    job: self.job,
-                    project: Some(&self.origin.project),
-                    task: Some((self.run, &task.id)),
-                    subject: format!("{} {}", task.id, task.title),
-                    worker,
-                    role: turn.role,
-                    resumed: turn.session.is_some(),
-                    outcome: &outcome,
-                    duration_ms,
-                    taken_in: task.brief.chars().count() as u64 + read.map(|file| file.len()).sum::<u64>(),
-                },
-            )
-        })
+        let ended = Ended {
+            job: self.job,
+            project: Some(&self.origin.project),
+            task: Some((self.run, &task.id)),
+            subject: format!("{} {}", task.id, task.title),
+            worker,
+            role: turn.role,
+            resumed: turn.session.is_some(),
+            outcome: &outcome,
+            duration_ms,
+            taken_in: task.brief.chars().count() as u64 + read.map(|file| file.len()).sum::<u64>(),
+        };
+        self.runtime.db(|db| store::before_a_step(db, || usage::record(db, ended)))
     }
 }
