@@ -1,6 +1,7 @@
 //! Keeping runs in step with their plan and settings.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
 use nodgate_core::config::{ProjectConfig, WorkerConfig};
 use nodgate_core::modes::team::sprint;
@@ -22,6 +23,22 @@ use crate::{agents, effects, plans};
 pub struct Watches {
     pub plan: plans::Watch,
     _head: plans::Watch,
+}
+
+/// The plan file, and the one that says which branch is checked out.
+fn followed_files(project: &ProjectContext, plan: &str) -> EngineResult<[PathBuf; 2]> {
+    Ok([project.root().join(plan), project.checkout()?.path().join("HEAD")])
+}
+
+/// What those files say at one time.
+#[derive(PartialEq)]
+pub struct Followed(Option<[Result<String>; 2]>);
+
+impl Followed {
+    pub fn now(project: &ProjectContext, origin: &Origin) -> Self {
+        let files = origin.plan().and_then(|plan| followed_files(project, plan).ok());
+        Self(files.map(|files| files.map(|file| plans::load(&file))))
+    }
 }
 
 /// The run's tasks as the plan has them now, and what it says to them all.
@@ -255,27 +272,33 @@ impl Engine {
         self.refresh(run).and(followed)
     }
 
-    /// Refreshes a live run now, and whenever its plan file or the branch that is checked out changes.
+    /// On a thread of its own, since a refresh can end the run and with it its watches.
+    pub(crate) fn catch_up_soon(&self, run: &RunId) {
+        let (engine, run) = (self.clone(), run.clone());
+        std::thread::spawn(move || {
+            let live = engine.run(&run, |run| !run.header.state.has_ended());
+            if let Err(error) = live.and_then(|live| if live { engine.catch_up(&run) } else { Ok(()) }) {
+                tracing::warn!(%run, error = %error.0, "could not follow the plan");
+            }
+        });
+    }
+
+    /// Refreshes a live run now, and from then on.
     pub(crate) fn follow_plan(&self, run: &RunId) {
-        let engine = self.clone();
-        let id = run.clone();
-        // On a thread of its own, since a refresh can end the run and with it this watch.
-        let changed = move || {
-            let engine = engine.clone();
-            let id = id.clone();
-            std::thread::spawn(move || {
-                let live = engine.run(&id, |run| !run.header.state.has_ended());
-                if let Err(error) = live.and_then(|live| if live { engine.catch_up(&id) } else { Ok(()) }) {
-                    tracing::warn!(run = %id, error = %error.0, "could not follow the plan");
-                }
-            });
-        };
+        self.watch_plan(run);
+        self.catch_up_soon(run);
+    }
+
+    /// Refreshes a live run whenever its plan file or the branch that is checked out changes.
+    pub(crate) fn watch_plan(&self, run: &RunId) {
+        let (engine, id) = (self.clone(), run.clone());
+        let changed = move || engine.catch_up_soon(&id);
         let watch = self.run(run, |run| run.header.origin.clone()).and_then(|origin| {
-            let project = self.project(&origin.project)?;
             let Some(plan) = origin.plan() else { return Ok(None) };
+            let [plan, head] = followed_files(&*self.project(&origin.project)?, plan)?;
             Ok(Some(Watches {
-                plan: plans::watch(&project.root().join(plan), changed.clone())?,
-                _head: plans::watch(&project.checkout()?.path().join("HEAD"), changed.clone())?,
+                plan: plans::watch(&plan, changed.clone())?,
+                _head: plans::watch(&head, changed)?,
             }))
         });
         match watch {
@@ -286,7 +309,6 @@ impl Engine {
         if self.run(run, |run| run.header.state.has_ended()).unwrap_or(true) {
             self.plan_watches.lock().remove(run);
         }
-        changed();
     }
 
     /// Applies an input that sets a task going again, with the plan and settings as they are now.

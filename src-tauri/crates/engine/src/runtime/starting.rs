@@ -7,7 +7,7 @@ use nodgate_core::run::{Consent, GraphOrigin, Input, Origin, Run, Source, StartP
 use nodgate_protocol::*;
 
 use super::Engine;
-use super::refresh::read_tasks;
+use super::refresh::{Followed, read_tasks};
 use crate::consent::{self, Needs};
 use crate::error::EngineResult;
 use crate::projects::{self, ProjectContext};
@@ -198,7 +198,9 @@ impl Engine {
             return Ok(self.view(&run)?);
         }
         let revising = project_context.locks.revising.lock();
-        let (mut tasks, plan_context) = if origin.plan().is_some() && given.is_empty() {
+        let is_from_plan = origin.plan().is_some() && given.is_empty();
+        let followed = is_from_plan.then(|| Followed::now(&project_context, &origin));
+        let (mut tasks, plan_context) = if is_from_plan {
             read_tasks(&project_context, &origin, &policy)?
         } else {
             (given, String::new())
@@ -247,7 +249,10 @@ impl Engine {
         };
         self.commit(&id, |store| store.step_new(run, input))?;
         drop(revising);
-        self.follow_plan(&id);
+        self.watch_plan(&id);
+        if followed != Some(Followed::now(&project_context, &origin)) {
+            self.catch_up_soon(&id);
+        }
         Ok(self.view(&id)?)
     }
 }

@@ -264,13 +264,13 @@ impl Folder {
             &trees,
             &refs.objects,
         )?;
-        self.memory.index.follow(objects, contents.staged, pass.seen)?;
+        self.memory.index.follow(objects, contents.staged, &pass.seen)?;
         let repository = repository::Files {
             ancestry: contents.ancestry,
             refs: &refs,
             source: &objects.source,
             settings: &contents.git_settings(objects),
-            index: &self.memory.index.file(&changed.iter().map(|edit| edit.0.as_str()).collect()),
+            index: &self.memory.index.file(changed.iter().map(|edit| edit.0.as_str())),
             objects: &dunce::canonicalize(self.slot.join(OBJECTS))?,
         };
         repository::write(&self.root(), &repository)?;
