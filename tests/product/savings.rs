@@ -171,7 +171,7 @@ fn prompts_begin_alike_for_every_task_and_a_second_review_gets_what_changed() {
         let starts = ["1-1", "1-2", "2-1"].map(|turn| {
             project.prompt(&format!("{role}-{turn}")).split_once("## The task").unwrap().0.to_owned()
         });
-        assert!(starts[0].contains("Bake with care.") && starts[0].contains("\"properties\""));
+        assert!(starts[0].contains("Bake with care.") && starts[0].contains("\"schema_version\""));
         assert!(starts.iter().all(|start| *start == starts[0]), "{starts:#?}");
     }
     let second = project.prompt("reviewer-1-2");
