@@ -39,6 +39,9 @@ pub struct Refusals {
     pub lacked: Vec<String>,
 }
 
+/// An edit and the content to store for it.
+type RestoredFile<'a> = (&'a Edit, Cow<'a, [u8]>);
+
 fn holds(content: &[u8], part: &[u8]) -> bool {
     memchr::memmem::find(content, part).is_some()
 }
@@ -110,7 +113,7 @@ impl View {
         files: &'a [(&Edit, Vec<u8>)],
         limits: &EditLimits,
         refusals: &mut Refusals,
-    ) -> EngineResult<Vec<(&'a Edit, Cow<'a, [u8]>)>> {
+    ) -> EngineResult<Vec<RestoredFile<'a>>> {
         // A placeholder may repeat in its own file. It may move to one other, if its own has lost it.
         let home = |secret: &Secret| {
             let mut holders =
